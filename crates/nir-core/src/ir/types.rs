@@ -1,0 +1,270 @@
+//! The types of variables, and where their parts lie in memory.
+//!
+//! A type without offsets and strides is *packed*: its scalars follow each other with no padding,
+//! matrices by column, in 4 bytes each (8 for 64-bit ones; narrower ones lie in the low bits).
+//! Only uniform and storage blocks have *explicit* layouts, which the front end works out.
+//! In memory a boolean is a 32-bit 0 or 1, and an opaque value is a 32-bit handle.
+
+use std::sync::Arc;
+
+use crate::keyword::keyword_enum;
+use crate::{Qualifiers, Shape, TextureKind};
+
+keyword_enum! {
+    /// How the bits of a scalar are read.
+    Base {
+        Bool = "b",
+        Int = "i",
+        Uint = "u",
+        Float = "f",
+    }
+}
+
+/// A scalar type. Booleans have 1 bit.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Scalar {
+    /// How the bits are read.
+    pub base: Base,
+    /// 1, 8, 16, 32 or 64.
+    pub bits: u8,
+}
+
+impl Scalar {
+    /// GLSL's `bool`.
+    pub const BOOL: Self = Self {
+        base: Base::Bool,
+        bits: 1,
+    };
+    /// GLSL's `int`.
+    pub const I32: Self = Self {
+        base: Base::Int,
+        bits: 32,
+    };
+    /// GLSL's `uint`.
+    pub const U32: Self = Self {
+        base: Base::Uint,
+        bits: 32,
+    };
+    /// GLSL's `float16_t`.
+    pub const F16: Self = Self {
+        base: Base::Float,
+        bits: 16,
+    };
+    /// GLSL's `float`.
+    pub const F32: Self = Self {
+        base: Base::Float,
+        bits: 32,
+    };
+    /// GLSL's `double`.
+    pub const F64: Self = Self {
+        base: Base::Float,
+        bits: 64,
+    };
+
+    /// The bytes that it takes in the packed layout.
+    pub fn packed_size(self) -> u32 {
+        if self.bits == 64 { 8 } else { 4 }
+    }
+}
+
+/// The type of a variable or of a part of one. Cloning is cheap.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Type {
+    /// One to four scalars.
+    Vector(Scalar, u8),
+    /// Columns of floats.
+    Matrix(MatrixType),
+    /// Made by [`Type::array`].
+    Array(Arc<ArrayType>),
+    /// Made by [`Type::structure`].
+    Struct(Arc<StructType>),
+    /// A handle: the number of a texture unit.
+    Sampler(TextureKind),
+    /// A handle: the number of an image unit.
+    Image(TextureKind),
+    /// A handle: a storage buffer's slot in the top 8 bits, and a byte offset in the low 24.
+    AtomicCounter,
+}
+
+/// See [`Type::Matrix`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct MatrixType {
+    /// The type of each element.
+    pub scalar: Scalar,
+    /// 2 to 4.
+    pub columns: u8,
+    /// 2 to 4.
+    pub rows: u8,
+    /// In an explicit layout, the bytes between columns, or between rows if `row_major`.
+    pub stride: Option<u32>,
+    /// Only in an explicit layout.
+    pub row_major: bool,
+}
+
+/// See [`Type::Array`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct ArrayType {
+    /// The type of each element.
+    pub element: Type,
+    /// `None` for the last member of a storage block that is as long as its buffer allows.
+    pub length: Option<u32>,
+    /// In an explicit layout, the bytes between elements.
+    pub stride: Option<u32>,
+    size: Size,
+}
+
+/// See [`Type::Struct`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct StructType {
+    /// The name of the struct or block.
+    pub name: String,
+    /// The members, in order.
+    pub fields: Vec<Field>,
+    /// What lies before each field, and last the whole size.
+    starts: Vec<Size>,
+}
+
+/// A member of a struct or block.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    /// Its name.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// `offset` is set in an explicit layout.
+    pub qualifiers: Qualifiers,
+}
+
+/// Both counts saturate.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Size {
+    scalars: u32,
+    bytes: u32,
+}
+
+impl Size {
+    fn times(self, count: u32) -> Self {
+        Self {
+            scalars: self.scalars.saturating_mul(count),
+            bytes: self.bytes.saturating_mul(count),
+        }
+    }
+
+    fn plus(self, other: Self) -> Self {
+        Self {
+            scalars: self.scalars.saturating_add(other.scalars),
+            bytes: self.bytes.saturating_add(other.bytes),
+        }
+    }
+}
+
+impl StructType {
+    /// The byte offset of a field, in the struct's own layout.
+    pub fn field_offset(&self, field: usize) -> u32 {
+        self.fields[field]
+            .qualifiers
+            .offset
+            .unwrap_or(self.starts[field].bytes)
+    }
+
+    /// How many scalars come before a field.
+    pub fn scalars_before(&self, field: usize) -> u32 {
+        self.starts[field].scalars
+    }
+}
+
+impl Type {
+    /// An array type.
+    pub fn array(element: Type, length: Option<u32>, stride: Option<u32>) -> Self {
+        let size = element.size().times(length.unwrap_or(0));
+        Self::Array(Arc::new(ArrayType {
+            element,
+            length,
+            stride,
+            size,
+        }))
+    }
+
+    /// A struct or block type.
+    pub fn structure(name: impl Into<String>, fields: Vec<Field>) -> Self {
+        let mut starts = vec![Size::default()];
+        for field in &fields {
+            starts.push(starts[starts.len() - 1].plus(field.ty.size()));
+        }
+        Self::Struct(Arc::new(StructType {
+            name: name.into(),
+            fields,
+            starts,
+        }))
+    }
+
+    fn size(&self) -> Size {
+        let of = |scalar: Scalar, count: u8| {
+            Size {
+                scalars: 1,
+                bytes: scalar.packed_size(),
+            }
+            .times(count.into())
+        };
+        match self {
+            Self::Vector(scalar, count) => of(*scalar, *count),
+            Self::Matrix(matrix) => of(matrix.scalar, matrix.columns * matrix.rows),
+            Self::Array(array) => array.size,
+            Self::Struct(members) => members.starts[members.fields.len()],
+            Self::Sampler(_) | Self::Image(_) | Self::AtomicCounter => of(Scalar::U32, 1),
+        }
+    }
+
+    /// The bytes that it takes in the packed layout, saturating.
+    pub fn packed_size(&self) -> u32 {
+        self.size().bytes
+    }
+
+    /// The scalars and handles that it holds, saturating.
+    pub fn scalar_count(&self) -> u32 {
+        self.size().scalars
+    }
+
+    /// The scalar type and the count of what one load or store moves, if this type is that small.
+    pub fn as_vector(&self) -> Option<(Scalar, u8)> {
+        match self {
+            Self::Vector(scalar, count) => Some((*scalar, *count)),
+            Self::Sampler(_) | Self::Image(_) | Self::AtomicCounter => Some((Scalar::U32, 1)),
+            Self::Matrix(_) | Self::Array(_) | Self::Struct(_) => None,
+        }
+    }
+
+    /// The shape of the value that a load of this type gives.
+    pub fn shape(&self) -> Option<Shape> {
+        self.as_vector()
+            .map(|(scalar, count)| Shape::new(scalar.bits, count))
+    }
+
+    /// What indexing gives: an element, a column or a component.
+    pub fn element(&self) -> Option<Type> {
+        match self {
+            Self::Array(array) => Some(array.element.clone()),
+            Self::Matrix(matrix) => Some(Self::Vector(matrix.scalar, matrix.rows)),
+            Self::Vector(scalar, 2..) => Some(Self::Vector(*scalar, 1)),
+            _ => None,
+        }
+    }
+
+    /// How many elements, columns or components there are to index.
+    pub fn length(&self) -> Option<u32> {
+        match self {
+            Self::Array(array) => array.length,
+            Self::Matrix(matrix) => Some(matrix.columns.into()),
+            Self::Vector(_, count @ 2..) => Some((*count).into()),
+            _ => None,
+        }
+    }
+
+    /// The type of a struct's member.
+    pub fn field(&self, index: u32) -> Option<&Type> {
+        let Self::Struct(members) = self else {
+            return None;
+        };
+        members.fields.get(index as usize).map(|field| &field.ty)
+    }
+}

@@ -1,0 +1,183 @@
+//! Variables: storage that derefs point into.
+
+use cranelift_entity::entity_impl;
+use serde::{Deserialize, Serialize};
+
+use crate::Type;
+use crate::keyword::{is_default, keyword_enum};
+
+/// A variable of a [`Shader`](crate::Shader).
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Variable(u32);
+entity_impl!(Variable, "variable");
+
+keyword_enum! {
+    /// Where a variable lives.
+    Mode {
+        /// One copy for each invocation, zero at first. No function is recursive, so this serves
+        /// both for globals and for a function's locals.
+        Private = "private",
+        /// Stands for the deref that the caller passes.
+        Parameter = "parameter",
+        /// A read-only table, whose contents are its initializer.
+        Constant = "constant",
+        /// An attribute, a varying, or a system value such as `gl_FragCoord`.
+        Input = "input",
+        /// What the stage hands on. It can be read back.
+        Output = "output",
+        /// A member of the default uniform block, opaque handles included.
+        Uniform = "uniform",
+        /// A struct with an explicit layout, or an array of them in consecutive slots.
+        UniformBlock = "uniform_block",
+        /// Likewise, in a buffer that shaders can write.
+        StorageBlock = "storage_block",
+        /// One copy for each workgroup, zero at first.
+        Shared = "shared",
+    }
+}
+
+keyword_enum! {
+    /// How a fragment input varies over a primitive.
+    Interpolation {
+        Smooth = "smooth",
+        Flat = "flat",
+        NoPerspective = "noperspective",
+    }
+}
+
+keyword_enum! {
+    /// A GLSL ES precision qualifier.
+    Precision {
+        Low = "lowp",
+        Medium = "mediump",
+        High = "highp",
+    }
+}
+
+keyword_enum! {
+    /// The layout rule that a block was declared with.
+    Packing {
+        Shared = "shared",
+        Packed = "packed",
+        Std140 = "std140",
+        Std430 = "std430",
+    }
+}
+
+/// Where the linker has put a variable.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Placement {
+    /// For a block, its buffer's slot. The default uniform block is uniform slot 0.
+    #[serde(skip_serializing_if = "is_default")]
+    pub slot: u32,
+    /// Bytes into the default uniform block, or into the stage's input or output words.
+    pub offset: u32,
+}
+
+/// The input or output block that a variable was a member of. Front ends make a variable of each
+/// member; in an array of blocks, the variable has the block's dimensions outermost.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Membership {
+    /// The block's name, not the instance's.
+    pub block: String,
+    /// The member's index in the block.
+    pub index: u32,
+    /// The block's array dimensions, outermost first.
+    pub dimensions: Vec<u32>,
+}
+
+/// Declares a struct of optional facts, which the text form writes only where they are set.
+macro_rules! facts {
+    ($(#[$meta:meta])* $name:ident { $($(#[$doc:meta])* $field:ident: $ty:ty,)* }) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, Default, PartialEq, serde::Serialize, serde::Deserialize)]
+        #[serde(default, deny_unknown_fields)]
+        pub struct $name {
+            $($(#[$doc])* #[serde(skip_serializing_if = "crate::keyword::is_default")] pub $field: $ty,)*
+        }
+    };
+}
+pub(crate) use facts;
+
+facts! {
+    /// What a declaration says beyond the name, the mode and the type.
+    Qualifiers {
+        /// `layout(location)`.
+        location: Option<u32>,
+        /// `layout(component)`.
+        component: Option<u32>,
+        /// `layout(index)` of a fragment output.
+        index: Option<u32>,
+        /// `layout(binding)`.
+        binding: Option<u32>,
+        /// The byte offset of an atomic counter, or of a field in an explicit layout.
+        offset: Option<u32>,
+        /// As written: `None` is not the same as `smooth` to the linker or the shade model.
+        interpolation: Option<Interpolation>,
+        /// `centroid`.
+        centroid: bool,
+        /// `sample`.
+        sample: bool,
+        /// `invariant`: all that feeds it is exact.
+        invariant: bool,
+        /// `precise`: all that feeds it is exact.
+        precise: bool,
+        /// The precision, in GLSL ES.
+        precision: Option<Precision>,
+        /// `readonly`.
+        readonly: bool,
+        /// `writeonly`.
+        writeonly: bool,
+        /// `coherent`.
+        coherent: bool,
+        /// `volatile`.
+        volatile: bool,
+        /// `restrict`.
+        restrict: bool,
+        /// An image's format, as in `rgba8`.
+        format: Option<String>,
+        /// A block's layout rule.
+        packing: Option<Packing>,
+        /// A block has an instance name, so the API knows its members as `Block.member`.
+        instanced: bool,
+        /// The input or output block that it belongs to.
+        member_of: Option<Membership>,
+        /// For a subroutine uniform, the names of the functions that it may select.
+        subroutines: Vec<String>,
+        /// The source declares it but never names it again.
+        unused: bool,
+        /// The scalars of a constant, or a uniform's first value, as bits in packed order.
+        initializer: Option<Vec<u64>>,
+        /// Set by the linker. An input or uniform without one reads as zero; nobody reads an
+        /// output without one.
+        placement: Option<Placement>,
+    }
+}
+
+/// A variable's declaration.
+#[derive(Clone, Debug, PartialEq)]
+pub struct VariableData {
+    /// Its name in the source. Built-in variables have their GLSL names, and blocks their block
+    /// names. It need not be unique.
+    pub name: String,
+    /// Where it lives.
+    pub mode: Mode,
+    /// Its type.
+    pub ty: Type,
+    /// All else.
+    pub qualifiers: Qualifiers,
+}
+
+impl VariableData {
+    /// A declaration with no qualifiers.
+    pub fn new(name: impl Into<String>, mode: Mode, ty: Type) -> Self {
+        Self {
+            name: name.into(),
+            mode,
+            ty,
+            qualifiers: Qualifiers::default(),
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! What the compiler must know about a GPU's arithmetic.
+
+use serde::{Deserialize, Serialize};
+
+use crate::keyword::keyword_enum;
+
+keyword_enum! {
+    /// The arithmetic of a native `flrp(x, y, t)` instruction.
+    FlrpFormula {
+        /// `x * (1 - t) + y * t`, every step rounded.
+        Strict = "strict",
+        /// `ffma(y, t, ffma(-x, t, x))`.
+        StrictFfma = "strict-ffma",
+        /// `x + t * (y - x)`, every step rounded.
+        Fast = "fast",
+        /// `ffma(t, y - x, x)`.
+        FastFfma = "fast-ffma",
+    }
+}
+
+keyword_enum! {
+    /// How `a / b` is computed.
+    Division {
+        /// Correctly rounded.
+        Ieee = "ieee",
+        /// `a * (1 / b)`, which rounds twice.
+        Reciprocal = "reciprocal",
+    }
+}
+
+/// A GPU's traits at one float size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct FloatTraits {
+    /// It has a multiply-add that rounds once.
+    pub ffma: bool,
+    /// The formula of its `flrp` instruction, if it has one.
+    #[serde(default)]
+    pub native_flrp: Option<FlrpFormula>,
+    /// `lower_flrp` runs with `always_precise`.
+    #[serde(default)]
+    pub always_precise_flrp: bool,
+    /// It has `frexp_sig` and `frexp_exp`.
+    #[serde(default)]
+    pub native_frexp: bool,
+    /// Arithmetic reads a subnormal operand as zero, and replaces a result that is subnormal
+    /// after rounding by zero. Both keep the sign.
+    #[serde(default)]
+    pub flush_subnormals: bool,
+}
+
+/// The options that decide which bits a shader computes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Target {
+    /// The traits at 16 bits.
+    pub float16: FloatTraits,
+    /// The traits at 32 bits.
+    pub float32: FloatTraits,
+    /// The traits at 64 bits.
+    pub float64: FloatTraits,
+    /// How floats are divided.
+    pub division: Division,
+    /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
+    pub mediump_is_16_bit: bool,
+}
+
+impl Target {
+    /// IEEE 754 arithmetic: ffma at every size, subnormals kept, division correctly rounded.
+    pub const IEEE: Self = {
+        let traits = FloatTraits {
+            ffma: true,
+            native_flrp: None,
+            always_precise_flrp: false,
+            native_frexp: false,
+            flush_subnormals: false,
+        };
+        Self {
+            float16: traits,
+            float32: traits,
+            float64: traits,
+            division: Division::Ieee,
+            mediump_is_16_bit: false,
+        }
+    };
+
+    /// The traits at 16, 32 or 64 bits.
+    pub fn float(&self, bits: u8) -> &FloatTraits {
+        match bits {
+            16 => &self.float16,
+            64 => &self.float64,
+            _ => &self.float32,
+        }
+    }
+
+    /// This target with ffma at just the given sizes.
+    pub fn with_ffma(mut self, sizes: &[u8]) -> Self {
+        self.float16.ffma = sizes.contains(&16);
+        self.float32.ffma = sizes.contains(&32);
+        self.float64.ffma = sizes.contains(&64);
+        self
+    }
+
+    /// What an exact `flrp` computes: the native instruction, or the form that it is lowered to.
+    pub fn exact_flrp(&self, bits: u8) -> FlrpFormula {
+        let traits = self.float(bits);
+        let lowered = if traits.ffma {
+            FlrpFormula::StrictFfma
+        } else {
+            FlrpFormula::Strict
+        };
+        traits.native_flrp.unwrap_or(lowered)
+    }
+}
