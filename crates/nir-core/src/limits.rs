@@ -1,5 +1,7 @@
 //! The sizes past which input is refused.
 
+pub mod gl;
+
 /// The longest source text, in bytes.
 pub const MAX_SOURCE_BYTES: usize = 16 << 20;
 /// The deepest nesting of statements, expressions or types in a source.
