@@ -1,5 +1,15 @@
 //! What a running shader sees, whichever engine runs it.
 
+mod buffer;
+mod executable;
+mod format;
+mod image;
+mod texture;
 mod wave;
 
+pub use buffer::*;
+pub use executable::*;
+pub use format::*;
+pub use image::*;
+pub use texture::*;
 pub use wave::*;

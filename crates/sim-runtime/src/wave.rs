@@ -29,3 +29,12 @@ pub struct Wave {
     /// and their atomics give 0. An engine adds the lanes that discard.
     pub helpers: u64,
 }
+
+/// The lanes whose bits are set in `mask`, lowest first.
+pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}

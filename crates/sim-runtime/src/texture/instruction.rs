@@ -1,0 +1,205 @@
+//! The one entry through which every engine reaches textures and images.
+
+use nir_core::{Derivative, Dimension, Role, Texture, TextureOp};
+
+use super::filter::Lookup;
+use crate::format::one;
+use crate::{Bindings, ImageView, Row, Texel, TextureUnit, lanes};
+
+const ROLES: usize = Role::Expected as usize + 1;
+
+/// A texture or image instruction, prepared for running.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TextureInstruction {
+    texture: Texture,
+    /// For each role, its first operand row and its number of rows.
+    roles: [(u8, u8); ROLES],
+}
+
+impl TextureInstruction {
+    /// Works out where the instruction's operands lie.
+    pub fn new(texture: Texture) -> Self {
+        let (mut roles, mut next) = ([(0, 0); ROLES], 0);
+        for (role, components) in texture.operands() {
+            roles[role as usize] = (next, components);
+            next += components;
+        }
+        Self { texture, roles }
+    }
+
+    /// The instruction.
+    pub fn texture(&self) -> Texture {
+        self.texture
+    }
+
+    /// Runs it in the lanes of `executing`, of which `helpers` write no memory.
+    ///
+    /// `operands` has a row for each component of [`Texture::operands`], in order, and `results`
+    /// one for each of [`Texture::result`]. The other lanes of `results` hold anything afterwards.
+    pub fn execute(
+        &self,
+        operands: &[Row],
+        results: &mut [Row],
+        executing: u64,
+        helpers: u64,
+        bindings: &Bindings,
+    ) {
+        for index in lanes(executing) {
+            let lane = Lane {
+                instruction: self,
+                operands,
+                executing,
+                index,
+            };
+            let handle = lane.word(Role::Handle) as usize;
+            let texel = match self.texture.op {
+                TextureOp::ImageStore | TextureOp::ImageAtomic(_) if helpers >> index & 1 == 1 => {
+                    None
+                }
+                TextureOp::ImageLoad
+                | TextureOp::ImageStore
+                | TextureOp::ImageAtomic(_)
+                | TextureOp::ImageSize => bindings
+                    .images
+                    .get(handle)
+                    .and_then(|image| lane.on_image(image.as_ref()?)),
+                _ => lane.on_texture(bindings.textures.get(handle)),
+            };
+            for (row, word) in results.iter_mut().zip(texel.unwrap_or_default()) {
+                row.0[index] = word;
+            }
+        }
+    }
+
+    /// The rows of the operand with this role. There are none if the instruction lacks it.
+    #[inline]
+    pub(super) fn rows<'a>(&self, role: Role, operands: &'a [Row]) -> &'a [Row] {
+        let (first, count) = self.roles[role as usize];
+        &operands[first.into()..usize::from(first + count)]
+    }
+}
+
+/// One lane's view of an instruction. Its results are zeros where they are `None`.
+struct Lane<'a> {
+    instruction: &'a TextureInstruction,
+    operands: &'a [Row],
+    executing: u64,
+    index: usize,
+}
+
+impl Lane<'_> {
+    /// An operand's components, and zeros for those that it lacks.
+    fn words<const N: usize>(&self, role: Role) -> [u32; N] {
+        let rows = self.instruction.rows(role, self.operands);
+        std::array::from_fn(|component| rows.get(component).map_or(0, |row| row.0[self.index]))
+    }
+
+    fn word(&self, role: Role) -> u32 {
+        self.words::<1>(role)[0]
+    }
+
+    fn floats<const N: usize>(&self, role: Role) -> [f32; N] {
+        self.words(role).map(f32::from_bits)
+    }
+
+    fn derivative(&self, derivative: Derivative) -> [f32; 3] {
+        let (first, second) = derivative.lanes(self.index);
+        if self.executing >> first & self.executing >> second & 1 == 0 {
+            return [0.0; 3];
+        }
+        let [first, second] =
+            [first, second].map(|index| Lane { index, ..*self }.floats::<3>(Role::Coordinate));
+        std::array::from_fn(|axis| first[axis] - second[axis])
+    }
+
+    fn size(&self, image: &ImageView) -> Texel {
+        let [width, height, depth] = image.size;
+        match self.instruction.texture.kind.dimension {
+            Dimension::Cube => [width, height, depth / 6, 0],
+            _ => [width, height, depth, 0],
+        }
+    }
+
+    fn on_image(&self, image: &ImageView) -> Option<Texel> {
+        let (at, sample) = (self.words(Role::Coordinate), self.word(Role::Lod));
+        match self.instruction.texture.op {
+            TextureOp::ImageLoad => image.load(at, sample),
+            TextureOp::ImageStore => {
+                image.store(at, sample, self.words(Role::Data));
+                None
+            }
+            TextureOp::ImageAtomic(op) => {
+                let data = [self.word(Role::Data), self.word(Role::Expected)];
+                Some([image.atomic(op, at, sample, data)?, 0, 0, 0])
+            }
+            _ => Some(self.size(image)),
+        }
+    }
+
+    fn on_texture(&self, unit: Option<&TextureUnit>) -> Option<Texel> {
+        let Texture { op, kind, .. } = self.instruction.texture;
+        let Some(unit) = unit.filter(|unit| !unit.levels.is_empty()) else {
+            return match op {
+                TextureOp::Size | TextureOp::Levels | TextureOp::QueryLod => None,
+                TextureOp::Gather(3) => Some([one(kind.texel); 4]),
+                TextureOp::Gather(_) => None,
+                _ => Some([0, 0, 0, one(kind.texel)]),
+            };
+        };
+        match op {
+            TextureOp::Size => Some(self.size(unit.levels.get(self.word(Role::Lod) as usize)?)),
+            TextureOp::Levels => Some([unit.levels.len() as u32, 0, 0, 0]),
+            TextureOp::Fetch => self.fetch(unit),
+            _ => Some(self.filter(unit)),
+        }
+    }
+
+    fn fetch(&self, unit: &TextureUnit) -> Option<Texel> {
+        let (level, sample) = match self.instruction.texture.kind.dimension {
+            Dimension::Multisample => (0, self.word(Role::Lod)),
+            _ => (self.word(Role::Lod), 0),
+        };
+        let (at, offset) = (
+            self.words::<3>(Role::Coordinate),
+            self.words::<3>(Role::Offset),
+        );
+        let at = std::array::from_fn(|axis| at[axis].wrapping_add(offset[axis]));
+        Some(unit.swizzle(unit.levels.get(level as usize)?.load(at, sample)?))
+    }
+
+    fn filter(&self, unit: &TextureUnit) -> Texel {
+        let Texture { op, kind, .. } = self.instruction.texture;
+        let ([reference], [lod]) = (self.floats(Role::Reference), self.floats(Role::Lod));
+        let offset = self.words(Role::Offset).map(|word| word as i32);
+        let lookup = Lookup::new(unit, kind, self.floats(Role::Coordinate), reference, offset);
+        let (lod, bias) = match op {
+            TextureOp::Gather(channel) => {
+                return lookup.gather().map(|texel| match kind.shadow {
+                    true => texel[0],
+                    false => unit.swizzle(texel)[usize::from(channel % 4)],
+                });
+            }
+            TextureOp::SampleLod => (lod, 0.0),
+            TextureOp::SampleGrad => {
+                let gradients = [Role::GradientX, Role::GradientY].map(|role| self.floats(role));
+                (lookup.level_of_detail(gradients), 0.0)
+            }
+            _ => {
+                let gradients =
+                    [Derivative::XFine, Derivative::YFine].map(|way| self.derivative(way));
+                (lookup.level_of_detail(gradients), lod)
+            }
+        };
+        let lod = unit.sampler.biased(lod, bias);
+        let levels = unit.sampler.choose_levels(lod, unit.last_level());
+        if op == TextureOp::QueryLod {
+            return [
+                (levels.position as f32 / 256.0).to_bits(),
+                lod.to_bits(),
+                0,
+                0,
+            ];
+        }
+        unit.swizzle(lookup.sample(levels))
+    }
+}

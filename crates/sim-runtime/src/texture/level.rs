@@ -1,0 +1,73 @@
+//! The level of detail, and the levels and filter that it chooses.
+
+use crate::{Filter, Sampler};
+
+/// The largest sum of biases, as `GL_MAX_TEXTURE_LOD_BIAS` reports it.
+const MAX_BIAS: f32 = 16.0;
+
+/// The base-2 logarithm of the longer of two steps, given their squared lengths in texels.
+/// It is exact for powers of two, and otherwise within 1e-5.
+#[inline(always)]
+pub(super) fn level_of_detail(x_squared: f32, y_squared: f32) -> f32 {
+    let bits = if x_squared > y_squared {
+        x_squared
+    } else {
+        y_squared
+    }
+    .to_bits();
+    let exponent = (bits >> 23 & 0xff) as i32 - 127;
+    let significand = f32::from_bits(bits & 0x7f_ffff | 0x3f80_0000);
+    // ln(m) / 2 = t + t^3/3 + t^5/5 + ..., for t = (m - 1) / (m + 1) < 1/3.
+    let t = (significand - 1.0) / (significand + 1.0);
+    let square = t * t;
+    let series = t * (1.0 + square * (1.0 / 3.0 + square * (0.2 + square * (1.0 / 7.0))));
+    exponent as f32 * 0.5 + series * std::f32::consts::LOG2_E
+}
+
+/// Clamps without a panic for crossed bounds, and makes NaN the lower one.
+#[inline(always)]
+pub(super) fn clamp(value: f32, low: f32, high: f32) -> f32 {
+    let value = if value > low { value } else { low };
+    if value < high { value } else { high }
+}
+
+/// What one lookup reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) struct Levels {
+    pub filter: Filter,
+    /// The level, counted from the base, in 256ths. The fraction is the next level's weight.
+    pub position: u32,
+}
+
+impl Sampler {
+    #[inline(always)]
+    pub(super) fn biased(&self, lod: f32, shader_bias: f32) -> f32 {
+        lod + clamp(self.lod_bias + shader_bias, -MAX_BIAS, MAX_BIAS)
+    }
+
+    #[inline(always)]
+    pub(super) fn choose_levels(&self, biased_lod: f32, last_level: usize) -> Levels {
+        let lod = clamp(biased_lod, self.min_lod, self.max_lod);
+        let filter = if lod > 0.0 {
+            self.min_filter
+        } else {
+            self.mag_filter
+        };
+        let level = clamp(lod, 0.0, last_level as f32);
+        let position = match self.mip_filter {
+            Some(Filter::Linear) => (level * 256.0).round_ties_even(),
+            _ => (level - 0.5).ceil() * 256.0,
+        };
+        Levels {
+            filter,
+            position: small_integer(position) as u32,
+        }
+    }
+}
+
+/// Converts a whole number below 2^22 in magnitude. Unlike `as`, it is cheap in a vector.
+#[inline(always)]
+pub(super) fn small_integer(whole: f32) -> i32 {
+    const SHIFTER: f32 = 12_582_912.0;
+    (whole + SHIFTER).to_bits().wrapping_sub(SHIFTER.to_bits()) as i32
+}
