@@ -148,6 +148,8 @@ facts! {
         subroutines: Vec<String>,
         /// The source declares it but never names it again.
         unused: bool,
+        /// The outermost array size was not declared, but follows from the indices used.
+        implicit_size: bool,
         /// The scalars of a constant, or a uniform's first value, as bits in packed order.
         initializer: Option<Vec<u64>>,
         /// Set by the linker. An input or uniform without one reads as zero; nobody reads an
