@@ -1,0 +1,197 @@
+//! Descriptions of GPUs, and their JSON form.
+
+use nir_core::{Diagnostic, Division, FloatTraits, Source, Target};
+use serde::de::{Deserialize, Deserializer, Error};
+
+const VERSION: u32 = 1;
+
+const BUILTINS: [&str; 6] = [
+    include_str!("../profiles/ffma-all.json"),
+    include_str!("../profiles/ffma-none.json"),
+    include_str!("../profiles/ffma32.json"),
+    include_str!("../profiles/mobile.json"),
+    include_str!("../profiles/llvmpipe.json"),
+    include_str!("../profiles/nvidia.json"),
+];
+
+/// One model of the simulated GPU. The default is `ffma-all`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Profile {
+    /// What users call it.
+    pub name: String,
+    /// One line on what sets it apart.
+    pub description: String,
+    /// Its arithmetic.
+    pub target: Target,
+    /// Each lane's 32-bit registers, from [`Profile::MIN_REGISTERS`] to [`Profile::MAX_REGISTERS`].
+    pub registers: u32,
+    /// Each lane's flag registers, from 1 to [`Profile::MAX_FLAGS`].
+    pub flags: u32,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(deny_unknown_fields, expecting = "a GPU profile")]
+struct File {
+    #[serde(rename = "version")]
+    _version: Version,
+    name: String,
+    #[serde(default)]
+    description: String,
+    float16: FloatTraits,
+    float32: FloatTraits,
+    float64: FloatTraits,
+    division: Division,
+    mediump_is_16_bit: bool,
+    registers: Bounded<{ Profile::MIN_REGISTERS }, { Profile::MAX_REGISTERS }>,
+    flags: Bounded<1, { Profile::MAX_FLAGS }>,
+}
+
+/// Checked while it is read, like [`Bounded`], so that the error has a position.
+struct Version;
+
+impl<'de> Deserialize<'de> for Version {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        match u32::deserialize(deserializer)? {
+            VERSION => Ok(Self),
+            other => Err(Error::custom(format!(
+                "the profile has format version {other}, but this program reads version {VERSION}"
+            ))),
+        }
+    }
+}
+
+struct Bounded<const LOW: u32, const HIGH: u32>(u32);
+
+impl<'de, const LOW: u32, const HIGH: u32> Deserialize<'de> for Bounded<LOW, HIGH> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let count = u32::deserialize(deserializer)?;
+        if !(LOW..=HIGH).contains(&count) {
+            return Err(Error::custom(format!(
+                "expected a number from {LOW} to {HIGH}, not {count}"
+            )));
+        }
+        Ok(Self(count))
+    }
+}
+
+impl Profile {
+    /// The fewest registers: room to reload three 64-bit operands, and one more value.
+    pub const MIN_REGISTERS: u32 = 8;
+    /// The most registers.
+    pub const MAX_REGISTERS: u32 = 256;
+    /// The most flag registers.
+    pub const MAX_FLAGS: u32 = 16;
+
+    /// Every built-in profile, the default first.
+    pub fn builtins() -> Vec<Self> {
+        BUILTINS.into_iter().map(Self::from_builtin).collect()
+    }
+
+    /// The built-in profile with this name.
+    pub fn builtin(name: &str) -> Option<Self> {
+        BUILTINS
+            .into_iter()
+            .map(Self::from_builtin)
+            .find(|profile| profile.name == name)
+    }
+
+    fn from_builtin(text: &str) -> Self {
+        Self::parse(&Source::new("built-in profile", text)).expect("built-in profiles are valid")
+    }
+
+    /// Reads a profile's JSON.
+    pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
+        let text = source.text.trim_start_matches('\u{feff}');
+        let file: File = serde_json::from_str(text).map_err(|error| {
+            let (line, column) = (error.line(), error.column());
+            let message = error.to_string();
+            let message = message.trim_end_matches(&format!(" at line {line} column {column}"));
+            let mark = if line <= 1 {
+                source.text.len() - text.len()
+            } else {
+                0
+            };
+            source.error_at_line(
+                source.first_line + line.saturating_sub(1) as u32,
+                column + mark,
+                message,
+            )
+        })?;
+        let File {
+            name,
+            description,
+            float16,
+            float32,
+            float64,
+            division,
+            mediump_is_16_bit,
+            ..
+        } = file;
+        Ok(Self {
+            name,
+            description,
+            target: Target {
+                float16,
+                float32,
+                float64,
+                division,
+                mediump_is_16_bit,
+            },
+            registers: file.registers.0,
+            flags: file.flags.0,
+        })
+    }
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self::from_builtin(BUILTINS[0])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn parse(text: &str) -> Result<Profile, Diagnostic> {
+        Profile::parse(&Source::new("gpu.json", text))
+    }
+
+    #[test]
+    fn builtins_are_found_by_name() {
+        for profile in Profile::builtins() {
+            assert_eq!(Profile::builtin(&profile.name), Some(profile));
+        }
+        assert_eq!(Profile::default().target, Target::IEEE);
+        assert_eq!(Profile::builtin("other"), None);
+    }
+
+    #[test]
+    fn a_mark_and_carriage_returns_change_nothing() {
+        let saved = format!("\u{feff}{}", BUILTINS[0].replace('\n', "\r\n"));
+        assert_eq!(parse(&saved), Ok(Profile::default()));
+    }
+
+    #[test]
+    fn errors_name_the_line() {
+        let cases = [
+            ("\"version\": 1", "\"version\": 2", 2, "format version 2"),
+            (
+                "\"float32\": { \"ffma\"",
+                "\"float32\": { \"fma\"",
+                6,
+                "unknown field `fma`",
+            ),
+            ("\"ieee\"", "\"fast\"", 8, "unknown variant `fast`"),
+            ("128", "3", 10, "from 8 to 256"),
+            ("\"flags\": 4", "\"flags\": 4,", 12, "trailing comma"),
+        ];
+        for (old, new, line, message) in cases {
+            let error = parse(&BUILTINS[0].replace(old, new)).unwrap_err();
+            assert!(error.message.contains(message), "{error}");
+            assert_eq!(error.location.unwrap().line, line);
+        }
+        assert!(parse("").unwrap_err().location.is_some());
+    }
+}
