@@ -36,6 +36,16 @@ keyword_enum! {
     }
 }
 
+impl Mode {
+    /// Whether nothing can write it while the shader runs.
+    pub fn is_read_only(self) -> bool {
+        matches!(
+            self,
+            Self::Constant | Self::Input | Self::Uniform | Self::UniformBlock
+        )
+    }
+}
+
 keyword_enum! {
     /// How a fragment input varies over a primitive.
     Interpolation {

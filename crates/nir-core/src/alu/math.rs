@@ -1,0 +1,212 @@
+//! The transcendental functions, as fixed sequences of 32-bit operations.
+//!
+//! Each is written once, over a [`Machine`]. The evaluator's machine computes, and a JIT's emits
+//! code, so all engines on all hosts give the same bits. Inside a sequence `ffma` is always fused
+//! and nothing is flushed. A 16-bit operand is widened first, and the result rounded.
+//!
+//! The polynomials are minimax fits with 32-bit coefficients, lowest degree first.
+
+use std::f32::consts::{FRAC_1_PI, FRAC_1_SQRT_2, PI};
+
+use super::AluOp::{self, *};
+use super::Evaluation;
+use crate::Target;
+
+/// Something that can do 32-bit operations, or emit them.
+pub trait Machine {
+    /// A 32-bit value, or the result of a comparison.
+    type Value: Copy;
+
+    /// A constant.
+    fn constant(&mut self, bits: u32) -> Self::Value;
+
+    /// One of `ffma`, `fadd`, `fsub`, `fmul`, `fmin`, `fmax`, `flt`, `feq`, `bcsel`, `i2f`, `iadd`,
+    /// `isub`, `ixor`, `ishl` and `ishr`. A shift's count and the second operand of `fmin` and
+    /// `fmax` are constants, and the latter is neither zero nor NaN.
+    fn apply(&mut self, op: AluOp, operands: &[Self::Value]) -> Self::Value;
+}
+
+/// The machine that computes.
+pub(super) struct Direct;
+
+impl Machine for Direct {
+    type Value = u32;
+
+    #[inline(always)]
+    fn constant(&mut self, bits: u32) -> u32 {
+        bits
+    }
+
+    #[inline(always)]
+    fn apply(&mut self, op: AluOp, operands: &[u32]) -> u32 {
+        let evaluation = Evaluation {
+            target: &Target::IEEE,
+            bits: 32,
+            result_bits: 32,
+        };
+        let operand = |index: usize| operands.get(index).map_or(0, |&word| word.into());
+        op.evaluate(&evaluation, [operand(0), operand(1), operand(2)]) as u32
+    }
+}
+
+pub(super) fn input(value: f64) -> u32 {
+    (value as f32).to_bits()
+}
+
+#[inline(never)]
+pub(super) fn compute(sequence: impl FnOnce(&mut Direct) -> u32) -> f64 {
+    f32::from_bits(sequence(&mut Direct)).into()
+}
+
+/// Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits.
+const ROUNDER: f32 = 12_582_912.0;
+/// What `PI` lacks.
+const PI_REST: f32 = -8.742_278e-8;
+/// `(sin(r) / r - 1) / r^2` in `r^2`, for `|r| <= pi / 2`.
+const SIN: [f32; 4] = [
+    -0.166_666_6,
+    0.008_333_068,
+    -0.000_198_096_7,
+    2.605_806_2e-6,
+];
+/// `2^f`, for `|f| <= 1 / 2`.
+const EXP2: [f32; 7] = [
+    1.0,
+    std::f32::consts::LN_2,
+    0.240_226_48,
+    0.055_503_596,
+    0.009_618_499,
+    0.001_339_097,
+    0.000_153_293_1,
+];
+/// `log2(1 + f) / f`, for `1 + f` between the square roots of 1/2 and 2.
+const LOG2: [f32; 9] = [
+    std::f32::consts::LOG2_E,
+    -0.721_347_4,
+    0.480_909,
+    -0.360_700_52,
+    0.287_952_45,
+    -0.239_016_15,
+    0.215_492_11,
+    -0.206_781_12,
+    0.125_804_63,
+];
+
+#[inline(always)]
+fn with_word<M: Machine>(m: &mut M, op: AluOp, a: M::Value, b: u32) -> M::Value {
+    let b = m.constant(b);
+    m.apply(op, &[a, b])
+}
+
+#[inline(always)]
+fn with_float<M: Machine>(m: &mut M, op: AluOp, a: M::Value, b: f32) -> M::Value {
+    with_word(m, op, a, b.to_bits())
+}
+
+/// `a * factor + addend`.
+#[inline(always)]
+fn scale_and_add<M: Machine>(m: &mut M, a: M::Value, factor: f32, addend: M::Value) -> M::Value {
+    let factor = m.constant(factor.to_bits());
+    m.apply(FFma, &[a, factor, addend])
+}
+
+#[inline(always)]
+fn polynomial<M: Machine>(m: &mut M, x: M::Value, coefficients: &[f32]) -> M::Value {
+    let mut sum = m.constant(coefficients[coefficients.len() - 1].to_bits());
+    for coefficient in coefficients.iter().rev().skip(1) {
+        let coefficient = m.constant(coefficient.to_bits());
+        sum = m.apply(FFma, &[sum, x, coefficient]);
+    }
+    sum
+}
+
+/// `sin(x - turns * pi)`, negated if the low bit of `parity` is set.
+fn reduced_sin<M: Machine>(m: &mut M, x: M::Value, turns: M::Value, parity: M::Value) -> M::Value {
+    let rough = scale_and_add(m, turns, -PI, x);
+    let r = scale_and_add(m, turns, -PI_REST, rough);
+    let square = m.apply(FMul, &[r, r]);
+    let series = polynomial(m, square, &SIN);
+    let cube = m.apply(FMul, &[square, r]);
+    let sine = m.apply(FFma, &[cube, series, r]);
+    let sign = with_word(m, IShl, parity, 31);
+    let signed = m.apply(IXor, &[sine, sign]);
+    // The reduction fails for a huge x, but the result stays in range.
+    let floor = with_float(m, FMax, signed, -1.0);
+    let bounded = with_float(m, FMin, floor, 1.0);
+    // x * 0 is NaN just when x is infinite or NaN.
+    scale_and_add(m, x, 0.0, bounded)
+}
+
+/// The sine.
+pub fn sin<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
+    let rounder = m.constant(ROUNDER.to_bits());
+    let shifted = scale_and_add(m, x, FRAC_1_PI, rounder);
+    let turns = with_float(m, FSub, shifted, ROUNDER);
+    reduced_sin(m, x, turns, shifted)
+}
+
+/// The cosine: `cos(x) = (-1)^n * sin(x - (n - 1/2) * pi)`.
+pub fn cos<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
+    let half = m.constant(0.5_f32.to_bits());
+    let near = scale_and_add(m, x, FRAC_1_PI, half);
+    let shifted = with_float(m, FAdd, near, ROUNDER);
+    let n = with_float(m, FSub, shifted, ROUNDER);
+    let turns = with_float(m, FSub, n, 0.5);
+    reduced_sin(m, x, turns, shifted)
+}
+
+/// 2 to the power `x`.
+pub fn exp2<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
+    let floor = with_float(m, FMax, x, -160.0);
+    let bounded = with_float(m, FMin, floor, 130.0);
+    let shifted = with_float(m, FAdd, bounded, ROUNDER);
+    let n = with_float(m, FSub, shifted, ROUNDER);
+    let fraction = m.apply(FSub, &[bounded, n]);
+    let mut result = polynomial(m, fraction, &EXP2);
+    // 2^n comes in two normal factors, so that a subnormal or infinite result rounds once.
+    let biased = with_word(m, IAdd, shifted, 2 * 127);
+    let half = with_word(m, IShr, biased, 1);
+    let rest = m.apply(ISub, &[biased, half]);
+    for exponent in [half, rest] {
+        let factor = with_word(m, IShl, exponent, 23);
+        result = m.apply(FMul, &[result, factor]);
+    }
+    let is_number = m.apply(FEq, &[x, x]);
+    m.apply(Bcsel, &[is_number, result, x])
+}
+
+/// The logarithm to base 2.
+pub fn log2<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
+    let is_tiny = with_float(m, FLt, x, f32::MIN_POSITIVE);
+    let raised = with_float(m, FMul, x, 8_388_608.0);
+    // The bits that x would have if the exponent field could go below 1.
+    let lowered = with_word(m, ISub, raised, 23 << 23);
+    let raw = m.apply(Bcsel, &[is_tiny, lowered, x]);
+    let offset = with_word(m, ISub, raw, FRAC_1_SQRT_2.to_bits());
+    let exponent = with_word(m, IShr, offset, 23);
+    let scale = with_word(m, IShl, exponent, 23);
+    let significand = m.apply(ISub, &[raw, scale]);
+    let fraction = with_float(m, FSub, significand, 1.0);
+    let series = polynomial(m, fraction, &LOG2);
+    let whole = m.apply(I2F, &[exponent]);
+    let finite = m.apply(FFma, &[series, fraction, whole]);
+
+    let is_bounded = with_float(m, FLt, x, f32::INFINITY);
+    let positive = m.apply(Bcsel, &[is_bounded, finite, x]);
+    let zero = m.constant(0);
+    let is_zero = m.apply(FEq, &[x, zero]);
+    let (bottom, nan) = (
+        m.constant(f32::NEG_INFINITY.to_bits()),
+        m.constant(f32::NAN.to_bits()),
+    );
+    let other = m.apply(Bcsel, &[is_zero, bottom, nan]);
+    let is_positive = m.apply(FLt, &[zero, x]);
+    m.apply(Bcsel, &[is_positive, positive, other])
+}
+
+/// `exp2(y * log2(x))`, and so NaN for a negative `x` and for 0 to the power 0.
+pub fn pow<M: Machine>(m: &mut M, x: M::Value, y: M::Value) -> M::Value {
+    let logarithm = log2(m, x);
+    let product = m.apply(FMul, &[y, logarithm]);
+    exp2(m, product)
+}
