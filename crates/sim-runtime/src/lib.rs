@@ -4,6 +4,7 @@ mod buffer;
 mod executable;
 mod format;
 mod image;
+mod simd;
 mod texture;
 mod wave;
 
@@ -11,5 +12,6 @@ pub use buffer::*;
 pub use executable::*;
 pub use format::*;
 pub use image::*;
+pub use simd::*;
 pub use texture::*;
 pub use wave::*;
