@@ -1,10 +1,12 @@
 //! The unit of work that the fixed-function stages hand to an engine.
 
+use zerocopy::{FromBytes, Immutable, IntoBytes, KnownLayout};
+
 /// The lanes of a [`Wave`].
 pub const LANES: usize = 64;
 
 /// One 32-bit word for each lane.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, FromBytes, IntoBytes, Immutable, KnownLayout)]
 #[repr(C, align(64))]
 pub struct Row(pub [u32; LANES]);
 
