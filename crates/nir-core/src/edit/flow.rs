@@ -262,7 +262,7 @@ impl Editor<'_> {
             .flat_map(|block| self.phis(block))
             .collect::<Vec<_>>()
         {
-            let predecessors = self.graph().predecessors(self.block_of(phi));
+            let predecessors = self.graph().predecessors(self.block_of(phi)).to_vec();
             let in_order = self
                 .phi_sources(phi)
                 .map(|(block, _)| block)
@@ -272,7 +272,7 @@ impl Editor<'_> {
             }
             let known: HashMap<Block, Value> = self.phi_sources(phi).collect();
             let mut sources = Vec::new();
-            for block in predecessors.to_vec() {
+            for block in predecessors {
                 let value = known.get(&block).copied();
                 sources.push((block, value.unwrap_or_else(|| self.undef(self[phi].shape))));
             }

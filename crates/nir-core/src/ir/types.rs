@@ -260,6 +260,21 @@ impl Type {
         }
     }
 
+    /// Visits each scalar that it holds, in packed order. A handle is a `u32`.
+    pub fn for_each_scalar(&self, visit: &mut dyn FnMut(Scalar)) {
+        crate::limits::recurse(|| match (self, self.as_vector(), self.element()) {
+            (_, Some((scalar, count)), _) => (0..count).for_each(|_| visit(scalar)),
+            (Self::Struct(members), ..) => members
+                .fields
+                .iter()
+                .for_each(|field| field.ty.for_each_scalar(visit)),
+            (_, _, Some(element)) => {
+                (0..self.length().unwrap_or(0)).for_each(|_| element.for_each_scalar(visit))
+            }
+            (_, None, None) => {}
+        });
+    }
+
     /// The type of a struct's member.
     pub fn field(&self, index: u32) -> Option<&Type> {
         let Self::Struct(members) = self else {

@@ -192,4 +192,16 @@ impl VariableData {
             qualifiers: Qualifiers::default(),
         }
     }
+
+    /// The initializer in the packed layout. What it does not give is zero.
+    pub fn initial_words(&self) -> Vec<u32> {
+        let mut given = self.qualifiers.initializer.iter().flatten();
+        let mut words = Vec::new();
+        self.ty.for_each_scalar(&mut |scalar| {
+            let bits = given.next().copied().unwrap_or(0);
+            words.push(bits as u32);
+            words.extend((scalar.bits == 64).then_some((bits >> 32) as u32));
+        });
+        words
+    }
 }

@@ -137,6 +137,7 @@ pub fn listing(shader: &Shader, with_positions: bool) -> Vec<Line> {
             function_names: &function_names,
             value_numbers: SecondaryMap::new(),
             labels: SecondaryMap::new(),
+            floats: read_as_floats(function),
             lines: &mut lines,
         };
         printer.function();
@@ -153,6 +154,22 @@ impl fmt::Display for Shader {
     }
 }
 
+/// It does not follow use lists, as the validator prints functions whose lists are broken.
+fn read_as_floats(function: &Function) -> HashSet<Value> {
+    let mut floats = HashSet::new();
+    for inst in function.all_insts() {
+        if let Op::Alu(op) = function[inst].op {
+            let operands = function.arguments(inst).zip(op.operands());
+            floats.extend(
+                operands
+                    .filter(|(_, class)| class.is_float())
+                    .map(|(value, _)| value),
+            );
+        }
+    }
+    floats
+}
+
 struct Printer<'a> {
     id: FunctionId,
     function: &'a Function,
@@ -162,6 +179,8 @@ struct Printer<'a> {
     value_numbers: SecondaryMap<Value, Option<u32>>,
     /// Only the blocks that phis name have one.
     labels: SecondaryMap<Block, Option<u32>>,
+    /// Values have no types, so a constant is shown as floats if some use reads it as floats.
+    floats: HashSet<Value>,
     lines: &'a mut Vec<Line>,
 }
 
@@ -295,19 +314,10 @@ impl Printer<'_> {
         )
     }
 
-    /// Values have no types, so a constant is shown as floats if some use reads it as floats.
     fn constant(&self, inst: Inst) -> Vec<String> {
         let function = self.function;
         let bits = function[inst].shape.bits;
-        let is_float = function
-            .inst_uses(inst)
-            .any(|(user, operand)| match function[user].op {
-                Op::Alu(op) => function
-                    .operands(user)
-                    .zip(op.operands())
-                    .any(|(own, class)| own == operand && class.is_float()),
-                _ => false,
-            });
+        let is_float = self.floats.contains(&inst);
         let show = |&raw: &u64| match (
             bits,
             float::decode(raw, bits),

@@ -1,0 +1,82 @@
+//! The values of one running function.
+
+use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
+use nir_core::{Function, Place, Value, Variable};
+use sim_runtime::LANES;
+
+use crate::lane_set::LaneSet;
+
+/// The part of a deref that all lanes share. Each lane's value holds the rest: a buffer slot in
+/// the high half, and a byte offset in the low one.
+#[derive(Clone, Debug)]
+pub struct Pointer {
+    pub variable: Variable,
+    pub place: Place,
+}
+
+pub struct Frame<'a> {
+    pub function: &'a Function,
+    pub pointers: HashMap<Value, Pointer>,
+    /// What each parameter stands for, with each lane's address.
+    pub arguments: HashMap<Variable, (Pointer, Vec<u64>)>,
+    /// The lanes that have returned.
+    pub returned: LaneSet,
+    lanes: usize,
+    /// Where each value's first component starts in `bits`.
+    starts: SecondaryMap<Value, usize>,
+    bits: Vec<u64>,
+}
+
+impl<'a> Frame<'a> {
+    pub fn new(function: &'a Function, waves: usize) -> Self {
+        let lanes = waves * LANES;
+        let (mut starts, mut end) = (SecondaryMap::new(), 0);
+        for inst in function.all_insts() {
+            starts[inst] = end;
+            end += lanes * usize::from(function[inst].shape.components);
+        }
+        Self {
+            function,
+            pointers: HashMap::new(),
+            arguments: HashMap::new(),
+            returned: LaneSet::default(),
+            lanes,
+            starts,
+            bits: vec![0; end],
+        }
+    }
+
+    fn start(&self, value: Value, component: u8) -> usize {
+        self.starts[value] + usize::from(component) * self.lanes
+    }
+
+    /// One component of a value, in every lane.
+    pub fn column(&self, value: Value, component: u8) -> &[u64] {
+        &self.bits[self.start(value, component)..][..self.lanes]
+    }
+
+    pub fn get(&self, value: Value, component: u8, lane: usize) -> u64 {
+        self.bits[self.start(value, component) + lane]
+    }
+
+    pub fn set(&mut self, value: Value, component: u8, lane: usize, bits: u64) {
+        let start = self.start(value, component);
+        self.bits[start + lane] = bits;
+    }
+
+    /// Sets each component of a value in each lane to what `compute(frame, component, lane)` gives.
+    pub fn define(
+        &mut self,
+        value: Value,
+        lanes: &LaneSet,
+        mut compute: impl FnMut(&Self, u8, usize) -> u64,
+    ) {
+        for component in 0..self.function[value].shape.components {
+            let start = self.start(value, component);
+            lanes
+                .iter()
+                .for_each(|lane| self.bits[start + lane] = compute(self, component, lane));
+        }
+    }
+}

@@ -1,0 +1,125 @@
+//! What each instruction computes.
+
+use nir_core::{AluOp, Evaluation, Inst, Intrinsic, Op, Texture};
+use sim_runtime::{LANES, Row, TextureInstruction};
+
+use crate::Group;
+use crate::frame::Frame;
+use crate::lane_set::LaneSet;
+
+impl Group<'_> {
+    pub(crate) fn execute(&mut self, frame: &mut Frame, inst: Inst, lanes: &LaneSet) {
+        let function = frame.function;
+        match function[inst].op {
+            Op::Const(_) => {
+                let components = function.constant(inst).expect("it is a constant");
+                frame.define(inst, lanes, |_, component, _| {
+                    components[usize::from(component)]
+                });
+            }
+            Op::Undef => frame.define(inst, lanes, |_, _, _| 0),
+            Op::Vec => frame.define(inst, lanes, |frame, component, lane| {
+                let source = function.source(function.operand(inst, component.into()));
+                frame.get(source.value, source.components()[0], lane)
+            }),
+            Op::Alu(_) => {
+                let alu = function.as_alu(inst).expect("it is arithmetic");
+                let evaluation = Evaluation {
+                    target: self.target,
+                    bits: alu.bits,
+                    result_bits: alu.shape.bits,
+                };
+                let sources = alu.operands();
+                frame.define(inst, lanes, |frame, component, lane| {
+                    let mut operands = [0; 3];
+                    for (bits, source) in operands.iter_mut().zip(sources) {
+                        *bits = frame.get(
+                            source.value,
+                            source.components()[usize::from(component)],
+                            lane,
+                        );
+                    }
+                    alu.op.evaluate(&evaluation, operands)
+                });
+            }
+            Op::DerefVariable(_) | Op::DerefIndex | Op::DerefField(_) => {
+                self.deref(frame, inst, lanes)
+            }
+            Op::Intrinsic(intrinsic) => self.intrinsic(frame, inst, intrinsic, lanes),
+            Op::Texture(texture) => self.texture(frame, inst, texture, lanes),
+            // These belong to the edges and the walk.
+            Op::Phi | Op::Call(_) | Op::Jump(_) => {}
+        }
+    }
+
+    fn intrinsic(&mut self, frame: &mut Frame, inst: Inst, intrinsic: Intrinsic, lanes: &LaneSet) {
+        let function = frame.function;
+        let argument = |index| function.argument(inst, index);
+        match intrinsic {
+            Intrinsic::DeclareRegister => frame.define(inst, lanes, |_, _, _| 0),
+            Intrinsic::LoadRegister => frame.define(inst, lanes, |frame, component, lane| {
+                frame.get(argument(0), component, lane)
+            }),
+            Intrinsic::StoreRegister => {
+                frame.define(argument(0), lanes, |frame, component, lane| {
+                    frame.get(argument(1), component, lane)
+                })
+            }
+            Intrinsic::Derivative(kind) => {
+                let bits = function[inst].shape.bits;
+                let evaluation = Evaluation {
+                    target: self.target,
+                    bits,
+                    result_bits: bits,
+                };
+                frame.define(inst, lanes, |frame, component, lane| {
+                    let ((high, low), values) =
+                        (kind.lanes(lane), frame.column(argument(0), component));
+                    let is_defined = lanes.contains(high) && lanes.contains(low);
+                    if is_defined {
+                        AluOp::FSub.evaluate(&evaluation, [values[high], values[low], 0])
+                    } else {
+                        0
+                    }
+                });
+            }
+            Intrinsic::Discard => {
+                self.discarded.add(lanes);
+                lanes
+                    .masks()
+                    .for_each(|(wave, mask)| self.waves[wave].helpers |= mask);
+            }
+            Intrinsic::Barrier | Intrinsic::MemoryBarrier => {}
+            _ => self.access(frame, inst, intrinsic, lanes),
+        }
+    }
+
+    fn texture(&mut self, frame: &mut Frame, inst: Inst, texture: Texture, lanes: &LaneSet) {
+        let function = frame.function;
+        let instruction = TextureInstruction::new(texture);
+        for (wave, executing) in lanes.masks() {
+            let mut operands = Vec::new();
+            for value in function.arguments(inst) {
+                let row = |component| {
+                    Row(std::array::from_fn(|lane| {
+                        frame.get(value, component, wave * LANES + lane) as u32
+                    }))
+                };
+                operands.extend((0..function[value].shape.components).map(row));
+            }
+            let mut results = vec![Row::ZERO; texture.result().components.into()];
+            instruction.execute(
+                &operands,
+                &mut results,
+                executing,
+                self.waves[wave].helpers,
+                self.bindings,
+            );
+            for (component, row) in (0..).zip(&results) {
+                for lane in sim_runtime::lanes(executing) {
+                    frame.set(inst, component, wave * LANES + lane, row.0[lane].into());
+                }
+            }
+        }
+    }
+}
