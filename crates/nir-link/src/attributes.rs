@@ -1,0 +1,100 @@
+//! Gives vertex attributes their locations and words.
+
+use std::cmp::Reverse;
+
+use nir_core::limits::gl::{MAX_TEXTURE_COORDS, MAX_VERTEX_ATTRIBS};
+use nir_core::{Mode, Shader};
+
+use crate::locations::{Request, assign, component_mask};
+use crate::types::as_locations;
+use crate::{Attribute, AttributeSource, Checked, LinkOptions, is_builtin, words};
+
+fn builtin_source(name: &str) -> Option<AttributeSource> {
+    Some(match name {
+        "gl_Vertex" => AttributeSource::Position,
+        "gl_Normal" => AttributeSource::Normal,
+        "gl_Color" => AttributeSource::Color,
+        "gl_SecondaryColor" => AttributeSource::SecondaryColor,
+        "gl_FogCoord" => AttributeSource::FogCoord,
+        _ => {
+            let set = name.strip_prefix("gl_MultiTexCoord")?.parse().ok();
+            AttributeSource::TexCoord(set.filter(|&set| set < MAX_TEXTURE_COORDS)?)
+        }
+    })
+}
+
+/// Places the inputs that are not system values, which must have their places already.
+pub(crate) fn place(
+    shader: &mut Shader,
+    options: &LinkOptions,
+    input_words: &mut u16,
+) -> Checked<Vec<Attribute>> {
+    // Only GLSL ES 3.00 and later forbid two attributes at one location.
+    let may_alias = !shader.info.es || shader.info.version < 300;
+    let mut attributes = Vec::new();
+    let mut given = Vec::new();
+    for variable in words::used(shader, Mode::Input) {
+        if variable.qualifiers.placement.is_some() {
+            continue;
+        }
+        let name = variable.name.clone();
+        let source = if is_builtin(&name) {
+            builtin_source(&name).ok_or_else(|| format!("`{name}` is not a vertex input"))?
+        } else {
+            AttributeSource::Generic(0)
+        };
+        let (vector, locations) = as_locations(&variable.ty)
+            .ok_or_else(|| format!("attribute `{name}` is not made of vectors or matrices"))?;
+        let bound = options.attribute_locations.get(&name).copied();
+        given.push(variable.qualifiers.location.or(bound));
+        attributes.push(Attribute {
+            name,
+            ty: variable.ty.clone(),
+            source,
+            component: variable.qualifiers.component.unwrap_or(0),
+            vector,
+            locations,
+            word: words::place(variable, input_words)?,
+        });
+    }
+    assign_locations(&mut attributes, &given, may_alias)?;
+    Ok(attributes)
+}
+
+fn assign_locations(
+    attributes: &mut [Attribute],
+    given: &[Option<u32>],
+    may_alias: bool,
+) -> Checked {
+    let has_location = |&index: &usize| {
+        let source = attributes[index].source;
+        matches!(
+            source,
+            AttributeSource::Generic(_) | AttributeSource::Position
+        )
+    };
+    // The widest go first, while long runs are still free.
+    let mut order: Vec<usize> = (0..attributes.len()).filter(has_location).collect();
+    order.sort_by_key(|&index| Reverse(attributes[index].locations));
+    let request = |&index: &usize| {
+        let attribute = &attributes[index];
+        let mask = component_mask(attribute.component, attribute.vector.1);
+        Request {
+            name: &attribute.name,
+            count: attribute.locations,
+            location: match attribute.source {
+                AttributeSource::Position => Some(0),
+                _ => given[index],
+            },
+            mask: if may_alias { 0 } else { mask },
+        }
+    };
+    let requests: Vec<_> = order.iter().map(request).collect();
+    let locations = assign("attribute", &requests, MAX_VERTEX_ATTRIBS)?;
+    for (index, location) in order.into_iter().zip(locations) {
+        if let AttributeSource::Generic(first) = &mut attributes[index].source {
+            *first = location;
+        }
+    }
+    Ok(())
+}

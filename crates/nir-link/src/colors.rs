@@ -1,0 +1,74 @@
+//! Gives the fragment stage's outputs their draw buffers and words.
+
+use nir_core::limits::gl::{MAX_DRAW_BUFFERS, MAX_DUAL_SOURCE_DRAW_BUFFERS};
+use nir_core::{Mode, Shader};
+
+use crate::locations::{Request, assign, component_mask};
+use crate::types::as_locations;
+use crate::{Checked, ColorOutput, FragmentInterface, LinkOptions, is_builtin, words};
+
+pub(crate) fn place(
+    shader: &mut Shader,
+    options: &LinkOptions,
+    interface: &mut FragmentInterface,
+) -> Checked {
+    for variable in words::used(shader, Mode::Output) {
+        let word = words::place(variable, &mut interface.layout.output_words)?;
+        let (name, qualifiers) = (variable.name.as_str(), &variable.qualifiers);
+        let (location, index) = match name {
+            "gl_FragDepth" | "gl_FragDepthEXT" => {
+                interface.depth = Some(word);
+                continue;
+            }
+            "gl_SampleMask" => {
+                interface.sample_mask = Some(word);
+                continue;
+            }
+            "gl_FragColor" => (None, 0),
+            "gl_FragData" => (Some(0), 0),
+            _ if is_builtin(name) => return Err(format!("`{name}` is not a fragment output")),
+            _ => match (qualifiers.location, options.output_locations.get(name)) {
+                (None, Some(&(location, index))) => (Some(location), index),
+                (location, _) => (location, qualifiers.index.unwrap_or(0)),
+            },
+        };
+        let (vector, locations) = as_locations(&variable.ty)
+            .filter(|((scalar, _), _)| scalar.bits <= 32)
+            .ok_or_else(|| format!("output `{name}` has a type that no draw buffer takes"))?;
+        let component = qualifiers.component.unwrap_or(0);
+        if index > 1 || component.saturating_add(vector.1.into()) > 4 {
+            return Err(format!(
+                "output `{name}` has an index or component out of range"
+            ));
+        }
+        interface.colors.push(ColorOutput {
+            name: name.to_owned(),
+            ty: variable.ty.clone(),
+            location,
+            index,
+            component,
+            vector,
+            locations,
+            word,
+        });
+    }
+    assign_locations(&mut interface.colors, 0, MAX_DRAW_BUFFERS)?;
+    assign_locations(&mut interface.colors, 1, MAX_DUAL_SOURCE_DRAW_BUFFERS)
+}
+
+fn assign_locations(colors: &mut [ColorOutput], index: u32, limit: u32) -> Checked {
+    let chosen = |color: &ColorOutput| color.index == index && color.name != "gl_FragColor";
+    let requests: Vec<_> = (colors.iter().filter(|color| chosen(color)))
+        .map(|color| Request {
+            name: &color.name,
+            count: color.locations,
+            location: color.location,
+            mask: component_mask(color.component, color.vector.1),
+        })
+        .collect();
+    let locations = assign("fragment output", &requests, limit)?;
+    for (color, location) in colors.iter_mut().filter(|c| chosen(c)).zip(locations) {
+        color.location = Some(location);
+    }
+    Ok(())
+}

@@ -1,0 +1,149 @@
+//! What each stage of a linked program takes in and hands on.
+//!
+//! A *word* is the number of a 32-bit row among a wave's inputs or outputs.
+
+use nir_core::{Interpolation, Scalar, Type};
+
+use crate::{Resources, SystemValue};
+
+/// All that the API and the fixed-function stages need to know about a linked program.
+#[derive(Clone, Debug, Default)]
+pub struct Interface {
+    /// The vertex stage, if there is one.
+    pub vertex: Option<VertexInterface>,
+    /// The fragment stage, if there is one.
+    pub fragment: Option<FragmentInterface>,
+    /// The compute stage, if there is one.
+    pub compute: Option<ComputeInterface>,
+    /// The uniforms, blocks and opaque objects of all stages.
+    pub resources: Resources,
+}
+
+/// The size of a stage's waves, and where its system values lie.
+#[derive(Clone, Debug, Default)]
+pub struct WaveLayout {
+    /// The number of input words.
+    pub input_words: u16,
+    /// The number of output words.
+    pub output_words: u16,
+    /// Each system value that the stage uses, and its first input word.
+    pub system_values: Vec<(SystemValue, u16)>,
+}
+
+/// See [`Interface::vertex`].
+#[derive(Clone, Debug, Default)]
+pub struct VertexInterface {
+    /// Its waves.
+    pub layout: WaveLayout,
+    /// The active attributes, built-in ones included.
+    pub attributes: Vec<Attribute>,
+    /// The outputs that are kept, built-in ones included.
+    pub outputs: Vec<Port>,
+}
+
+impl VertexInterface {
+    /// The output with this name.
+    pub fn output(&self, name: &str) -> Option<&Port> {
+        self.outputs.iter().find(|port| port.name == name)
+    }
+}
+
+/// Which vertex array feeds an attribute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AttributeSource {
+    /// The one at this location, and one more for each further column or element.
+    Generic(u32),
+    /// `gl_Vertex`.
+    Position,
+    /// `gl_Normal`.
+    Normal,
+    /// `gl_Color`.
+    Color,
+    /// `gl_SecondaryColor`.
+    SecondaryColor,
+    /// `gl_FogCoord`.
+    FogCoord,
+    /// `gl_MultiTexCoord0` and so on.
+    TexCoord(u32),
+}
+
+/// An input of the vertex stage that a vertex array feeds.
+#[derive(Clone, Debug)]
+pub struct Attribute {
+    /// Its name, which SPIR-V may leave empty.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Where it comes from.
+    pub source: AttributeSource,
+    /// The first component of the array that it takes.
+    pub component: u32,
+    /// The vector that each of its locations holds.
+    pub vector: (Scalar, u8),
+    /// How many locations it has.
+    pub locations: u32,
+    /// Its first input word.
+    pub word: u16,
+}
+
+/// An output of the vertex stage, or an interpolated input of the fragment stage.
+#[derive(Clone, Debug)]
+pub struct Port {
+    /// Its name; `Block.member` for a member of a block.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Its explicit location.
+    pub location: Option<u32>,
+    /// Its first component at that location.
+    pub component: u32,
+    /// As written.
+    pub interpolation: Option<Interpolation>,
+    /// Its first word.
+    pub word: u16,
+}
+
+/// See [`Interface::fragment`].
+#[derive(Clone, Debug, Default)]
+pub struct FragmentInterface {
+    /// Its waves.
+    pub layout: WaveLayout,
+    /// The inputs that come from vertices.
+    pub inputs: Vec<Port>,
+    /// The colour outputs.
+    pub colors: Vec<ColorOutput>,
+    /// The output word of `gl_FragDepth`.
+    pub depth: Option<u16>,
+    /// The output word of `gl_SampleMask`.
+    pub sample_mask: Option<u16>,
+}
+
+/// An output of the fragment stage that goes to draw buffers.
+#[derive(Clone, Debug)]
+pub struct ColorOutput {
+    /// Its name, which SPIR-V may leave empty.
+    pub name: String,
+    /// Its type.
+    pub ty: Type,
+    /// Its first draw buffer, or `None` for `gl_FragColor`, which goes to all of them.
+    pub location: Option<u32>,
+    /// 1 for the second source of blending, otherwise 0.
+    pub index: u32,
+    /// The first channel that it writes.
+    pub component: u32,
+    /// The vector that each of its locations holds.
+    pub vector: (Scalar, u8),
+    /// How many locations it has.
+    pub locations: u32,
+    /// Its first output word.
+    pub word: u16,
+}
+
+/// See [`Interface::compute`].
+#[derive(Clone, Debug, Default)]
+pub struct ComputeInterface {
+    /// Its waves.
+    pub layout: WaveLayout,
+    /// The local size.
+    pub workgroup_size: [u32; 3],
+}

@@ -1,0 +1,90 @@
+//! Links the stages of a program, whichever front end they came from.
+//!
+//! [`link`] checks the stages against each other and against [`nir_core::limits::gl`], gives each
+//! live variable its [`Placement`](nir_core::Placement), and describes the result in an
+//! [`Interface`]. It reads only declarations, never code.
+
+mod attributes;
+mod blocks;
+mod colors;
+mod connect;
+mod flatten;
+mod interface;
+mod locations;
+mod merge;
+mod resources;
+mod stages;
+mod system;
+mod types;
+mod uniforms;
+mod varyings;
+mod words;
+
+use std::collections::BTreeMap;
+
+use nir_core::{Diagnostic, Shader, Stage};
+
+pub use connect::{Varying, connect};
+pub use interface::*;
+pub use resources::*;
+pub use system::SystemValue;
+pub use types::type_name;
+
+/// What the API can say about a program before it is linked. A `layout` in the source wins.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct LinkOptions {
+    /// Locations of vertex attributes, by name.
+    pub attribute_locations: BTreeMap<String, u32>,
+    /// The location and blend index of fragment outputs, by name.
+    pub output_locations: BTreeMap<String, (u32, u32)>,
+    /// Vertex outputs that are kept even if the fragment shader does not read them.
+    pub kept_outputs: Vec<String>,
+}
+
+/// The first rule that a program breaks.
+type Checked<T = ()> = Result<T, String>;
+
+/// Links at most one shader of each stage. A stage without its neighbour keeps all that it uses,
+/// and [`connect`] can join it to a stage of another program.
+pub fn link(shaders: &mut [Shader], options: &LinkOptions) -> Result<Interface, Vec<Diagnostic>> {
+    link_checked(shaders, options).map_err(|message| vec![Diagnostic::error(message)])
+}
+
+fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interface> {
+    stages::check(shaders)?;
+    let find = |stage| shaders.iter().find(|shader| shader.stage == stage);
+    let needed = match (find(Stage::Vertex), find(Stage::Fragment)) {
+        (Some(vertex), Some(fragment)) => Some(varyings::match_stages(vertex, fragment)?),
+        _ => None,
+    };
+    let mut interface = Interface::default();
+    for shader in shaders.iter_mut() {
+        for variable in shader.variables.values_mut() {
+            variable.qualifiers.placement = None;
+        }
+        match shader.stage {
+            Stage::Vertex => {
+                interface.vertex = Some(stages::place_vertex(shader, needed.as_ref(), options)?);
+            }
+            Stage::Fragment => interface.fragment = Some(stages::place_fragment(shader, options)?),
+            Stage::Compute => interface.compute = Some(stages::place_compute(shader)?),
+        }
+    }
+    blocks::place(shaders, &mut interface.resources)?;
+    uniforms::place(shaders, &mut interface.resources)?;
+    Ok(interface)
+}
+
+/// Refuses a count that is past its limit.
+fn check_limit(what: impl std::fmt::Display, count: u32, limit: u32) -> Checked {
+    if count > limit {
+        return Err(format!(
+            "too many {what}: {count}, and the limit is {limit}"
+        ));
+    }
+    Ok(())
+}
+
+fn is_builtin(name: &str) -> bool {
+    name.starts_with("gl_")
+}

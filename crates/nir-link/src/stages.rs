@@ -1,0 +1,144 @@
+//! The rules for which stages make a program, and each stage's inputs and outputs.
+
+use hashbrown::HashSet;
+use nir_core::limits::gl::*;
+use nir_core::{Mode, Shader, Stage, Variable, VariableData};
+
+use crate::varyings::{check_ports, port};
+use crate::{
+    Checked, ComputeInterface, FragmentInterface, LinkOptions, VertexInterface, attributes,
+    check_limit, colors, words,
+};
+
+/// The outputs that clipping and rasterisation read.
+const FIXED_FUNCTION_OUTPUTS: [&str; 5] = [
+    "gl_Position",
+    "gl_PointSize",
+    "gl_ClipVertex",
+    "gl_ClipDistance",
+    "gl_CullDistance",
+];
+
+pub(crate) fn check(shaders: &[Shader]) -> Checked {
+    if shaders.is_empty() {
+        return Err("the program has no shaders".to_owned());
+    }
+    for (index, shader) in shaders.iter().enumerate() {
+        for other in &shaders[..index] {
+            let (a, b) = (&shader.info, &other.info);
+            if shader.stage == other.stage {
+                return Err(format!("the program has two {} stages", shader.stage));
+            } else if shader.stage == Stage::Compute || other.stage == Stage::Compute {
+                return Err("a compute shader cannot be linked with another stage".to_owned());
+            } else if a.version == 0 || b.version == 0 {
+                continue;
+            } else if a.es != b.es {
+                return Err("GLSL ES cannot be linked with desktop GLSL".to_owned());
+            } else if a.es && a.version != b.version {
+                return Err("the stages have different versions of GLSL ES".to_owned());
+            }
+        }
+    }
+    Ok(())
+}
+
+/// `needed` holds the outputs that the fragment stage reads, if there is one.
+pub(crate) fn place_vertex(
+    shader: &mut Shader,
+    needed: Option<&HashSet<Variable>>,
+    options: &LinkOptions,
+) -> Checked<VertexInterface> {
+    let mut layout = words::place_system_values(shader)?;
+    let attributes = attributes::place(shader, options, &mut layout.input_words)?;
+    let mut outputs = Vec::new();
+    for (id, variable) in shader.variables.iter_mut() {
+        if variable.mode != Mode::Output {
+            continue;
+        }
+        let mut port = port(variable);
+        let wanted = needed.is_none_or(|needed| needed.contains(&id))
+            || FIXED_FUNCTION_OUTPUTS.contains(&port.name.as_str());
+        if (wanted && !variable.qualifiers.unused) || options.kept_outputs.contains(&port.name) {
+            port.word = words::place(variable, &mut layout.output_words)?;
+            outputs.push(port);
+        }
+    }
+    check_ports("vertex output", &outputs)?;
+    let interface = VertexInterface {
+        layout,
+        attributes,
+        outputs,
+    };
+    check_fixed_function_outputs(shader, &interface)?;
+    Ok(interface)
+}
+
+fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) -> Checked {
+    let info = &shader.info;
+    if !info.es && (1..140).contains(&info.version) && interface.output("gl_Position").is_none() {
+        return Err("before GLSL 1.40, a vertex shader must write `gl_Position`".to_owned());
+    }
+    let size = |name| {
+        interface
+            .output(name)
+            .map_or(0, |port| port.ty.scalar_count())
+    };
+    let distances = size("gl_ClipDistance") + size("gl_CullDistance");
+    if distances > 0 && size("gl_ClipVertex") > 0 {
+        return Err("a shader cannot write both `gl_ClipVertex` and clip distances".to_owned());
+    }
+    for (name, components) in [
+        ("gl_Position", 4),
+        ("gl_ClipVertex", 4),
+        ("gl_PointSize", 1),
+    ] {
+        if interface.output(name).is_some() && size(name) != components {
+            return Err(format!("`{name}` must have {components} components"));
+        }
+    }
+    check_limit("clip and cull distances", distances, MAX_CLIP_DISTANCES)
+}
+
+pub(crate) fn place_fragment(
+    shader: &mut Shader,
+    options: &LinkOptions,
+) -> Checked<FragmentInterface> {
+    let mut interface = FragmentInterface {
+        layout: words::place_system_values(shader)?,
+        ..FragmentInterface::default()
+    };
+    for variable in words::used(shader, Mode::Input) {
+        if variable.qualifiers.placement.is_none() {
+            let mut port = port(variable);
+            port.word = words::place(variable, &mut interface.layout.input_words)?;
+            interface.inputs.push(port);
+        }
+    }
+    check_ports("fragment input", &interface.inputs)?;
+    colors::place(shader, options, &mut interface)?;
+    Ok(interface)
+}
+
+pub(crate) fn place_compute(shader: &mut Shader) -> Checked<ComputeInterface> {
+    let workgroup_size = (shader.info.workgroup_size)
+        .filter(|size| !size.contains(&0))
+        .ok_or("a compute shader must declare its local size")?;
+    for (size, limit) in workgroup_size.into_iter().zip(MAX_COMPUTE_WORK_GROUP_SIZE) {
+        check_limit("invocations along one axis of a workgroup", size, limit)?;
+    }
+    check_limit(
+        "invocations in a workgroup",
+        workgroup_size.iter().product(),
+        MAX_COMPUTE_WORK_GROUP_INVOCATIONS,
+    )?;
+    let add = |sum: u32, shared: &mut VariableData| sum.saturating_add(shared.ty.packed_size());
+    check_limit(
+        "bytes of shared variables",
+        words::used(shader, Mode::Shared).fold(0, add),
+        MAX_COMPUTE_SHARED_MEMORY_SIZE,
+    )?;
+    Ok(ComputeInterface {
+        layout: words::place_system_values(shader)?,
+        workgroup_size,
+    })
+}
