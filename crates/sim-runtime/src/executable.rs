@@ -65,7 +65,8 @@ impl<'a> Bindings<'a> {
 }
 
 /// Why a shader was stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
 pub enum Fault {
     /// It went round its loops more often than [`Bindings::step_budget`] allows.
     #[error(
@@ -78,6 +79,9 @@ pub enum Fault {
         /// The budget that was spent.
         budget: u64,
     },
+    /// The float check found that the compiler has changed what it computes.
+    #[error("{0}")]
+    Miscompile(String),
 }
 
 /// Memory that one thread's engines reuse from run to run.

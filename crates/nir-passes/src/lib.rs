@@ -1,0 +1,13 @@
+//! The passes. Each is one idea in one file; [`PASSES`] lists them by name.
+
+mod context;
+mod flow;
+mod lower;
+mod opt;
+mod registry;
+mod ssa;
+mod variables;
+
+pub use context::{Context, Note};
+pub use lower::flrp::lower_flrp;
+pub use registry::*;

@@ -1,0 +1,88 @@
+//! Gives outputs, and inputs that are indexed at run time, a private copy to work on.
+//!
+//! The GPU reads and writes only fixed input and output words. An input is copied in at the start,
+//! and an output is copied out wherever the invocation ends. One that nobody reads is not, so all
+//! that computes it becomes dead code.
+
+use std::collections::BTreeMap;
+
+use nir_core::{
+    Cursor, Editor, Intrinsic, Jump, Mode, Op, Position, Region, Shader, Variable, VariableData,
+};
+
+use crate::variables::{constant_part, copy};
+
+/// It does nothing until all calls are inlined.
+pub fn lower_io_to_temporaries(shader: &mut Shader) {
+    if shader.functions().len() > 1 {
+        return;
+    }
+    let editor = &mut shader.edit(Shader::ENTRY);
+    let mut temporaries = BTreeMap::new();
+    for variable in chosen(editor) {
+        temporaries.entry(variable).or_insert_with(|| {
+            let VariableData { name, ty, .. } = editor.variables()[variable].clone();
+            editor.add_variable(VariableData::new(name, Mode::Private, ty))
+        });
+    }
+    editor.for_each_inst(|b, inst| match b[inst].op {
+        Op::DerefVariable(variable) if let Some(&temporary) = temporaries.get(&variable) => {
+            let deref = b.deref(temporary);
+            b.replace(inst, deref);
+        }
+        // The copy of an input is written, so its loads are no longer free to move.
+        Op::Intrinsic(Intrinsic::LoadDeref { reorder: true })
+            if b.variables()[b.deref_variable(b.argument(inst, 0))].mode == Mode::Private =>
+        {
+            let value = b.load(b.argument(inst, 0));
+            b.replace(inst, value);
+        }
+        _ => {}
+    });
+
+    editor.position = Position::default();
+    let last = editor.span(Region::Body).last;
+    let ends = editor.blocks().filter(|&block| {
+        block == last || matches!(editor.jump_of(block), Some(Jump::Halt | Jump::Return))
+    });
+    let ends: Vec<Cursor> = ends.map(|block| editor.before_jump(block)).collect();
+    for (&variable, &temporary) in &temporaries {
+        let VariableData {
+            mode,
+            ty,
+            qualifiers,
+            ..
+        } = editor.variables()[variable].clone();
+        let (places, to, from) = match mode {
+            Mode::Input => (
+                vec![editor.start(editor.entry_block())],
+                temporary,
+                variable,
+            ),
+            _ if qualifiers.placement.is_some() => (ends.clone(), variable, temporary),
+            _ => continue,
+        };
+        for cursor in places {
+            editor.cursor = cursor;
+            let (to, from) = (editor.deref(to), editor.deref(from));
+            copy(editor, &ty, to, from);
+        }
+    }
+}
+
+fn chosen(editor: &Editor) -> Vec<Variable> {
+    let outputs = editor
+        .variables()
+        .iter()
+        .filter(|(_, data)| data.mode == Mode::Output)
+        .map(|(variable, _)| variable);
+    let indexed = editor
+        .all_insts()
+        .filter(|&inst| editor[inst].op == Op::DerefIndex)
+        .map(|deref| editor.deref_path(deref));
+    let inputs = indexed.filter(|path| {
+        editor.variables()[path.variable].mode == Mode::Input
+            && constant_part(editor, path).is_none()
+    });
+    outputs.chain(inputs.map(|path| path.variable)).collect()
+}

@@ -1,0 +1,58 @@
+//! Puts the private variables and tables that are still indexed at run time into memory.
+
+use hashbrown::HashMap;
+use nir_core::limits::MAX_VARIABLE_BYTES;
+use nir_core::{Diagnostic, Mode, Placement, Shader, Space};
+
+use super::address::{deref_access, lower_access};
+
+/// It does nothing until all calls are inlined, and refuses more than [`MAX_VARIABLE_BYTES`].
+pub fn lower_scratch(shader: &mut Shader) -> Result<(), Diagnostic> {
+    if shader.functions().len() > 1 {
+        return Ok(());
+    }
+    let editor = &mut shader.edit(Shader::ENTRY);
+    let mut homes = HashMap::new();
+    for inst in editor.all_insts().collect::<Vec<_>>() {
+        let Some((_, deref)) = deref_access(editor, inst) else {
+            continue;
+        };
+        let variable = editor.deref_variable(deref);
+        let data = &editor.variables()[variable];
+        let (space, used) = match data.mode {
+            Mode::Private => (Space::Scratch, editor.info().scratch_bytes),
+            Mode::Constant => (
+                Space::Constant,
+                4 * editor.info().constant_words.len() as u32,
+            ),
+            _ => continue,
+        };
+        if !homes.contains_key(&variable) {
+            let end = used.saturating_add(data.ty.packed_size());
+            if end > MAX_VARIABLE_BYTES {
+                let (name, limit) = (&data.name, MAX_VARIABLE_BYTES >> 20);
+                return Err(Diagnostic::error(format!(
+                    "with `{name}`, the arrays that are indexed at run time pass the limit of {limit} MiB"
+                )));
+            }
+            if space == Space::Constant {
+                let words = data.initial_words();
+                editor.info_mut().constant_words.extend(words);
+            } else {
+                editor.info_mut().scratch_bytes = end;
+            }
+            homes.insert(variable, used);
+        }
+        editor.stand_in_for(inst);
+        lower_access(
+            editor,
+            inst,
+            space,
+            Placement {
+                slot: 0,
+                offset: homes[&variable],
+            },
+        );
+    }
+    Ok(())
+}

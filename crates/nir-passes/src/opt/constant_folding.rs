@@ -1,0 +1,63 @@
+//! Computes what depends only on constants, to the bits that the target itself would give.
+
+use nir_core::{Alu, Editor, Evaluation, Function, Inst, Intrinsic, Mode, Op, Target};
+use smallvec::SmallVec;
+
+use crate::variables::constant_part;
+
+type Components = SmallVec<[u64; 4]>;
+
+/// It folds arithmetic, and loads from tables at constant indices.
+pub fn opt_constant_folding(editor: &mut Editor, target: &Target) {
+    editor.for_each_inst(|b, inst| {
+        fold(b, inst, target);
+    });
+}
+
+/// Replaces an instruction by a constant at the cursor, if it is one.
+pub(crate) fn fold(b: &mut Editor, inst: Inst, target: &Target) -> bool {
+    let components = match b[inst].op {
+        Op::Alu(_) if b.arguments(inst).all(|value| b.constant(value).is_some()) => {
+            b.as_alu(inst).and_then(|alu| evaluate(b, &alu, target))
+        }
+        Op::Intrinsic(Intrinsic::LoadDeref { .. }) => table_entry(b, inst),
+        _ => None,
+    };
+    let Some(components) = components else {
+        return false;
+    };
+    let constant = b.constant_bits(b[inst].shape.bits, &components);
+    b.replace(inst, constant);
+    true
+}
+
+fn evaluate(function: &Function, alu: &Alu, target: &Target) -> Option<Components> {
+    let evaluation = Evaluation {
+        target,
+        bits: alu.bits,
+        result_bits: alu.shape.bits,
+    };
+    let component = |component| {
+        let mut operands = [0; 3];
+        for (bits, source) in operands.iter_mut().zip(alu.operands()) {
+            *bits = function.splat_constant(source.component(component))?;
+        }
+        Some(alu.op.evaluate(&evaluation, operands))
+    };
+    (0..alu.shape.components).map(component).collect()
+}
+
+fn table_entry(editor: &Editor, load: Inst) -> Option<Components> {
+    let deref = editor.argument(load, 0);
+    let table = &editor.variables()[editor.deref_variable(deref)];
+    let scalars = table
+        .qualifiers
+        .initializer
+        .as_ref()
+        .filter(|_| table.mode == Mode::Constant)?;
+    let part = constant_part(editor, &editor.deref_path(deref))?;
+    Some(
+        scalars[(part.vector + part.component) as usize..][..editor[load].shape.components.into()]
+            .into(),
+    )
+}

@@ -1,0 +1,71 @@
+//! Replaces an instruction by an equal one that dominates it.
+
+use std::hash::{BuildHasher, Hash};
+
+use hashbrown::hash_table::Entry;
+use hashbrown::{DefaultHashBuilder, HashTable};
+use nir_core::{Block, Editor, Function, Inst, Intrinsic, Op, Shape, Swizzled, Value};
+use smallvec::SmallVec;
+
+/// All that decides an instruction's value.
+#[derive(PartialEq, Eq, Hash)]
+enum Key<'a> {
+    Constant(u8, &'a [u64]),
+    Phi(Block, Vec<(Block, Value)>),
+    /// The block is there for what depends on which lanes are executing.
+    Other(Op, Shape, SmallVec<[Swizzled; 3]>, Option<Block>),
+}
+
+fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
+    let (op, shape) = (function[inst].op, function[inst].shape);
+    let block = match op {
+        Op::Const(_) => return Some(Key::Constant(shape.bits, function.constant(inst)?)),
+        Op::Phi => {
+            let mut sources: Vec<_> = function.phi_sources(inst).collect();
+            sources.sort_unstable();
+            return Some(Key::Phi(function.block_of(inst), sources));
+        }
+        _ if op.is_pure() => None,
+        Op::Intrinsic(Intrinsic::Derivative(_)) => Some(function.block_of(inst)),
+        Op::Texture(texture) if texture.takes_derivatives() => Some(function.block_of(inst)),
+        _ => return None,
+    };
+    let mut operands: SmallVec<[Swizzled; 3]> = function
+        .operands(inst)
+        .map(|operand| function.source(operand))
+        .collect();
+    if matches!(op, Op::Alu(op) if op.is_commutative()) && operands[0] > operands[1] {
+        operands.swap(0, 1);
+    }
+    Some(Key::Other(op, shape, operands, block))
+}
+
+/// The survivor keeps only the float freedoms that both had.
+pub fn opt_cse(editor: &mut Editor) {
+    let hasher = DefaultHashBuilder::default();
+    let mut seen = HashTable::<(u64, Inst)>::new();
+    editor.for_each_inst(|editor, inst| {
+        let Some(own) = key(editor, inst) else { return };
+        let hash = hasher.hash_one(&own);
+        let is_equal = |&(known, other): &(u64, Inst)| {
+            known == hash && key(editor, other).as_ref() == Some(&own)
+        };
+        let entry = seen.entry(hash, is_equal, |&(hash, _)| hash);
+        drop(own);
+        let Entry::Occupied(mut entry) = entry else {
+            entry.insert((hash, inst));
+            return;
+        };
+        let earlier = entry.get().1;
+        if editor
+            .dominance()
+            .dominates(editor.block_of(earlier), editor.block_of(inst))
+        {
+            editor.restrict(earlier, editor[inst].freedoms);
+            editor.replace(inst, earlier);
+        } else {
+            // The walk has left the earlier one's branch.
+            entry.get_mut().1 = inst;
+        }
+    });
+}

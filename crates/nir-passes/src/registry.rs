@@ -1,0 +1,120 @@
+//! Every pass by name, for pipelines and the command line.
+
+use nir_core::{Diagnostic, Shader};
+
+use crate::{Context, lower, opt, ssa};
+
+/// A named pass.
+#[derive(Debug)]
+pub struct Pass {
+    /// The name that users write.
+    pub name: &'static str,
+    /// What it does, in one line.
+    pub summary: &'static str,
+    /// Whether the GPU can run the code without it.
+    pub is_optional: bool,
+    run: fn(&mut Shader, &mut Context) -> Result<(), Diagnostic>,
+}
+
+impl Pass {
+    /// The pass with this name.
+    pub fn named(name: &str) -> Option<&'static Self> {
+        PASSES.iter().copied().find(|pass| pass.name == name)
+    }
+
+    /// Runs it on a valid shader, and says whether anything changed. An error means that the
+    /// shader is past a limit.
+    pub fn run(&self, shader: &mut Shader, context: &mut Context) -> Result<bool, Diagnostic> {
+        let revision = shader.revision();
+        (self.run)(shader, context)?;
+        Ok(shader.revision() != revision)
+    }
+}
+
+/// Makes a pass of code that edits one function at a time, or of code for the whole shader.
+macro_rules! runner {
+    (function |$editor:ident, $context:pat_param| $body:expr) => {
+        |shader, $context| {
+            shader.edit_each(|$editor| $body);
+            Ok(())
+        }
+    };
+    (shader |$shader:ident, $context:pat_param| $body:expr) => {
+        |$shader, $context| {
+            $body;
+            Ok(())
+        }
+    };
+}
+
+macro_rules! passes {
+    ($($need:ident $constant:ident $name:literal $summary:literal: $scope:ident |$subject:ident, $context:pat_param| $body:expr;)*) => {
+        $(
+            #[doc = $summary]
+            pub static $constant: Pass = Pass {
+                name: $name,
+                summary: $summary,
+                is_optional: matches!(stringify!($need).as_bytes(), b"optional"),
+                run: runner!($scope |$subject, $context| $body),
+            };
+        )*
+
+        /// Every pass.
+        pub static PASSES: &[&Pass] = &[$(&$constant),*];
+    };
+}
+
+passes! {
+    required LOWER_RETURNS "lower_returns" "Gives each function one way out":
+        function |editor, _| lower::returns::lower_returns(editor);
+    required INLINE_FUNCTIONS "inline_functions" "Inlines every call":
+        shader |shader, _| lower::inline::inline_functions(shader)?;
+    required PROPAGATE_PRECISE "propagate_precise" "Makes all that feeds a precise or invariant variable exact":
+        function |editor, _| lower::precise::propagate_precise(editor);
+    required LOWER_IO_TO_TEMPORARIES "lower_io_to_temporaries" "Gives outputs and indexed inputs a private copy, and drops unread outputs":
+        shader |shader, _| lower::io_to_temporaries::lower_io_to_temporaries(shader);
+    required LOWER_IO "lower_io" "Replaces inputs, outputs, uniforms, blocks and shared variables by addresses":
+        function |editor, _| lower::io::lower_io(editor);
+    optional VARS_TO_SSA "vars_to_ssa" "Splits private variables into scalars, and makes SSA values of them":
+        shader |shader, _| ssa::vars_to_ssa::vars_to_ssa(shader);
+    optional LOWER_INDIRECT_DEREFS "lower_indirect_derefs" "Replaces run-time indexing of small variables by selects":
+        function |editor, _| lower::indirect_derefs::lower_indirect_derefs(editor);
+    required LOWER_SCRATCH "lower_scratch" "Puts the remaining private variables and tables into memory":
+        shader |shader, _| lower::scratch::lower_scratch(shader)?;
+    required SCALARIZE "scalarize" "Splits vector arithmetic, constants and phis into scalars":
+        function |editor, _| lower::scalarize::scalarize(editor);
+    required LOWER_FLRP "lower_flrp" "Chooses a form for each flrp that the GPU lacks":
+        function |editor, context| lower::flrp::lower_flrp_for_target(editor, context);
+    required LOWER_FREXP "lower_frexp" "Replaces frexp by integer operations":
+        function |editor, context| lower::frexp::lower_frexp(editor, &context.target);
+    required LOWER_FDIV "lower_fdiv" "Divides by multiplying with the reciprocal, if the GPU does":
+        function |editor, context| lower::fdiv::lower_fdiv(editor, &context.target);
+    required SPLIT_FFMA "split_ffma" "Splits each ffma that the GPU lacks into a product and a sum":
+        function |editor, context| lower::ffma::split_ffma(editor, &context.target);
+
+    optional OPT_COPY_PROP "opt_copy_prop" "Lets operands read what a mov or vec reads":
+        function |editor, _| opt::copy_prop::opt_copy_prop(editor);
+    optional OPT_DCE "opt_dce" "Removes instructions that nothing depends on":
+        function |editor, _| opt::dce::opt_dce(editor);
+    optional OPT_CSE "opt_cse" "Merges equal instructions":
+        function |editor, _| opt::cse::opt_cse(editor);
+    optional OPT_CONSTANT_FOLDING "opt_constant_folding" "Computes what depends only on constants":
+        function |editor, context| opt::constant_folding::opt_constant_folding(editor, &context.target);
+    optional OPT_REMOVE_PHIS "opt_remove_phis" "Removes phis that choose among only one value":
+        function |editor, _| opt::remove_phis::opt_remove_phis(editor);
+    optional OPT_DEAD_CF "opt_dead_cf" "Removes control flow that cannot run or does nothing":
+        function |editor, _| opt::dead_cf::opt_dead_cf(editor);
+    optional OPT_FUSE_FFMA "opt_fuse_ffma" "Fuses products into the sums that use them":
+        function |editor, context| opt::fuse_ffma::opt_fuse_ffma(editor, context);
+    optional OPT_REMATERIALIZE_COMPARES "opt_rematerialize_compares" "Repeats a comparison in each block that tests it":
+        function |editor, _| opt::rematerialize_compares::opt_rematerialize_compares(editor);
+
+    optional OUT_OF_SSA "out_of_ssa" "Replaces phis by registers":
+        function |editor, _| ssa::out_of_ssa::out_of_ssa(editor);
+    optional REGISTERS_TO_SSA "registers_to_ssa" "Replaces registers by SSA values":
+        function |editor, _| ssa::registers_to_ssa::registers_to_ssa(editor);
+    optional REPAIR_SSA "repair_ssa" "Adds phis where a value no longer dominates its uses":
+        function |editor, _| ssa::repair_ssa::repair_ssa(editor);
+    optional REMATERIALIZE_DEREFS "rematerialize_derefs" "Rebuilds derefs in the blocks that use them":
+        function |editor, _| ssa::rematerialize_derefs::rematerialize_derefs(editor);
+}
