@@ -15,7 +15,7 @@ pub struct Note {
 }
 
 /// The surroundings of a running pass.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Context {
     /// The GPU that the code is for.

@@ -16,7 +16,27 @@ pub struct Pass {
     run: fn(&mut Shader, &mut Context) -> Result<(), Diagnostic>,
 }
 
+impl PartialEq for Pass {
+    fn eq(&self, other: &Self) -> bool {
+        std::ptr::eq(self, other)
+    }
+}
+
 impl Pass {
+    /// A pass of one's own. It must make its edits through [`Shader::edit`].
+    pub const fn new(
+        name: &'static str,
+        summary: &'static str,
+        run: fn(&mut Shader, &mut Context) -> Result<(), Diagnostic>,
+    ) -> Self {
+        Self {
+            name,
+            summary,
+            is_optional: true,
+            run,
+        }
+    }
+
     /// The pass with this name.
     pub fn named(name: &str) -> Option<&'static Self> {
         PASSES.iter().copied().find(|pass| pass.name == name)

@@ -1,0 +1,145 @@
+//! From sources to a program.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use nir_core::{Diagnostic, Shader, Stage};
+use nir_link::LinkOptions;
+use nir_passes::{Context, Pass};
+
+use crate::runner::{Runner, validate};
+use crate::{CompiledStage, Error, Options, Program, pipeline};
+
+/// One source, checked and ready to be linked. Cloning is cheap.
+#[derive(Clone, Debug)]
+pub struct ShaderObject {
+    stage: Stage,
+    content: Arc<Content>,
+}
+
+#[derive(Debug)]
+enum Content {
+    /// A whole stage.
+    Ir(Shader),
+}
+
+impl ShaderObject {
+    /// An object that is a whole stage, given as IR. The IR is validated, whatever the options.
+    pub fn from_ir(shader: Shader) -> Result<Self, Error> {
+        refuse_invalid(&shader)?;
+        Ok(Self {
+            stage: shader.stage,
+            content: Arc::new(Content::Ir(shader)),
+        })
+    }
+
+    /// The stage that it is a part of.
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+}
+
+/// Compiles shaders for one GPU. Cloning is cheap, and threads may share one.
+#[derive(Clone, Debug)]
+pub struct Compiler {
+    options: Arc<Options>,
+}
+
+impl Compiler {
+    /// A compiler with these options.
+    pub fn new(mut options: Options) -> Self {
+        options.validate |= cfg!(debug_assertions);
+        if options.observer.is_some() {
+            (options.keep_history, options.jobs) = (true, 1);
+        }
+        if options.jobs == 0 {
+            options.jobs = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+        }
+        Self {
+            options: Arc::new(options),
+        }
+    }
+
+    /// The options in force. `jobs` is at least 1.
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
+    /// Links objects, and compiles each stage that they make up.
+    pub fn link(&self, objects: &[&ShaderObject], options: &LinkOptions) -> Result<Program, Error> {
+        let mut shaders = Vec::new();
+        for &stage in Stage::ALL {
+            let parts: Vec<&Content> = objects
+                .iter()
+                .filter(|object| object.stage == stage)
+                .map(|object| &*object.content)
+                .collect();
+            if !parts.is_empty() {
+                shaders.push(self.join(stage, &parts)?);
+            }
+        }
+        let interface = nir_link::link(&mut shaders, options).map_err(Error::Rejected)?;
+        let stages = shaders
+            .into_iter()
+            .map(|shader| self.finish(shader, self.context()));
+        Ok(Program {
+            stages: stages.collect::<Result<_, _>>()?,
+            interface,
+        })
+    }
+
+    /// Compiles IR whose variables have their placements already, as a stage's
+    /// [history](CompiledStage::history) holds it.
+    pub fn compile_linked(&self, shader: Shader) -> Result<CompiledStage, Error> {
+        refuse_invalid(&shader)?;
+        self.finish(shader, self.context())
+    }
+
+    /// Runs just these passes: once each, or with `repeat` until they change nothing more.
+    pub fn run_passes(
+        &self,
+        shader: Shader,
+        passes: &[&'static Pass],
+        repeat: bool,
+    ) -> Result<Shader, Error> {
+        refuse_invalid(&shader)?;
+        let mut runner = Runner::new(&self.options, shader, self.context());
+        if repeat {
+            runner.repeat(passes)?
+        } else {
+            runner.once(passes)?
+        }
+        Ok(runner.shader)
+    }
+
+    fn context(&self) -> Context {
+        Context::new(self.options.profile.target)
+    }
+
+    fn join(&self, stage: Stage, parts: &[&Content]) -> Result<Shader, Error> {
+        let shader =
+            match parts {
+                [Content::Ir(shader)] => shader.clone(),
+                _ => return Err(Diagnostic::error(format!(
+                    "a {stage} shader in SPIR-V or IR cannot be linked with another of its stage"
+                ))
+                .into()),
+            };
+        if self.options.validate {
+            validate(&shader, "the front end")?;
+        }
+        Ok(shader)
+    }
+
+    fn finish(&self, shader: Shader, context: Context) -> Result<CompiledStage, Error> {
+        let mut runner = Runner::new(&self.options, shader, context);
+        pipeline::run(&mut runner)?;
+        CompiledStage::new(runner, &self.options)
+    }
+}
+
+/// IR that the user hands in is input like any other.
+fn refuse_invalid(shader: &Shader) -> Result<(), Error> {
+    nir_validate::validate(shader)
+        .map_err(|violation| Diagnostic::error(format!("the IR is invalid: {violation}")).into())
+}

@@ -1,0 +1,22 @@
+//! The embeddable compiler: source and a GPU profile in; code, statistics and diagnostics out.
+//!
+//! It opens no file and prints nothing. What the debug modes have to say goes to the `log` crate.
+
+mod compiler;
+mod error;
+mod options;
+mod pipeline;
+mod program;
+mod runner;
+mod stage;
+
+pub use backend_sim::{MachineCode, Profile, Stats};
+pub use compiler::{Compiler, ShaderObject};
+pub use error::Error;
+pub use nir_core::{Diagnostic, Shader, Source, Stage};
+pub use nir_link::{Interface, LinkOptions};
+pub use nir_passes::{Note, PASSES, Pass};
+pub use options::{Engine, Options};
+pub use program::Program;
+pub use runner::{History, Step};
+pub use stage::{CompiledStage, Observer};

@@ -1,0 +1,201 @@
+//! The switches of a [`Compiler`](crate::Compiler), and their names in the environment.
+
+use std::env;
+use std::fmt::Display;
+use std::num::NonZeroUsize;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use backend_sim::Profile;
+use nir_core::{Diagnostic, Source};
+use nir_passes::Pass;
+use sim_runtime::DEFAULT_STEP_BUDGET;
+
+use crate::Observer;
+
+/// What runs a compiled shader. All give the same bits.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Engine {
+    /// Host code made from the machine code; [`Engine::Portable`] on a host without AVX2.
+    #[default]
+    Jit,
+    /// An interpreter of the machine code.
+    Portable,
+    /// The interpreter of the IR, on what the last pass left.
+    Reference,
+}
+
+impl FromStr for Engine {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        match name {
+            "jit" => Ok(Self::Jit),
+            "portable" => Ok(Self::Portable),
+            "reference" => Ok(Self::Reference),
+            _ => Err(format!(
+                "no engine is called `{name}`; there are jit, portable and reference"
+            )),
+        }
+    }
+}
+
+/// How to compile and run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Options {
+    /// The GPU.
+    pub profile: Profile,
+    /// What runs the code.
+    pub engine: Engine,
+    /// Validate the IR after every pass, and check the register allocation. Debug builds always do.
+    pub validate: bool,
+    /// Log a diff, at level `info`, for each pass that changes something.
+    pub print_passes: bool,
+    /// Optional passes that are not to run; see [`Options::skip_pass`].
+    pub skip: Vec<&'static Pass>,
+    /// The threads that one draw or dispatch may use. 0 means one for each core.
+    pub jobs: usize,
+    /// The loop iterations after which a shader is stopped.
+    pub step_budget: u64,
+    /// Keep the IR after each pass, as [`CompiledStage::history`](crate::CompiledStage::history).
+    pub keep_history: bool,
+    /// Sees all that is about to run, with its history. Draws then use one thread.
+    pub observer: Option<Arc<dyn Observer>>,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self {
+            profile: Profile::default(),
+            engine: Engine::default(),
+            validate: false,
+            print_passes: false,
+            skip: Vec::new(),
+            jobs: 0,
+            step_budget: DEFAULT_STEP_BUDGET,
+            keep_history: false,
+            observer: None,
+        }
+    }
+}
+
+impl Options {
+    /// Leaves out the optional pass with this name. The name `all` stands for every one.
+    pub fn skip_pass(&mut self, name: &str) -> Result<(), Diagnostic> {
+        match Pass::named(name) {
+            Some(pass) if pass.is_optional => self.skip.push(pass),
+            Some(_) => {
+                return Err(Diagnostic::error(format!(
+                    "`{name}` cannot be skipped, as the GPU needs what it does"
+                )));
+            }
+            None if name == "all" => self
+                .skip
+                .extend(nir_passes::PASSES.iter().filter(|pass| pass.is_optional)),
+            None => {
+                return Err(Diagnostic::error(format!(
+                    "no pass is called `{name}`; `nirsim passes` lists them"
+                )));
+            }
+        }
+        Ok(())
+    }
+
+    /// The options that `NIRSIM_GPU`, `NIRSIM_DEBUG`, `NIRSIM_SKIP`, `NIRSIM_JOBS`,
+    /// `NIRSIM_ENGINE`, `NIRSIM_FFMA` and `NIRSIM_STEP_BUDGET` ask for. `read` fetches the
+    /// profile that `NIRSIM_GPU` names if that is not a built-in one.
+    pub fn from_env(
+        read: impl FnOnce(&str) -> std::io::Result<Vec<u8>>,
+    ) -> Result<Self, Diagnostic> {
+        let mut options = Self::default();
+        if let Some(gpu) = variable::<String>("NIRSIM_GPU")? {
+            options.profile = Self::find_profile(&gpu, read)?;
+        }
+        if let Some(sizes) = variable::<String>("NIRSIM_FFMA")? {
+            options.set_ffma(&sizes)?;
+        }
+        for mode in list("NIRSIM_DEBUG")? {
+            match mode.as_str() {
+                "validate" => options.validate = true,
+                "print" => options.print_passes = true,
+                _ => {
+                    return Err(Diagnostic::error(format!(
+                        "NIRSIM_DEBUG has no mode `{mode}`; there are validate, check-floats and print"
+                    )));
+                }
+            }
+        }
+        for name in list("NIRSIM_SKIP")? {
+            options.skip_pass(&name)?;
+        }
+        options.engine = variable("NIRSIM_ENGINE")?.unwrap_or(options.engine);
+        options.jobs = variable("NIRSIM_JOBS")?.map_or(0, NonZeroUsize::get);
+        options.step_budget = variable("NIRSIM_STEP_BUDGET")?.unwrap_or(options.step_budget);
+        Ok(options)
+    }
+
+    /// The built-in profile with this name, or else the JSON that `read` fetches by it.
+    pub fn find_profile(
+        name: &str,
+        read: impl FnOnce(&str) -> std::io::Result<Vec<u8>>,
+    ) -> Result<Profile, Diagnostic> {
+        if let Some(profile) = Profile::builtin(name) {
+            return Ok(profile);
+        }
+        let bytes = read(name).map_err(|error| {
+            let known: Vec<String> = Profile::builtins()
+                .into_iter()
+                .map(|profile| profile.name)
+                .collect();
+            Diagnostic::error(format!(
+                "`{name}` is no built-in GPU ({}), and cannot be read as a profile: {error}",
+                known.join(", ")
+            ))
+        })?;
+        Profile::parse(&Source::new(name, String::from_utf8_lossy(&bytes)))
+    }
+
+    /// Gives the GPU ffma at just the sizes in a list such as `16,64`, or at `none`.
+    pub fn set_ffma(&mut self, sizes: &str) -> Result<(), Diagnostic> {
+        let size = |word: &str| {
+            word.trim()
+                .parse()
+                .ok()
+                .filter(|bits| [16, 32, 64].contains(bits))
+                .ok_or_else(|| {
+                    Diagnostic::error(format!(
+                        "`{word}` is no ffma size; give some of 16, 32 and 64, or `none`"
+                    ))
+                })
+        };
+        let sizes: Vec<u8> = match sizes {
+            "none" => Vec::new(),
+            _ => sizes.split(',').map(size).collect::<Result<_, _>>()?,
+        };
+        self.profile.target = self.profile.target.with_ffma(&sizes);
+        Ok(())
+    }
+}
+
+/// An empty variable counts as one that is not set.
+fn variable<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>, Diagnostic> {
+    let Some(value) = env::var_os(name).filter(|value| !value.is_empty()) else {
+        return Ok(None);
+    };
+    let value = value.to_string_lossy();
+    value
+        .parse()
+        .map(Some)
+        .map_err(|error| Diagnostic::error(format!("{name}={value}: {error}")))
+}
+
+fn list(name: &str) -> Result<Vec<String>, Diagnostic> {
+    let text = variable::<String>(name)?.unwrap_or_default();
+    let words = text
+        .split(',')
+        .map(str::trim)
+        .filter(|word| !word.is_empty());
+    Ok(words.map(str::to_owned).collect())
+}

@@ -1,0 +1,216 @@
+//! Runs passes, with the validation, printing and bookkeeping that go around each.
+
+use std::hash::BuildHasher;
+use std::time::{Duration, Instant};
+
+use hashbrown::{DefaultHashBuilder, HashSet};
+use nir_core::Shader;
+use nir_passes::{Context, Note, Pass};
+use similar::TextDiff;
+
+use crate::{Error, Options};
+
+/// From this round on, a loop of passes looks out for a state that it has been in before.
+const SUSPICIOUS_ROUND: usize = 16;
+
+/// A loop of passes that still finds new things to do stops here. The code is right either way.
+const MAX_ROUNDS: usize = 64;
+
+/// A run of a pass that changed something.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Step {
+    /// The pass.
+    pub pass: &'static Pass,
+    /// The IR after it.
+    pub shader: Shader,
+    /// Its rewrites that may have changed the bits of a float.
+    pub notes: Vec<Note>,
+}
+
+/// The way of a shader through the passes.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct History {
+    /// The IR before the first pass.
+    pub original: Shader,
+    /// What the passes were given. It has no notes.
+    pub context: Context,
+    /// In order.
+    pub steps: Vec<Step>,
+}
+
+impl History {
+    /// Each step, with the IR before it.
+    pub fn changes(&self) -> impl Iterator<Item = (&Shader, &Step)> {
+        let earlier = self.steps.iter().map(|step| &step.shader);
+        std::iter::once(&self.original)
+            .chain(earlier)
+            .zip(&self.steps)
+    }
+
+    /// The IR after the last pass.
+    pub fn last(&self) -> &Shader {
+        self.steps
+            .last()
+            .map_or(&self.original, |step| &step.shader)
+    }
+}
+
+impl Step {
+    /// What it changed, as a unified diff of the text form.
+    pub fn diff(&self, before: &Shader) -> String {
+        diff(&format!("{before:#}"), &format!("{:#}", self.shader))
+    }
+}
+
+fn diff(before: &str, after: &str) -> String {
+    let mut config = TextDiff::configure();
+    config.timeout(Duration::from_secs(1));
+    config.diff_lines(before, after).unified_diff().to_string()
+}
+
+/// What is known of a pass that has run.
+struct Record {
+    pass: &'static Pass,
+    time: Duration,
+    /// The shader's revision when the pass last found nothing to do.
+    idle_at: Option<u64>,
+}
+
+pub(crate) struct Runner<'a> {
+    options: &'a Options,
+    pub shader: Shader,
+    pub history: Option<History>,
+    context: Context,
+    records: Vec<Record>,
+}
+
+impl<'a> Runner<'a> {
+    pub fn new(options: &'a Options, shader: Shader, context: Context) -> Self {
+        let history = options.keep_history.then(|| History {
+            original: shader.clone(),
+            context: context.clone(),
+            steps: Vec::new(),
+        });
+        Self {
+            options,
+            shader,
+            history,
+            context,
+            records: Vec::new(),
+        }
+    }
+
+    /// The time that each pass has taken, in the order of their first runs.
+    pub fn times(&self) -> Vec<(&'static str, Duration)> {
+        self.records
+            .iter()
+            .map(|record| (record.pass.name, record.time))
+            .collect()
+    }
+
+    pub fn once(&mut self, passes: &[&'static Pass]) -> Result<(), Error> {
+        passes.iter().try_for_each(|pass| self.run(pass).map(drop))
+    }
+
+    /// Runs passes until none of them changes anything.
+    pub fn repeat(&mut self, passes: &[&'static Pass]) -> Result<(), Error> {
+        let hasher = DefaultHashBuilder::default();
+        let mut states = HashSet::new();
+        for round in 1..=MAX_ROUNDS {
+            let mut busy = Vec::new();
+            for pass in passes {
+                if self.run(pass)? {
+                    busy.push(pass.name);
+                }
+            }
+            if busy.is_empty() {
+                break;
+            }
+            if round >= SUSPICIOUS_ROUND
+                && !states.insert(hasher.hash_one(format!("{:#}", self.shader)))
+            {
+                return Err(Error::Oscillation(busy));
+            }
+            if round == MAX_ROUNDS {
+                log::warn!(
+                    "the optimizer stops after {round} rounds, with work left for {}",
+                    busy.join(", ")
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// Says whether the pass changed anything.
+    fn run(&mut self, pass: &'static Pass) -> Result<bool, Error> {
+        if self.options.skip.contains(&pass) {
+            return Ok(false);
+        }
+        let known = self.records.iter().position(|record| record.pass == pass);
+        let index = known.unwrap_or_else(|| {
+            self.records.push(Record {
+                pass,
+                time: Duration::ZERO,
+                idle_at: None,
+            });
+            self.records.len() - 1
+        });
+        let record = &mut self.records[index];
+        if record.idle_at == Some(self.shader.revision()) {
+            return Ok(false);
+        }
+        let before = self
+            .options
+            .print_passes
+            .then(|| format!("{:#}", self.shader));
+        let start = Instant::now();
+        let changed = pass.run(&mut self.shader, &mut self.context)?;
+        record.time += start.elapsed();
+        if changed {
+            self.after_change(pass, before)?;
+        } else {
+            record.idle_at = Some(self.shader.revision());
+        }
+        Ok(changed)
+    }
+
+    fn after_change(&mut self, pass: &'static Pass, before: Option<String>) -> Result<(), Error> {
+        if self.options.validate {
+            validate(&self.shader, pass.name)?;
+        }
+        let notes = std::mem::take(&mut self.context.notes);
+        if let Some(before) = before {
+            let line = |note: &Note| {
+                format!(
+                    "line {}: {}, as {}\n",
+                    note.position.line, note.choice, note.reason
+                )
+            };
+            let choices: String = notes.iter().map(line).collect();
+            let change = diff(&before, &format!("{:#}", self.shader));
+            log::info!(
+                "{} ({} shader)\n{choices}{change}",
+                pass.name,
+                self.shader.stage
+            );
+        }
+        if let Some(history) = &mut self.history {
+            history.steps.push(Step {
+                pass,
+                shader: self.shader.clone(),
+                notes,
+            });
+        }
+        Ok(())
+    }
+}
+
+/// Blames `pass` if the shader is not valid.
+pub(crate) fn validate(shader: &Shader, pass: &'static str) -> Result<(), Error> {
+    nir_validate::validate(shader).map_err(|violation| Error::Invalid {
+        pass,
+        violation: Box::new(violation),
+    })
+}

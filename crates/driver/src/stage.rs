@@ -1,0 +1,199 @@
+//! One compiled stage.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use backend_sim::{MachineCode, Profile, Stats};
+use nir_core::{Intrinsic, Op, Shader, ShaderInfo, Space, Stage};
+use nir_interp::Interpreter;
+use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
+
+use crate::runner::Runner;
+use crate::{Engine, Error, History, Options};
+
+/// Looks at shaders as they run; see [`Options::observer`].
+pub trait Observer: fmt::Debug + Send + Sync {
+    /// Is called before `waves` run. A fault ends the draw.
+    fn observe(
+        &self,
+        stage: &CompiledStage,
+        waves: &[Wave],
+        bindings: &Bindings,
+    ) -> Result<(), Fault>;
+}
+
+/// What the fixed-function stages ask about the code.
+#[derive(Default)]
+struct Behaviour {
+    reads_input: Vec<bool>,
+    takes_derivatives: bool,
+    discards: bool,
+    writes_memory: bool,
+}
+
+impl Behaviour {
+    fn of(shader: &Shader) -> Self {
+        let (function, mut behaviour) = (shader.entry(), Self::default());
+        for inst in function.all_insts() {
+            match function[inst].op {
+                Op::Intrinsic(Intrinsic::LoadInput(word)) => {
+                    let start = usize::from(word);
+                    let end = start + usize::from(function[inst].shape.bits.div_ceil(32));
+                    let read = &mut behaviour.reads_input;
+                    read.resize(read.len().max(end), false);
+                    read[start..end].fill(true);
+                }
+                Op::Intrinsic(Intrinsic::Derivative(_)) => behaviour.takes_derivatives = true,
+                Op::Intrinsic(Intrinsic::Discard) => behaviour.discards = true,
+                Op::Intrinsic(
+                    Intrinsic::Store(Space::Storage) | Intrinsic::Atomic(Space::Storage, _),
+                ) => {
+                    behaviour.writes_memory = true;
+                }
+                Op::Texture(texture) => {
+                    behaviour.takes_derivatives |= texture.takes_derivatives();
+                    behaviour.writes_memory |= texture.has_effect();
+                }
+                _ => {}
+            }
+        }
+        behaviour
+    }
+}
+
+/// A stage's machine code, with what is known about it.
+pub struct CompiledStage {
+    shader: Shader,
+    history: Option<History>,
+    times: Vec<(&'static str, Duration)>,
+    behaviour: Behaviour,
+    code: MachineCode,
+    options: Arc<Options>,
+    /// Made at the first run, so that compiling alone does not pay for host code.
+    engine: OnceLock<Box<dyn Executable>>,
+}
+
+impl CompiledStage {
+    pub(crate) fn new(runner: Runner, options: &Arc<Options>) -> Result<Self, Error> {
+        let compile = if options.validate {
+            backend_sim::compile_validated
+        } else {
+            backend_sim::compile
+        };
+        let (mut times, start) = (runner.times(), std::time::Instant::now());
+        let code = compile(&runner.shader, &options.profile)?;
+        times.push(("backend", start.elapsed()));
+        Ok(Self {
+            behaviour: Behaviour::of(&runner.shader),
+            shader: runner.shader,
+            history: runner.history,
+            times,
+            code,
+            options: options.clone(),
+            engine: OnceLock::new(),
+        })
+    }
+
+    /// Which stage it is.
+    pub fn stage(&self) -> Stage {
+        self.shader.stage
+    }
+
+    /// The GPU that it is for.
+    pub fn profile(&self) -> &Profile {
+        &self.options.profile
+    }
+
+    /// The IR that the last pass left.
+    pub fn ir(&self) -> &Shader {
+        &self.shader
+    }
+
+    /// The facts about the whole shader.
+    pub fn info(&self) -> &ShaderInfo {
+        &self.shader.info
+    }
+
+    /// The machine code, which displays as assembly.
+    pub fn code(&self) -> &MachineCode {
+        &self.code
+    }
+
+    /// What it costs on the simulated GPU.
+    pub fn stats(&self) -> Stats {
+        self.code.stats()
+    }
+
+    /// The IR after each pass, if the options asked to keep it.
+    pub fn history(&self) -> Option<&History> {
+        self.history.as_ref()
+    }
+
+    /// The time that each pass took over all its runs, and last the back end's.
+    pub fn times(&self) -> &[(&'static str, Duration)] {
+        &self.times
+    }
+
+    /// Runs it on the chosen engine, in sight of the observer.
+    pub fn executable(&self) -> &dyn Executable {
+        self
+    }
+
+    /// Runs it on the chosen engine, out of sight of the observer.
+    pub fn engine(&self) -> &dyn Executable {
+        &**self.engine.get_or_init(|| match self.options.engine {
+            Engine::Jit => self.code.jit(),
+            Engine::Portable => self.code.portable(),
+            Engine::Reference => Box::new(Interpreter::new(
+                self.shader.clone(),
+                self.options.profile.target,
+            )),
+        })
+    }
+
+    /// Whether an input word must be filled in. An observer needs them all, as it runs the IR
+    /// from before the optimizer too.
+    pub fn reads_input(&self, word: u16) -> bool {
+        self.options.observer.is_some()
+            || self.behaviour.reads_input.get(usize::from(word)) == Some(&true)
+    }
+
+    /// Whether it needs whole quads.
+    pub fn takes_derivatives(&self) -> bool {
+        self.behaviour.takes_derivatives
+    }
+
+    /// Whether it may drop a fragment.
+    pub fn discards(&self) -> bool {
+        self.behaviour.discards
+    }
+
+    /// Whether it may write a storage buffer or an image.
+    pub fn writes_memory(&self) -> bool {
+        self.behaviour.writes_memory
+    }
+}
+
+impl Executable for CompiledStage {
+    fn run(
+        &self,
+        waves: &mut [Wave],
+        bindings: &Bindings,
+        workspace: &mut Workspace,
+    ) -> Result<(), Fault> {
+        if let Some(observer) = &self.options.observer {
+            observer.observe(self, waves, bindings)?;
+        }
+        self.engine().run(waves, bindings, workspace)
+    }
+}
+
+impl fmt::Debug for CompiledStage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("CompiledStage")
+            .field("stage", &self.stage())
+            .field("stats", &self.stats())
+            .finish_non_exhaustive()
+    }
+}
