@@ -3,12 +3,12 @@
 use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use nir_core::{Diagnostic, Shader, Stage};
+use nir_core::{Diagnostic, Shader, Source, Stage};
 use nir_link::LinkOptions;
 use nir_passes::{Context, Pass};
 
 use crate::runner::{Runner, validate};
-use crate::{CompiledStage, Error, Options, Program, pipeline};
+use crate::{CompiledStage, Error, GlslOptions, Options, Program, pipeline};
 
 /// One source, checked and ready to be linked. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -21,6 +21,8 @@ pub struct ShaderObject {
 enum Content {
     /// A whole stage.
     Ir(Shader),
+    /// One of the units that make a stage.
+    Glsl(Box<nir_glsl::Unit>),
 }
 
 impl ShaderObject {
@@ -36,6 +38,14 @@ impl ShaderObject {
     /// The stage that it is a part of.
     pub fn stage(&self) -> Stage {
         self.stage
+    }
+
+    /// What was suspect in the source, though no error.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        match &*self.content {
+            Content::Glsl(unit) => unit.warnings(),
+            Content::Ir(_) => &[],
+        }
     }
 }
 
@@ -63,6 +73,24 @@ impl Compiler {
     /// The options in force. `jobs` is at least 1.
     pub fn options(&self) -> &Options {
         &self.options
+    }
+
+    /// Checks one GLSL source. The GPU's profile decides whether `mediump` is 16-bit.
+    pub fn compile(
+        &self,
+        stage: Stage,
+        source: &Source,
+        options: &GlslOptions,
+    ) -> Result<ShaderObject, Error> {
+        let options = GlslOptions {
+            mediump_is_16_bit: self.options.profile.target.mediump_is_16_bit,
+            ..options.clone()
+        };
+        let unit = nir_glsl::compile(stage, source, &options).map_err(Error::Rejected)?;
+        Ok(ShaderObject {
+            stage,
+            content: Arc::new(Content::Glsl(Box::new(unit))),
+        })
     }
 
     /// Links objects, and compiles each stage that they make up.
@@ -117,14 +145,23 @@ impl Compiler {
     }
 
     fn join(&self, stage: Stage, parts: &[&Content]) -> Result<Shader, Error> {
-        let shader =
-            match parts {
-                [Content::Ir(shader)] => shader.clone(),
-                _ => return Err(Diagnostic::error(format!(
+        let units = parts.iter().filter_map(|part| match part {
+            Content::Glsl(unit) => Some(&**unit),
+            Content::Ir(_) => None,
+        });
+        let units: Vec<_> = units.collect();
+        let shader = match parts {
+            [Content::Ir(shader)] => shader.clone(),
+            _ if units.len() == parts.len() => {
+                nir_glsl::link_stage(&units).map_err(Error::Rejected)?
+            }
+            _ => {
+                let message = format!(
                     "a {stage} shader in SPIR-V or IR cannot be linked with another of its stage"
-                ))
-                .into()),
-            };
+                );
+                return Err(Diagnostic::error(message).into());
+            }
+        };
         if self.options.validate {
             validate(&shader, "the front end")?;
         }

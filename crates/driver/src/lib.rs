@@ -14,6 +14,7 @@ pub use backend_sim::{MachineCode, Profile, Stats};
 pub use compiler::{Compiler, ShaderObject};
 pub use error::Error;
 pub use nir_core::{Diagnostic, Shader, Source, Stage};
+pub use nir_glsl::{Api, EXTENSIONS, Options as GlslOptions};
 pub use nir_link::{Interface, LinkOptions};
 pub use nir_passes::{Note, PASSES, Pass};
 pub use options::{Engine, Options};

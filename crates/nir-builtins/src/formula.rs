@@ -1,0 +1,198 @@
+//! The table of built-in functions whose results depend only on their operands.
+
+use std::f64::consts::PI;
+
+use nir_core::AluOp::{self, *};
+use nir_core::{Base, Scalar};
+use smallvec::smallvec;
+
+use crate::trigonometry::{self, exp, log, widened};
+use crate::{Term, Terms, bits, matrix};
+
+/// What a row of the table may give.
+trait Outcome<'m> {
+    fn into_terms(self) -> Terms<'m>;
+}
+
+impl<'m> Outcome<'m> for Term<'m> {
+    fn into_terms(self) -> Terms<'m> {
+        smallvec![self]
+    }
+}
+
+impl<'m> Outcome<'m> for [Term<'m>; 2] {
+    fn into_terms(self) -> Terms<'m> {
+        Terms::from_slice(&self)
+    }
+}
+
+impl<'m> Outcome<'m> for Terms<'m> {
+    fn into_terms(self) -> Terms<'m> {
+        self
+    }
+}
+
+/// An operand in brackets is a matrix, and any other a vector.
+macro_rules! operand {
+    ([$name:ident], $terms:expr) => {
+        let $name = $terms;
+    };
+    ($name:ident, $terms:expr) => {
+        let $name = $terms[0];
+    };
+}
+
+macro_rules! formulas {
+    ($($variant:ident($($operand:tt),*) = $body:expr;)*) => {
+        /// A built-in function. It works on whichever scalar types make sense for it.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        pub enum Formula {
+            $(#[doc = concat!("`", stringify!($variant($($operand),*)), "`")] $variant,)*
+        }
+
+        impl Formula {
+            /// How many operands it takes. Output parameters are none.
+            pub fn operand_count(self) -> usize {
+                match self { $(Self::$variant => [$(stringify!($operand)),*].len(),)* }
+            }
+
+            /// Gives the result's vectors, and then those of the output parameters.
+            ///
+            /// # Panics
+            /// The operands must have types that the shading language allows for this function.
+            pub fn apply<'m>(self, operands: &[&[Term<'m>]]) -> Terms<'m> {
+                let mut operands = operands.iter().copied();
+                match self {
+                    $(Self::$variant => {
+                        $(operand!($operand, operands.next().expect("each operand is given"));)*
+                        Outcome::into_terms($body)
+                    })*
+                }
+            }
+        }
+    };
+}
+
+formulas! {
+    Radians(x) = x * (PI / 180.0);
+    Degrees(x) = x * (180.0 / PI);
+    Sin(x) = x.apply(FSin, &[]);
+    Cos(x) = x.apply(FCos, &[]);
+    Tan(x) = x.apply(FSin, &[]) / x.apply(FCos, &[]);
+    Asin(x) = widened(x, trigonometry::asin);
+    Acos(x) = widened(x, trigonometry::acos);
+    Atan(x) = widened(x, trigonometry::atan);
+    Atan2(y, x) = widened(y, |y| trigonometry::atan2(y, x.convert(y.scalar)));
+    Sinh(x) = widened(x, |x| (exp(x) - exp(-x)) * 0.5);
+    Cosh(x) = widened(x, |x| (exp(x) + exp(-x)) * 0.5);
+    Tanh(x) = widened(x, trigonometry::tanh);
+    Asinh(x) = widened(x, trigonometry::asinh);
+    Acosh(x) = widened(x, |x| log(x + (x * x - 1.0).sqrt()));
+    Atanh(x) = widened(x, |x| log((1.0 + x) / (1.0 - x)) * 0.5);
+
+    Pow(x, y) = x.apply(FPow, &[y]);
+    Exp(x) = exp(x);
+    Log(x) = log(x);
+    Exp2(x) = x.exp2();
+    Log2(x) = x.log2();
+    Sqrt(x) = x.sqrt();
+    InverseSqrt(x) = x.apply(FRsq, &[]);
+
+    Abs(x) = x.apply(if x.scalar.base == Base::Float { FAbs } else { IAbs }, &[]);
+    Sign(x) = sign(x);
+    Floor(x) = x.floor();
+    Ceil(x) = x.apply(FCeil, &[]);
+    Trunc(x) = x.apply(FTrunc, &[]);
+    RoundEven(x) = x.apply(FRoundEven, &[]);
+    Fract(x) = x.apply(FFract, &[]);
+    Mod(x, y) = x - y * (x / y).floor();
+    Modf(x) = { let whole = x.apply(FTrunc, &[]); [x - whole, whole] };
+    Min(x, y) = x.min(y);
+    Max(x, y) = x.max(y);
+    Min3(x, y, z) = x.min(y).min(z);
+    Max3(x, y, z) = x.max(y).max(z);
+    Mid3(x, y, z) = x.min(y).max(x.max(y).min(z));
+    Clamp(x, low, high) = x.max(low).min(high);
+    Mix(x, y, t) = x.apply(FLrp, &[y, t]);
+    Choose(x, y, second) = second.select(y, x);
+    Step(edge, x) = x.at_least(edge).convert(x.scalar);
+    SmoothStep(from, to, x) = { let t = ((x - from) / (to - from)).saturate(); t * t * (3.0 - 2.0 * t) };
+    IsNan(x) = x.differs(x).protected();
+    IsInf(x) = x.abs().protected().equals(x.like(f64::INFINITY)).protected();
+    Fma(a, b, c) = a.apply(FFma, &[b, c]);
+    Frexp(x) = [x.apply(FrexpSig, &[]), x.apply_to(FrexpExp, &[], Scalar::I32)];
+    Ldexp(x, exponent) = x.apply(AluOp::Ldexp, &[exponent.convert(Scalar::I32)]);
+
+    AsInt(x) = x.read_as(Base::Int);
+    AsUint(x) = x.read_as(Base::Uint);
+    AsFloat(x) = x.read_as(Base::Float);
+    PackUnorm(x) = bits::pack_unsigned(x);
+    PackSnorm(x) = bits::pack_signed(x);
+    PackHalves(x) = bits::pack_halves(x);
+    PackDouble(x) = x.at(0).apply_to(Pack64, &[x.at(1)], Scalar::F64);
+    UnpackUnorm2(x) = bits::unpack_unsigned(x, 2);
+    UnpackUnorm4(x) = bits::unpack_unsigned(x, 4);
+    UnpackSnorm2(x) = bits::unpack_signed(x, 2);
+    UnpackSnorm4(x) = bits::unpack_signed(x, 4);
+    UnpackHalves(x) = bits::unpack_halves(x);
+    UnpackHalvesWide(x) = bits::unpack_halves(x).convert(Scalar::F32);
+    UnpackDouble(x) = Term::gather([Unpack64Low, Unpack64High].map(|op| x.apply_to(op, &[], Scalar::U32)));
+
+    Length(x) = length(x);
+    Distance(x, y) = length(x - y);
+    Dot(x, y) = x.dot(y);
+    Cross(x, y) = x.swizzle(&[1, 2, 0]) * y.swizzle(&[2, 0, 1]) - y.swizzle(&[1, 2, 0]) * x.swizzle(&[2, 0, 1]);
+    Normalize(x) = if x.count() == 1 { sign(x) } else { x * x.dot(x).apply(FRsq, &[]) };
+    FaceForward(normal, incident, reference) = reference.dot(incident).less(normal.like(0.0)).select(normal, -normal);
+    Reflect(incident, normal) = incident - 2.0 * normal.dot(incident) * normal;
+    Refract(incident, normal, eta) = refract(incident, normal, eta.convert(normal.scalar));
+
+    ComponentProduct([x], [y]) = x.iter().zip(y).map(|(&x, &y)| x * y).collect::<Terms>();
+    OuterProduct(column, row) = row.components().map(|weight| column * weight).collect::<Terms>();
+    Transpose([x]) = matrix::transpose(x);
+    Determinant([x]) = matrix::determinant(x);
+    Inverse([x]) = matrix::inverse(x);
+
+    Less(x, y) = x.less(y);
+    LessEqual(x, y) = y.at_least(x);
+    Greater(x, y) = y.less(x);
+    GreaterEqual(x, y) = x.at_least(y);
+    Equal(x, y) = x.equals(y);
+    NotEqual(x, y) = x.differs(y);
+    Any(x) = x.reduce(|a, b| a | b);
+    All(x) = x.reduce(|a, b| a & b);
+    Not(x) = !x;
+
+    AddCarry(x, y) = { let sum = x + y; [sum, sum.less(x).convert(x.scalar)] };
+    SubtractBorrow(x, y) = [x - y, x.less(y).convert(x.scalar)];
+    MultiplyExtended(x, y) = [x.apply(if x.scalar.base == Base::Int { IMulHigh } else { UMulHigh }, &[y]), x * y];
+    BitfieldExtract(x, offset, count) = bits::extract(x, offset, count);
+    BitfieldInsert(base, field, offset, count) = bits::insert(base, field, offset, count);
+    BitfieldReverse(x) = x.apply(AluOp::BitfieldReverse, &[]);
+    BitCount(x) = x.apply_to(AluOp::BitCount, &[], Scalar::I32);
+    FindLsb(x) = x.apply_to(AluOp::FindLsb, &[], Scalar::I32);
+    FindMsb(x) = x.apply_to(if x.scalar.base == Base::Int { IFindMsb } else { UFindMsb }, &[], Scalar::I32);
+}
+
+fn sign(x: Term) -> Term {
+    let zero = x.like(0.0);
+    match x.scalar.base {
+        Base::Float => zero.less(x).convert(x.scalar) - x.less(zero).convert(x.scalar),
+        _ => x.max(x.like(-1.0)).min(x.like(1.0)),
+    }
+}
+
+fn length(x: Term) -> Term {
+    if x.count() == 1 {
+        x.abs()
+    } else {
+        x.dot(x).sqrt()
+    }
+}
+
+fn refract<'m>(incident: Term<'m>, normal: Term<'m>, eta: Term<'m>) -> Term<'m> {
+    let (cosine, zero) = (normal.dot(incident), eta.like(0.0));
+    let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
+    k.less(zero)
+        .select(zero, eta * incident - (eta * cosine + k.sqrt()) * normal)
+}

@@ -1,0 +1,26 @@
+//! The built-in functions of GLSL and SPIR-V, written once in terms of the IR's opcode table.
+//!
+//! A [`Formula`] works on [`Term`]s, which belong to a [`Machine`]. The same formula thus emits
+//! code through an editor, or computes a constant in a [`Folder`].
+//!
+//! ```
+//! use nir_builtins::{Folder, Formula, Term};
+//! use nir_core::Scalar;
+//!
+//! let folder = Folder::default();
+//! let sides = [3.0_f64.to_bits(), 4.0_f64.to_bits()];
+//! let vector = Term::constant(&folder, Scalar::F64, &sides);
+//! let length = Formula::Length.apply(&[&[vector]])[0];
+//! assert_eq!(folder.components(length)[..], [5.0_f64.to_bits()]);
+//! ```
+
+mod bits;
+mod formula;
+mod machine;
+pub mod matrix;
+mod term;
+mod trigonometry;
+
+pub use formula::Formula;
+pub use machine::{Folder, Machine};
+pub use term::{Term, Terms};

@@ -1,0 +1,104 @@
+//! The built-in constants, which state the implementation's limits.
+
+use nir_core::limits::gl::*;
+use smallvec::{SmallVec, smallvec};
+
+use crate::extension::Extensions as X;
+use crate::language::feature::*;
+use crate::language::{Language, since};
+
+/// The bits of each component of the `int` or `ivec3` with this name.
+pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>> {
+    let fixed_function = if language.compatibility {
+        DESKTOP
+    } else {
+        NEVER
+    };
+    let (vectors, counters, images) = (
+        since(410, 100),
+        since(420, 0).or(X::ATOMIC_COUNTERS),
+        since(420, 0).or(X::IMAGE_LOAD_STORE),
+    );
+    let (feature, value) = match name.strip_prefix("gl_Max").unwrap_or(name) {
+        "ComputeWorkGroupCount" => {
+            return language
+                .has(COMPUTE)
+                .then(|| MAX_COMPUTE_WORK_GROUP_COUNT.into());
+        }
+        "ComputeWorkGroupSize" => {
+            return language
+                .has(COMPUTE)
+                .then(|| MAX_COMPUTE_WORK_GROUP_SIZE.into());
+        }
+        "VertexAttribs" => (ALWAYS, MAX_VERTEX_ATTRIBS),
+        "TextureImageUnits" | "VertexTextureImageUnits" => (ALWAYS, MAX_TEXTURE_IMAGE_UNITS),
+        "CombinedTextureImageUnits" => (ALWAYS, MAX_COMBINED_TEXTURE_IMAGE_UNITS),
+        "DrawBuffers" => (ALWAYS, draw_buffers(language)),
+        "Lights" => (fixed_function, MAX_LIGHTS),
+        "ClipPlanes" => (fixed_function, MAX_CLIP_DISTANCES),
+        "TextureUnits" | "TextureCoords" => (fixed_function, MAX_TEXTURE_COORDS),
+        "VertexUniformComponents" | "FragmentUniformComponents" => {
+            (DESKTOP, MAX_UNIFORM_COMPONENTS)
+        }
+        "VaryingFloats" => (DESKTOP, MAX_VARYING_COMPONENTS),
+        "VaryingComponents" => (since(130, 0), MAX_VARYING_COMPONENTS),
+        "VertexUniformVectors" | "FragmentUniformVectors" => (vectors, MAX_UNIFORM_VECTORS),
+        "VaryingVectors" if !language.has(since(0, 300)) => (vectors, MAX_VARYING_VECTORS),
+        "VertexOutputVectors" | "FragmentInputVectors" => (since(0, 300), MAX_VARYING_VECTORS),
+        "VertexOutputComponents" | "FragmentInputComponents" => {
+            (since(150, 0), MAX_VARYING_COMPONENTS)
+        }
+        "ClipDistances" => (since(130, 0), MAX_CLIP_DISTANCES),
+        "CullDistances" | "CombinedClipAndCullDistances" => (since(450, 0), MAX_CLIP_DISTANCES),
+        "gl_MinProgramTexelOffset" => (V130.or(X::PACK_420), MIN_PROGRAM_TEXEL_OFFSET as u32),
+        "ProgramTexelOffset" => (V130.or(X::PACK_420), MAX_PROGRAM_TEXEL_OFFSET as u32),
+        "Viewports" => (since(410, 0), MAX_VIEWPORTS),
+        "Samples" => (since(450, 0), MAX_SAMPLES),
+        "VertexAtomicCounters" | "FragmentAtomicCounters" | "CombinedAtomicCounters" => {
+            (ATOMIC_COUNTERS, MAX_ATOMIC_COUNTERS)
+        }
+        "VertexAtomicCounterBuffers" | "FragmentAtomicCounterBuffers" => {
+            (since(420, 310), MAX_ATOMIC_COUNTER_BUFFERS)
+        }
+        "CombinedAtomicCounterBuffers" => (since(420, 310), MAX_COMBINED_ATOMIC_COUNTER_BUFFERS),
+        "AtomicCounterBindings" => (ATOMIC_COUNTERS, MAX_ATOMIC_COUNTER_BINDINGS),
+        "AtomicCounterBufferSize" => (since(420, 310), MAX_ATOMIC_COUNTER_BUFFER_SIZE),
+        "ImageUnits" => (IMAGES, MAX_IMAGE_UNITS),
+        "VertexImageUniforms" | "FragmentImageUniforms" => (IMAGES, MAX_IMAGE_UNIFORMS),
+        "CombinedImageUniforms" => (IMAGES, MAX_COMBINED_IMAGE_UNIFORMS),
+        "ImageSamples" => (images, MAX_IMAGE_SAMPLES),
+        "CombinedImageUnitsAndFragmentOutputs" => (images, MAX_COMBINED_SHADER_OUTPUT_RESOURCES),
+        "CombinedShaderOutputResources" => (since(430, 310), MAX_COMBINED_SHADER_OUTPUT_RESOURCES),
+        "ComputeUniformComponents" => (COMPUTE, MAX_UNIFORM_COMPONENTS),
+        "ComputeTextureImageUnits" => (COMPUTE, MAX_TEXTURE_IMAGE_UNITS),
+        "ComputeImageUniforms" => (COMPUTE, MAX_IMAGE_UNIFORMS),
+        "ComputeAtomicCounters" => (COMPUTE, MAX_ATOMIC_COUNTERS),
+        "ComputeAtomicCounterBuffers" => (COMPUTE, MAX_ATOMIC_COUNTER_BUFFERS),
+        "TransformFeedbackBuffers" => (ENHANCED_LAYOUTS, MAX_TRANSFORM_FEEDBACK_BUFFERS),
+        "TransformFeedbackInterleavedComponents" => (
+            ENHANCED_LAYOUTS,
+            MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS,
+        ),
+        // The stages that do not exist have no resources.
+        "GeometryAtomicCounters" | "TessControlAtomicCounters" | "TessEvaluationAtomicCounters" => {
+            (counters, 0)
+        }
+        "GeometryAtomicCounterBuffers"
+        | "TessControlAtomicCounterBuffers"
+        | "TessEvaluationAtomicCounterBuffers" => (since(420, 0), 0),
+        "GeometryImageUniforms" | "TessControlImageUniforms" | "TessEvaluationImageUniforms" => {
+            (images, 0)
+        }
+        _ => return None,
+    };
+    language.has(feature).then(|| smallvec![value])
+}
+
+/// GLSL ES 1.00 has one draw buffer, unless an extension brings the others.
+pub(super) fn draw_buffers(language: &Language) -> u32 {
+    if language.has(since(110, 300).or(X::ES_DRAW_BUFFERS)) {
+        MAX_DRAW_BUFFERS
+    } else {
+        1
+    }
+}

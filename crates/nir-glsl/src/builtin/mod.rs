@@ -1,0 +1,126 @@
+//! The built-in functions, variables and constants.
+//!
+//! Nothing is declared ahead: a name is looked up in a table when a shader uses it, and only the
+//! overloads that could fit its arguments' shapes are made.
+
+pub(crate) mod constants;
+mod functions;
+mod image;
+mod texture;
+pub(crate) mod variables;
+
+use nir_builtins::Formula;
+use nir_core::{AtomicOp, Derivative, TextureOp, Type};
+use smallvec::SmallVec;
+
+use crate::language::{Feature, Language};
+use crate::tree::Direction;
+
+pub(crate) type Parameter = (Type, Direction);
+
+/// One overload of a built-in function.
+pub(crate) struct Signature {
+    pub result: Type,
+    pub parameters: SmallVec<[Parameter; 4]>,
+    pub action: Action,
+    /// It works in high precision, whatever its arguments have.
+    pub highp: bool,
+}
+
+/// What a call of a built-in function does.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Action {
+    Formula(Formula),
+    /// `ftransform()`.
+    Transform,
+    /// Gives zero, as GLSL 4.40 defines it.
+    Noise,
+    Derivative(Derivative),
+    /// The sum of the magnitudes of two derivatives.
+    Width(Derivative, Derivative),
+    /// At the centroid or a sample. Shading is once for each pixel, at its centre.
+    Interpolate,
+    InterpolateAtOffset,
+    Texture(Lookup),
+    Image(TextureOp),
+    /// On a variable in memory.
+    Atomic(AtomicOp),
+    Counter(CounterOp),
+    Barrier,
+    MemoryBarrier,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum CounterOp {
+    Read,
+    Increment,
+    /// The only one that gives the new value.
+    Decrement,
+    Subtract,
+    Other(AtomicOp),
+}
+
+/// The form of a texture function, which says what its arguments are.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Lookup {
+    pub op: TextureOp,
+    pub projective: bool,
+    pub offsets: Offsets,
+    /// It ends with an optional argument: a bias, or the component to gather.
+    pub trailing: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Offsets {
+    None,
+    One,
+    /// One for each texel that is gathered.
+    Four,
+}
+
+impl Action {
+    pub fn has_effects(self) -> bool {
+        match self {
+            Self::Image(op) => !matches!(op, TextureOp::ImageLoad | TextureOp::ImageSize),
+            Self::Atomic(_) | Self::Counter(_) | Self::Barrier | Self::MemoryBarrier => true,
+            _ => false,
+        }
+    }
+}
+
+impl Signature {
+    fn new(result: Type, inputs: impl IntoIterator<Item = Type>, action: Action) -> Self {
+        let parameters = inputs.into_iter().map(|ty| (ty, Direction::In)).collect();
+        Self {
+            result,
+            parameters,
+            action,
+            highp: false,
+        }
+    }
+}
+
+/// The overloads that arguments of these shapes might mean.
+pub(crate) fn signatures(name: &str, arguments: &[Type], language: &Language) -> Vec<Signature> {
+    let found = match arguments.first() {
+        Some(&Type::Sampler(kind)) => texture::signatures(name, kind, language),
+        Some(&Type::Image(kind)) => image::signature(name, kind, language).map(|only| vec![only]),
+        _ => Some(functions::signatures(name, arguments, language)),
+    };
+    found.unwrap_or_default()
+}
+
+/// Whether any overload exists in this language and stage.
+pub(crate) fn exists(name: &str, language: &Language) -> bool {
+    functions::rows(name).iter().any(|row| row.is_in(language))
+        || texture::exists(name, language)
+        || image::exists(name, language)
+}
+
+/// The feature that would bring a function of this name.
+pub(crate) fn feature_of(name: &str) -> Option<Feature> {
+    let plain = functions::rows(name).first().map(|row| row.feature);
+    plain
+        .or_else(|| texture::feature_of(name))
+        .or_else(|| image::feature_of(name))
+}

@@ -1,0 +1,333 @@
+//! Interface blocks.
+
+use hashbrown::HashSet;
+use nir_core::limits::gl;
+use nir_core::{Field, Membership, Mode, Packing, Qualifiers, Stage, Type};
+
+use super::Checker;
+use super::interface::{VARYING, check_binding};
+use super::qualifier::{Class, Declared};
+use super::scope::{Symbol, check_name};
+use super::specifier::{Contents, check_size};
+use crate::error::{Result, bail, ensure};
+use crate::extension::Extensions as X;
+use crate::language::{feature, since};
+use crate::parse::syntax::{Block, Word};
+use crate::tree::*;
+use crate::types::{self, VOID};
+
+struct Member<'a> {
+    name: Word<'a>,
+    declared: Declared<'a>,
+    field: Field,
+}
+
+/// How many locations a varying takes.
+fn location_count(ty: &Type) -> u32 {
+    let mut count = 0;
+    types::for_each_vector(ty, &mut |scalar, components| {
+        count += 1 + u32::from(scalar.bits == 64 && components > 2)
+    });
+    count
+}
+
+/// A member's qualifiers, with those that it takes from its block.
+fn inherit(own: &Qualifiers, block: &Qualifiers) -> Qualifiers {
+    Qualifiers {
+        interpolation: own.interpolation.or(block.interpolation),
+        centroid: own.centroid || block.centroid,
+        sample: own.sample || block.sample,
+        invariant: own.invariant || block.invariant,
+        precise: own.precise || block.precise,
+        readonly: own.readonly || block.readonly,
+        writeonly: own.writeonly || block.writeonly,
+        coherent: own.coherent || block.coherent,
+        volatile: own.volatile || block.volatile,
+        restrict: own.restrict || block.restrict,
+        ..own.clone()
+    }
+}
+
+impl<'a> Checker<'a> {
+    pub(super) fn block(&mut self, block: &Block<'a>) -> Result<()> {
+        let (declared, name) = (self.qualifiers(block.qualifiers)?, block.name);
+        ensure!(
+            self.scopes.is_global(),
+            name.at,
+            "a block must be at global scope"
+        );
+        let varyings = since(150, 0).or(X::IO_BLOCKS);
+        let (mode, needed) = match (declared.storage, self.language.stage) {
+            ("uniform", _) => (Mode::UniformBlock, feature::UNIFORM_BLOCKS),
+            ("buffer", _) => (Mode::StorageBlock, feature::STORAGE_BLOCKS),
+            ("in", Stage::Fragment) => (Mode::Input, varyings),
+            ("out", Stage::Vertex) => (Mode::Output, varyings),
+            (_, stage) => bail!(
+                name.at,
+                "a {stage} shader cannot have a block with this storage"
+            ),
+        };
+        self.language.require(
+            needed,
+            name.at,
+            format_args!("`{}` blocks", declared.storage),
+        )?;
+        if name.text.starts_with("gl_") {
+            return self.redeclare_block(block, mode);
+        }
+        match self.scopes.get(name.text) {
+            Some(Symbol::Block(modes)) if !modes.contains(&mode) => self
+                .scopes
+                .set(name.text, Symbol::Block([modes, &[mode][..]].concat())),
+            _ => self.scopes.declare(name, Symbol::Block(vec![mode]))?,
+        }
+        let members = self.block_members(block, &declared)?;
+        let mut ty = self.make_struct(
+            name,
+            members.iter().map(|member| member.field.clone()).collect(),
+        )?;
+        if let Some(instance) = block.instance {
+            self.language.require(
+                since(150, 300).or(X::STORAGE_BUFFER),
+                instance.name.at,
+                "instance names",
+            )?;
+            ty = self.array_of(ty, instance.dimensions, instance.name.at)?;
+            let open = types::dimensions(&ty)
+                .skip(usize::from(!self.language.es))
+                .any(|length| length.is_none());
+            ensure!(!open, instance.name.at, "an array of blocks needs a size");
+        }
+        let mut variable = Variable::new(name.text, name.at, mode, ty);
+        variable.global = true;
+        variable.qualifiers = Qualifiers {
+            instanced: block.instance.is_some(),
+            ..declared.facts.clone()
+        };
+        let symbols = match mode {
+            Mode::Input | Mode::Output => self.split_block(&mut variable, &declared, &members)?,
+            _ => self.buffer_block(&mut variable, &declared, &members)?,
+        };
+        let id = self.tree.variables.push(variable);
+        match block.instance {
+            Some(instance) => self.scopes.declare(instance.name, Symbol::Variable(id)),
+            None => members
+                .iter()
+                .zip(symbols)
+                .try_for_each(|(member, symbol)| self.scopes.declare(member.name, symbol)),
+        }
+    }
+
+    fn block_members(&mut self, block: &Block<'a>, outer: &Declared) -> Result<Vec<Member<'a>>> {
+        let (mut members, mut names) = (Vec::new(), HashSet::new());
+        for member in block.members {
+            let (declared, at) = (self.qualifiers(member.qualifiers)?, member.ty.name.at);
+            if declared.storage != outer.storage {
+                declared.forbid(
+                    Class::STORAGE,
+                    format_args!("a member of a `{}` block", outer.storage),
+                )?;
+            }
+            ensure!(
+                member.ty.members.is_none(),
+                at,
+                "a struct cannot be defined inside a block"
+            );
+            let element = self.specifier(&member.ty)?;
+            ensure!(
+                element != VOID && !self.holds(&element, Contents::OPAQUE),
+                at,
+                "a block cannot hold {}",
+                member.ty.name
+            );
+            let precision = self.precision(&declared, &element, member.ty.name)?;
+            for declarator in member.declarators {
+                let name = declarator.name;
+                check_name(name)?;
+                ensure!(
+                    names.insert(name.text),
+                    name.at,
+                    "there is already a member {name}"
+                );
+                let ty = self.array_of(element.clone(), declarator.dimensions, name.at)?;
+                ensure!(
+                    types::dimensions(&ty)
+                        .skip(1)
+                        .all(|length| length.is_some()),
+                    name.at,
+                    "only the first size of {name} may be left out"
+                );
+                let qualifiers = Qualifiers {
+                    precision,
+                    ..inherit(&declared.facts, &outer.facts)
+                };
+                members.push(Member {
+                    name,
+                    declared: declared.clone(),
+                    field: Field {
+                        name: name.text.to_owned(),
+                        ty,
+                        qualifiers,
+                    },
+                });
+            }
+        }
+        Ok(members)
+    }
+
+    /// Makes a variable of each member of an input or output block.
+    fn split_block(
+        &mut self,
+        block: &mut Variable,
+        declared: &Declared,
+        members: &[Member],
+    ) -> Result<Vec<Symbol>> {
+        declared.allow_only(
+            Class::STORAGE | Class::LOCATION | Class::PRECISE | VARYING,
+            "an input or output block",
+        )?;
+        ensure!(
+            !types::is_unsized(&block.ty),
+            block.at,
+            "an array of input or output blocks needs a size"
+        );
+        check_size(&block.ty, block.at)?;
+        let dimensions: Vec<_> = types::dimensions(&block.ty).flatten().collect();
+        let mut next_location = block.qualifiers.location;
+        let mut variables = Vec::new();
+        for (
+            index,
+            Member {
+                name,
+                declared,
+                field,
+            },
+        ) in (0..).zip(members)
+        {
+            ensure!(
+                !(self.language.es && types::is_unsized(&field.ty)),
+                name.at,
+                "the array {name} needs a size"
+            );
+            let mut variable = Variable::new(name.text, name.at, block.mode, field.ty.clone());
+            let location = field.qualifiers.location.or(next_location);
+            let member_of = Some(Membership {
+                block: block.name.clone(),
+                index,
+                dimensions: dimensions.clone(),
+            });
+            variable.global = true;
+            variable.qualifiers = Qualifiers {
+                location,
+                member_of,
+                instanced: block.qualifiers.instanced,
+                ..field.qualifiers.clone()
+            };
+            self.check_varying(&variable, declared)?;
+            variable.ty = types::with_dimensions(variable.ty, types::dimensions(&block.ty));
+            next_location = next_location
+                .and(location)
+                .map(|first| first.saturating_add(location_count(&variable.ty)));
+            variables.push(self.tree.variables.push(variable));
+        }
+        block.role = Role::Instance(variables.clone());
+        Ok(variables.into_iter().map(Symbol::Variable).collect())
+    }
+
+    fn buffer_block(
+        &mut self,
+        block: &mut Variable,
+        declared: &Declared,
+        members: &[Member],
+    ) -> Result<Vec<Symbol>> {
+        let storage = block.mode == Mode::StorageBlock;
+        let shared = Class::STORAGE
+            | Class::MATRIX_ORDER
+            | Class::ALIGN
+            | if storage {
+                Class::MEMORY
+            } else {
+                Class::empty()
+            };
+        declared.allow_only(
+            shared | Class::PACKING | Class::BINDING,
+            format_args!("a `{}` block", declared.storage),
+        )?;
+        let defaults = self.block_defaults[usize::from(storage)];
+        let packing = *block.qualifiers.packing.get_or_insert(defaults.packing);
+        ensure!(
+            storage || packing != Packing::Std430,
+            declared.position(Class::PACKING, block.at),
+            "`std430` is only for storage blocks"
+        );
+        check_binding(
+            block,
+            if storage {
+                gl::MAX_SHADER_STORAGE_BUFFER_BINDINGS
+            } else {
+                gl::MAX_UNIFORM_BUFFER_BINDINGS
+            },
+        )?;
+        let mut layouts = Vec::new();
+        for (
+            index,
+            Member {
+                name,
+                declared: own,
+                field,
+            },
+        ) in members.iter().enumerate()
+        {
+            own.allow_only(
+                shared | Class::PRECISION | Class::PRECISE | Class::OFFSET,
+                "a member of this block",
+            )?;
+            if let Some(word) = own
+                .find(Class::OFFSET | Class::ALIGN)
+                .or(declared.find(Class::ALIGN))
+            {
+                self.language.require(
+                    feature::ENHANCED_LAYOUTS,
+                    word.at,
+                    format_args!("{word} in blocks"),
+                )?;
+                ensure!(
+                    matches!(packing, Packing::Std140 | Packing::Std430),
+                    word.at,
+                    "{word} needs `std140` or `std430`"
+                );
+            }
+            let align = own.align.or(declared.align);
+            ensure!(
+                align.is_none_or(u32::is_power_of_two),
+                name.at,
+                "`align` must be a power of 2"
+            );
+            let may_be_open = if storage {
+                index + 1 == members.len()
+            } else {
+                !self.language.es
+            };
+            ensure!(
+                may_be_open || !types::is_unsized(&field.ty),
+                name.at,
+                "the array {name} needs a size"
+            );
+            let row_major = own
+                .row_major
+                .or(declared.row_major)
+                .unwrap_or(defaults.row_major);
+            layouts.push(MemberLayout {
+                row_major,
+                align,
+                least_length: 0,
+            });
+        }
+        block.role = Role::Buffer(layouts);
+        crate::layout::explicit_block(block)?;
+        let id = self.tree.variables.next_key();
+        Ok((0..members.len() as u32)
+            .map(|index| Symbol::Member(id, index))
+            .collect())
+    }
+}

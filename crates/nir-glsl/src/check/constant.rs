@@ -1,0 +1,152 @@
+//! Constant expressions.
+//!
+//! Each has its value worked out at once, since the language may ask for it. Only one that every
+//! GPU computes alike is replaced by that value; the others stay code, for the target to fold.
+
+use std::fmt::Display;
+
+use nir_builtins::Folder;
+use nir_core::limits::MAX_INSTRUCTIONS;
+use nir_core::{Base, Position, Type};
+
+use super::Checker;
+use crate::error::{Result, bail, ensure};
+use crate::operation::{self, Operand};
+use crate::parse::syntax;
+use crate::tree::*;
+use crate::types::{self, INT, Name, UINT};
+
+impl<'a> Checker<'a> {
+    pub(super) fn constant(&mut self, ty: Type, value: Scalars, at: Position) -> ExpressionId {
+        let id = self.push(Kind::Constant, ty, at, &[]);
+        self.tree.expressions[id].value = Some(value);
+        id
+    }
+
+    /// If all operands are constant, gives a node the value that `compute` makes of theirs.
+    pub(super) fn fold(
+        &mut self,
+        id: ExpressionId,
+        operands: &[ExpressionId],
+        exact: bool,
+        compute: impl FnOnce(&Type, &[(&Type, &Scalars)]) -> Scalars,
+    ) -> Result<ExpressionId> {
+        let nodes = || {
+            operands
+                .iter()
+                .map(|&operand| &self.tree.expressions[operand])
+        };
+        if nodes().any(|node| node.value.is_none()) {
+            return Ok(id);
+        }
+        let values: Vec<_> = nodes()
+            .filter_map(|node| Some((&node.ty, node.value.as_ref()?)))
+            .collect();
+        let Expression { ty, at, .. } = &self.tree.expressions[id];
+        self.constant_scalars += ty.scalar_count() as usize;
+        ensure!(
+            self.constant_scalars <= 4 * MAX_INSTRUCTIONS,
+            *at,
+            "constant expressions pass the limit of {} scalars",
+            4 * MAX_INSTRUCTIONS
+        );
+        let value = compute(ty, &values);
+
+        let settled = exact && nodes().all(|node| matches!(node.kind, Kind::Constant));
+        let node = &mut self.tree.expressions[id];
+        node.value = Some(value);
+        if settled {
+            (node.kind, node.cost) = (Kind::Constant, 0);
+        }
+        Ok(id)
+    }
+
+    pub(super) fn pure(
+        &mut self,
+        operation: Operation,
+        operands: Operands,
+        ty: Type,
+        at: Position,
+    ) -> Result<ExpressionId> {
+        let float_bits = |ty: &Type| {
+            types::scalar(ty)
+                .filter(|scalar| scalar.base == Base::Float)
+                .map(|scalar| scalar.bits)
+        };
+        let mut sizes = operands
+            .iter()
+            .filter_map(|&id| float_bits(self.type_of(id)));
+        let exact = match operation {
+            Operation::Unary(_) => true,
+            Operation::Construct => {
+                types::scalar(&ty).is_none()
+                    || sizes.all(|bits| float_bits(&ty).is_none_or(|own| own == bits))
+            }
+            _ => {
+                float_bits(&ty).is_none()
+                    && sizes.next().is_none()
+                    && !self.holds(
+                        self.type_of(operands[0]),
+                        super::Contents::ARRAY | super::Contents::STRUCT,
+                    )
+            }
+        };
+        let id = self.push(Kind::Pure(operation, operands.clone()), ty, at, &operands);
+        self.fold(id, &operands, exact, |ty, values| {
+            evaluate(operation, ty, values)
+        })
+    }
+
+    pub(super) fn integer_value(&self, id: ExpressionId, what: impl Display) -> Result<i64> {
+        let node = self.node(id);
+        match node.value.as_deref() {
+            _ if node.ty != INT && node.ty != UINT => bail!(
+                node.at,
+                "{what} must be an integer, not `{}`",
+                Name(&node.ty)
+            ),
+            Some(&[bits]) if !node.has_sequence => Ok(if node.ty == INT {
+                (bits as i32).into()
+            } else {
+                bits as i64
+            }),
+            _ => bail!(node.at, "{what} must be a constant expression"),
+        }
+    }
+
+    pub(super) fn constant_integer(
+        &mut self,
+        expression: &syntax::Expression<'a>,
+        what: impl Display,
+    ) -> Result<i64> {
+        let id = self.value(expression)?;
+        self.integer_value(id, what)
+    }
+}
+
+fn evaluate(operation: Operation, ty: &Type, values: &[(&Type, &Scalars)]) -> Scalars {
+    let gathers = types::scalar(ty).is_none()
+        || (values.iter().all(|(own, _)| {
+            matches!(own, Type::Vector(..)) && types::scalar(own) == types::scalar(ty)
+        }) && values
+            .iter()
+            .map(|(own, _)| own.scalar_count())
+            .sum::<u32>()
+            == ty.scalar_count());
+    if matches!(operation, Operation::Construct) && gathers {
+        return values
+            .iter()
+            .flat_map(|(_, scalars)| scalars.iter().copied())
+            .collect();
+    }
+    let folder = Folder::default();
+    let operand = |&(ty, scalars): &(&Type, &Scalars)| Operand {
+        is_matrix: matches!(ty, Type::Matrix(_)),
+        terms: operation::constant(&folder, ty, scalars),
+    };
+    let operands: Vec<_> = values.iter().map(operand).collect();
+    operation::apply(operation, ty, &operands)
+        .into_iter()
+        .flat_map(|term| folder.components(term))
+        .collect()
+}

@@ -1,0 +1,281 @@
+//! Built-in variables, which are declared when first named, and declarations that amend others.
+
+use nir_core::{Field, Mode, Position, Qualifiers, Scalar, Stage, Type};
+
+use super::Checker;
+use super::interface::VARYING;
+use super::qualifier::{Class, Declared};
+use super::scope::{Symbol, check_name};
+use crate::builtin::variables::{self, Row};
+use crate::error::{Result, bail, ensure};
+use crate::extension::Extensions as X;
+use crate::language::{feature, since};
+use crate::parse::syntax::{Block, Qualifier, Word};
+use crate::tree::*;
+use crate::types::{self, Name};
+
+impl<'a> Checker<'a> {
+    pub(super) fn builtin_struct(&mut self, name: &str) -> Option<Type> {
+        if let Some(known) = self.builtin_structs.get(name) {
+            return Some(known.clone());
+        }
+        let (name, members) = variables::structure(name, &self.language)?;
+        let precision = self.language.es.then_some(nir_core::Precision::High);
+        let field = |(name, ty): (&str, Type)| Field {
+            name: name.to_owned(),
+            ty,
+            qualifiers: Qualifiers {
+                precision,
+                ..Qualifiers::default()
+            },
+        };
+        let ty = Type::structure(name, members.map(field).collect());
+        self.builtin_structs.insert(name, ty.clone());
+        Some(ty)
+    }
+
+    fn declare_builtin(&mut self, row: Row, at: Position) -> VariableId {
+        let element = types::from_name(row.ty)
+            .or_else(|| self.builtin_struct(row.ty))
+            .expect("the table names types");
+        let mut variable = Variable::new(
+            row.name,
+            at,
+            row.mode,
+            types::with_dimensions(element, row.length),
+        );
+        variable.global = true;
+        variable.qualifiers.precision = row.precision(&self.language);
+        let id = self.tree.variables.push(variable);
+        self.builtins.insert(row.name.to_owned(), id);
+        id
+    }
+
+    pub(super) fn builtin_variable(&mut self, name: Word) -> Result<VariableId> {
+        if let Some(&known) = self.builtins.get(name.text) {
+            return Ok(known);
+        }
+        let row = variables::find(name, &self.language)?;
+        let withheld =
+            row.is_per_vertex(self.language.stage) && self.tree.settings.per_vertex.is_some();
+        ensure!(
+            !withheld,
+            name.at,
+            "{name} is not in the redeclaration of `gl_PerVertex`"
+        );
+        Ok(self
+            .builtins
+            .get(row.name)
+            .copied()
+            .unwrap_or_else(|| self.declare_builtin(row, name.at)))
+    }
+
+    pub(super) fn builtin_constant(&mut self, name: Word) -> Result<Option<ExpressionId>> {
+        let (ty, value): (_, Scalars) = if name.text == "gl_WorkGroupSize"
+            && self.language.stage == Stage::Compute
+        {
+            let Some(size) = self.tree.settings.local_size else {
+                bail!(name.at, "{name} is used before the local size is declared")
+            };
+            (Type::Vector(Scalar::U32, 3), size.map(u64::from).into())
+        } else {
+            let Some(values) = crate::builtin::constants::find(name.text, &self.language) else {
+                return Ok(None);
+            };
+            (
+                Type::Vector(Scalar::I32, values.len() as u8),
+                values.iter().map(|&value| u64::from(value)).collect(),
+            )
+        };
+        Ok(Some(self.constant(ty, value, name.at)))
+    }
+
+    pub(super) fn redeclare_builtin(
+        &mut self,
+        again: Variable,
+        declared: &Declared,
+        name: Word,
+    ) -> Result<()> {
+        let id = self
+            .builtin_variable(name)
+            .or_else(|error| check_name(name).and(Err(error)))?;
+        let (language, earlier) = (self.language, &self.tree.variables[id]);
+        let (used, was_unsized) = (earlier.used, types::is_unsized(&earlier.ty));
+        // `gl_FragDepth` and system values may leave out their storage.
+        let same_mode = earlier.mode == again.mode
+            || (again.mode == Mode::Private && name.text == "gl_FragDepth");
+        ensure!(
+            same_mode,
+            name.at,
+            "{name} is redeclared with other storage"
+        );
+        if was_unsized {
+            self.resize(id, &again)?;
+            variables::check_length(name.text, again.ty.length().unwrap_or(0), name.at)?;
+        } else {
+            ensure!(
+                types::same(&earlier.ty, &again.ty),
+                name.at,
+                "{name} has the type `{}`",
+                Name(&earlier.ty)
+            );
+        }
+        let (needed, classes) = match name.text {
+            _ if was_unsized => (feature::ALWAYS, VARYING),
+            "gl_FragCoord" => (since(150, 0).or(X::COORD_CONVENTIONS), Class::FRAG_COORD),
+            "gl_FragDepth" => (since(420, 0).or(X::CONSERVATIVE_DEPTH), Class::DEPTH),
+            "gl_Position" | "gl_PointSize" => {
+                (since(410, 310).or(X::SEPARATE_OBJECTS), Class::INVARIANT)
+            }
+            "gl_Color" | "gl_SecondaryColor" if language.stage == Stage::Fragment => {
+                (since(130, 0), VARYING)
+            }
+            "gl_FrontColor"
+            | "gl_BackColor"
+            | "gl_FrontSecondaryColor"
+            | "gl_BackSecondaryColor" => (since(130, 0), VARYING),
+            _ => bail!(name.at, "{name} cannot be redeclared"),
+        };
+        language.require(needed, name.at, format_args!("redeclarations of {name}"))?;
+        declared.allow_only(
+            Class::STORAGE | Class::PRECISION | Class::PRECISE | classes,
+            name,
+        )?;
+        if name.text == "gl_FragCoord" {
+            let earlier = self.tree.settings.frag_coord.replace(declared.frag_coord);
+            ensure!(
+                earlier.is_some() || !used,
+                name.at,
+                "{name} is redeclared after it was used"
+            );
+            ensure!(
+                earlier.is_none_or(|earlier| earlier == declared.frag_coord),
+                name.at,
+                "{name} was redeclared with another layout"
+            );
+        }
+        self.amend(id, &again.qualifiers);
+        Ok(())
+    }
+
+    fn amend(&mut self, id: VariableId, more: &Qualifiers) {
+        let facts = &mut self.tree.variables[id].qualifiers;
+        facts.interpolation = more.interpolation.or(facts.interpolation);
+        facts.centroid |= more.centroid;
+        facts.sample |= more.sample;
+        facts.invariant |= more.invariant;
+        facts.precise |= more.precise;
+    }
+
+    /// `out gl_PerVertex { ... };` or `in gl_PerFragment { ... };`
+    pub(super) fn redeclare_block(&mut self, block: &Block<'a>, mode: Mode) -> Result<()> {
+        let (name, stage) = (block.name, self.language.stage);
+        let fits = matches!(
+            (name.text, mode, stage),
+            ("gl_PerVertex", Mode::Output, Stage::Vertex)
+                | ("gl_PerFragment", Mode::Input, Stage::Fragment)
+        );
+        ensure!(fits, name.at, "a {stage} shader has no {mode} block {name}");
+        ensure!(
+            block.instance.is_none(),
+            name.at,
+            "{name} has no instance name"
+        );
+        ensure!(
+            self.tree.settings.per_vertex.is_none(),
+            name.at,
+            "{name} is already redeclared"
+        );
+        let used = self.builtins.values().any(|&id| {
+            self.tree.variables[id].mode == Mode::Output && self.tree.variables[id].used
+        });
+        ensure!(
+            !used || mode == Mode::Input,
+            name.at,
+            "{name} is redeclared after one of its members was used"
+        );
+        let mut names = Vec::new();
+        for member in block.members {
+            let (declared, element) = (
+                self.qualifiers(member.qualifiers)?,
+                self.specifier(&member.ty)?,
+            );
+            declared.allow_only(
+                Class::STORAGE | Class::PRECISION | Class::PRECISE | VARYING,
+                "a built-in variable",
+            )?;
+            for declarator in member.declarators {
+                let word = declarator.name;
+                let id = self.builtin_variable(word)?;
+                let again = Variable::new(
+                    word.text,
+                    word.at,
+                    mode,
+                    self.array_of(element.clone(), declarator.dimensions, word.at)?,
+                );
+                let earlier = &self.tree.variables[id];
+                ensure!(
+                    earlier.mode == mode,
+                    word.at,
+                    "{word} is not a member of {name}"
+                );
+                if types::is_unsized(&earlier.ty) {
+                    self.resize(id, &again)?;
+                    variables::check_length(word.text, again.ty.length().unwrap_or(0), word.at)?;
+                } else {
+                    ensure!(
+                        types::same(&earlier.ty, &again.ty),
+                        word.at,
+                        "{word} has the type `{}`",
+                        Name(&earlier.ty)
+                    );
+                }
+                self.amend(id, &declared.facts);
+                names.push(word.text.to_owned());
+            }
+        }
+        self.tree.settings.per_vertex = (mode == Mode::Output).then_some(names);
+        Ok(())
+    }
+
+    /// `invariant a;` or `precise a;`
+    pub(super) fn requalify(
+        &mut self,
+        qualifiers: &[Qualifier<'a>],
+        names: &[Word<'a>],
+    ) -> Result<()> {
+        let declared = self.qualifiers(qualifiers)?;
+        declared.allow_only(
+            Class::INVARIANT | Class::PRECISE,
+            "a variable that is already declared",
+        )?;
+        for &name in names {
+            let id = match self.scopes.get_here(name.text) {
+                Some(&Symbol::Variable(id)) => id,
+                None if name.text.starts_with("gl_") && self.scopes.is_global() => {
+                    self.builtin_variable(name)?
+                }
+                _ => bail!(name.at, "{name} is not a variable of this scope"),
+            };
+            let variable = &self.tree.variables[id];
+            ensure!(
+                !variable.used,
+                name.at,
+                "{name} is given a qualifier after it was used"
+            );
+            let may_be_invariant = match (variable.mode, self.language.stage) {
+                (Mode::Output, Stage::Vertex) => true,
+                (Mode::Output, _) => self.language.has(since(130, 100)),
+                (Mode::Input, Stage::Fragment) => {
+                    !self.language.has(since(0, 300)) && name.text != "gl_FrontFacing"
+                }
+                _ => false,
+            };
+            if !may_be_invariant {
+                declared.forbid(Class::INVARIANT, name)?;
+            }
+            self.amend(id, &declared.facts);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,163 @@
+//! The built-in functions that do more than compute a result from their arguments' values.
+
+use nir_core::{AtomicOp, Derivative, Intrinsic, Scalar, Shape, Space, Value};
+use smallvec::{SmallVec, smallvec};
+
+use super::{Emitter, Vector, Vectors};
+use crate::builtin::{Action, CounterOp};
+use crate::error::Result;
+use crate::tree::{Argument, Direction, Expression, Operation};
+use crate::types;
+
+/// Where an atomic counter's handle keeps the slot of its buffer.
+const COUNTER_SLOT_SHIFT: u32 = 24;
+
+impl Emitter<'_, '_> {
+    pub(super) fn builtin(
+        &mut self,
+        node: &Expression,
+        action: Action,
+        arguments: &[Argument],
+    ) -> Result<Vectors> {
+        let (mut inputs, mut places) = (SmallVec::<[_; 4]>::new(), Vec::new());
+        let precision = node
+            .precision
+            .filter(|_| !matches!(action, Action::Texture(_) | Action::Image(_)));
+        for argument in arguments {
+            if argument.direction == Direction::In {
+                let value = self.value(argument.expression)?;
+                inputs.push((
+                    &argument.ty,
+                    self.conform(value, &self.narrowed(&argument.ty, precision)),
+                ));
+            } else {
+                places.push(self.place(argument.expression)?);
+            }
+        }
+        self.locate(node.at)?;
+        let values: Vectors = inputs
+            .iter()
+            .flat_map(|(_, value)| value.iter().copied())
+            .collect();
+        let result = match action {
+            Action::Formula(formula) => {
+                let mut results =
+                    self.apply(Operation::Formula(formula), &node.ty, precision, inputs);
+                for (place, output) in places
+                    .iter()
+                    .zip(results.drain(results.len() - places.len()..))
+                {
+                    self.store(place, &[output]);
+                }
+                return Ok(results);
+            }
+            Action::Transform => unreachable!("the checker makes a product of it"),
+            Action::Noise => {
+                let zero = self.b.zero(Shape::new(32, node.ty.scalar_count() as u8));
+                self.whole(zero, Scalar::F32)
+            }
+            Action::Derivative(derivative) => self.derivative(derivative, values[0]),
+            Action::Width(in_x, in_y) => {
+                let [x, y] =
+                    [in_x, in_y].map(|derivative| self.derivative(derivative, values[0]).source);
+                let (x, y) = (self.b.fabs(x), self.b.fabs(y));
+                let width = self.b.fadd(x, y);
+                self.whole(width, values[0].scalar)
+            }
+            Action::Interpolate => values[0],
+            Action::InterpolateAtOffset => {
+                let [x, y] = [Derivative::XFine, Derivative::YFine]
+                    .map(|derivative| self.derivative(derivative, values[0]));
+                self.compute(|machine| {
+                    let [centre, x, y, offset] = [values[0], x, y, values[1]]
+                        .map(|vector| vector.term(machine).convert(x.scalar));
+                    (centre + x * offset.at(0) + y * offset.at(1)).into()
+                })
+            }
+            Action::Texture(lookup) => self.texture(lookup, node, arguments, &values),
+            Action::Image(op) => return Ok(self.image(op, node, &arguments[0].ty, &values)),
+            Action::Atomic(op) => {
+                let deref = self.scalar_deref(&places[0]);
+                let old = self.atomic(Intrinsic::AtomicDeref(op), &[deref], &values);
+                self.whole(
+                    old,
+                    types::scalar(&node.ty).expect("an atomic gives a scalar"),
+                )
+            }
+            Action::Counter(op) => {
+                let count = self.counter(op, values[0], &values[1..]);
+                self.whole(count, Scalar::U32)
+            }
+            Action::Barrier | Action::MemoryBarrier => {
+                let barrier = if matches!(action, Action::Barrier) {
+                    Intrinsic::Barrier
+                } else {
+                    Intrinsic::MemoryBarrier
+                };
+                self.b.intrinsic(barrier, &[], Shape::NONE);
+                return Ok(Vectors::new());
+            }
+        };
+        Ok(smallvec![result])
+    }
+
+    fn derivative(&mut self, derivative: Derivative, of: Vector) -> Vector {
+        let value = self.b.materialize(of.source);
+        let difference = self.b.intrinsic(
+            Intrinsic::Derivative(derivative),
+            &[value],
+            self.b[value].shape,
+        );
+        self.whole(difference, of.scalar)
+    }
+
+    /// GLSL gives the word that is compared before the new one, and the IR after it.
+    fn atomic(&mut self, intrinsic: Intrinsic, address: &[Value], data: &[Vector]) -> Value {
+        let mut operands = address.to_vec();
+        operands.extend(
+            data.iter()
+                .rev()
+                .map(|vector| self.b.materialize(vector.source)),
+        );
+        self.b.intrinsic(intrinsic, &operands, Shape::WORD)
+    }
+
+    fn counter(&mut self, op: CounterOp, handle: Vector, data: &[Vector]) -> Value {
+        let (shift, mask) = (
+            self.b.word(COUNTER_SLOT_SHIFT),
+            self.b.word((1 << COUNTER_SLOT_SHIFT) - 1),
+        );
+        let address = [
+            self.b.ushr(handle.source, shift),
+            self.b.iand(handle.source, mask),
+        ];
+        let addend = match op {
+            CounterOp::Read => {
+                return self.b.intrinsic(
+                    Intrinsic::Load {
+                        space: Space::Storage,
+                        reorder: false,
+                    },
+                    &address,
+                    Shape::WORD,
+                );
+            }
+            CounterOp::Other(op) => {
+                return self.atomic(Intrinsic::Atomic(Space::Storage, op), &address, data);
+            }
+            CounterOp::Increment => self.b.int(32, 1),
+            CounterOp::Decrement => self.b.int(32, -1),
+            CounterOp::Subtract => self.b.ineg(data[0].source),
+        };
+        let old = self.b.intrinsic(
+            Intrinsic::Atomic(Space::Storage, AtomicOp::Add),
+            &[address[0], address[1], addend],
+            Shape::WORD,
+        );
+        if op == CounterOp::Decrement {
+            self.b.iadd(old, addend)
+        } else {
+            old
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! Statements.
+
+use nir_core::limits::recurse;
+use nir_core::{Intrinsic, Jump, Shape, Variable};
+
+use super::Emitter;
+use crate::error::Result;
+use crate::tree::{ExpressionId, Loop, Statement, StatementId};
+
+/// What `break` and `continue` refer to.
+#[derive(Clone, Copy)]
+pub(super) enum Enclosure {
+    Loop(Loop),
+    /// A switch in which each `break` ends its case, and so does nothing.
+    FlatSwitch,
+    /// A switch inside a loop that runs once. The variable is set by a `continue` that leaves it.
+    WrappedSwitch(Variable),
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn statements(&mut self, statements: &[StatementId]) -> Result<()> {
+        statements
+            .iter()
+            .try_for_each(|&statement| self.statement(statement))
+    }
+
+    pub(super) fn statement(&mut self, id: StatementId) -> Result<()> {
+        if self.b.follows_jump() {
+            return Ok(());
+        }
+        match self.tree.statements[id] {
+            Statement::Evaluate(expression) => self.discarded(expression)?,
+            Statement::Declare(_, None) => {}
+            Statement::Declare(variable, Some(initializer)) => {
+                self.declare(variable, initializer)?
+            }
+            Statement::Compound(ref statements) => recurse(|| self.statements(statements))?,
+            Statement::If(condition, then, otherwise) => {
+                let test = self.value(condition)?[0];
+                self.locate(self.node(condition).at)?;
+                let test = self.b.begin_if(test.source);
+                self.statement(then)?;
+                self.b.begin_else(test);
+                self.statements(otherwise.as_slice())?;
+                self.b.end(test);
+            }
+            Statement::Switch(selector, ref cases) => recurse(|| self.switch(selector, cases))?,
+            Statement::Loop(parts) => self.repeat(parts)?,
+            Statement::Break(at) => {
+                self.locate(at)?;
+                if !matches!(self.enclosures.last(), Some(Enclosure::FlatSwitch)) {
+                    self.b.jump(Jump::Break);
+                }
+            }
+            Statement::Continue(at) => {
+                self.locate(at)?;
+                self.next_iteration()?;
+            }
+            Statement::Discard(at) => {
+                self.locate(at)?;
+                self.b.intrinsic(Intrinsic::Discard, &[], Shape::NONE);
+            }
+            Statement::Return(at, value) => {
+                let value = value.map(|value| self.value(value)).transpose()?;
+                self.locate(at)?;
+                if let Some((result, value)) = self.result.zip(value) {
+                    self.store_variable(result, &value);
+                }
+                self.b.jump(Jump::Return);
+            }
+        }
+        Ok(())
+    }
+
+    /// Evaluates an expression for its effects alone.
+    fn discarded(&mut self, id: ExpressionId) -> Result<()> {
+        if self.node(id).has_effects {
+            self.access(id).map(drop)
+        } else {
+            Ok(())
+        }
+    }
+
+    fn repeat(&mut self, parts: Loop) -> Result<()> {
+        self.locate(parts.at)?;
+        let body = self.b.begin_loop();
+        self.statements(parts.declaration.as_slice())?;
+        if !parts.tests_last {
+            self.leave_unless(parts.condition)?;
+        }
+        self.enclosures.push(Enclosure::Loop(parts));
+        self.statement(parts.body)?;
+        self.enclosures.pop();
+        if !self.b.follows_jump() {
+            self.end_iteration(parts)?;
+        }
+        self.b.end(body);
+        Ok(())
+    }
+
+    fn leave_unless(&mut self, condition: Option<ExpressionId>) -> Result<()> {
+        let Some(condition) = condition else {
+            return Ok(());
+        };
+        let holds = self.value(condition)?[0];
+        let test = self.b.begin_if(holds.source);
+        self.b.begin_else(test);
+        self.b.jump(Jump::Break);
+        self.b.end(test);
+        Ok(())
+    }
+
+    /// What comes between two iterations. It is repeated at each `continue`.
+    fn end_iteration(&mut self, parts: Loop) -> Result<()> {
+        parts.step.map_or(Ok(()), |step| self.discarded(step))?;
+        self.leave_unless(parts.condition.filter(|_| parts.tests_last))
+    }
+
+    pub(super) fn next_iteration(&mut self) -> Result<()> {
+        match self
+            .enclosures
+            .iter()
+            .rfind(|enclosure| !matches!(enclosure, Enclosure::FlatSwitch))
+        {
+            Some(&Enclosure::Loop(parts)) => {
+                self.end_iteration(parts)?;
+                self.b.jump(Jump::Continue);
+            }
+            Some(&Enclosure::WrappedSwitch(continues)) => {
+                self.set_flag(continues, true);
+                self.b.jump(Jump::Break);
+            }
+            _ => unreachable!("`continue` is in a loop"),
+        }
+        Ok(())
+    }
+
+    pub(super) fn set_flag(&mut self, flag: Variable, value: bool) {
+        let (deref, value) = (self.b.deref(flag), self.b.boolean(value));
+        self.b.store(deref, value);
+    }
+}

@@ -1,0 +1,208 @@
+//! Declares the IR's variables and functions, and gives variables their first values.
+
+use hashbrown::HashMap;
+use nir_core::{
+    FunctionId, Mode, Precision, Qualifiers, Scalar, Shader, Type, Variable, VariableData,
+};
+
+use super::place::Access;
+use super::{Emitter, Vectors};
+use crate::Unit;
+use crate::error::Result;
+use crate::layout;
+use crate::link::{Definition, Linked};
+use crate::tree::{self, ExpressionId, Role, VariableId};
+use crate::types::{self, VOID};
+
+/// What a local name stands for.
+pub(super) enum Binding {
+    Variable(Variable),
+    /// Nothing changes it after its initializer, so it needs no storage.
+    Value(Vectors),
+}
+
+pub(super) struct DeclaredFunction {
+    pub id: FunctionId,
+    /// The result, if there is one, comes last.
+    pub parameters: Vec<Variable>,
+}
+
+pub(super) struct Declarations {
+    /// In the order of [`Globals::merged`](crate::link::Globals::merged).
+    globals: Vec<Option<Variable>>,
+    pub functions: HashMap<Definition, DeclaredFunction>,
+}
+
+/// The type in which floats of this precision are computed and kept.
+pub(super) fn narrowed(unit: &Unit, ty: &Type, precision: Option<Precision>) -> Type {
+    let narrows =
+        unit.mediump_is_16_bit && precision.is_some_and(|precision| precision != Precision::High);
+    if narrows && types::scalar(types::innermost(ty)) == Some(Scalar::F32) {
+        types::with_dimensions(
+            types::with_scalar(types::innermost(ty), Scalar::F16),
+            types::dimensions(ty),
+        )
+    } else {
+        ty.clone()
+    }
+}
+
+fn describe(unit: &Unit, variable: &tree::Variable) -> Result<VariableData> {
+    let (mut ty, mut qualifiers) = (
+        layout::explicit_block(variable)?,
+        variable.qualifiers.clone(),
+    );
+    if types::is_unsized(&ty) {
+        let lengths =
+            types::dimensions(&ty).map(|length| length.or(Some(variable.least_length.max(1))));
+        ty = types::with_dimensions(types::innermost(&ty).clone(), lengths);
+        qualifiers.implicit_size = true;
+    }
+    match variable.mode {
+        Mode::Private | Mode::Parameter => ty = narrowed(unit, &ty, qualifiers.precision),
+        Mode::Output if variable.is_builtin() => qualifiers.unused = !variable.written,
+        _ => qualifiers.unused = !variable.used,
+    }
+    Ok(VariableData {
+        name: variable.name.clone(),
+        mode: variable.mode,
+        ty,
+        qualifiers,
+    })
+}
+
+impl Declarations {
+    pub fn new(linked: &Linked, shader: &mut Shader) -> Result<Self> {
+        let mut globals = Vec::new();
+        for &(unit, ref variable) in &linked.globals.merged {
+            if matches!(variable.role, Role::Instance(_))
+                || (variable.constant && !variable.needs_storage)
+            {
+                globals.push(None);
+                continue;
+            }
+            let mut data = describe(linked.units[unit], variable)?;
+            if let Role::Selector(prototype) = variable.role {
+                let subroutines = linked.calls.subroutines((unit, prototype));
+                data.qualifiers.subroutines = subroutines
+                    .map(|(_, own)| linked.calls.function(own).name.clone())
+                    .collect();
+                crate::error::ensure!(
+                    !data.qualifiers.subroutines.is_empty(),
+                    variable.at,
+                    "no subroutine has the type of `{}`",
+                    variable.name
+                );
+            }
+            globals.push(Some(shader.variables.push(data)));
+        }
+        let mut functions = HashMap::new();
+        for &definition in &linked.reachable {
+            let (unit, function) = (
+                linked.units[definition.0],
+                linked.calls.function(definition),
+            );
+            let mut parameters = Vec::new();
+            for &(id, _) in &function.parameters {
+                parameters.push(
+                    shader
+                        .variables
+                        .push(describe(unit, &unit.tree.variables[id])?),
+                );
+            }
+            if function.result != VOID {
+                let result = VariableData::new(
+                    "result",
+                    Mode::Parameter,
+                    narrowed(unit, &function.result, function.precision),
+                );
+                let qualifiers = Qualifiers {
+                    precise: function.precise,
+                    ..Qualifiers::default()
+                };
+                parameters.push(shader.variables.push(VariableData {
+                    qualifiers,
+                    ..result
+                }));
+            }
+            let id = if functions.is_empty() {
+                Shader::ENTRY
+            } else {
+                shader.add_function(&function.name, parameters.clone())
+            };
+            functions.insert(definition, DeclaredFunction { id, parameters });
+        }
+        Ok(Self { globals, functions })
+    }
+}
+
+impl Emitter<'_, '_> {
+    pub(super) fn initialize_globals(&mut self) -> Result<()> {
+        for ((unit, variable), &declared) in self
+            .linked
+            .globals
+            .merged
+            .iter()
+            .zip(&self.declarations.globals)
+        {
+            if let (Some(initializer), Some(declared)) = (variable.initializer, declared) {
+                self.enter_unit(*unit);
+                let value = self.value(initializer)?;
+                self.store_variable(declared, &value);
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn variable(&mut self, id: VariableId) -> Result<Access> {
+        let variable = match self.locals.get(&id) {
+            _ if self.tree.variables[id].global => self.declarations.globals
+                [self.linked.globals.indices[self.unit][id]]
+                .expect("the global has storage"),
+            Some(Binding::Value(value)) => return Ok(Access::Value(value.clone())),
+            Some(&Binding::Variable(variable)) => variable,
+            None => self.local(id)?,
+        };
+        Ok(Access::Place(self.place_of(variable)))
+    }
+
+    fn local(&mut self, id: VariableId) -> Result<Variable> {
+        let variable = self.b.add_variable(describe(
+            self.linked.units[self.unit],
+            &self.tree.variables[id],
+        )?);
+        self.locals.insert(id, Binding::Variable(variable));
+        Ok(variable)
+    }
+
+    pub(super) fn temporary(&mut self, name: &str, ty: Type) -> Variable {
+        self.b
+            .add_variable(VariableData::new(name, Mode::Private, ty))
+    }
+
+    pub(super) fn declare(&mut self, id: VariableId, initializer: ExpressionId) -> Result<()> {
+        let declared = &self.tree.variables[id];
+        if declared.constant && declared.initializer.is_some() && !declared.needs_storage {
+            return Ok(());
+        }
+        let value = self.value(initializer)?;
+        self.locate(declared.at)?;
+        if !declared.written
+            && !declared.qualifiers.precise
+            && types::scalar(&declared.ty).is_some()
+        {
+            let value = self.conform(
+                value,
+                &narrowed(
+                    self.linked.units[self.unit],
+                    &declared.ty,
+                    declared.qualifiers.precision,
+                ),
+            );
+            self.locals.insert(id, Binding::Value(value));
+        } else if let Access::Place(place) = self.variable(id)? {
+            self.store(&place, &value);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,129 @@
+//! The dialect that a shader is written in, and the features that each dialect has.
+
+use nir_core::{Position, Stage};
+
+use crate::error::{Result, bail};
+use crate::extension::Extensions;
+
+/// What `#version` and `#extension` have chosen.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Language {
+    pub stage: Stage,
+    pub version: u16,
+    pub es: bool,
+    /// The fixed-function built-ins exist.
+    pub compatibility: bool,
+    pub extensions: Extensions,
+}
+
+/// A part of the language: the first desktop and ES versions with it (0 for none), and the
+/// extensions that each bring it.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Feature {
+    desktop: u16,
+    es: u16,
+    extensions: Extensions,
+}
+
+/// The feature that came with these versions.
+pub(crate) const fn since(desktop: u16, es: u16) -> Feature {
+    Feature {
+        desktop,
+        es,
+        extensions: Extensions::empty(),
+    }
+}
+
+impl Feature {
+    pub const fn or(self, extension: Extensions) -> Self {
+        Self {
+            extensions: self.extensions.union(extension),
+            ..self
+        }
+    }
+}
+
+/// The features that several rules ask for.
+pub(crate) mod feature {
+    use super::{Extensions as X, Feature, since};
+
+    pub const ALWAYS: Feature = since(110, 100);
+    pub const NEVER: Feature = since(0, 0);
+    pub const DESKTOP: Feature = since(110, 0);
+    pub const V120: Feature = since(120, 300);
+    pub const V130: Feature = since(130, 300);
+    pub const ARRAYS_OF_ARRAYS: Feature = since(430, 310).or(X::ARRAYS_OF_ARRAYS);
+    pub const ATOMIC_COUNTERS: Feature = since(420, 310).or(X::ATOMIC_COUNTERS);
+    pub const COMPUTE: Feature = since(430, 310).or(X::COMPUTE_SHADER);
+    pub const CUBE_ARRAYS: Feature = since(400, 0).or(X::CUBE_MAP_ARRAY);
+    pub const DOUBLES: Feature = since(400, 0).or(X::FP64);
+    pub const ENHANCED_LAYOUTS: Feature = since(440, 0);
+    pub const GPU_SHADER5: Feature = since(400, 0).or(X::GPU_SHADER5);
+    pub const HALVES: Feature = NEVER.or(X::HALF_FLOAT).or(X::FLOAT16);
+    pub const IMAGES: Feature = since(420, 310).or(X::IMAGE_LOAD_STORE);
+    pub const INT_TO_UINT: Feature = GPU_SHADER5.or(X::INTEGER_FUNCTIONS);
+    pub const PACK_420: Feature = since(420, 0).or(X::PACK_420);
+    /// `precise`, `fma`, gather offsets and dynamic indices of samplers and blocks.
+    pub const PRECISE: Feature = GPU_SHADER5.or(X::ES_GPU_SHADER5);
+    /// Qualifiers in any order, and `layout(binding)`.
+    pub const FREE_QUALIFIERS: Feature = since(420, 310).or(X::PACK_420);
+    pub const STORAGE_BLOCKS: Feature = since(430, 310).or(X::STORAGE_BUFFER);
+    pub const SUBROUTINES: Feature = since(400, 0).or(X::SUBROUTINE);
+    pub const UNIFORM_BLOCKS: Feature = since(140, 300).or(X::UNIFORM_BUFFER);
+}
+
+fn version_name(version: u16, es: bool) -> String {
+    format!(
+        "GLSL {}{}.{:02}",
+        if es { "ES " } else { "" },
+        version / 100,
+        version % 100
+    )
+}
+
+impl Language {
+    fn first_version(&self, feature: Feature) -> u16 {
+        if self.es { feature.es } else { feature.desktop }
+    }
+
+    pub fn has(&self, feature: Feature) -> bool {
+        let first = self.first_version(feature);
+        (first != 0 && self.version >= first) || self.extensions.intersects(feature.extensions)
+    }
+
+    pub fn is_es_100(&self) -> bool {
+        self.es && self.version == 100
+    }
+
+    pub fn name(&self) -> String {
+        version_name(self.version, self.es)
+    }
+
+    /// Fails, saying what would help, unless the language has the feature.
+    pub fn require(
+        &self,
+        feature: Feature,
+        at: Position,
+        what: impl std::fmt::Display,
+    ) -> Result<()> {
+        if self.has(feature) {
+            return Ok(());
+        }
+        let first = self.first_version(feature);
+        let extensions = feature.extensions & Extensions::available(self.version, self.es);
+        let version = (first != 0).then(|| version_name(first, self.es));
+        let remedies: Vec<_> = version
+            .into_iter()
+            .chain(extensions.names().map(String::from))
+            .collect();
+        if remedies.is_empty() {
+            bail!(at, "{} does not have {what}", self.name());
+        }
+        bail!(
+            at,
+            "{} does not have {what}; use {}",
+            self.name(),
+            remedies.join(" or ")
+        )
+    }
+}

@@ -1,0 +1,182 @@
+//! The std140 and std430 rules for where the members of a block lie.
+
+use nir_core::limits::recurse;
+use nir_core::{Field, MatrixType, Mode, Packing, Scalar, StructType, Type};
+
+use crate::error::{Result, ensure};
+use crate::tree::{MemberLayout, Role, Variable};
+use crate::types;
+
+/// Sizes stop growing here, far above any block's limit.
+const HUGE: u64 = 1 << 30;
+
+/// A type with explicit offsets and strides.
+struct Placed {
+    ty: Type,
+    align: u64,
+    size: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Rule {
+    /// What arrays and structs are aligned to at least: 16 in std140.
+    least_align: u64,
+    row_major: bool,
+}
+
+/// A vector's alignment and size. Three components are aligned like four.
+fn vector(scalar: Scalar, count: u8) -> (u64, u64) {
+    let bytes = if scalar == Scalar::BOOL {
+        4
+    } else {
+        u64::from(scalar.bits / 8)
+    };
+    (
+        bytes * u64::from(count.next_power_of_two()),
+        bytes * u64::from(count),
+    )
+}
+
+impl Rule {
+    fn place(self, ty: &Type) -> Placed {
+        match ty {
+            Type::Matrix(matrix) => {
+                let (length, count) = if self.row_major {
+                    (matrix.columns, matrix.rows)
+                } else {
+                    (matrix.rows, matrix.columns)
+                };
+                let align = vector(matrix.scalar, length).0.max(self.least_align);
+                let ty = Type::Matrix(MatrixType {
+                    stride: Some(align as u32),
+                    row_major: self.row_major,
+                    ..*matrix
+                });
+                Placed {
+                    ty,
+                    align,
+                    size: align * u64::from(count),
+                }
+            }
+            Type::Array(array) => {
+                let element = recurse(|| self.place(&array.element));
+                let align = element.align.max(self.least_align);
+                let stride = element.size.next_multiple_of(align);
+                let size = (stride * u64::from(array.length.unwrap_or(0))).min(HUGE);
+                Placed {
+                    ty: Type::array(element.ty, array.length, Some(stride as u32)),
+                    align,
+                    size,
+                }
+            }
+            Type::Struct(members) => {
+                let inherited = MemberLayout {
+                    row_major: self.row_major,
+                    ..MemberLayout::default()
+                };
+                recurse(|| self.members(members, |_| inherited).0)
+            }
+            _ => {
+                let (align, size) = ty
+                    .as_vector()
+                    .map_or((4, 4), |(scalar, count)| vector(scalar, count));
+                Placed {
+                    ty: ty.clone(),
+                    align,
+                    size,
+                }
+            }
+        }
+    }
+
+    /// Also gives the first member whose `offset` qualifier is misaligned or overlaps.
+    fn members(
+        self,
+        members: &StructType,
+        layout: impl Fn(usize) -> MemberLayout,
+    ) -> (Placed, Option<&Field>) {
+        let (mut fields, mut end, mut align, mut misplaced) =
+            (Vec::new(), 0, self.least_align, None);
+        for (index, field) in members.fields.iter().enumerate() {
+            let layout = layout(index);
+            let placed = Self {
+                row_major: layout.row_major,
+                ..self
+            }
+            .place(&field.ty);
+            let wanted = field.qualifiers.offset.map(u64::from);
+            if wanted.is_some_and(|offset| offset < end || !offset.is_multiple_of(placed.align)) {
+                misplaced = misplaced.or(Some(field));
+            }
+            let own_align = placed.align.max(layout.align.map_or(1, u64::from));
+            let offset = wanted.unwrap_or(end).next_multiple_of(own_align).min(HUGE);
+            (end, align) = ((offset + placed.size).min(HUGE), align.max(placed.align));
+            let mut field = Field {
+                ty: placed.ty,
+                ..field.clone()
+            };
+            field.qualifiers.offset = Some(offset as u32);
+            fields.push(field);
+        }
+        (
+            Placed {
+                ty: Type::structure(&members.name, fields),
+                align,
+                size: end.next_multiple_of(align),
+            },
+            misplaced,
+        )
+    }
+}
+
+/// A variable's type in the IR, which for a uniform or storage block has an explicit layout.
+pub(crate) fn explicit_block(block: &Variable) -> Result<Type> {
+    let (Role::Buffer(layouts), Type::Struct(members)) = (&block.role, types::innermost(&block.ty))
+    else {
+        return Ok(block.ty.clone());
+    };
+    let mut fields = members.fields.clone();
+    for (field, layout) in fields
+        .iter_mut()
+        .zip(layouts)
+        .filter(|_| block.mode == Mode::UniformBlock)
+    {
+        if types::is_unsized(&field.ty) {
+            field.ty = Type::array(
+                types::part(&field.ty, 0),
+                Some(layout.least_length.max(1)),
+                None,
+            );
+            field.qualifiers.implicit_size = true;
+        }
+    }
+    let Type::Struct(sized) = Type::structure(&members.name, fields) else {
+        unreachable!()
+    };
+    let least_align = if block.qualifiers.packing == Some(Packing::Std430) {
+        1
+    } else {
+        16
+    };
+    let (placed, misplaced) = Rule {
+        least_align,
+        row_major: false,
+    }
+    .members(&sized, |index| layouts[index]);
+    let misplaced = misplaced.map(|field| &field.name[..]).unwrap_or_default();
+    ensure!(
+        misplaced.is_empty(),
+        block.at,
+        "the offset of `{misplaced}` is misaligned, or lies within the member before"
+    );
+    let limit = nir_core::limits::gl::MAX_SHADER_STORAGE_BLOCK_SIZE;
+    ensure!(
+        placed.size <= limit.into(),
+        block.at,
+        "the block is larger than the limit of {limit} bytes"
+    );
+    Ok(types::with_dimensions(
+        placed.ty,
+        types::dimensions(&block.ty),
+    ))
+}

@@ -1,0 +1,126 @@
+//! The GLSL and GLSL ES front end.
+//!
+//! [`compile`] preprocesses, parses and checks one source. [`link_stage`] joins the units of one
+//! stage, and emits the IR of what `main` can reach.
+//!
+//! ```
+//! use nir_core::{Source, Stage};
+//! use nir_glsl::{Options, compile, link_stage};
+//!
+//! let text = "uniform float t; void main() { gl_FragColor = vec4(mix(0.25, 0.5, t)); }";
+//! let unit = compile(Stage::Fragment, &Source::new("a.frag", text), &Options::default()).unwrap();
+//! assert!(link_stage(&[&unit]).unwrap().to_string().contains("flrp"));
+//! ```
+
+mod builtin;
+mod check;
+mod emit;
+mod error;
+mod extension;
+mod language;
+mod layout;
+mod link;
+mod operation;
+mod operator;
+mod parse;
+mod preprocess;
+mod tree;
+mod types;
+
+use bumpalo::Bump;
+use nir_core::limits::MAX_SOURCE_BYTES;
+use nir_core::{Diagnostic, Severity, Shader, Source, Stage};
+
+use error::Error;
+pub use extension::EXTENSIONS;
+
+/// The kind of context that a shader is compiled for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Api {
+    /// OpenGL's compatibility profile, which takes every dialect.
+    #[default]
+    Compatibility,
+    /// OpenGL's core profile, which refuses `#version ... compatibility`.
+    Core,
+    /// OpenGL ES, which takes only GLSL ES.
+    Es,
+}
+
+/// What a source's meaning depends on, beside its text.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The kind of context.
+    pub api: Api,
+    /// The version of a source without `#version`, if not 110 (or 100 in OpenGL ES).
+    pub default_version: Option<u16>,
+    /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
+    pub mediump_is_16_bit: bool,
+}
+
+/// One source that has passed all checks, and waits to be linked.
+#[derive(Debug)]
+pub struct Unit {
+    source: Source,
+    language: language::Language,
+    mediump_is_16_bit: bool,
+    tree: tree::Tree,
+    warnings: Vec<Diagnostic>,
+}
+
+impl Unit {
+    /// The stage that it was compiled for.
+    pub fn stage(&self) -> Stage {
+        self.language.stage
+    }
+
+    /// What was suspect, though no error.
+    pub fn warnings(&self) -> &[Diagnostic] {
+        &self.warnings
+    }
+}
+
+/// Compiles one source, or gives its first errors.
+pub fn compile(stage: Stage, source: &Source, options: &Options) -> Result<Unit, Vec<Diagnostic>> {
+    if source.text.len() > MAX_SOURCE_BYTES {
+        let message = format!(
+            "{} is longer than the limit of {} MiB",
+            source.name,
+            MAX_SOURCE_BYTES >> 20
+        );
+        return Err(vec![Diagnostic::error(message)]);
+    }
+    let locate = |errors: Vec<Error>, severity| -> Vec<_> {
+        errors
+            .into_iter()
+            .take(check::MAX_ERRORS)
+            .map(|error| error.locate(source, severity))
+            .collect()
+    };
+    let fail = |error| locate(vec![error], Severity::Error);
+    let arena = Bump::new();
+    let preprocessed = preprocess::preprocess(stage, source, options, &arena).map_err(fail)?;
+    let language = preprocessed.language;
+    let declarations = parse::parse(preprocessed.tokens, language, &arena).map_err(fail)?;
+    let tree = check::check(&declarations, language, preprocessed.all_invariant)
+        .map_err(|errors| locate(errors, Severity::Error))?;
+    let unit = Unit {
+        source: source.clone(),
+        language,
+        mediump_is_16_bit: options.mediump_is_16_bit,
+        tree,
+        warnings: locate(preprocessed.warnings, Severity::Warning),
+    };
+    link::check_recursion(&unit).map_err(fail)?;
+    Ok(unit)
+}
+
+/// Joins the units of one stage into a shader.
+pub fn link_stage(units: &[&Unit]) -> Result<Shader, Vec<Diagnostic>> {
+    let shader = link::link(units).and_then(|linked| emit::emit(&linked));
+    shader.map_err(|error| {
+        vec![match units.get(usize::from(error.at.file)) {
+            Some(unit) if error.at.line > 0 => error.locate(&unit.source, Severity::Error),
+            _ => Diagnostic::error(error.message),
+        }]
+    })
+}

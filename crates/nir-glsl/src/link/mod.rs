@@ -1,0 +1,124 @@
+//! Joins the units of one stage: which globals are one variable, and what each call means.
+
+mod calls;
+mod globals;
+
+use nir_core::{Position, ShaderInfo, Stage};
+
+use crate::Unit;
+use crate::error::{Error, Result, bail, ensure};
+pub(crate) use calls::{Calls, Definition, check_recursion};
+pub(crate) use globals::Globals;
+
+pub(crate) struct Linked<'u> {
+    pub units: &'u [&'u Unit],
+    pub stage: Stage,
+    pub info: ShaderInfo,
+    pub globals: Globals,
+    pub calls: Calls<'u>,
+    /// The functions that can run, `main` first.
+    pub reachable: Vec<Definition>,
+}
+
+/// A position in the unit with this number.
+pub(crate) fn in_unit(unit: usize, at: Position) -> Position {
+    Position {
+        file: unit as u16,
+        ..at
+    }
+}
+
+pub(crate) fn link<'u>(units: &'u [&'u Unit]) -> Result<Linked<'u>> {
+    let nowhere = Position::default();
+    let Some(first) = units.first() else {
+        bail!(nowhere, "a stage needs a shader")
+    };
+    ensure!(
+        units.len() <= u16::MAX.into(),
+        nowhere,
+        "a stage passes the limit of {} shaders",
+        u16::MAX
+    );
+    let stage = first.stage();
+    ensure!(
+        units.iter().all(|unit| unit.stage() == stage),
+        nowhere,
+        "the shaders are of different stages"
+    );
+    ensure!(
+        units
+            .iter()
+            .all(|unit| unit.language.es == first.language.es),
+        nowhere,
+        "GLSL ES cannot be linked with desktop GLSL"
+    );
+    let calls = Calls::new(units)?;
+    let main = calls
+        .main()
+        .ok_or_else(|| Error::new(nowhere, format!("the {stage} stage has no function `main`")))?;
+    let reachable = calls.reachable(main)?;
+    let info = ShaderInfo {
+        subroutines: calls.subroutine_names(),
+        ..stage_info(units)?
+    };
+    Ok(Linked {
+        units,
+        stage,
+        info,
+        globals: Globals::new(units)?,
+        calls,
+        reachable,
+    })
+}
+
+/// The setting of those units that have one, which must agree.
+fn agreed<'u, T: PartialEq>(
+    units: &[&'u Unit],
+    what: &str,
+    setting: impl Fn(&'u Unit) -> Option<T>,
+) -> Result<Option<T>> {
+    let mut given = units.iter().filter_map(|unit| setting(unit));
+    let first = given.next();
+    ensure!(
+        given.all(|other| Some(other) == first),
+        Position::default(),
+        "the shaders of one stage declare {what} differently"
+    );
+    Ok(first)
+}
+
+fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
+    let frag_coord = agreed(units, "`gl_FragCoord`", |unit| {
+        let used = unit
+            .tree
+            .variables
+            .values()
+            .any(|variable| variable.name == "gl_FragCoord" && variable.used);
+        Some(unit.tree.settings.frag_coord).filter(|declared| declared.is_some() || used)
+    })?;
+    let [origin_upper_left, pixel_center_integer] = frag_coord.flatten().unwrap_or_default();
+    agreed(units, "`gl_PerVertex`", |unit| {
+        let used = unit.tree.variables.values().any(|variable| {
+            variable.is_builtin() && variable.mode == nir_core::Mode::Output && variable.used
+        });
+        Some(&unit.tree.settings.per_vertex).filter(|declared| declared.is_some() || used)
+    })?;
+    Ok(ShaderInfo {
+        files: units.iter().map(|unit| unit.source.name.clone()).collect(),
+        version: units
+            .iter()
+            .map(|unit| unit.language.version.into())
+            .max()
+            .unwrap_or(0),
+        es: units[0].language.es,
+        workgroup_size: agreed(units, "the local size", |unit| {
+            unit.tree.settings.local_size
+        })?,
+        origin_upper_left,
+        pixel_center_integer,
+        early_fragment_tests: units
+            .iter()
+            .any(|unit| unit.tree.settings.early_fragment_tests),
+        ..ShaderInfo::default()
+    })
+}
