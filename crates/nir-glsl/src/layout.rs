@@ -136,11 +136,9 @@ pub(crate) fn explicit_block(block: &Variable) -> Result<Type> {
         return Ok(block.ty.clone());
     };
     let mut fields = members.fields.clone();
-    for (field, layout) in fields
-        .iter_mut()
-        .zip(layouts)
-        .filter(|_| block.mode == Mode::UniformBlock)
-    {
+    // The last member of a storage block is as long as its buffer allows.
+    let bounded = fields.len() - usize::from(block.mode == Mode::StorageBlock);
+    for (field, layout) in fields[..bounded].iter_mut().zip(layouts) {
         if types::is_unsized(&field.ty) {
             field.ty = Type::array(
                 types::part(&field.ty, 0),

@@ -284,7 +284,9 @@ fn instantiate(word: &str, scalar: Scalar, arguments: &[Type]) -> Option<Type> {
 impl Row {
     pub fn is_in(&self, language: &Language) -> bool {
         let fixed_function = matches!(self.action, Action::Transform);
-        language.has(self.feature)
+        // GLSL 1.10 has no conversion that could serve `min(int, int)`, and drivers take it.
+        let tolerated = language.version == 110 && matches!(self.action, Pure(Min | Max));
+        (language.has(self.feature) || tolerated)
             && self.stage.is_none_or(|stage| stage == language.stage)
             && (language.compatibility || !fixed_function)
     }

@@ -303,11 +303,7 @@ impl<'a> Checker<'a> {
                 name.at,
                 "`align` must be a power of 2"
             );
-            let may_be_open = if storage {
-                index + 1 == members.len()
-            } else {
-                !self.language.es
-            };
+            let may_be_open = !self.language.es || (storage && index + 1 == members.len());
             ensure!(
                 may_be_open || !types::is_unsized(&field.ty),
                 name.at,

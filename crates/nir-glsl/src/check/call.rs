@@ -117,7 +117,9 @@ impl<'a> Checker<'a> {
             &types,
             self.language.has(feature::INT_TO_UINT),
         );
-        let mut builtins = if matches!(own_choice, Choice::Exact(_)) {
+        // In GLSL 1.10 a shader's function hides all built-in ones of its name.
+        let hidden = self.language.version == 110 && !own.is_empty();
+        let mut builtins = if hidden || matches!(own_choice, Choice::Exact(_)) {
             Vec::new()
         } else {
             builtin::signatures(name.text, &types, &self.language)

@@ -105,11 +105,13 @@ impl<'a> Checker<'a> {
                 "{what} must be an integer, not `{}`",
                 Name(&node.ty)
             ),
-            Some(&[bits]) if !node.has_sequence => Ok(if node.ty == INT {
-                (bits as i32).into()
-            } else {
-                bits as i64
-            }),
+            Some(&[bits]) if !node.has_sequence || self.language.is_es_100() => {
+                Ok(if node.ty == INT {
+                    (bits as i32).into()
+                } else {
+                    bits as i64
+                })
+            }
             _ => bail!(node.at, "{what} must be a constant expression"),
         }
     }

@@ -35,10 +35,22 @@ impl<'a> Checker<'a> {
             let id = self.tree.functions.push(function);
             return self.scopes.declare(name, Symbol::SubroutineType(id));
         }
+        ensure!(
+            syntax.body.is_some() || function.implements.is_empty(),
+            name.at,
+            "a subroutine needs a body"
+        );
         let id = self.overload(function, name, syntax.body.is_some())?;
         let Some(body) = syntax.body else {
             return Ok(());
         };
+        if let Some(unnamed) = syntax
+            .parameters
+            .iter()
+            .find(|parameter| parameter.declarators.is_empty())
+        {
+            bail!(unnamed.ty.name.at, "a definition must name its parameters");
+        }
         self.context = Context {
             function: Some(id),
             ..Context::default()

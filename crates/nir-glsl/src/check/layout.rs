@@ -103,7 +103,7 @@ impl<'a> Declared<'a> {
             "index" => (
                 &mut facts.index,
                 Class::INDEX,
-                since(330, 0).or(X::ATTRIB_LOCATION),
+                since(330, 0).or(X::ATTRIB_LOCATION).or(X::UNIFORM_LOCATION),
             ),
             "binding" => (&mut facts.binding, Class::BINDING, binding),
             "offset" => (&mut facts.offset, Class::OFFSET, feature::ATOMIC_COUNTERS),
@@ -132,8 +132,7 @@ impl<'a> Checker<'a> {
                 (Some((slot, class, feature)), Some(value)) => {
                     let value = self.layout_value(word, &value)?;
                     let old = slot.replace(value);
-                    let repeats = self.language.has(feature::FREE_QUALIFIERS)
-                        && (class != Class::LOCAL_SIZE || old == Some(value));
+                    let repeats = self.language.has(feature::FREE_QUALIFIERS);
                     ensure!(old.is_none() || repeats, word.at, "{word} is given twice");
                     (class, feature)
                 }

@@ -213,6 +213,8 @@ impl<'a> Checker<'a> {
         }
         let ty = self.make_struct(name, fields)?;
         check_size(&ty, name.at)?;
+        let names_function = self.scopes.is_global() && self.overloads.contains_key(name.text);
+        ensure!(!names_function, name.at, "{name} is already a function");
         if !name.text.is_empty() {
             self.scopes.declare(name, Symbol::Struct(ty.clone()))?;
         }

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::Qualifiers;
+use nir_core::{Mode, Qualifiers, Type};
 
 use super::in_unit;
 use crate::Unit;
@@ -53,8 +53,29 @@ impl Globals {
             }
             indices.push(own);
         }
+        merged
+            .iter()
+            .try_for_each(|(_, variable)| check_implicit_sizes(variable))?;
         Ok(Self { merged, indices })
     }
+}
+
+/// Before a storage block's last member, an array without a size must get one from its indices.
+fn check_implicit_sizes(block: &Variable) -> Result<()> {
+    if let (Mode::StorageBlock, Role::Buffer(layouts), Type::Struct(members)) =
+        (block.mode, &block.role, types::innermost(&block.ty))
+    {
+        for (field, layout) in members.fields.iter().zip(layouts).rev().skip(1) {
+            let sized = layout.least_length > 0 || !types::is_unsized(&field.ty);
+            ensure!(
+                sized,
+                block.at,
+                "`{}` needs a size, since it is not the last member",
+                field.name
+            );
+        }
+    }
+    Ok(())
 }
 
 fn merge(

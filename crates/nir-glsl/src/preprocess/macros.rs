@@ -146,6 +146,9 @@ impl<'a> Preprocessor<'a, '_> {
         {
             bail!(paste.at, "`##` needs a token on each side");
         }
+        if let Some(hash) = body.iter().find(|token| token.text == "#") {
+            bail!(hash.at, "GLSL has no strings, and so no operator `#`");
+        }
         let body = body
             .iter()
             .map(|token| (*token, indices.get(token.text).copied()))

@@ -59,6 +59,8 @@ struct Preprocessor<'a, 'o> {
     output: Vec<Token<'a>>,
     /// Something other than comments has been read.
     started: bool,
+    /// How many braces the output leaves open.
+    open_braces: isize,
     /// `__LINE__` less the line in the file.
     line_shift: i64,
     file_number: i64,
@@ -90,6 +92,7 @@ pub(crate) fn preprocess<'a>(
         pending: Vec::new(),
         output: Vec::new(),
         started: false,
+        open_braces: 0,
         line_shift: 1 - i64::from(source.first_line),
         file_number: 0,
         all_invariant: false,
@@ -177,7 +180,15 @@ impl<'a> Preprocessor<'a, '_> {
             std::mem::take(&mut self.output),
         );
         output.reserve(pending.len() + 1);
+        let start = output.len();
         self.expand(&pending, Context::Text, &mut output)?;
+        let count = |brace| {
+            output[start..]
+                .iter()
+                .filter(|token| token.text == brace)
+                .count() as isize
+        };
+        self.open_braces += count("{") - count("}");
         self.output = output;
         Ok(())
     }
@@ -301,6 +312,20 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn pragma(&mut self, at: Position, operands: &[Token]) -> Result<()> {
+        if let [
+            name @ Token {
+                text: "debug" | "optimize",
+                ..
+            },
+            ..,
+        ] = operands
+        {
+            ensure!(
+                self.open_braces == 0,
+                at,
+                "the pragma {name} must be outside functions"
+            );
+        }
         if operands
             .iter()
             .map(|token| token.text)
