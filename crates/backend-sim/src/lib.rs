@@ -11,6 +11,8 @@
 
 mod compile;
 mod isa;
+#[cfg(target_arch = "x86_64")]
+mod jit;
 mod machine_code;
 mod portable;
 mod profile;

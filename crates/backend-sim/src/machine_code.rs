@@ -31,6 +31,10 @@ impl MachineCode {
 
     /// Like [`MachineCode::jit`], with the given vector instructions.
     pub fn jit_with(&self, simd: Simd) -> Box<dyn Executable> {
+        #[cfg(target_arch = "x86_64")]
+        if simd.has_avx2() {
+            return Box::new(crate::jit::Jit::new(self.0.clone(), simd));
+        }
         Box::new(Portable::new(self.0.clone(), simd))
     }
 }

@@ -92,10 +92,8 @@ struct OpenLoop {
 impl Checker<'_> {
     /// Goes through the code once, and tells whether it assumed too much at the top of a loop.
     fn pass(&mut self, selected: &Code, allocated: &Code) -> Result<bool, Error> {
-        let mut state = Some(State(vec![
-            Rc::new([Content::Unknown; PAGE]);
-            self.usage.words().div_ceil(PAGE)
-        ]));
+        let unknown = Rc::new([Content::Unknown; PAGE]);
+        let mut state = Some(State(vec![unknown; self.usage.words().div_ceil(PAGE)]));
         let (mut branches, mut loops) = (Vec::new(), Vec::<OpenLoop>::new());
         let (mut originals, mut loop_count, mut changed) = (selected.iter(), 0, false);
         for instruction in allocated.iter() {

@@ -1,0 +1,7 @@
+//! What the JIT must know about machine code before it translates it.
+
+mod divergence;
+mod webs;
+
+pub use divergence::{Divergence, analyse};
+pub use webs::{WebId, Webs};

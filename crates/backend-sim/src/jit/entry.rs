@@ -1,0 +1,263 @@
+//! The boundary between Rust and the generated code.
+//!
+//! The code is sound to run because of what it is made from. It reaches its frame, the invariants
+//! and the wave's rows only at offsets that were fixed when it was generated, for which `run` checks
+//! the sizes. It indexes other memory only after clamping to a length that comes from the same
+//! bindings as the address.
+#![allow(unsafe_code)]
+
+use std::sync::atomic::AtomicU32;
+
+use memmap2::{Mmap, MmapMut};
+use sim_runtime::{Bindings, Fault, LANES, Row, Wave, Workspace};
+use smallvec::SmallVec;
+
+use super::lower::Lowered;
+use super::supply::{Region, Supply};
+use super::vector::Width;
+use super::x86::HostCode;
+use crate::isa::Program;
+use crate::units::{MAX_RESULT_ROWS, MAX_SOURCE_ROWS, Resources, Scratch, Unit};
+
+/// What the generated functions return.
+pub struct Status;
+
+impl Status {
+    pub const FINISHED: u32 = 0;
+    pub const AT_BARRIER: u32 = 1;
+    /// The step budget is spent. The index of the loop's last instruction is added to this.
+    pub const FIRST_LOOP: u32 = 2;
+}
+
+/// The one argument of the generated functions. Bit 0 of its masks is the pass's first lane.
+#[repr(C)]
+pub struct Pass<'a> {
+    pub frame: *mut u32,
+    pub inputs: *const u32,
+    pub outputs: *mut u32,
+    pub invariants: *mut u32,
+    pub addresses: *const *const AtomicU32,
+    pub active: u64,
+    pub helpers: u64,
+    pub discarded: u64,
+    pub steps: u64,
+    /// The address after the barrier at which it waits, or 0.
+    pub resume: usize,
+    pub run_unit: unsafe extern "sysv64" fn(&mut Pass, u32, u64),
+    function: &'a Function,
+    resources: &'a Resources<'a>,
+    pub lane_numbers: Row,
+    pub arguments: [Row; MAX_SOURCE_ROWS],
+    pub results: [Row; MAX_RESULT_ROWS],
+}
+
+/// # Safety
+/// The pass's frame must be valid, with its scratch memory.
+unsafe extern "sysv64" fn run_unit(pass: &mut Pass, unit: u32, executing: u64) {
+    let function = pass.function;
+    // SAFETY: the scratch memory follows the frame, and the waiting code holds no reference to it.
+    let words = unsafe {
+        std::slice::from_raw_parts_mut(pass.frame.add(function.frame_words), function.scratch_words)
+    };
+    let scratch = Scratch {
+        words,
+        lanes: function.width.lanes(),
+    };
+    function.units[unit as usize].execute(
+        pass.resources,
+        &pass.arguments,
+        &mut pass.results,
+        scratch,
+        executing,
+        pass.helpers,
+    );
+}
+
+/// A program as code for the host.
+pub struct Function {
+    memory: Mmap,
+    prologue: Option<u32>,
+    body: u32,
+    width: Width,
+    /// The words of one pass's frame, and of the scratch memory after it.
+    frame_words: usize,
+    scratch_words: usize,
+    invariant_rows: usize,
+    units: Vec<Unit>,
+    supplies: Vec<(u32, Supply)>,
+    regions: Vec<Region>,
+}
+
+/// A pass that waits at a barrier.
+struct Waiting {
+    wave: usize,
+    first_lane: usize,
+    steps: u64,
+    resume: usize,
+}
+
+impl Function {
+    /// It fails if the host allows no executable memory.
+    pub fn new(program: &Program, lowered: Lowered, host: &HostCode) -> std::io::Result<Self> {
+        let mut memory = MmapMut::map_anon(host.bytes.len())?;
+        memory.copy_from_slice(&host.bytes);
+        let width = lowered.code.width;
+        Ok(Self {
+            memory: memory.make_exec()?,
+            prologue: host.prologue,
+            body: host.body,
+            width,
+            frame_words: host.frame_bytes / 4,
+            scratch_words: program.scratch_words * width.lanes(),
+            invariant_rows: (lowered.code.invariants as usize * width.vector).div_ceil(LANES),
+            units: lowered.units,
+            supplies: lowered.supplies,
+            regions: lowered.regions,
+        })
+    }
+
+    /// # Safety
+    /// `offset` must be that of a function, and each pointer in `pass` valid for what that reaches.
+    #[inline(always)]
+    unsafe fn enter(&self, offset: u32, pass: &mut Pass) -> u32 {
+        // SAFETY: the bytes there are a function of this type, for instructions that the host has.
+        unsafe {
+            let function: unsafe extern "sysv64" fn(&mut Pass) -> u32 =
+                std::mem::transmute(self.memory.as_ptr().add(offset as usize));
+            function(pass)
+        }
+    }
+
+    /// `program` is the one that the function was made from.
+    pub fn run(
+        &self,
+        program: &Program,
+        waves: &mut [Wave],
+        bindings: &Bindings,
+        workspace: &mut Workspace,
+    ) -> Result<(), Fault> {
+        let lanes = self.width.lanes();
+        // Without barriers each pass ends before the next begins, so they share one frame.
+        let frames = if program.has_barrier {
+            waves.len().max(1) * (LANES / lanes)
+        } else {
+            1
+        };
+        let stride = (self.frame_words + self.scratch_words).next_multiple_of(16);
+        let (rows, shared) = workspace.borrow(
+            self.invariant_rows + (frames * stride).div_ceil(LANES),
+            program.shared_bytes,
+        );
+        let words: &mut [u32] = zerocopy::transmute_mut!(rows);
+        let (invariants, frames) = words.split_at_mut(self.invariant_rows * LANES);
+        let resources = Resources {
+            program,
+            bindings,
+            shared,
+        };
+        for &(number, supply) in &self.supplies {
+            invariants[number as usize * self.width.vector..][..self.width.vector]
+                .fill(supply.word(&resources));
+        }
+        let addresses: SmallVec<[_; 16]> = self
+            .regions
+            .iter()
+            .map(|region| region.words(&resources).as_ptr())
+            .collect();
+        let mut pass = Pass {
+            frame: frames.as_mut_ptr(),
+            inputs: std::ptr::null(),
+            outputs: std::ptr::null_mut(),
+            invariants: invariants.as_mut_ptr(),
+            addresses: addresses.as_ptr(),
+            active: 0,
+            helpers: 0,
+            discarded: 0,
+            steps: 0,
+            resume: 0,
+            run_unit,
+            function: self,
+            resources: &resources,
+            lane_numbers: Row(std::array::from_fn(|lane| lane as u32)),
+            arguments: [Row::ZERO; MAX_SOURCE_ROWS],
+            results: [Row::ZERO; MAX_RESULT_ROWS],
+        };
+        if let Some(prologue) = self.prologue {
+            // SAFETY: the prologue reaches only the invariants, the addresses and the first frame.
+            unsafe { self.enter(prologue, &mut pass) };
+        }
+        let mut advance = |wave: &mut Wave, at: Waiting, waiting: &mut Vec<Waiting>| {
+            let number = if program.has_barrier {
+                (at.wave * LANES + at.first_lane) / lanes
+            } else {
+                0
+            };
+            let frame = &mut frames[number * stride..][..stride];
+            if at.resume == 0 && self.scratch_words > 0 {
+                frame[self.frame_words..].fill(0);
+            }
+            pass.frame = frame.as_mut_ptr();
+            pass.inputs = wave
+                .inputs
+                .as_ptr()
+                .cast::<u32>()
+                .wrapping_add(at.first_lane);
+            pass.outputs = wave
+                .outputs
+                .as_mut_ptr()
+                .cast::<u32>()
+                .wrapping_add(at.first_lane);
+            (pass.active, pass.helpers) =
+                (wave.active >> at.first_lane, wave.helpers >> at.first_lane);
+            (pass.discarded, pass.steps, pass.resume) = (0, at.steps, at.resume);
+            // SAFETY: the frame has its full size, and `check_rows` has passed this wave.
+            let status = unsafe { self.enter(self.body, &mut pass) };
+            wave.helpers |= pass.discarded << at.first_lane;
+            match status {
+                Status::FINISHED => {}
+                Status::AT_BARRIER => waiting.push(Waiting {
+                    steps: pass.steps,
+                    resume: pass.resume,
+                    ..at
+                }),
+                _ => {
+                    let position = program
+                        .code
+                        .get((status - Status::FIRST_LOOP) as usize)
+                        .position;
+                    return Err(Fault::StepBudget {
+                        position,
+                        budget: bindings.step_budget,
+                    });
+                }
+            }
+            Ok(())
+        };
+        let mut waiting = Vec::new();
+        for (index, wave) in waves.iter_mut().enumerate() {
+            program.check_rows(wave);
+            let mut first_lane = 0;
+            while first_lane < LANES {
+                if wave.active >> first_lane << (LANES - lanes) != 0 {
+                    advance(
+                        wave,
+                        Waiting {
+                            wave: index,
+                            first_lane,
+                            steps: bindings.step_budget,
+                            resume: 0,
+                        },
+                        &mut waiting,
+                    )?;
+                }
+                first_lane += lanes;
+            }
+        }
+        while !waiting.is_empty() {
+            for at in std::mem::take(&mut waiting) {
+                advance(&mut waves[at.wave], at, &mut waiting)?;
+            }
+        }
+        Ok(())
+    }
+}

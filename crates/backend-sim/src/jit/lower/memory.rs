@@ -1,0 +1,177 @@
+//! Inputs, outputs and memory. Every index is clamped, so the code touches nothing out of range.
+
+use nir_core::{Space, float};
+
+use super::flow::mask_of;
+use super::{Lowerer, Words};
+use crate::isa::Operand;
+use crate::jit::supply::{Region, Supply};
+use crate::jit::vector::{LaneSet, Memory, Op, Value};
+
+/// Memory that is known before the run.
+#[derive(Clone, Copy)]
+struct Access {
+    memory: Memory,
+    /// Its length in words.
+    length: Value,
+    /// The byte at which the access begins.
+    offset: Value,
+}
+
+impl Lowerer<'_> {
+    pub(super) fn load_input(&mut self, first: u16, result: Operand) -> Words {
+        let mut words: Words = (first..)
+            .take(result.word_count())
+            .map(|word| self.b.input(word))
+            .collect();
+        if result.bits < 32 {
+            words[0] = self.b.and(words[0], float::mask(result.bits) as u32);
+        }
+        words
+    }
+
+    pub(super) fn store_output(&mut self, first: u16, words: &[Value]) {
+        for (word, &(mut value)) in (first..).zip(words) {
+            if !self.flow.is_whole() {
+                let old = self.b.in_place(Op::ReadOutput(word), &[], false);
+                value = self.b.select(self.flow.executing(), value, old);
+            }
+            self.b.effect(Op::Output(word), &[value]);
+        }
+    }
+
+    pub(super) fn bind(&mut self, region: Region) -> Memory {
+        let number = self
+            .regions
+            .iter()
+            .position(|&other| other == region)
+            .unwrap_or_else(|| {
+                self.regions.push(region);
+                self.regions.len() - 1
+            });
+        Memory::Bound(number as u32)
+    }
+
+    /// The slot that an access names, if that is a constant below the number worth a table entry.
+    fn slot(&self, space: Space, sources: &[Value]) -> Option<u32> {
+        if space.has_slots() {
+            self.b.as_word(sources[0]).filter(|&slot| slot < 256)
+        } else {
+            Some(0)
+        }
+    }
+
+    fn access(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Access> {
+        let slot = self.slot(space, sources).filter(|_| bits >= 32)?;
+        let offset = sources[usize::from(space.has_slots())];
+        let (memory, length) = match space {
+            Space::Scratch if self.program.scratch_words == 0 => return None,
+            Space::Scratch => (
+                Memory::Scratch,
+                self.b.word(self.program.scratch_words as u32),
+            ),
+            _ => (
+                self.bind(Region::Buffer(space, slot)),
+                self.supply(Supply::Length(space, slot)),
+            ),
+        };
+        Some(Access {
+            memory,
+            length,
+            offset,
+        })
+    }
+
+    /// The index of one word of an access, brought into range, and whether it was in range.
+    fn index(
+        &mut self,
+        Access {
+            memory,
+            length,
+            offset,
+        }: Access,
+        word: u32,
+    ) -> (Value, Value) {
+        let b = &mut self.b;
+        if let (Some(offset), Some(length)) = (b.as_word(offset), b.as_word(length))
+            && offset / 4 + word < length
+        {
+            return (b.word(offset / 4 + word), b.word(u32::MAX));
+        }
+        let mut index = b.shift_right(offset, 2);
+        if word > 0 {
+            index = b.add(index, word);
+        }
+        let inside = b.greater(length, index);
+        // Word 0 of every memory can be read, even of an empty one.
+        index = b.and(index, inside);
+        if memory == Memory::Scratch && !b.is_shared(index) {
+            let row = b.shift_left(index, b.code.width.lanes().ilog2() as u8);
+            let lane = b.in_place(Op::LaneNumber, &[], false);
+            index = b.add(row, lane);
+        }
+        (index, inside)
+    }
+
+    fn restrict(&mut self, value: Value, mask: Value) -> Value {
+        if self.b.as_word(mask) == Some(u32::MAX) {
+            value
+        } else {
+            self.b.and(value, mask)
+        }
+    }
+
+    pub(super) fn load(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Words> {
+        let words = 0..u32::from(bits / 32);
+        if let (true, Some(slot), Some(offset)) = (
+            space.is_read_only() && bits >= 32,
+            self.slot(space, sources),
+            self.b.as_word(*sources.last()?),
+        ) {
+            return Some(
+                words
+                    .map(|word| self.supply(Supply::Word(space, slot, offset / 4 + word)))
+                    .collect(),
+            );
+        }
+        let access = self.access(space, bits, sources)?;
+        let load = |word| {
+            let (index, inside) = self.index(access, word);
+            let value = match (self.b.is_shared(index), access.memory) {
+                (true, Memory::Scratch) => self.b.in_place(Op::LoadScratch, &[index], false),
+                (true, memory) if space.is_read_only() => {
+                    self.b.pure(Op::Broadcast(memory), &[index])
+                }
+                (true, memory) => self.b.in_place(Op::Broadcast(memory), &[index], true),
+                (false, memory) => self.b.in_place(Op::Gather(memory), &[index], false),
+            };
+            self.restrict(value, inside)
+        };
+        Some(words.map(load).collect())
+    }
+
+    pub(super) fn store(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Words> {
+        let access = self.access(space, bits, sources)?;
+        let mut writing = self.flow.executing();
+        if space != Space::Scratch {
+            let helpers = mask_of(&mut self.b, LaneSet::Helpers);
+            writing = self.b.and_not(helpers, writing);
+        }
+        for (word, &(mut value)) in (0..).zip(&sources[1 + usize::from(space.has_slots())..]) {
+            let (index, inside) = self.index(access, word);
+            let mask = self.restrict(writing, inside);
+            if space == Space::Scratch && self.b.is_shared(index) {
+                if mask != writing || !self.flow.is_whole() {
+                    let old = self.b.in_place(Op::LoadScratch, &[index], false);
+                    value = self.b.select(mask, value, old);
+                }
+                self.b.effect(Op::StoreScratch, &[index, value]);
+            } else {
+                self.b.effect(Op::Argument(0), &[index]);
+                self.b.effect(Op::Argument(1), &[value]);
+                self.b.effect(Op::Scatter(access.memory), &[mask]);
+            }
+        }
+        Some(Words::new())
+    }
+}

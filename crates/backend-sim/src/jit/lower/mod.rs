@@ -1,0 +1,247 @@
+//! From machine code to vector code. What has no short sequence becomes a call of its unit.
+
+mod float;
+mod flow;
+mod integer;
+mod memory;
+
+use cranelift_entity::SecondaryMap;
+use hashbrown::HashMap;
+use nir_core::{AluOp, Space};
+use smallvec::SmallVec;
+
+use super::analysis::{self, Divergence, WebId, Webs};
+use super::supply::{Region, Supply};
+use super::vector::{Builder, Op, Value, VectorCode, Width};
+use crate::isa::{Instruction, Operand, Operation, Place, Program};
+use crate::units::Unit;
+
+/// Vector code, with what its host must give it.
+pub struct Lowered {
+    pub code: VectorCode,
+    pub units: Vec<Unit>,
+    /// The invariants that the host fills, by their numbers.
+    pub supplies: Vec<(u32, Supply)>,
+    pub regions: Vec<Region>,
+}
+
+type Words = SmallVec<[Value; 6]>;
+
+pub fn lower(program: &Program, vector: usize) -> Lowered {
+    let (webs, ends) = (Webs::of(program), program.code.region_ends());
+    let divergence = analysis::analyse(&program.code, &ends, &webs);
+    let mut b = Builder::new(Width { vector, copies: 2 }, 2 * program.code.len());
+    let mut lowerer = Lowerer {
+        flow: flow::Flow::new(&mut b, &program.code),
+        b,
+        program,
+        ends: &ends,
+        webs: &webs,
+        divergence: &divergence,
+        values: SecondaryMap::with_capacity(webs.all.len()),
+        flushed: SecondaryMap::new(),
+        units: Vec::new(),
+        supplied: HashMap::new(),
+        supplies: Vec::new(),
+        regions: Vec::new(),
+    };
+    let mut index = 0;
+    while index < program.code.len() {
+        index += lowerer.instruction(index);
+    }
+    lowerer.finish_flow();
+    let Lowerer {
+        b: Builder { mut code, .. },
+        units,
+        supplies,
+        regions,
+        ..
+    } = lowerer;
+    let reads = code.remove_dead_code();
+    let needed = supplies.into_iter().filter(|&(value, ..)| reads[value] > 0);
+    Lowered {
+        code,
+        units,
+        supplies: needed.map(|(_, number, supply)| (number, supply)).collect(),
+        regions,
+    }
+}
+
+struct Lowerer<'a> {
+    b: Builder,
+    program: &'a Program,
+    ends: &'a [u32],
+    webs: &'a Webs,
+    divergence: &'a Divergence,
+    flow: flow::Flow,
+    values: SecondaryMap<WebId, Option<Value>>,
+    /// The size at which a value is known not to be subnormal, or 0.
+    flushed: SecondaryMap<Value, u8>,
+    units: Vec<Unit>,
+    supplied: HashMap<Supply, Value>,
+    supplies: Vec<(Value, u32, Supply)>,
+    regions: Vec<Region>,
+}
+
+impl Lowerer<'_> {
+    /// Lowers the instruction at `index`, and tells how many that has dealt with.
+    fn instruction(&mut self, index: usize) -> usize {
+        let mut instruction = self.program.code.get(index);
+        if instruction.operation.is_flow() {
+            let condition = self.sources(index, instruction.sources).first().copied();
+            return self.steer(index, condition);
+        }
+        let mut operands = SmallVec::<[Operand; 3]>::new();
+        let mut negated = [false; 3];
+        if let Operation::Alu {
+            op: AluOp::FAdd | AluOp::FSub | AluOp::FFma,
+            ..
+        } = instruction.operation
+            && self.has_native_floats(instruction.results[0].bits)
+        {
+            // These take their operands' signs for free.
+            for (source, negated) in instruction.sources.iter().zip(&mut negated) {
+                *negated = source.negate;
+                operands.push(Operand {
+                    negate: false,
+                    ..*source
+                });
+            }
+            instruction.sources = &operands;
+        }
+        let sources = self.sources(index, instruction.sources);
+        let results = self
+            .expand(instruction, &sources, negated)
+            .unwrap_or_else(|| self.call(instruction, &sources));
+        self.define(index, results);
+        1
+    }
+
+    /// The words of an instruction's results, unless its unit must compute them.
+    fn expand(
+        &mut self,
+        instruction: Instruction,
+        sources: &[Value],
+        negated: [bool; 3],
+    ) -> Option<Words> {
+        match instruction.operation {
+            Operation::Move | Operation::Swap => Some(sources.into()),
+            Operation::Alu { .. } => {
+                let Some(Unit::Alu(arithmetic)) = Unit::of(instruction) else {
+                    return None;
+                };
+                let signs_only = matches!(arithmetic.op, AluOp::FNeg | AluOp::FAbs);
+                if arithmetic.op.is_float() && !signs_only {
+                    self.float(arithmetic, sources, negated)
+                } else {
+                    self.integer(arithmetic, sources)
+                }
+            }
+            Operation::Derivative(derivative) => {
+                self.derivative(derivative, instruction.results[0].bits, sources)
+            }
+            Operation::LoadInput(word) => Some(self.load_input(word, instruction.results[0])),
+            Operation::StoreOutput(word) => {
+                self.store_output(word, sources);
+                Some(Words::new())
+            }
+            Operation::Load(space) => self.load(space, instruction.results[0].bits, sources),
+            Operation::Store(space) => self.store(space, instruction.sources.last()?.bits, sources),
+            Operation::Discard => {
+                self.b.effect(Op::Discard, &[self.flow.executing()]);
+                Some(Words::new())
+            }
+            Operation::Barrier => {
+                self.b.effect(Op::Barrier, &[]);
+                Some(Words::new())
+            }
+            _ => None,
+        }
+    }
+
+    fn call(&mut self, instruction: Instruction, sources: &[Value]) -> Words {
+        let unit = Unit::of(instruction).expect("what has no unit is expanded");
+        // What is safe in any lane runs in all, so that shared sources give a shared result.
+        let (masked, pure) = match unit {
+            Unit::Alu(_) | Unit::BufferSize => (false, true),
+            Unit::Load(space, _) => (space == Space::Scratch, space.is_read_only()),
+            _ => (true, false),
+        };
+        self.units.push(unit);
+        let results = instruction
+            .results
+            .iter()
+            .map(|result| result.word_count())
+            .sum();
+        let mask = masked.then(|| self.flow.executing());
+        self.b
+            .call(self.units.len() as u32 - 1, sources, mask, pure, results)
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    /// The words of an instruction's sources, after their modifiers.
+    fn sources(&mut self, index: usize, operands: &[Operand]) -> Words {
+        let mut names = self.webs.sources(index).iter();
+        let mut words = Words::new();
+        for &operand in operands {
+            for (word, name) in (0..operand.word_count()).zip(&mut names) {
+                let (clear, flip) = operand.modifier_masks(word);
+                words.push(match (operand.word(word), *name) {
+                    (Place::Immediate([bits, _]), _) => self.b.word(bits & !clear ^ flip),
+                    (_, name) => {
+                        let value = self.web(name.expect("storage has a web"));
+                        self.modify(value, clear, flip)
+                    }
+                });
+            }
+        }
+        words
+    }
+
+    fn modify(&mut self, value: Value, clear: u32, flip: u32) -> Value {
+        let modified = match (clear, flip) {
+            (0, 0) => return value,
+            (_, 0) => self.b.and(value, !clear),
+            (0, _) => self.b.xor(value, flip),
+            _ => self.b.or(value, flip),
+        };
+        self.flushed[modified] = self.flushed[value];
+        modified
+    }
+
+    /// The value of a web, which is a variable unless its one write has named another.
+    fn web(&mut self, web: WebId) -> Value {
+        *self.values[web].get_or_insert_with(|| self.b.variable(!self.divergence.varying[web]))
+    }
+
+    fn define(&mut self, index: usize, mut results: Words) {
+        if results.len() > 1 {
+            results
+                .iter_mut()
+                .for_each(|value| *value = self.b.snapshot(*value));
+        }
+        let webs = self.webs;
+        for (word, (web, mut value)) in webs.results(index).zip(results).enumerate() {
+            if webs.all[web].writes == 1 && !self.divergence.masked[web] {
+                self.values[web] = Some(self.b.snapshot(value));
+                continue;
+            }
+            let variable = self.web(web);
+            if self.divergence.masked_words[index] >> word & 1 == 1 {
+                value = self.b.select(self.flow.executing(), value, variable);
+            }
+            self.b.assign(variable, value);
+        }
+    }
+
+    /// An invariant that the host fills.
+    fn supply(&mut self, supply: Supply) -> Value {
+        *self.supplied.entry(supply).or_insert_with(|| {
+            let (value, number) = self.b.invariant();
+            self.supplies.push((value, number, supply));
+            value
+        })
+    }
+}

@@ -1,0 +1,159 @@
+//! Vector code: the host's operations, on any number of values, with labels and jumps.
+//!
+//! A pass runs the lanes of a few vectors at once, and their instructions are interleaved to hide
+//! latency. So a value stands for one *copy* for each vector, unless all lanes share it.
+
+mod build;
+mod lifetimes;
+
+pub use build::Builder;
+use cranelift_entity::packed_option::PackedOption;
+use cranelift_entity::{PrimaryMap, entity_impl};
+pub use lifetimes::{Lifetimes, NEVER};
+
+use super::x86::Opcode;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Value(u32);
+entity_impl!(Value);
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Label(pub u32);
+
+/// How many lanes a pass runs.
+#[derive(Clone, Copy, Debug)]
+pub struct Width {
+    /// The lanes of a vector: 8 or 16.
+    pub vector: usize,
+    pub copies: usize,
+}
+
+impl Width {
+    pub fn lanes(self) -> usize {
+        self.vector * self.copies
+    }
+
+    pub fn vector_bytes(self) -> usize {
+        4 * self.vector
+    }
+}
+
+/// Where a value is while it has no register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    /// A vector of the constant pool.
+    Constant(u32),
+    /// A vector that is filled before the first pass of a run.
+    Invariant(u32),
+    /// A row of the wave.
+    Input(u16),
+    /// A slot of the pass's frame.
+    Frame,
+}
+
+#[derive(Clone, Copy)]
+pub struct ValueData {
+    pub home: Home,
+    /// One copy serves for all vectors.
+    pub shared: bool,
+    /// It may be written more than once.
+    pub variable: bool,
+}
+
+/// Words that the code indexes. Every index must be in range, in idle lanes too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Memory {
+    /// The pass's own: the first word of each lane, then the second, and so on.
+    Scratch,
+    /// One of the run's table of addresses.
+    Bound(u32),
+}
+
+/// Lanes that a pass keeps as bits.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LaneSet {
+    Active,
+    Helpers,
+    Discarded,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    Move,
+    /// One host instruction, with its immediate byte if it takes one.
+    Host(Opcode, u8),
+    /// `(a, b, c)`: `±(a * b) ± c`.
+    Fma {
+        double: bool,
+        negate_product: bool,
+        negate_addend: bool,
+    },
+    /// `(mask, if set, if clear)`.
+    Select,
+    /// Packs words that are below 2^16 into the lower half.
+    Narrow,
+    /// The bits of a set in every lane, from that of the vector's first lane on.
+    LaneBits(LaneSet),
+    /// Each lane's number in its pass.
+    LaneNumber,
+    /// `(mask)`: adds lanes to the helpers and to the discarded.
+    Discard,
+    Output(u16),
+    ReadOutput(u16),
+    /// `(index)`: each lane's own word.
+    Gather(Memory),
+    /// `(index)`, which all lanes share.
+    Broadcast(Memory),
+    /// `(word)`, which all lanes share: that word of each lane's scratch memory.
+    LoadScratch,
+    /// `(word, value)`.
+    StoreScratch,
+    /// `(mask)`: stores the words of argument 1 at the indices of argument 0.
+    Scatter(Memory),
+    /// `(value)`: fills a row that `Call` or `Scatter` reads.
+    Argument(u8),
+    /// `([mask])`: runs the unit with this number.
+    Call(u32),
+    /// A row that the last `Call` wrote.
+    Result(u8),
+    Label(Label),
+    /// A label that later code jumps back to, up to `EndLoop`.
+    Loop(Label),
+    EndLoop,
+    Jump(Label),
+    /// `(mask)`.
+    JumpIfNone(Label),
+    /// Takes a step of the budget, for the loop that ends at this machine instruction.
+    Step(u32),
+    /// Leaves the code, which goes on from here when it is entered again.
+    Barrier,
+}
+
+#[derive(Clone, Copy)]
+pub struct Inst {
+    pub op: Op,
+    pub result: PackedOption<Value>,
+    pub sources: [PackedOption<Value>; 3],
+    /// It runs for one vector, and not for each.
+    pub once: bool,
+}
+
+impl Inst {
+    pub fn sources(&self) -> impl Iterator<Item = Value> {
+        self.sources.iter().map_while(|source| source.expand())
+    }
+}
+
+/// The words of the widest vector.
+pub type Words = [u32; 16];
+
+pub struct VectorCode {
+    pub width: Width,
+    pub values: PrimaryMap<Value, ValueData>,
+    /// Computes the invariants, once for each run.
+    pub prologue: Vec<Inst>,
+    pub body: Vec<Inst>,
+    pub constants: Vec<Words>,
+    pub invariants: u32,
+    pub labels: u32,
+}

@@ -1,0 +1,326 @@
+//! The vector registers, as a cache of the values' homes. The value that is needed last gives way.
+
+use cranelift_entity::{EntityRef, SecondaryMap};
+use smallvec::SmallVec;
+
+use super::assembler::general::*;
+use super::assembler::{Assembler, Rm};
+use super::opcodes as x86;
+use crate::jit::vector::{Home, Inst, Lifetimes, NEVER, Value, VectorCode};
+
+/// The general registers that keep one meaning. Calls preserve them all.
+pub const PASS: u8 = RBP;
+pub const FRAME: u8 = RBX;
+pub const INPUTS: u8 = R12;
+pub const OUTPUTS: u8 = R13;
+pub const STEPS: u8 = R14;
+pub const INVARIANTS: u8 = R15;
+
+/// One copy of a value.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub struct Part {
+    pub value: Value,
+    pub copy: u8,
+}
+
+/// What the registers hold. Every other live part is at home.
+#[derive(Clone, Copy, Default)]
+pub struct Contents {
+    parts: [Option<Part>; 32],
+    /// As bits: the registers that hold a part, and those of them whose part's home is out of date.
+    used: u32,
+    dirty: u32,
+}
+
+fn numbers(bits: u32) -> impl Iterator<Item = u8> {
+    sim_runtime::lanes(bits.into()).map(|number| number as u8)
+}
+
+impl Contents {
+    fn iter(self) -> impl Iterator<Item = (u8, Part)> {
+        numbers(self.used)
+            .filter_map(move |number| Some((number, self.parts[usize::from(number)]?)))
+    }
+
+    fn find(&self, part: Part) -> Option<u8> {
+        self.parts
+            .iter()
+            .position(|&held| held == Some(part))
+            .map(|number| number as u8)
+    }
+}
+
+pub struct Registers<'a> {
+    pub assembler: Assembler,
+    pub code: &'a VectorCode,
+    pub lifetimes: Lifetimes,
+    contents: Contents,
+    /// The register of each copy of each value.
+    places: Vec<[Option<u8>; 4]>,
+    /// Where each value is next read.
+    upcoming: SecondaryMap<Value, u32>,
+    /// As bits: all registers, and those that the present instruction needs.
+    all: u32,
+    locked: u32,
+}
+
+impl<'a> Registers<'a> {
+    pub fn new(assembler: Assembler, code: &'a VectorCode, mut lifetimes: Lifetimes) -> Self {
+        Self {
+            all: if assembler.evex { u32::MAX } else { 0xffff },
+            assembler,
+            code,
+            upcoming: std::mem::take(&mut lifetimes.first_uses),
+            lifetimes,
+            contents: Contents::default(),
+            places: vec![[None; 4]; code.values.len()],
+            locked: 0,
+        }
+    }
+
+    pub fn part(&self, value: Value, copy: usize) -> Part {
+        Part {
+            value,
+            copy: if self.code.values[value].shared {
+                0
+            } else {
+                copy as u8
+            },
+        }
+    }
+
+    pub fn home(&self, Part { value, copy }: Part) -> Rm {
+        let bytes = self.code.width.vector_bytes() as u32;
+        let copy = u32::from(copy) * bytes;
+        match self.code.values[value].home {
+            Home::Constant(index) => Rm::Pool(index * bytes),
+            Home::Invariant(index) => Rm::At(INVARIANTS, (index * bytes) as i32),
+            Home::Input(word) => Rm::At(
+                INPUTS,
+                (u32::from(word) * size_of::<sim_runtime::Row>() as u32 + copy) as i32,
+            ),
+            Home::Frame => Rm::At(
+                FRAME,
+                (self.lifetimes.lives[value].slot * bytes + copy) as i32,
+            ),
+        }
+    }
+
+    pub fn place(&self, part: Part) -> Option<u8> {
+        self.places[part.value.index()][usize::from(part.copy)]
+    }
+
+    /// The part's register, which stays its own until [`Registers::unlock`], or else its home.
+    pub fn operand(&mut self, part: Part) -> Rm {
+        match self.place(part) {
+            Some(number) => {
+                self.locked |= 1 << number;
+                Rm::Register(number)
+            }
+            None => self.home(part),
+        }
+    }
+
+    /// Brings a part into a register, and locks that.
+    pub fn load(&mut self, part: Part) -> u8 {
+        match self.operand(part) {
+            Rm::Register(number) => number,
+            home => {
+                let number = self.claim();
+                self.assembler.vector(x86::LOAD, number, 0, home, 0);
+                self.hold(number, part, false);
+                number
+            }
+        }
+    }
+
+    pub fn has_room(&self, count: u32) -> bool {
+        (self.all & !self.contents.used & !self.locked).count_ones() >= count
+    }
+
+    /// Empties a register that is not locked, and locks it.
+    pub fn claim(&mut self) -> u8 {
+        let candidates = self.all & !self.locked;
+        let number = numbers(candidates & !self.contents.used)
+            .next()
+            .unwrap_or_else(|| {
+                let distance = |&number: &u8| {
+                    let part =
+                        self.contents.parts[usize::from(number)].expect("no register is free");
+                    (
+                        self.upcoming[part.value],
+                        self.contents.dirty >> number & 1 == 0,
+                        part.copy,
+                    )
+                };
+                numbers(candidates)
+                    .max_by_key(distance)
+                    .expect("an instruction locks few registers")
+            });
+        self.clean(number);
+        self.release(number);
+        self.locked |= 1 << number;
+        number
+    }
+
+    pub fn unlock(&mut self) {
+        self.locked = 0;
+    }
+
+    /// Records that a register has been given a part.
+    pub fn hold(&mut self, number: u8, part: Part, dirty: bool) {
+        self.release(number);
+        self.forget(part);
+        self.contents.parts[usize::from(number)] = Some(part);
+        self.contents.used |= 1 << number;
+        self.contents.dirty |= u32::from(dirty) << number;
+        self.places[part.value.index()][usize::from(part.copy)] = Some(number);
+    }
+
+    pub fn forget(&mut self, part: Part) {
+        if let Some(number) = self.place(part) {
+            self.release(number);
+        }
+    }
+
+    fn release(&mut self, number: u8) {
+        if let Some(part) = self.contents.parts[usize::from(number)].take() {
+            self.places[part.value.index()][usize::from(part.copy)] = None;
+        }
+        self.contents.used &= !(1 << number);
+        self.contents.dirty &= !(1 << number);
+    }
+
+    /// Brings the home of a register's part up to date.
+    pub fn clean(&mut self, number: u8) {
+        if let Some(part) = self.contents.parts[usize::from(number)]
+            && self.contents.dirty >> number & 1 == 1
+        {
+            self.assembler
+                .vector(x86::STORE, number, 0, self.home(part), 0);
+            self.contents.dirty &= !(1 << number);
+        }
+    }
+
+    /// Sends every part home.
+    pub fn vacate(&mut self) {
+        for number in numbers(self.contents.used) {
+            self.clean(number);
+            self.release(number);
+        }
+    }
+
+    pub fn set_next_use(&mut self, value: Value, position: u32) {
+        self.upcoming[value] = position;
+        if position == NEVER {
+            (0..4).for_each(|copy| self.forget(Part { value, copy }));
+        }
+    }
+
+    pub fn contents(&self) -> Contents {
+        self.contents
+    }
+
+    /// Takes up the contents that hold at a label.
+    pub fn resume(&mut self, contents: Contents) {
+        numbers(self.contents.used).for_each(|number| self.release(number));
+        for (number, part) in contents.iter() {
+            self.hold(number, part, contents.dirty >> number & 1 == 1);
+        }
+    }
+
+    fn is_live_at(&self, value: Value, position: u32) -> bool {
+        let life = self.lifetimes.lives[value];
+        life.first <= position && position <= life.last
+    }
+
+    /// The contents that a label at `position` gets from the first jump to it.
+    pub fn contents_for(&self, position: u32) -> Contents {
+        let mut contents = self.contents;
+        for (number, part) in self.contents.iter() {
+            if !self.is_live_at(part.value, position) {
+                contents.parts[usize::from(number)] = None;
+                contents.used &= !(1 << number);
+            }
+            // Another path may write a variable, and should not have to store it.
+            contents.dirty |= u32::from(self.code.values[part.value].variable) << number;
+        }
+        contents.dirty &= contents.used;
+        contents
+    }
+
+    /// Makes room for a loop, whose first instructions are `start`, and loads what it reads first.
+    pub fn prepare_loop(&mut self, (top, end): (u32, u32), start: &[Inst]) {
+        /// The registers that are left to the loop's own values, for each copy.
+        const RESERVE: u32 = 2;
+        for (number, part) in self.contents.iter() {
+            let idle = self.upcoming[part.value] >= end;
+            if idle || !self.code.values[part.value].variable {
+                self.clean(number);
+                self.release(number);
+            }
+        }
+        let copies = self.code.width.copies;
+        for variables in [true, false] {
+            for value in start.iter().flat_map(Inst::sources) {
+                let data = self.code.values[value];
+                let wanted = data.variable == variables
+                    && data.home == Home::Frame
+                    && self.lifetimes.lives[value].first < top;
+                for copy in 0..copies {
+                    if wanted
+                        && self.has_room(1 + RESERVE * copies as u32 * (2 - u32::from(variables)))
+                    {
+                        self.load(self.part(value, copy));
+                    }
+                }
+            }
+        }
+        self.unlock();
+    }
+
+    /// Emits what turns the contents `from` into those of a label at `position`.
+    pub fn conform(&mut self, from: Contents, to: Contents, position: u32) {
+        let mut moves = SmallVec::<[(u8, u8); 16]>::new();
+        for (number, part) in from.iter() {
+            let target = to.find(part);
+            let stays_dirty = target.is_some_and(|target| to.dirty >> target & 1 == 1);
+            if from.dirty >> number & 1 == 1
+                && !stays_dirty
+                && self.is_live_at(part.value, position)
+            {
+                self.assembler
+                    .vector(x86::STORE, number, 0, self.home(part), 0);
+            }
+            moves.extend(
+                target
+                    .filter(|&target| target != number)
+                    .map(|target| (target, number)),
+            );
+        }
+        while !moves.is_empty() {
+            let ready = moves
+                .iter()
+                .position(|&(target, _)| moves.iter().all(|other| other.1 != target));
+            if let Some((target, source)) = ready.map(|index| moves.remove(index)) {
+                self.assembler
+                    .vector(x86::LOAD, target, 0, Rm::Register(source), 0);
+                continue;
+            }
+            // Only cycles are left. Three exclusive ors exchange two registers.
+            let (target, source) = moves.remove(0);
+            for (a, b) in [(target, source), (source, target), (target, source)] {
+                self.assembler.vector(x86::XOR, a, a, Rm::Register(b), 0);
+            }
+            moves
+                .iter_mut()
+                .filter(|other| other.1 == target)
+                .for_each(|other| other.1 = source);
+            moves.retain(|other| other.0 != other.1);
+        }
+        for (number, part) in to.iter().filter(|&(_, part)| from.find(part).is_none()) {
+            self.assembler
+                .vector(x86::LOAD, number, 0, self.home(part), 0);
+        }
+    }
+}

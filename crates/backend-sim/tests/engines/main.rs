@@ -1,0 +1,7 @@
+//! Every engine, at every SIMD level that the host has, against the reference interpreter.
+
+mod flow;
+mod generator;
+mod harness;
+mod memory;
+mod opcodes;
