@@ -5,17 +5,25 @@ use nir_passes::*;
 use crate::Error;
 use crate::runner::Runner;
 
-/// What runs until nothing changes any more.
-static OPTIMIZE: &[&Pass] = &[
+/// What runs on values until nothing changes any more.
+static SIMPLIFY: &[&Pass] = &[
     &OPT_COPY_PROP,
     &OPT_REMOVE_PHIS,
     &OPT_CONSTANT_FOLDING,
     &OPT_DEAD_CF,
-    &VARS_TO_SSA,
-    &SCALARIZE,
     &OPT_CSE,
+    // The rules count uses, so dead ones must be gone.
     &OPT_DCE,
+    &OPT_ALGEBRAIC,
+    &OPT_UNDEF,
+    &OPT_IF,
+    &OPT_PEEPHOLE_SELECT,
+    &OPT_PHI_PRECISION,
+    &OPT_LOOP_UNROLL,
 ];
+
+/// What joins in while there are variables, as unrolling and folding make constants of indices.
+static SIMPLIFY_VARIABLES: &[&Pass] = &[&OPT_DEREF, &VARS_TO_SSA, &SPLIT_VARS, &OPT_COPY_PROP_VARS, &OPT_CONSTANT_TABLES];
 
 static CLEAN_UP: &[&Pass] = &[&OPT_COPY_PROP, &OPT_CONSTANT_FOLDING, &OPT_CSE, &OPT_DCE];
 
@@ -30,27 +38,23 @@ pub fn run(runner: &mut Runner) -> Result<(), Error> {
         &REGISTERS_TO_SSA,
         &VARS_TO_SSA,
         &LOWER_IO,
+        &REMOVE_DEAD_VARYINGS,
+        &OPT_DCE,
         &SCALARIZE,
         &LOWER_FDIV,
         &LOWER_FREXP,
     ])?;
-    runner.repeat(OPTIMIZE)?;
+    runner.repeat(&[SIMPLIFY, SIMPLIFY_VARIABLES].concat())?;
 
-    // Unrolling and folding have now made constants of all the indices that they can.
-    runner.once(&[
-        &LOWER_INDIRECT_DEREFS,
-        &VARS_TO_SSA,
-        &LOWER_SCRATCH,
-        &SCALARIZE,
-    ])?;
-    runner.repeat(OPTIMIZE)?;
+    runner.once(&[&LOWER_INDIRECT_DEREFS, &VARS_TO_SSA, &LOWER_SCRATCH, &SCALARIZE, &OPT_IDIV_CONST, &OPT_FIND_FLRP])?;
+    runner.repeat(SIMPLIFY)?;
 
     // Only after CSE can `lower_flrp` see which flrps share operands.
     runner.once(&[&LOWER_FLRP, &SPLIT_FFMA])?;
-    runner.repeat(OPTIMIZE)?;
+    runner.repeat(SIMPLIFY)?;
 
-    runner.once(&[&OPT_FUSE_FFMA])?;
+    runner.once(&[&OPT_FUSE_FFMA, &OPT_ALGEBRAIC_LATE])?;
     runner.once(CLEAN_UP)?;
-    // No CSE may follow, as it would merge the copies again.
-    runner.once(&[&OPT_REMATERIALIZE_COMPARES])
+    // No CSE may follow the last, as it would merge the copies again.
+    runner.once(&[&OPT_LICM, &OPT_SINK, &OPT_REMATERIALIZE_COMPARES])
 }

@@ -20,6 +20,8 @@ pub struct Note {
 pub struct Context {
     /// The GPU that the code is for.
     pub target: Target,
+    /// The output words that the next stage never reads.
+    pub unread_outputs: Vec<u16>,
     /// The rewrites that [`Context::permit`] has let through.
     pub notes: Vec<Note>,
     /// Rewrites of operations from this position on are held back. Running a pass again with a
@@ -32,6 +34,7 @@ impl Context {
     pub fn new(target: Target) -> Self {
         Self {
             target,
+            unread_outputs: Vec::new(),
             notes: Vec::new(),
             bound: None,
         }

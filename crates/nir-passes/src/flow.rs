@@ -1,6 +1,6 @@
-//! Edits of control flow that several passes make.
+//! Questions about control flow, and edits of it, that several passes share.
 
-use nir_core::{Construct, Cursor, Editor, Function, Region};
+use nir_core::{AluOp, Construct, Cursor, Editor, Function, Op, Region};
 
 /// Whether anything stands between a cursor and the end of its region.
 fn has_rest(function: &Function, from: Cursor) -> bool {
@@ -44,4 +44,29 @@ pub fn keep_branch(editor: &mut Editor, construct: Construct, condition: bool) {
     let kept = editor.extract_region(region);
     editor.delete_construct(construct);
     editor.reinsert(kept, editor.cursor);
+}
+
+/// Whether a region holds no instruction and no construct.
+pub fn is_empty(function: &Function, region: Region) -> bool {
+    !has_rest(function, function.start(function.span(region).first))
+}
+
+/// All constructs in the order of their ends, so that each comes after those inside it.
+pub fn inner_first(function: &Function) -> Vec<Construct> {
+    function
+        .blocks()
+        .filter_map(|block| function.construct_before(block))
+        .collect()
+}
+
+/// Whether an instruction costs nothing, since those that use it take it in.
+pub fn is_free(op: Op) -> bool {
+    matches!(
+        op,
+        Op::Const(_)
+            | Op::Undef
+            | Op::Vec
+            | Op::Phi
+            | Op::Alu(AluOp::Mov | AluOp::FNeg | AluOp::FAbs)
+    ) || op.is_deref()
 }

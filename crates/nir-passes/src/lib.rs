@@ -1,8 +1,10 @@
 //! The passes. Each is one idea in one file; [`PASSES`] lists them by name.
 
+mod analysis;
 mod context;
 mod flow;
 mod lower;
+mod memory;
 mod opt;
 mod registry;
 mod ssa;

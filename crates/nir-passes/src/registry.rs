@@ -2,7 +2,8 @@
 
 use nir_core::{Diagnostic, Shader};
 
-use crate::{Context, lower, opt, ssa};
+use crate::opt::algebraic::{self, opt_algebraic};
+use crate::{Context, lower, memory, opt, ssa};
 
 /// A named pass.
 #[derive(Debug)]
@@ -51,11 +52,21 @@ impl Pass {
     }
 }
 
-/// Makes a pass of code that edits one function at a time, or of code for the whole shader.
+/// Makes a pass of code that edits one function at a time, or the whole shader, or the entry
+/// function once it is the only one: until then, any function may name any variable.
 macro_rules! runner {
     (function |$editor:ident, $context:pat_param| $body:expr) => {
         |shader, $context| {
             shader.edit_each(|$editor| $body);
+            Ok(())
+        }
+    };
+    (inlined |$editor:ident, $context:pat_param| $body:expr) => {
+        |shader, $context| {
+            if shader.functions().len() == 1 {
+                let $editor = &mut shader.edit(Shader::ENTRY);
+                $body;
+            }
             Ok(())
         }
     };
@@ -92,15 +103,15 @@ passes! {
     required PROPAGATE_PRECISE "propagate_precise" "Makes all that feeds a precise or invariant variable exact":
         function |editor, _| lower::precise::propagate_precise(editor);
     required LOWER_IO_TO_TEMPORARIES "lower_io_to_temporaries" "Gives outputs and indexed inputs a private copy, and drops unread outputs":
-        shader |shader, _| lower::io_to_temporaries::lower_io_to_temporaries(shader);
+        inlined |editor, _| lower::io_to_temporaries::lower_io_to_temporaries(editor);
     required LOWER_IO "lower_io" "Replaces inputs, outputs, uniforms, blocks and shared variables by addresses":
         function |editor, _| lower::io::lower_io(editor);
     optional VARS_TO_SSA "vars_to_ssa" "Splits private variables into scalars, and makes SSA values of them":
-        shader |shader, _| ssa::vars_to_ssa::vars_to_ssa(shader);
+        inlined |editor, _| ssa::vars_to_ssa::vars_to_ssa(editor);
     optional LOWER_INDIRECT_DEREFS "lower_indirect_derefs" "Replaces run-time indexing of small variables by selects":
         function |editor, _| lower::indirect_derefs::lower_indirect_derefs(editor);
     required LOWER_SCRATCH "lower_scratch" "Puts the remaining private variables and tables into memory":
-        shader |shader, _| lower::scratch::lower_scratch(shader)?;
+        inlined |editor, _| lower::scratch::lower_scratch(editor)?;
     required SCALARIZE "scalarize" "Splits vector arithmetic, constants and phis into scalars":
         function |editor, _| lower::scalarize::scalarize(editor);
     required LOWER_FLRP "lower_flrp" "Chooses a form for each flrp that the GPU lacks":
@@ -129,6 +140,40 @@ passes! {
     optional OPT_REMATERIALIZE_COMPARES "opt_rematerialize_compares" "Repeats a comparison in each block that tests it":
         function |editor, _| opt::rematerialize_compares::opt_rematerialize_compares(editor);
 
+    optional OPT_ALGEBRAIC "opt_algebraic" "Rewrites arithmetic by rules":
+        function |editor, context| opt_algebraic(editor, context, &algebraic::GENERAL);
+    optional OPT_FIND_FLRP "opt_find_flrp" "Makes an flrp of each mix that was written out":
+        function |editor, context| opt_algebraic(editor, context, &algebraic::FIND_FLRP);
+    optional OPT_ALGEBRAIC_LATE "opt_algebraic_late" "Rewrites arithmetic into what suits the GPU":
+        function |editor, context| opt_algebraic(editor, context, &algebraic::LATE);
+    optional OPT_IDIV_CONST "opt_idiv_const" "Divides by integer constants with a multiplication":
+        function |editor, _| opt::idiv_const::opt_idiv_const(editor);
+    optional OPT_UNDEF "opt_undef" "Gives undefined values the cheapest meaning":
+        function |editor, _| opt::undef::opt_undef(editor);
+    optional OPT_IF "opt_if" "Uses known conditions, merges ifs, and folds arithmetic into phis":
+        function |editor, context| opt::branches::opt_if(editor, &context.target);
+    optional OPT_PEEPHOLE_SELECT "opt_peephole_select" "Replaces short ifs by selects":
+        function |editor, _| opt::peephole_select::opt_peephole_select(editor);
+    optional OPT_LOOP_UNROLL "opt_loop_unroll" "Unrolls loops with a known trip count, within a budget":
+        function |editor, context| opt::loop_unroll::opt_loop_unroll(editor, &context.target);
+    optional OPT_LICM "opt_licm" "Hoists invariant arithmetic out of loops":
+        function |editor, _| opt::licm::opt_licm(editor);
+    optional OPT_SINK "opt_sink" "Moves instructions down to where they are needed":
+        function |editor, _| opt::sink::opt_sink(editor);
+    optional OPT_PHI_PRECISION "opt_phi_precision" "Narrows phis that carry only 16 bits":
+        function |editor, context| opt::phi_precision::opt_phi_precision(editor, &context.target);
+    optional REMOVE_DEAD_VARYINGS "remove_dead_varyings" "Removes outputs that the next stage never reads":
+        function |editor, context| opt::dead_varyings::remove_dead_varyings(editor, &context.unread_outputs);
+    optional SPLIT_VARS "split_vars" "Splits structs and arrays into the parts that are used apart":
+        inlined |editor, _| memory::split_vars::split_vars(editor);
+    optional OPT_COPY_PROP_VARS "opt_copy_prop_vars" "Forwards stores to loads, and drops stores that nobody reads":
+        inlined |editor, _| memory::copy_prop_vars::opt_copy_prop_vars(editor);
+    optional OPT_CONSTANT_TABLES "opt_constant_tables" "Makes tables of arrays that are filled with constants":
+        inlined |editor, _| memory::constant_tables::opt_constant_tables(editor);
+    optional OPT_DEREF "opt_deref" "Makes constants of indices that can mean only one element":
+        function |editor, _| memory::deref::opt_deref(editor);
+    optional CONVERT_TO_LCSSA "convert_to_lcssa" "Lets values leave loops only through phis":
+        function |editor, _| ssa::lcssa::convert_to_lcssa(editor);
     optional OUT_OF_SSA "out_of_ssa" "Replaces phis by registers":
         function |editor, _| ssa::out_of_ssa::out_of_ssa(editor);
     optional REGISTERS_TO_SSA "registers_to_ssa" "Replaces registers by SSA values":

@@ -7,17 +7,13 @@
 use std::collections::BTreeMap;
 
 use nir_core::{
-    Cursor, Editor, Intrinsic, Jump, Mode, Op, Position, Region, Shader, Variable, VariableData,
+    Cursor, Editor, Intrinsic, Jump, Mode, Op, Position, Region, Variable, VariableData,
 };
 
 use crate::variables::{constant_part, copy};
 
-/// It does nothing until all calls are inlined.
-pub fn lower_io_to_temporaries(shader: &mut Shader) {
-    if shader.functions().len() > 1 {
-        return;
-    }
-    let editor = &mut shader.edit(Shader::ENTRY);
+/// The copies have the names of the originals.
+pub fn lower_io_to_temporaries(editor: &mut Editor) {
     let mut temporaries = BTreeMap::new();
     for variable in chosen(editor) {
         temporaries.entry(variable).or_insert_with(|| {

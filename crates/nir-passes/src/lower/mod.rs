@@ -1,6 +1,6 @@
 //! Passes that replace what the GPU lacks with what it has.
 
-mod address;
+pub mod address;
 pub mod fdiv;
 pub mod ffma;
 pub mod flrp;

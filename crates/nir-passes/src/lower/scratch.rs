@@ -2,16 +2,12 @@
 
 use hashbrown::HashMap;
 use nir_core::limits::MAX_VARIABLE_BYTES;
-use nir_core::{Diagnostic, Mode, Placement, Shader, Space};
+use nir_core::{Diagnostic, Editor, Mode, Placement, Space};
 
 use super::address::{deref_access, lower_access};
 
-/// It does nothing until all calls are inlined, and refuses more than [`MAX_VARIABLE_BYTES`].
-pub fn lower_scratch(shader: &mut Shader) -> Result<(), Diagnostic> {
-    if shader.functions().len() > 1 {
-        return Ok(());
-    }
-    let editor = &mut shader.edit(Shader::ENTRY);
+/// It refuses more than [`MAX_VARIABLE_BYTES`].
+pub fn lower_scratch(editor: &mut Editor) -> Result<(), Diagnostic> {
     let mut homes = HashMap::new();
     for inst in editor.all_insts().collect::<Vec<_>>() {
         let Some((_, deref)) = deref_access(editor, inst) else {

@@ -3,6 +3,7 @@
 use nir_core::{Alu, Editor, Evaluation, Function, Inst, Intrinsic, Mode, Op, Target};
 use smallvec::SmallVec;
 
+use crate::flow::branch;
 use crate::variables::constant_part;
 
 type Components = SmallVec<[u64; 4]>;
@@ -21,6 +22,7 @@ pub(crate) fn fold(b: &mut Editor, inst: Inst, target: &Target) -> bool {
             b.as_alu(inst).and_then(|alu| evaluate(b, &alu, target))
         }
         Op::Intrinsic(Intrinsic::LoadDeref { .. }) => table_entry(b, inst),
+        Op::Phi => return fold_phi(b, inst),
         _ => None,
     };
     let Some(components) = components else {
@@ -28,6 +30,20 @@ pub(crate) fn fold(b: &mut Editor, inst: Inst, target: &Target) -> bool {
     };
     let constant = b.constant_bits(b[inst].shape.bits, &components);
     b.replace(inst, constant);
+    true
+}
+
+/// Sees through a phi after an `if` on a constant, so that one run folds a whole row of them.
+fn fold_phi(b: &mut Editor, phi: Inst) -> bool {
+    let taken = b.construct_before(b.block_of(phi)).and_then(|construct| {
+        let truth = b.splat_constant(b.condition(construct)?)? != 0;
+        b.phi_source(phi, b.span(branch(construct, truth)).last)
+    });
+    let Some(constant) = taken.filter(|&value| b.constant(value).is_some()) else {
+        return false;
+    };
+    let copy = b.at(b.after_definition(phi), |b| b.duplicate(constant));
+    b.replace(phi, copy);
     true
 }
 

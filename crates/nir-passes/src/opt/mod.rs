@@ -1,10 +1,20 @@
 //! Passes that make the code cheaper.
 
+pub mod algebraic;
+pub mod branches;
 pub mod constant_folding;
 pub mod copy_prop;
 pub mod cse;
 pub mod dce;
 pub mod dead_cf;
+pub mod dead_varyings;
 pub mod fuse_ffma;
+pub mod idiv_const;
+pub mod licm;
+pub mod loop_unroll;
+pub mod peephole_select;
+pub mod phi_precision;
 pub mod rematerialize_compares;
 pub mod remove_phis;
+pub mod sink;
+pub mod undef;

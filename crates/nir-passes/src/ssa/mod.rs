@@ -1,5 +1,6 @@
 //! Into and out of SSA form.
 
+pub mod lcssa;
 pub mod out_of_ssa;
 mod promote;
 pub mod registers_to_ssa;

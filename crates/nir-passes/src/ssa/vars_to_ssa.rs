@@ -2,19 +2,13 @@
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{Editor, Intrinsic, Mode, Op, Shader, Variable};
+use nir_core::{Editor, Intrinsic, Mode, Op, Variable};
 
 use super::promote::{Access, Initially, promote};
 use crate::variables::constant_part;
 
-/// It does nothing until all calls are inlined, as any function may name any variable.
-pub fn vars_to_ssa(shader: &mut Shader) {
-    if shader.functions().len() == 1 {
-        promote_variables(&mut shader.edit(Shader::ENTRY));
-    }
-}
-
-fn promote_variables(editor: &mut Editor) {
+/// A variable is zero before its first store.
+pub fn vars_to_ssa(editor: &mut Editor) {
     let mut stays = SecondaryMap::<Variable, bool>::new();
     let mut found = Vec::new();
     for inst in editor.all_insts() {

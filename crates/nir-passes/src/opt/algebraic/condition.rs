@@ -1,0 +1,89 @@
+//! What a rule may ask of the values that it has matched.
+
+use nir_core::{Function, Op, Swizzled, User, float};
+
+use crate::analysis::knowledge::{Facts, possible_bits};
+
+/// A test of one matched value, which it is then given twice, or of two.
+#[derive(Clone, Copy, Debug)]
+pub enum Condition {
+    /// Of how the value is made or used.
+    Place(fn(&Function, Swizzled) -> bool),
+    /// That a fact about a float is known.
+    Float(Facts),
+    /// Of the bits that may be set in each. The third argument is the size.
+    Bits(fn(u64, u64, u8) -> bool),
+    /// Of the bits that may be set in the first, and those of the second, which is a constant.
+    Bound(fn(u64, u64, u8) -> bool),
+    /// Of the bits of constants.
+    Constants(fn(u64, u64, u8) -> bool),
+}
+
+impl Condition {
+    pub fn named(name: &str) -> Option<Self> {
+        Some(match name {
+            "not_const" => Self::Place(|function, a| function.constant(a.value).is_none()),
+            "not_used_by_if" => Self::Place(|function, a| !function.used_by_if(a.value)),
+            "needs_register" => Self::Place(needs_register),
+            "number" => Self::Float(Facts::NUMBER),
+            "not_negative" => Self::Float(Facts::NOT_NEGATIVE),
+            "at_most_one" => Self::Float(Facts::AT_MOST_ONE),
+            "integral" => Self::Float(Facts::INTEGRAL),
+            "sign_clear" => Self::Bits(|a, _, bits| a < float::sign_bit(bits)),
+            "fits_24_bits" => Self::Bits(|a, _, _| a < 1 << 24),
+            "disjoint" => Self::Bits(|a, b, _| a & b == 0),
+            "within" => Self::Bound(|a, b, _| a & !b == 0),
+            "below" => Self::Bound(|a, b, _| a < b),
+            "at_most" => Self::Bound(|a, b, _| a <= b),
+            "power_of_two" => Self::Constants(|a, _, _| a.is_power_of_two()),
+            "sum_below_32" => Self::Constants(|a, b, _| a + b < 32),
+            "moderate" => Self::Constants(|a, _, bits| is_moderate(a, bits)),
+            "has_exact_reciprocal" => Self::Constants(|a, _, bits| has_exact_reciprocal(a, bits)),
+            "ordered" => {
+                Self::Constants(|a, b, bits| float::decode(a, bits) < float::decode(b, bits))
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn holds(self, function: &Function, a: Swizzled, b: Swizzled) -> bool {
+        let bits = function[a.value].shape.bits;
+        let (constant, possible) = (
+            |view| function.splat_constant(view),
+            |view| possible_bits(function, view),
+        );
+        match self {
+            Self::Place(test) => test(function, a),
+            Self::Float(facts) => Facts::of(function, a).contains(facts),
+            Self::Bits(test) => test(possible(a), possible(b), bits),
+            Self::Bound(test) => constant(b).is_some_and(|b| test(possible(a), b, bits)),
+            Self::Constants(test) => constant(a)
+                .zip(constant(b))
+                .is_some_and(|(a, b)| test(a, b, bits)),
+        }
+    }
+}
+
+/// Whether some use is not float arithmetic, which could have negated its operand for nothing.
+fn needs_register(function: &Function, view: Swizzled) -> bool {
+    function
+        .uses(view.value)
+        .any(|operand| match function.user(operand) {
+            User::Inst(user) => {
+                !matches!(function[user].op, Op::Alu(op) if op.operands()[0].is_float())
+            }
+            User::If(_) => true,
+        })
+}
+
+/// Whether products and quotients of a few such constants stay normal and finite.
+fn is_moderate(raw: u64, bits: u8) -> bool {
+    let limit = float::power_of_two(float::exponent_bias(bits) / 5 + 2);
+    (1.0 / limit..=limit).contains(&float::decode(raw, bits).abs())
+}
+
+/// Whether it is a power of two, of either sign, that is normal and has a normal reciprocal.
+fn has_exact_reciprocal(raw: u64, bits: u8) -> bool {
+    let (significand, exponent) = float::frexp(float::decode(raw, bits));
+    significand.abs() == 0.5 && (exponent - 1).abs() < float::exponent_bias(bits)
+}
