@@ -4,6 +4,9 @@
 
 mod compiler;
 mod error;
+mod float_check;
+mod history;
+pub mod names;
 mod options;
 mod pipeline;
 mod program;
@@ -13,11 +16,12 @@ mod stage;
 pub use backend_sim::{MachineCode, Profile, Stats};
 pub use compiler::{Compiler, ShaderObject};
 pub use error::Error;
+pub use float_check::{FloatCheck, Tally};
+pub use history::{History, Step};
 pub use nir_core::{Diagnostic, Shader, Source, Stage};
 pub use nir_glsl::{Api, EXTENSIONS, Options as GlslOptions};
 pub use nir_link::{Interface, LinkOptions};
 pub use nir_passes::{Note, PASSES, Pass};
 pub use options::{Engine, Options};
 pub use program::Program;
-pub use runner::{History, Step};
 pub use stage::{CompiledStage, Observer};

@@ -11,7 +11,7 @@ use nir_core::{Diagnostic, Source};
 use nir_passes::Pass;
 use sim_runtime::DEFAULT_STEP_BUDGET;
 
-use crate::Observer;
+use crate::{FloatCheck, Observer};
 
 /// What runs a compiled shader. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -119,6 +119,7 @@ impl Options {
         for mode in list("NIRSIM_DEBUG")? {
             match mode.as_str() {
                 "validate" => options.validate = true,
+                "check-floats" => options.observer = Some(Arc::new(FloatCheck::default())),
                 "print" => options.print_passes = true,
                 _ => {
                     return Err(Diagnostic::error(format!(

@@ -23,7 +23,13 @@ static SIMPLIFY: &[&Pass] = &[
 ];
 
 /// What joins in while there are variables, as unrolling and folding make constants of indices.
-static SIMPLIFY_VARIABLES: &[&Pass] = &[&OPT_DEREF, &VARS_TO_SSA, &SPLIT_VARS, &OPT_COPY_PROP_VARS, &OPT_CONSTANT_TABLES];
+static SIMPLIFY_VARIABLES: &[&Pass] = &[
+    &OPT_DEREF,
+    &VARS_TO_SSA,
+    &SPLIT_VARS,
+    &OPT_COPY_PROP_VARS,
+    &OPT_CONSTANT_TABLES,
+];
 
 static CLEAN_UP: &[&Pass] = &[&OPT_COPY_PROP, &OPT_CONSTANT_FOLDING, &OPT_CSE, &OPT_DCE];
 
@@ -46,7 +52,14 @@ pub fn run(runner: &mut Runner) -> Result<(), Error> {
     ])?;
     runner.repeat(&[SIMPLIFY, SIMPLIFY_VARIABLES].concat())?;
 
-    runner.once(&[&LOWER_INDIRECT_DEREFS, &VARS_TO_SSA, &LOWER_SCRATCH, &SCALARIZE, &OPT_IDIV_CONST, &OPT_FIND_FLRP])?;
+    runner.once(&[
+        &LOWER_INDIRECT_DEREFS,
+        &VARS_TO_SSA,
+        &LOWER_SCRATCH,
+        &SCALARIZE,
+        &OPT_IDIV_CONST,
+        &OPT_FIND_FLRP,
+    ])?;
     runner.repeat(SIMPLIFY)?;
 
     // Only after CSE can `lower_flrp` see which flrps share operands.

@@ -6,69 +6,15 @@ use std::time::{Duration, Instant};
 use hashbrown::{DefaultHashBuilder, HashSet};
 use nir_core::Shader;
 use nir_passes::{Context, Note, Pass};
-use similar::TextDiff;
 
-use crate::{Error, Options};
+use crate::history::diff;
+use crate::{Error, History, Options, Step};
 
 /// From this round on, a loop of passes looks out for a state that it has been in before.
 const SUSPICIOUS_ROUND: usize = 16;
 
 /// A loop of passes that still finds new things to do stops here. The code is right either way.
 const MAX_ROUNDS: usize = 64;
-
-/// A run of a pass that changed something.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Step {
-    /// The pass.
-    pub pass: &'static Pass,
-    /// The IR after it.
-    pub shader: Shader,
-    /// Its rewrites that may have changed the bits of a float.
-    pub notes: Vec<Note>,
-}
-
-/// The way of a shader through the passes.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct History {
-    /// The IR before the first pass.
-    pub original: Shader,
-    /// What the passes were given. It has no notes.
-    pub context: Context,
-    /// In order.
-    pub steps: Vec<Step>,
-}
-
-impl History {
-    /// Each step, with the IR before it.
-    pub fn changes(&self) -> impl Iterator<Item = (&Shader, &Step)> {
-        let earlier = self.steps.iter().map(|step| &step.shader);
-        std::iter::once(&self.original)
-            .chain(earlier)
-            .zip(&self.steps)
-    }
-
-    /// The IR after the last pass.
-    pub fn last(&self) -> &Shader {
-        self.steps
-            .last()
-            .map_or(&self.original, |step| &step.shader)
-    }
-}
-
-impl Step {
-    /// What it changed, as a unified diff of the text form.
-    pub fn diff(&self, before: &Shader) -> String {
-        diff(&format!("{before:#}"), &format!("{:#}", self.shader))
-    }
-}
-
-fn diff(before: &str, after: &str) -> String {
-    let mut config = TextDiff::configure();
-    config.timeout(Duration::from_secs(1));
-    config.diff_lines(before, after).unified_diff().to_string()
-}
 
 /// What is known of a pass that has run.
 struct Record {

@@ -1,11 +1,13 @@
 //! One compiled stage.
 
 use std::fmt;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use backend_sim::{MachineCode, Profile, Stats};
 use nir_core::{Intrinsic, Op, Shader, ShaderInfo, Space, Stage};
+use nir_float_check::Sample;
 use nir_interp::Interpreter;
 use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
 
@@ -64,6 +66,7 @@ impl Behaviour {
 
 /// A stage's machine code, with what is known about it.
 pub struct CompiledStage {
+    id: u64,
     shader: Shader,
     history: Option<History>,
     times: Vec<(&'static str, Duration)>,
@@ -81,10 +84,12 @@ impl CompiledStage {
         } else {
             backend_sim::compile
         };
-        let (mut times, start) = (runner.times(), std::time::Instant::now());
+        let (mut times, start) = (runner.times(), Instant::now());
         let code = compile(&runner.shader, &options.profile)?;
         times.push(("backend", start.elapsed()));
+        static COUNT: AtomicU64 = AtomicU64::new(0);
         Ok(Self {
+            id: COUNT.fetch_add(1, Ordering::Relaxed),
             behaviour: Behaviour::of(&runner.shader),
             shader: runner.shader,
             history: runner.history,
@@ -93,6 +98,20 @@ impl CompiledStage {
             options: options.clone(),
             engine: OnceLock::new(),
         })
+    }
+
+    /// A number that no other stage in the process has.
+    pub(crate) fn id(&self) -> u64 {
+        self.id
+    }
+
+    /// Some of its invocations, to be run on any version in its history.
+    pub fn sample<'a>(&'a self, waves: Vec<Wave>, bindings: &Bindings<'a>) -> Sample<'a> {
+        let mut sample = Sample::new(waves, bindings);
+        sample.unread_outputs = self
+            .history()
+            .map_or(&[], |history| &history.context.unread_outputs);
+        sample
     }
 
     /// Which stage it is.
@@ -155,8 +174,12 @@ impl CompiledStage {
     /// Whether an input word must be filled in. An observer needs them all, as it runs the IR
     /// from before the optimizer too.
     pub fn reads_input(&self, word: u16) -> bool {
-        self.options.observer.is_some()
-            || self.behaviour.reads_input.get(usize::from(word)) == Some(&true)
+        self.options.observer.is_some() || self.loads_input(word)
+    }
+
+    /// Whether the code reads an input word.
+    pub(crate) fn loads_input(&self, word: u16) -> bool {
+        self.behaviour.reads_input.get(usize::from(word)) == Some(&true)
     }
 
     /// Whether it needs whole quads.

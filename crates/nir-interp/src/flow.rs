@@ -24,12 +24,12 @@ fn take_edge(frame: &mut Frame, from: Block, to: Block, lanes: &LaneSet) {
             .phi_source(phi, from)
             .expect("a phi has a source for each predecessor");
         for component in 0..function[phi].shape.components {
-            incoming.extend(lanes.iter().map(|lane| frame.get(source, component, lane)));
+            incoming.extend(lanes.iter().map(|lane| frame.word(source, component, lane)));
         }
     }
     let mut incoming = incoming.into_iter();
     for phi in function.phis(to) {
-        frame.define(phi, lanes, |_, _, _| {
+        frame.define_words(phi, lanes, |_, _, _| {
             incoming.next().expect("as many are written as were read")
         });
     }
@@ -64,7 +64,13 @@ impl Group<'_> {
                 match function[inst].op {
                     Op::Call(callee) => lanes = recurse(|| self.call(frame, inst, callee, lanes))?,
                     Op::Jump(_) => {}
-                    _ => self.execute(frame, inst, &lanes),
+                    _ => match self.tracing.take() {
+                        None => self.execute(frame, inst, &lanes),
+                        Some(mut tracing) => {
+                            self.execute_traced(&mut tracing, frame, inst, &lanes);
+                            self.tracing = Some(tracing);
+                        }
+                    },
                 }
             }
             let mut successors = function.graph().successors(block);
@@ -95,6 +101,11 @@ impl Group<'_> {
         let Some(condition) = frame.function.condition(construct) else {
             return self.run_loop(frame, construct, lanes);
         };
+        if let Some(tracing) = &mut self.tracing {
+            lanes
+                .iter()
+                .for_each(|lane| tracing.tracer.steer(lane, frame.word(condition, 0, lane)));
+        }
         let [then, otherwise] = [true, false]
             .map(|wanted| lanes.filter(|lane| (frame.get(condition, 0, lane) != 0) == wanted));
         let mut joined = self.run_region(frame, Region::Then(construct), then, waiting)?;
@@ -134,7 +145,7 @@ impl Group<'_> {
         lanes: LaneSet,
     ) -> Result<LaneSet, Fault> {
         let callee = &self.shader.functions()[callee];
-        let mut frame = Frame::new(callee, self.waves.len());
+        let mut frame = Frame::new(callee, self.waves.len(), self.tracing.is_some());
         for (&parameter, deref) in callee
             .parameters
             .iter()

@@ -5,6 +5,7 @@ use hashbrown::HashMap;
 use nir_core::{Function, Place, Value, Variable};
 use sim_runtime::LANES;
 
+use crate::Word;
 use crate::lane_set::LaneSet;
 
 /// The part of a deref that all lanes share. Each lane's value holds the rest: a buffer slot in
@@ -26,10 +27,12 @@ pub struct Frame<'a> {
     /// Where each value's first component starts in `bits`.
     starts: SecondaryMap<Value, usize>,
     bits: Vec<u64>,
+    /// One for each of `bits` in a traced run, and otherwise none.
+    tags: Vec<u32>,
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(function: &'a Function, waves: usize) -> Self {
+    pub fn new(function: &'a Function, waves: usize, is_traced: bool) -> Self {
         let lanes = waves * LANES;
         let (mut starts, mut end) = (SecondaryMap::new(), 0);
         for inst in function.all_insts() {
@@ -44,6 +47,7 @@ impl<'a> Frame<'a> {
             lanes,
             starts,
             bits: vec![0; end],
+            tags: vec![0; if is_traced { end } else { 0 }],
         }
     }
 
@@ -63,6 +67,36 @@ impl<'a> Frame<'a> {
     pub fn set(&mut self, value: Value, component: u8, lane: usize, bits: u64) {
         let start = self.start(value, component);
         self.bits[start + lane] = bits;
+    }
+
+    pub fn word(&self, value: Value, component: u8, lane: usize) -> Word {
+        let index = self.start(value, component) + lane;
+        Word {
+            bits: self.bits[index],
+            tag: self.tags.get(index).copied().unwrap_or(0),
+        }
+    }
+
+    pub fn set_word(&mut self, value: Value, component: u8, lane: usize, word: Word) {
+        let index = self.start(value, component) + lane;
+        self.bits[index] = word.bits;
+        if let Some(tag) = self.tags.get_mut(index) {
+            *tag = word.tag;
+        }
+    }
+
+    /// Like [`Frame::define`], with tags.
+    pub fn define_words(
+        &mut self,
+        value: Value,
+        lanes: &LaneSet,
+        mut compute: impl FnMut(&Self, u8, usize) -> Word,
+    ) {
+        for component in 0..self.function[value].shape.components {
+            for lane in lanes.iter() {
+                self.set_word(value, component, lane, compute(self, component, lane));
+            }
+        }
     }
 
     /// Sets each component of a value in each lane to what `compute(frame, component, lane)` gives.

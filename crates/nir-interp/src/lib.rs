@@ -8,6 +8,7 @@ mod frame;
 mod instruction;
 mod lane_set;
 mod memory;
+mod trace;
 
 use nir_core::{Shader, Stage, Target};
 use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
@@ -15,6 +16,8 @@ use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
 use frame::Frame;
 use lane_set::LaneSet;
 use memory::Memory;
+use trace::Tracing;
+pub use trace::{Outcome, Output, Site, Tracer, Word, Written};
 
 /// Runs a valid shader as a GPU with the given arithmetic would.
 ///
@@ -33,12 +36,40 @@ struct Group<'a> {
     memory: Memory,
     discarded: LaneSet,
     steps: u64,
+    tracing: Option<Tracing<'a>>,
 }
 
 impl Interpreter {
     /// An interpreter of this shader.
     pub fn new(shader: Shader, target: Target) -> Self {
         Self { shader, target }
+    }
+}
+
+impl<'a> Group<'a> {
+    fn new(
+        shader: &'a Shader,
+        target: &'a Target,
+        waves: &'a mut [Wave],
+        bindings: &'a Bindings<'a>,
+    ) -> Self {
+        Self {
+            shader,
+            target,
+            bindings,
+            memory: Memory::new(&shader.info, waves.len()),
+            waves,
+            discarded: LaneSet::default(),
+            steps: 0,
+            tracing: None,
+        }
+    }
+
+    fn run(&mut self, frame: &mut Frame) -> Result<(), Fault> {
+        let lanes = LaneSet::active_in(self.waves);
+        self.run_function(frame, lanes.clone())?;
+        self.write_output_variables(&lanes);
+        Ok(())
     }
 }
 
@@ -50,21 +81,31 @@ impl Executable for Interpreter {
         } else {
             1
         };
-        let mut frame = Frame::new(shader.entry(), together);
-        for waves in waves.chunks_mut(together) {
-            let lanes = LaneSet::active_in(waves);
-            let mut group = Group {
-                shader,
-                target,
-                bindings,
-                memory: Memory::new(&shader.info, together),
-                waves,
-                discarded: LaneSet::default(),
-                steps: 0,
-            };
-            group.run_function(&mut frame, lanes.clone())?;
-            group.write_output_variables(&lanes);
-        }
-        Ok(())
+        let mut frame = Frame::new(shader.entry(), together, false);
+        waves
+            .chunks_mut(together)
+            .try_for_each(|waves| Group::new(shader, target, waves, bindings).run(&mut frame))
     }
+}
+
+/// Runs a valid shader in all the waves together, and lets a tracer do the arithmetic.
+pub fn trace(
+    shader: &Shader,
+    target: &Target,
+    waves: &mut [Wave],
+    bindings: &Bindings,
+    tracer: &mut dyn Tracer,
+) -> Result<Outcome, Fault> {
+    let mut frame = Frame::new(shader.entry(), waves.len(), true);
+    let mut group = Group::new(shader, target, waves, bindings);
+    group.tracing = Some(Tracing::new(tracer));
+    group.run(&mut frame)?;
+    let outcome = group
+        .tracing
+        .map(|tracing| tracing.outcome)
+        .unwrap_or_default();
+    Ok(Outcome {
+        steps: group.steps,
+        ..outcome
+    })
 }

@@ -54,14 +54,14 @@ impl Memory {
 }
 
 /// What an access reaches.
-enum Store<'a> {
+pub enum Store<'a> {
     Buffer(BufferRange<'a>),
     Words(&'a [u32]),
     Inputs(&'a [Row], usize),
 }
 
 impl Store<'_> {
-    fn load(&self, offset: u32, bits: u8) -> u64 {
+    pub fn load(&self, offset: u32, bits: u8) -> u64 {
         let word = |index: usize| match *self {
             Self::Buffer(buffer) => buffer.word(index),
             Self::Words(words) => words.get(index).copied().unwrap_or(0),
@@ -78,11 +78,27 @@ impl Store<'_> {
         }
     }
 
+    /// Where a byte of writable memory lies in the host's, which tells it from all others.
+    pub fn host_address(&self, offset: u32) -> Option<usize> {
+        let word = self.writable().words().get(offset as usize / 4)?;
+        Some(word.as_ptr().addr() + offset as usize % 4)
+    }
+
     fn writable(&self) -> BufferRange<'_> {
         match *self {
             Self::Buffer(buffer) => buffer,
             Self::Words(_) | Self::Inputs(..) => BufferRange::default(),
         }
+    }
+}
+
+/// The memory that an access by address reaches.
+pub fn space_of(intrinsic: Intrinsic) -> Option<Space> {
+    match intrinsic {
+        Intrinsic::Load { space, .. } | Intrinsic::Store(space) | Intrinsic::Atomic(space, _) => {
+            Some(space)
+        }
+        _ => None,
     }
 }
 
@@ -172,7 +188,7 @@ impl Group<'_> {
     }
 
     /// What an access's operands address in one lane, and the byte offset there.
-    fn locate(
+    pub(crate) fn locate(
         &self,
         frame: &Frame,
         inst: Inst,
@@ -189,9 +205,7 @@ impl Group<'_> {
         let variable = frame.pointers[&frame.function.argument(inst, 0)].variable;
         let (data, slot) = (&self.shader.variables[variable], (operand(0) >> 32) as u32);
         let store = match (&self.memory.variables[variable], data.mode) {
-            (Some(buffer), Mode::Private | Mode::Output) => {
-                Store::Buffer(share(buffer, data.ty.packed_size(), lane))
-            }
+            (Some(_), Mode::Private | Mode::Output) => self.own_copy(variable, lane),
             (Some(buffer), _) => Store::Buffer(buffer.all()),
             _ if data.qualifiers.placement.is_none() => Store::Words(&[]),
             (None, Mode::Input) => self.inputs(lane),
@@ -201,7 +215,7 @@ impl Group<'_> {
         (store, operand(0) as u32)
     }
 
-    fn is_helper(&self, lane: usize) -> bool {
+    pub(crate) fn is_helper(&self, lane: usize) -> bool {
         self.waves[lane / LANES].helpers >> (lane % LANES) & 1 == 1
     }
 
@@ -216,12 +230,7 @@ impl Group<'_> {
         let bits = function[inst].shape.bits;
         let count = intrinsic.operand_count();
         let argument = |index| function.argument(inst, index);
-        let space = match intrinsic {
-            Intrinsic::Load { space, .. }
-            | Intrinsic::Store(space)
-            | Intrinsic::Atomic(space, _) => Some(space),
-            _ => None,
-        };
+        let space = space_of(intrinsic);
         let pointer = function
             .arguments(inst)
             .next()
@@ -318,21 +327,41 @@ impl Group<'_> {
         }
     }
 
+    /// One lane's copy of a private or output variable.
+    pub(crate) fn own_copy(&self, variable: Variable, lane: usize) -> Store<'_> {
+        let buffer = self.memory.variables[variable]
+            .as_ref()
+            .expect("a deref has named it");
+        Store::Buffer(share(
+            buffer,
+            self.shader.variables[variable].ty.packed_size(),
+            lane,
+        ))
+    }
+
     /// Hands on the output variables that the code has named.
     pub(crate) fn write_output_variables(&mut self, lanes: &LaneSet) {
-        for (variable, buffer) in self.memory.variables.iter() {
-            let Some(buffer) = buffer else { continue };
-            let data = &self.shader.variables[variable];
-            let (Mode::Output, Some(placement)) = (data.mode, data.qualifiers.placement) else {
+        let mut tracing = self.tracing.take();
+        for (variable, data) in &self.shader.variables {
+            let (Mode::Output, Some(placement), Some(_)) = (
+                data.mode,
+                data.qualifiers.placement,
+                &self.memory.variables[variable],
+            ) else {
                 continue;
             };
+            let first = placement.offset / 4;
             for lane in lanes.iter() {
-                let own = share(buffer, data.ty.packed_size(), lane);
-                let rows = &mut self.waves[lane / LANES].outputs[placement.offset as usize / 4..];
-                for (index, row) in rows[..own.words().len()].iter_mut().enumerate() {
-                    row.0[lane % LANES] = own.word(index);
+                for index in 0..data.ty.packed_size() / 4 {
+                    let word = self.own_copy(variable, lane).load(4 * index, 32) as u32;
+                    self.waves[lane / LANES].outputs[(first + index) as usize].0[lane % LANES] =
+                        word;
+                }
+                if let Some(tracing) = &mut tracing {
+                    self.trace_output_variable(tracing, variable, first as u16, lane);
                 }
             }
         }
+        self.tracing = tracing;
     }
 }

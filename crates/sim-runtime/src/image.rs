@@ -114,6 +114,11 @@ impl<'a> ImageView<'a> {
         self.size
     }
 
+    /// The words that its texels lie in, among others.
+    pub fn memory(&self) -> BufferRange<'a> {
+        self.memory
+    }
+
     /// The same bytes in another format, if its texels are as large.
     pub fn with_format(self, format: Format) -> Option<Self> {
         (format.bytes == self.format.bytes).then_some(Self { format, ..self })

@@ -1,0 +1,286 @@
+//! Runs every version of a shader that its history holds, and blames the step that goes wrong.
+
+use std::fmt::Write;
+use std::hash::BuildHasher;
+use std::sync::{Mutex, PoisonError};
+
+use hashbrown::{DefaultHashBuilder, HashMap};
+use nir_core::{Position, Shader, Space, float};
+use nir_float_check::{
+    Difference, Invented, Judgement, Run, Sample, Verdict, judge_engine, with_edge_values,
+};
+use serde::Serialize;
+use sim_runtime::{Bindings, Fault, LANES, Wave};
+
+use crate::{CompiledStage, History, Observer, Step, names};
+
+/// The quads of one draw that are checked.
+const QUADS: usize = 3;
+
+/// The sets of edge values that each stage is checked on.
+const EDGE_SEEDS: u64 = 2;
+
+/// Once a stage's checks have run this many instructions, only its calls whose number is a power
+/// of two are checked. The cost of a long test then grows with its logarithm.
+const WORK_BUDGET: u64 = 20_000;
+
+/// How often each verdict was given. One is given for each step on each set of inputs.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Tally {
+    /// No bit changed.
+    pub identical: u64,
+    /// Bits changed as the language allows.
+    pub permitted: u64,
+    /// Bits changed, and the method cannot tell whether they may.
+    pub inconclusive: u64,
+    /// The compiler is wrong.
+    pub miscompile: u64,
+}
+
+impl Tally {
+    fn count(&mut self, verdict: Verdict) {
+        *match verdict {
+            Verdict::Identical => &mut self.identical,
+            Verdict::Permitted => &mut self.permitted,
+            Verdict::Inconclusive => &mut self.inconclusive,
+            Verdict::Miscompile => &mut self.miscompile,
+        } += 1;
+    }
+}
+
+#[derive(Debug, Default)]
+struct Progress {
+    calls: u64,
+    work: u64,
+    /// A digest of the uniforms at the last check.
+    uniforms: u64,
+}
+
+#[derive(Debug, Default)]
+struct State {
+    tally: Tally,
+    stages: HashMap<u64, Progress>,
+    hasher: DefaultHashBuilder,
+}
+
+/// The float check, as an [observer](crate::Options::observer). A miscompile ends the draw with a
+/// [`Fault`] that names the pass and gives the inputs.
+#[derive(Debug, Default)]
+pub struct FloatCheck(Mutex<State>);
+
+impl FloatCheck {
+    /// The verdicts so far.
+    pub fn tally(&self) -> Tally {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).tally
+    }
+
+    /// Checks a stage that nothing is going to run, on inputs that are made up. Its history must
+    /// have been kept.
+    pub fn check_alone(&self, stage: &CompiledStage) -> Result<(), Fault> {
+        let Some(history) = stage.history() else {
+            return Ok(());
+        };
+        let tally = &mut self.0.lock().unwrap_or_else(PoisonError::into_inner).tally;
+        let mut checker = Checker {
+            stage,
+            history,
+            tally,
+            work: 0,
+        };
+        (0..EDGE_SEEDS).try_for_each(|seed| {
+            Invented::new(&history.original, seed).with_resources(|waves, bindings| {
+                let sample = stage.sample(waves.to_vec(), bindings);
+                checker.check(&sample)?;
+                with_edge_values(&history.original, &sample, seed, |sample| {
+                    checker.check(sample)
+                })
+            })
+        })
+    }
+}
+
+impl Observer for FloatCheck {
+    fn observe(
+        &self,
+        stage: &CompiledStage,
+        waves: &[Wave],
+        bindings: &Bindings,
+    ) -> Result<(), Fault> {
+        let Some(history) = stage.history().filter(|_| !waves.is_empty()) else {
+            return Ok(());
+        };
+        let State {
+            tally,
+            stages,
+            hasher,
+        } = &mut *self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let progress = stages.entry(stage.id()).or_default();
+        progress.calls += 1;
+        let plain = bindings.buffer(Space::Uniform, 0);
+        let uniforms = hasher.hash_one(
+            (0..plain.words().len())
+                .map(|index| plain.word(index))
+                .collect::<Vec<u32>>(),
+        );
+        let is_due = progress.calls.is_power_of_two()
+            || (progress.work < WORK_BUDGET && uniforms != progress.uniforms);
+        if !is_due {
+            return Ok(());
+        }
+        progress.uniforms = uniforms;
+        let mut checker = Checker {
+            stage,
+            history,
+            tally,
+            work: 0,
+        };
+        let sample = stage.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
+        checker.check(&sample)?;
+        for seed in (0..EDGE_SEEDS).filter(|_| progress.calls == 1) {
+            with_edge_values(&history.original, &sample, seed, |sample| {
+                checker.check(sample)
+            })?;
+        }
+        progress.work += checker.work;
+        Ok(())
+    }
+}
+
+struct Checker<'a> {
+    stage: &'a CompiledStage,
+    history: &'a History,
+    tally: &'a mut Tally,
+    work: u64,
+}
+
+impl Checker<'_> {
+    fn check(&mut self, sample: &Sample) -> Result<(), Fault> {
+        let history = self.history;
+        // A loop that never ends is for the real run to report.
+        let Ok(mut run) = Run::new(&history.original, &history.context.target, sample) else {
+            return Ok(());
+        };
+        for (before, step) in history.changes() {
+            let (judgement, next) =
+                history.judge((before, &run), &step.shader, !step.notes.is_empty(), sample);
+            self.tally.count(judgement.verdict);
+            if judgement.verdict == Verdict::Miscompile {
+                let (position, choice) = self.blame((before, &run), step, &judgement, sample);
+                return Err(self.report(step.pass.name, choice, position, &judgement, sample));
+            }
+            let Some(next) = next else { return Ok(()) };
+            self.work += next.outcome.instructions * sample.waves.len() as u64
+                + sample.saved_words() as u64 / 256;
+            run = next;
+        }
+        let (last, target) = ((history.last(), &run), &history.context.target);
+        let judgement = judge_engine(last, self.stage.engine(), target, sample);
+        self.tally.count(judgement.verdict);
+        if judgement.verdict < Verdict::Miscompile {
+            return Ok(());
+        }
+        let is_code_right = judge_engine(last, &*self.stage.code().portable(), target, sample)
+            .verdict
+            < Verdict::Miscompile;
+        let position = judgement
+            .witness
+            .map(|witness| witness.position)
+            .unwrap_or_default();
+        Err(self.report(
+            if is_code_right { "jit" } else { "backend" },
+            None,
+            position,
+            &judgement,
+            sample,
+        ))
+    }
+
+    /// The place of a miscompile, and the rewrite there if the pass has noted one.
+    fn blame(
+        &self,
+        before: (&Shader, &Run),
+        step: &Step,
+        judgement: &Judgement,
+        sample: &Sample,
+    ) -> (Position, Option<&'static str>) {
+        let history = self.history;
+        let positions = step.positions();
+        let is_right = |&bound: &Position| {
+            let partial = history.replay(before.0, step, bound);
+            history.judge(before, &partial, true, sample).0.verdict < Verdict::Miscompile
+        };
+        if let Some(&position) = positions[..positions.partition_point(is_right)].last() {
+            let note = step.notes.iter().find(|note| note.position == position);
+            return (position, note.map(|note| note.choice));
+        }
+        let Some(witness) = judgement.witness else {
+            return Default::default();
+        };
+        let departure = Run::first_departure(
+            [before.0, &step.shader],
+            &history.context.target,
+            sample,
+            witness.lane,
+        );
+        (departure.unwrap_or(witness.position), None)
+    }
+
+    fn report(
+        &self,
+        culprit: &str,
+        choice: Option<&str>,
+        position: Position,
+        judgement: &Judgement,
+        sample: &Sample,
+    ) -> Fault {
+        let mut text = format!("miscompile in {culprit}");
+        if let Some(choice) = choice {
+            _ = write!(text, " ({choice})");
+        }
+        if position.line > 0 {
+            _ = write!(text, " at line {}", position.line);
+        }
+        _ = write!(
+            text,
+            " of the {} shader: {}",
+            self.stage.stage(),
+            judgement.reason
+        );
+        let original = &self.history.original;
+        if let Some(Difference {
+            output,
+            before,
+            after,
+            size,
+            ..
+        }) = judgement.witness
+        {
+            let [before, after] = [before, after].map(|bits| show_bits(bits, size));
+            _ = write!(
+                text,
+                "\n  {} was {before} and is {after}",
+                names::output(original, output)
+            );
+        }
+        let lane = judgement.witness.map_or(0, |witness| witness.lane);
+        for (name, values) in names::inputs(
+            original,
+            &sample.waves[lane / LANES],
+            lane % LANES,
+            &sample.bindings,
+        ) {
+            _ = write!(text, "\n  with {name} = {values}");
+        }
+        Fault::Miscompile(text)
+    }
+}
+
+/// Values have no types, so both readings are shown.
+fn show_bits(bits: u64, size: u8) -> String {
+    match size {
+        16 | 32 => format!("{:?} ({bits:#x})", float::decode(bits, size) as f32),
+        64 => format!("{:?} ({bits:#x})", f64::from_bits(bits)),
+        _ => bits.to_string(),
+    }
+}

@@ -1,0 +1,185 @@
+//! Whether the two sides of an instance agree as far as the rule's freedoms demand.
+
+use nir_core::{Division, Evaluation, FlrpFormula, Freedoms, Target, float};
+use nir_float_check::{Ideal, Verdict, Word};
+
+use super::super::rule::Rule;
+use super::circuit::{Circuit, Function};
+use super::inputs;
+use super::instance::Instance;
+
+/// IEEE arithmetic, then all else that a profile can change, and last flushing.
+fn targets() -> [Target; 3] {
+    let mut other = Target {
+        division: Division::Reciprocal,
+        ..Target::IEEE.with_ffma(&[])
+    };
+    other.float32.native_flrp = Some(FlrpFormula::Fast);
+    let mut flushing = Target::IEEE;
+    for traits in [
+        &mut flushing.float16,
+        &mut flushing.float32,
+        &mut flushing.float64,
+    ] {
+        traits.flush_subnormals = true;
+    }
+    [Target::IEEE, other, flushing]
+}
+
+pub fn compare(rule: &Rule, instance: &Instance) -> Result<(), String> {
+    let circuit = Circuit::new(rule, instance);
+    let (sizes, floats) = (&circuit.sizes[..circuit.variables], circuit.float_wires());
+    let integers = (0..circuit.variables).any(|wire| !floats.contains(&wire) && sizes[wire] > 1);
+    if !rule.needs.is_exact() {
+        return compare_unrounded(rule, &circuit, inputs::some(sizes, integers, 1200));
+    }
+    let uses_floats = circuit
+        .gates
+        .iter()
+        .any(|gate| matches!(gate.function, Function::Operation(op, _) if op.is_float()));
+    let count = if uses_floats {
+        3 - usize::from(rule.skips_flush)
+    } else {
+        1
+    };
+    targets()[..count].iter().try_for_each(|target| {
+        if inputs::can_exhaust(sizes) {
+            let tables = if sizes.iter().sum::<u8>() > 16 {
+                circuit.tables(target)
+            } else {
+                Vec::new()
+            };
+            inputs::all(sizes)
+                .try_for_each(|columns| compare_bits(rule, &circuit, target, &tables, columns))
+        } else {
+            compare_bits(
+                rule,
+                &circuit,
+                target,
+                &[],
+                inputs::some(sizes, integers, 8000),
+            )
+        }
+    })
+}
+
+fn describe(circuit: &Circuit, columns: &[Vec<u64>], row: usize) -> String {
+    let variables: Vec<String> = (0..circuit.variables)
+        .map(|wire| format!("{:#x}:{}", columns[wire][row], circuit.sizes[wire]))
+        .collect();
+    let [old, new] = [circuit.pattern_end - 1, circuit.replacement].map(|wire| columns[wire][row]);
+    format!("for {} ({old:#x}, then {new:#x})", variables.join(", "))
+}
+
+fn compare_bits(
+    rule: &Rule,
+    circuit: &Circuit,
+    target: &Target,
+    tables: &[Option<Vec<u64>>],
+    mut columns: Vec<Vec<u64>>,
+) -> Result<(), String> {
+    circuit.run(target, tables, &mut columns);
+    let (root, floats) = (circuit.pattern_end - 1, circuit.float_wires());
+    let (old, new) = (&columns[root], &columns[circuit.replacement]);
+    if old == new {
+        return Ok(());
+    }
+    let is_float = circuit.sizes[root] >= 16 && !floats.is_empty();
+    let is_excused = |row: usize| {
+        let value = |wire: usize| float::decode(columns[wire][row], circuit.sizes[wire]);
+        let (old, new) = (value(root), value(circuit.replacement));
+        (is_float && old.is_nan() && new.is_nan())
+            || (is_float && rule.needs.contains(Freedoms::SIGNED_ZERO) && old == 0.0 && new == 0.0)
+            || (rule.needs.contains(Freedoms::NAN)
+                && floats.iter().any(|&wire| value(wire).is_nan()))
+            || (rule.needs.contains(Freedoms::INFINITY)
+                && floats.iter().any(|&wire| value(wire).is_infinite()))
+    };
+    let fails = |&row: &usize| {
+        old[row] != new[row]
+            && circuit.tests.iter().all(|&test| columns[test][row] != 0)
+            && !is_excused(row)
+    };
+    (0..old.len()).find(fails).map_or(Ok(()), |row| {
+        Err(format!(
+            "the bits differ {}",
+            describe(circuit, &columns, row)
+        ))
+    })
+}
+
+fn compare_unrounded(
+    rule: &Rule,
+    circuit: &Circuit,
+    mut columns: Vec<Vec<u64>>,
+) -> Result<(), String> {
+    circuit.run(&Target::IEEE, &[], &mut columns);
+    let (root, floats) = (circuit.pattern_end - 1, circuit.float_wires());
+    let mut proven = 0;
+    for row in (0..columns[0].len())
+        .filter(|&row| circuit.tests.iter().all(|&test| columns[test][row] != 0))
+    {
+        let mut ideal = Ideal::default();
+        let mut words: Vec<Word> = columns[..circuit.variables]
+            .iter()
+            .map(|column| Word {
+                bits: column[row],
+                tag: 0,
+            })
+            .collect();
+        for (wire, gate) in (circuit.variables..).zip(&circuit.gates) {
+            words.push(match gate.function {
+                Function::Operation(op, bits) => {
+                    let evaluation = Evaluation {
+                        target: &Target::IEEE,
+                        bits,
+                        result_bits: circuit.sizes[wire],
+                    };
+                    ideal.evaluate(
+                        op,
+                        rule.needs,
+                        &evaluation,
+                        gate.operands.map(|operand| words[operand]),
+                    )
+                }
+                _ => Word {
+                    bits: columns[wire][row],
+                    tag: 0,
+                },
+            });
+        }
+        let value = |wire: usize| float::decode(columns[wire][row], circuit.sizes[wire]);
+        let (old, new) = (value(root), value(circuit.replacement));
+        let turns_zero = old == 0.0
+            && new == 0.0
+            && old.to_bits() != new.to_bits()
+            && floats.iter().all(|&wire| value(wire).is_finite());
+        if turns_zero && !rule.needs.contains(Freedoms::SIGNED_ZERO) {
+            return Err(format!(
+                "the sign of a zero changes {}",
+                describe(circuit, &columns, row)
+            ));
+        }
+        match Ideal::compare(
+            (&ideal, words[root]),
+            (&ideal, words[circuit.replacement]),
+            circuit.sizes[root],
+        ) {
+            Verdict::Miscompile => {
+                return Err(format!(
+                    "it is no identity {}",
+                    describe(circuit, &columns, row)
+                ));
+            }
+            Verdict::Permitted => {
+                proven += u32::from(floats.iter().all(|&wire| value(wire).is_finite()))
+            }
+            _ => {}
+        }
+    }
+    if proven < 10 {
+        Err("too few finite operands meet its conditions".to_owned())
+    } else {
+        Ok(())
+    }
+}
