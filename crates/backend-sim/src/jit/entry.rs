@@ -6,13 +6,11 @@
 //! bindings as the address.
 #![allow(unsafe_code)]
 
-use std::sync::atomic::AtomicU32;
-
 use memmap2::{Mmap, MmapMut};
-use sim_runtime::{Bindings, Fault, LANES, Row, Wave, Workspace};
+use sim_runtime::{Bindings, Fault, LANES, Row, TextureUnit, Wave, Workspace};
 use smallvec::SmallVec;
 
-use super::lower::Lowered;
+use super::lower::{Assumption, Lowered};
 use super::supply::{Region, Supply};
 use super::vector::Width;
 use super::x86::HostCode;
@@ -36,7 +34,8 @@ pub struct Pass<'a> {
     pub inputs: *const u32,
     pub outputs: *mut u32,
     pub invariants: *mut u32,
-    pub addresses: *const *const AtomicU32,
+    pub addresses: *const *const u32,
+    pub chosen: *const u32,
     pub active: u64,
     pub helpers: u64,
     pub discarded: u64,
@@ -86,6 +85,7 @@ pub struct Function {
     units: Vec<Unit>,
     supplies: Vec<(u32, Supply)>,
     regions: Vec<Region>,
+    assumptions: Vec<Assumption>,
 }
 
 /// A pass that waits at a barrier.
@@ -113,6 +113,7 @@ impl Function {
             units: lowered.units,
             supplies: lowered.supplies,
             regions: lowered.regions,
+            assumptions: lowered.assumptions,
         })
     }
 
@@ -128,6 +129,23 @@ impl Function {
         }
     }
 
+    /// The textures that the code samples by itself, unless one is not as the code assumes.
+    fn textures<'a>(
+        &self,
+        resources: &Resources<'a>,
+    ) -> Option<SmallVec<[&'a TextureUnit<'a>; 8]>> {
+        let mut textures = SmallVec::new();
+        for &(handle, plan, dimension) in &self.assumptions {
+            let unit = handle.unit(resources);
+            if unit.and_then(|unit| unit.plan(dimension)) != plan {
+                return None;
+            }
+            textures.extend(plan.and(unit));
+        }
+        Some(textures)
+    }
+
+    /// Tells whether it has run, which it does if the textures are as the code assumes.
     /// `program` is the one that the function was made from.
     pub fn run(
         &self,
@@ -135,7 +153,7 @@ impl Function {
         waves: &mut [Wave],
         bindings: &Bindings,
         workspace: &mut Workspace,
-    ) -> Result<(), Fault> {
+    ) -> Result<bool, Fault> {
         let lanes = self.width.lanes();
         // Without barriers each pass ends before the next begins, so they share one frame.
         let frames = if program.has_barrier {
@@ -155,14 +173,17 @@ impl Function {
             bindings,
             shared,
         };
+        let Some(textures) = self.textures(&resources) else {
+            return Ok(false);
+        };
         for &(number, supply) in &self.supplies {
             invariants[number as usize * self.width.vector..][..self.width.vector]
-                .fill(supply.word(&resources));
+                .fill(supply.word(&resources, &textures));
         }
         let addresses: SmallVec<[_; 16]> = self
             .regions
             .iter()
-            .map(|region| region.words(&resources).as_ptr())
+            .map(|region| region.address(&resources, &textures))
             .collect();
         let mut pass = Pass {
             frame: frames.as_mut_ptr(),
@@ -170,6 +191,7 @@ impl Function {
             outputs: std::ptr::null_mut(),
             invariants: invariants.as_mut_ptr(),
             addresses: addresses.as_ptr(),
+            chosen: std::ptr::null(),
             active: 0,
             helpers: 0,
             discarded: 0,
@@ -258,6 +280,6 @@ impl Function {
                 advance(&mut waves[at.wave], at, &mut waiting)?;
             }
         }
-        Ok(())
+        Ok(true)
     }
 }

@@ -12,17 +12,21 @@ mod x86;
 
 use std::sync::{Arc, OnceLock};
 
-use sim_runtime::{Bindings, Executable, Fault, Simd, Wave, Workspace};
+use sim_runtime::{Bindings, BufferRange, Executable, Fault, Simd, Wave, Workspace};
 
 use crate::isa::Program;
 use crate::portable::Portable;
+use crate::units::Resources;
 use entry::Function;
+
+/// How many states of its textures a program is translated for. Others get code that assumes nothing.
+const VARIANTS: usize = 8;
 
 pub struct Jit {
     program: Arc<Program>,
     simd: Simd,
-    /// Made at the first run.
-    engine: OnceLock<Result<Function, Portable>>,
+    /// Each is made by the first run that none before it suits.
+    variants: [OnceLock<Result<Function, Portable>>; VARIANTS + 1],
 }
 
 impl Jit {
@@ -32,14 +36,24 @@ impl Jit {
         Self {
             program,
             simd,
-            engine: OnceLock::new(),
+            variants: Default::default(),
         }
     }
 
-    fn translate(&self) -> Result<Function, Portable> {
-        let lowered = lower::lower(&self.program, if self.simd.has_avx512() { 16 } else { 8 });
+    fn translate(&self, bindings: Option<&Bindings>) -> Result<Function, Portable> {
+        let program = &*self.program;
+        let resources = bindings.map(|bindings| Resources {
+            program,
+            bindings,
+            shared: BufferRange::default(),
+        });
+        let lowered = lower::lower(
+            program,
+            resources.as_ref(),
+            if self.simd.has_avx512() { 16 } else { 8 },
+        );
         let host = x86::emit(&lowered.code);
-        Function::new(&self.program, lowered, &host).map_err(|error| {
+        Function::new(program, lowered, &host).map_err(|error| {
             log::warn!("the portable engine runs this shader, since the JIT has no executable memory: {error}");
             Portable::new(self.program.clone(), self.simd)
         })
@@ -53,9 +67,15 @@ impl Executable for Jit {
         bindings: &Bindings,
         workspace: &mut Workspace,
     ) -> Result<(), Fault> {
-        match self.engine.get_or_init(|| self.translate()) {
-            Ok(function) => function.run(&self.program, waves, bindings, workspace),
-            Err(portable) => portable.run(waves, bindings, workspace),
+        for (number, variant) in self.variants.iter().enumerate() {
+            match variant.get_or_init(|| self.translate((number < VARIANTS).then_some(bindings))) {
+                Ok(function) if function.run(&self.program, waves, bindings, workspace)? => {
+                    return Ok(());
+                }
+                Ok(_) => {}
+                Err(portable) => return portable.run(waves, bindings, workspace),
+            }
         }
+        unreachable!("the last variant assumes nothing")
     }
 }

@@ -5,3 +5,4 @@ mod generator;
 mod harness;
 mod memory;
 mod opcodes;
+mod textures;

@@ -54,12 +54,12 @@ impl Channel {
     }
 
     #[inline]
-    fn largest(self) -> u32 {
+    pub(crate) fn largest(self) -> u32 {
         ((1u64 << self.bits) - 1) as u32
     }
 
     #[inline]
-    fn unsigned(self, texel: u128) -> u32 {
+    pub(crate) fn unsigned(self, texel: u128) -> u32 {
         (texel >> self.offset) as u32 & self.largest()
     }
 
@@ -70,7 +70,7 @@ impl Channel {
 
     /// Its value in a texel, at double precision.
     #[inline]
-    pub(crate) fn value(self, texel: u128) -> f64 {
+    fn value(self, texel: u128) -> f64 {
         let field = self.unsigned(texel);
         match self.encoding {
             Encoding::Unorm => f64::from(field) / f64::from(self.largest()),

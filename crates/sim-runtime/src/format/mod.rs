@@ -3,6 +3,7 @@
 mod channel;
 mod table;
 
+pub(crate) use channel::SRGB;
 pub use channel::{Channel, Encoding};
 use nir_core::Base;
 
@@ -112,14 +113,6 @@ impl Format {
             .zip(texel)
             .filter(|(channel, _)| channel.bits > 0);
         present.fold(0, |bits, (channel, value)| bits | channel.encode(value))
-    }
-
-    /// The channels of a format of floats, before they are rounded to 32 bits.
-    pub(crate) fn values(&self, bits: u128) -> [f64; 4] {
-        std::array::from_fn(|index| match self.channels[index] {
-            Channel { bits: 0, .. } => f64::from(u8::from(index == 3)),
-            channel => channel.value(bits),
-        })
     }
 }
 

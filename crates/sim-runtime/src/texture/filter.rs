@@ -1,10 +1,14 @@
-//! One lane's filtered lookup. Texels are weighted at double precision, and the sum rounded once.
+//! One lane's filtered lookup.
+//!
+//! Texels are weighed as 32-bit floats. Those of a `Unorm` channel are its integers, so a blend of
+//! four bytes is exact, and is rounded only when it is normalized.
 
-use nir_core::{Base, Dimension, TextureKind};
+use nir_core::{Dimension, TextureKind};
 
 use super::cube::Face;
 use super::level::{Levels, clamp, level_of_detail};
-use crate::{Encoding, Filter, ImageView, Texel, TextureUnit, Wrap};
+use crate::format::one;
+use crate::{Channel, Comparison, Encoding, Filter, ImageView, Texel, TextureUnit, Wrap};
 
 /// A lookup in a complete texture, with a cube's direction already projected on its face.
 pub(super) struct Lookup<'a> {
@@ -21,7 +25,8 @@ pub(super) struct Lookup<'a> {
 /// The two texels on one axis, before wrapping: the first's index, and the second's weight in 256ths.
 type Span = (i32, i32);
 
-type Colour = [f64; 4];
+/// The numbers that a filter weighs. A texture of integers is never blended, and these are its bits.
+type Colour = [f32; 4];
 
 impl<'a> Lookup<'a> {
     pub fn new(
@@ -86,11 +91,26 @@ impl<'a> Lookup<'a> {
             .map(|at| self.round(self.texel(image, at, Filter::Linear)))
     }
 
+    /// The largest integer of a channel that is weighed as integers.
+    fn largest(&self, index: usize) -> Option<f32> {
+        let channel = self.unit.levels[0].format.channels[index];
+        (channel.encoding == Encoding::Unorm && channel.bits > 0).then(|| channel.largest() as f32)
+    }
+
+    fn normalize(&self, number: f32, index: usize) -> f32 {
+        let reciprocal = self.unit.levels[0].format.channels[index].reciprocal();
+        reciprocal.map_or(number, |[high, low]| number.mul_add(high, number * low))
+    }
+
+    fn comparison(&self) -> Option<Comparison> {
+        self.unit.sampler.compare.filter(|_| self.kind.shadow)
+    }
+
     fn round(&self, colour: Colour) -> Texel {
-        match self.unit.levels[0].format.base() {
-            Base::Float => colour.map(|value| (value as f32).to_bits()),
-            _ => colour.map(|value| value as i64 as u32),
-        }
+        std::array::from_fn(|index| match index {
+            0 if self.comparison().is_some() => colour[0].to_bits(),
+            _ => self.normalize(colour[index], index).to_bits(),
+        })
     }
 
     fn filter(&self, image: &ImageView, filter: Filter) -> Colour {
@@ -167,13 +187,30 @@ impl<'a> Lookup<'a> {
             at[self.axes()] = clamp(self.layer, 0.0, last as f32).round_ties_even() as u32 * faces;
         }
         at[2] = at[2].wrapping_add(face.map_or(0, |face| face.0));
-        let mut colour = match (image.bits(at, 0), image.format.base()) {
-            (Some(bits), _) => image.format.values(bits),
-            (None, Base::Float) => self.unit.border().map(|bits| f32::from_bits(bits).into()),
-            (None, _) => self.unit.border().map(f64::from),
+        let mut colour = match image.bits(at, 0) {
+            Some(bits) => std::array::from_fn(|index| match image.format.channels[index] {
+                Channel { bits: 0, .. } => f32::from_bits(if index == 3 {
+                    one(image.format.base())
+                } else {
+                    0
+                }),
+                channel @ Channel {
+                    encoding: Encoding::Unorm,
+                    ..
+                } => channel.unsigned(bits) as f32,
+                channel => f32::from_bits(channel.decode(bits)),
+            }),
+            None => {
+                let border = self.unit.border().map(f32::from_bits);
+                std::array::from_fn(|index| {
+                    self.largest(index)
+                        .map_or(border[index], |largest| border[index] * largest)
+                })
+            }
         };
-        if let Some(comparison) = self.unit.sampler.compare.filter(|_| self.kind.shadow) {
-            colour[0] = u8::from(comparison.passes(self.reference, colour[0] as f32)).into();
+        if let Some(comparison) = self.comparison() {
+            colour[0] =
+                u8::from(comparison.passes(self.reference, self.normalize(colour[0], 0))).into();
         }
         colour
     }
@@ -186,8 +223,11 @@ fn mix(weight: i32, colour: impl Fn(i32) -> Colour) -> Colour {
     if weight == 0 {
         return first;
     }
-    let (second, weight) = (colour(1), f64::from(weight) / 256.0);
-    std::array::from_fn(|index| first[index] * (1.0 - weight) + second[index] * weight)
+    let (second, share) = (colour(1), weight as f32 / 256.0);
+    std::array::from_fn(|index| match (first[index], second[index]) {
+        (first, second) if first == second => first,
+        (first, second) => second.mul_add(share, first * (1.0 - share)),
+    })
 }
 
 /// How far outside a texture a position is told apart: more than any offset.

@@ -4,9 +4,11 @@ mod cube;
 mod filter;
 mod instruction;
 mod level;
+mod plan;
 mod sampler;
 mod unit;
 
 pub use instruction::TextureInstruction;
+pub use plan::*;
 pub use sampler::*;
 pub use unit::*;

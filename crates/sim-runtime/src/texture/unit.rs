@@ -14,6 +14,7 @@ use crate::{
 pub struct TextureUnit<'a> {
     /// From the base level on. Empty if the texture is incomplete.
     pub(super) levels: Vec<ImageView<'a>>,
+    pub(super) dimension: Option<Dimension>,
     pub(super) sampler: Sampler,
     pub(super) parameters: TextureParameters,
 }
@@ -55,6 +56,7 @@ impl<'a> TextureUnit<'a> {
         }
         Self {
             levels,
+            dimension: Some(kind.dimension),
             sampler,
             parameters: *parameters,
         }

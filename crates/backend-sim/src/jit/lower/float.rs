@@ -96,17 +96,12 @@ impl Lowerer<'_> {
         if !self.has_native_floats(bits) {
             return None;
         }
-        let pattern = |side: fn((usize, usize)) -> usize| {
-            (0..4)
-                .map(|lane| (side(derivative.lanes(lane)) << (2 * lane)) as u8)
-                .sum()
-        };
-        let patterns: [u8; 2] = [pattern(|lanes| lanes.0), pattern(|lanes| lanes.1)];
-        let sides = patterns
-            .into_iter()
-            .flat_map(|pattern| words.iter().map(move |&word| (word, pattern)));
-        let operands: Words = sides
-            .map(|(word, pattern)| self.b.unary_with(x86::SHUFFLE, word, pattern))
+        let sides: smallvec::SmallVec<[_; 2]> = words
+            .iter()
+            .map(|&word| self.neighbours(derivative, word))
+            .collect();
+        let operands: Words = (0..2)
+            .flat_map(|side| sides.iter().map(move |pair| pair[side]))
             .collect();
         let subtraction = Arithmetic {
             op: AluOp::FSub,
@@ -115,17 +110,29 @@ impl Lowerer<'_> {
             saturate: false,
         };
         let difference = self.float(subtraction, &operands, [false; 3])?;
-        let [first, second] = patterns.map(|pattern| {
-            self.b
-                .unary_with(x86::SHUFFLE, self.flow.executing(), pattern)
-        });
-        let both = self.b.and(first, second);
+        let both = self.both_executing(derivative);
         Some(
             difference
                 .into_iter()
                 .map(|word| self.b.and(word, both))
                 .collect(),
         )
+    }
+
+    /// The words of the two lanes whose difference is each lane's derivative.
+    pub(super) fn neighbours(&mut self, derivative: Derivative, word: Value) -> [Value; 2] {
+        let pattern = |side: fn((usize, usize)) -> usize| {
+            (0..4)
+                .map(|lane| (side(derivative.lanes(lane)) << (2 * lane)) as u8)
+                .sum()
+        };
+        [pattern(|lanes| lanes.0), pattern(|lanes| lanes.1)]
+            .map(|pattern| self.b.unary_with(x86::SHUFFLE, word, pattern))
+    }
+
+    pub(super) fn both_executing(&mut self, derivative: Derivative) -> Value {
+        let [first, second] = self.neighbours(derivative, self.flow.executing());
+        self.b.and(first, second)
     }
 
     fn flush(&mut self, word: Value, bits: u8) -> Value {

@@ -143,7 +143,7 @@ impl Lowerer<'_> {
                     self.b.pure(Op::Broadcast(memory), &[index])
                 }
                 (true, memory) => self.b.in_place(Op::Broadcast(memory), &[index], true),
-                (false, memory) => self.b.in_place(Op::Gather(memory), &[index], false),
+                (false, memory) => self.b.gather(memory, index, 0),
             };
             self.restrict(value, inside)
         };

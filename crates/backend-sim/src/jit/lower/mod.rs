@@ -4,17 +4,22 @@ mod float;
 mod flow;
 mod integer;
 mod memory;
+mod texture;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{AluOp, Space};
+use nir_core::{AluOp, Dimension, Space, TextureOp};
+use sim_runtime::LookupPlan;
 use smallvec::SmallVec;
 
 use super::analysis::{self, Divergence, WebId, Webs};
-use super::supply::{Region, Supply};
+use super::supply::{Handle, Region, Supply};
 use super::vector::{Builder, Op, Value, VectorCode, Width};
 use crate::isa::{Instruction, Operand, Operation, Place, Program};
-use crate::units::Unit;
+use crate::units::{Resources, Unit};
+
+/// What the code takes for granted about a texture: its plan for lookups of one dimension.
+pub type Assumption = (Handle, Option<LookupPlan>, Dimension);
 
 /// Vector code, with what its host must give it.
 pub struct Lowered {
@@ -23,11 +28,14 @@ pub struct Lowered {
     /// The invariants that the host fills, by their numbers.
     pub supplies: Vec<(u32, Supply)>,
     pub regions: Vec<Region>,
+    /// Those that have a plan are the textures that the code samples by itself.
+    pub assumptions: Vec<Assumption>,
 }
 
 type Words = SmallVec<[Value; 6]>;
 
-pub fn lower(program: &Program, vector: usize) -> Lowered {
+/// With `resources`, the code is for textures in the state of those.
+pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) -> Lowered {
     let (webs, ends) = (Webs::of(program), program.code.region_ends());
     let divergence = analysis::analyse(&program.code, &ends, &webs);
     let mut b = Builder::new(Width { vector, copies: 2 }, 2 * program.code.len());
@@ -44,6 +52,9 @@ pub fn lower(program: &Program, vector: usize) -> Lowered {
         supplied: HashMap::new(),
         supplies: Vec::new(),
         regions: Vec::new(),
+        resources,
+        assumptions: Vec::new(),
+        expanded_lookups: 0,
     };
     let mut index = 0;
     while index < program.code.len() {
@@ -55,6 +66,7 @@ pub fn lower(program: &Program, vector: usize) -> Lowered {
         units,
         supplies,
         regions,
+        assumptions,
         ..
     } = lowerer;
     let reads = code.remove_dead_code();
@@ -64,6 +76,7 @@ pub fn lower(program: &Program, vector: usize) -> Lowered {
         units,
         supplies: needed.map(|(_, number, supply)| (number, supply)).collect(),
         regions,
+        assumptions,
     }
 }
 
@@ -80,6 +93,9 @@ struct Lowerer<'a> {
     units: Vec<Unit>,
     supplied: HashMap<Supply, Value>,
     supplies: Vec<(Value, u32, Supply)>,
+    resources: Option<&'a Resources<'a>>,
+    assumptions: Vec<Assumption>,
+    expanded_lookups: usize,
     regions: Vec<Region>,
 }
 
@@ -147,6 +163,7 @@ impl Lowerer<'_> {
             }
             Operation::Load(space) => self.load(space, instruction.results[0].bits, sources),
             Operation::Store(space) => self.store(space, instruction.sources.last()?.bits, sources),
+            Operation::Texture(texture) => self.texture(texture, sources),
             Operation::Discard => {
                 self.b.effect(Op::Discard, &[self.flow.executing()]);
                 Some(Words::new())
@@ -165,6 +182,14 @@ impl Lowerer<'_> {
         let (masked, pure) = match unit {
             Unit::Alu(_) | Unit::BufferSize => (false, true),
             Unit::Load(space, _) => (space == Space::Scratch, space.is_read_only()),
+            Unit::Texture(unit)
+                if matches!(
+                    unit.texture().op,
+                    TextureOp::Size | TextureOp::Levels | TextureOp::ImageSize
+                ) =>
+            {
+                (false, true)
+            }
             _ => (true, false),
         };
         self.units.push(unit);

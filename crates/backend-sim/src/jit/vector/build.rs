@@ -4,7 +4,7 @@ use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
-use super::{Home, Inst, Label, Op, Value, ValueData, VectorCode, Width, Words};
+use super::{Home, Inst, Label, Memory, Op, Value, ValueData, VectorCode, Width, Words};
 use crate::jit::x86::{Opcode, opcodes as x86};
 
 type Sources = [PackedOption<Value>; 3];
@@ -342,6 +342,39 @@ impl Builder {
             },
             &sources,
         )
+    }
+
+    /// NaN becomes `low`.
+    pub fn clamp(&mut self, a: Value, low: impl Source, high: impl Source) -> Value {
+        let floor = self.fmax(a, low);
+        self.fmin(floor, high)
+    }
+
+    /// The word that lies `word` after each index.
+    pub fn gather(&mut self, memory: Memory, indices: Value, word: u8) -> Value {
+        self.in_place(
+            Op::Gather(memory, word),
+            &[indices],
+            self.is_shared(indices),
+        )
+    }
+
+    /// The word at each index and the next, after `skip` more words. All lanes share `skip`.
+    pub fn gather_pairs(
+        &mut self,
+        memory: Memory,
+        indices: Value,
+        skip: Option<Value>,
+    ) -> [Value; 2] {
+        let sources = &[indices, skip.unwrap_or(indices)][..1 + usize::from(skip.is_some())];
+        let halves = [0, 1].map(|half| {
+            self.in_place(
+                Op::GatherPairs(memory, half),
+                sources,
+                self.is_shared(indices),
+            )
+        });
+        self.deinterleave(halves)
     }
 
     /// Each word of `mask` is all ones or all zeros.

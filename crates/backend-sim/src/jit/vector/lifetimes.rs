@@ -141,7 +141,7 @@ impl Lifetimes {
             let position = at as u32;
             if matches!(
                 inst.op,
-                Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIfNone(_)
+                Op::Label(_) | Op::Loop(_) | Op::Jump(_) | Op::JumpIfNone(_) | Op::JumpIfAny(_)
             ) {
                 block_end = position;
             }

@@ -67,6 +67,8 @@ pub enum Memory {
     Scratch,
     /// One of the run's table of addresses.
     Bound(u32),
+    /// What the last `Choose` named.
+    Chosen,
 }
 
 /// Lanes that a pass keeps as bits.
@@ -100,8 +102,13 @@ pub enum Op {
     Discard,
     Output(u16),
     ReadOutput(u16),
-    /// `(index)`: each lane's own word.
-    Gather(Memory),
+    /// `(index)`: for each lane, the word that lies this many after its index.
+    Gather(Memory, u8),
+    /// `(index, [skip])`: the two words at each index, `skip` words further on, for the first or the
+    /// second half of the lanes as [`Builder::interleave`] parts them.
+    GatherPairs(Memory, u8),
+    /// `(number)`, which all lanes share: chooses the address that lies `number` after this one.
+    Choose(u32),
     /// `(index)`, which all lanes share.
     Broadcast(Memory),
     /// `(word)`, which all lanes share: that word of each lane's scratch memory.
@@ -121,8 +128,9 @@ pub enum Op {
     Loop(Label),
     EndLoop,
     Jump(Label),
-    /// `(mask)`.
+    /// `(mask)`, of which only the signs count.
     JumpIfNone(Label),
+    JumpIfAny(Label),
     /// Takes a step of the budget, for the loop that ends at this machine instruction.
     Step(u32),
     /// Leaves the code, which goes on from here when it is entered again.

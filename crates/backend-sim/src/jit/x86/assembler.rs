@@ -29,6 +29,20 @@ pub enum Rm {
     Pool(u32),
 }
 
+impl Rm {
+    /// The address some bytes further on.
+    pub fn after(self, bytes: usize) -> Self {
+        match self {
+            Self::At(base, displacement) => Self::At(base, displacement + bytes as i32),
+            Self::Indexed(base, displacement, index) => {
+                Self::Indexed(base, displacement + bytes as i32, index)
+            }
+            Self::Pool(offset) => Self::Pool(offset + bytes as u32),
+            Self::Register(_) => unreachable!("a register has no address"),
+        }
+    }
+}
+
 /// The condition of a jump.
 #[derive(Clone, Copy)]
 pub enum When {
@@ -85,24 +99,18 @@ impl Assembler {
     }
 
     /// An instruction on 128 bits.
-    pub fn short_vector(&mut self, opcode: Opcode, register: u8, rm: Rm) {
-        self.encode(opcode, register, 0, rm, 0, 0);
+    pub fn short_vector(
+        &mut self,
+        opcode: Opcode,
+        register: u8,
+        second: u8,
+        rm: Rm,
+        immediate: u8,
+    ) {
+        self.encode(opcode, register, second, rm, immediate, 0);
     }
 
-    /// An EVEX gather under mask register 1, which it first fills.
-    pub fn masked_gather(&mut self, opcode: Opcode, register: u8, base: u8, indices: u8) {
-        self.put(&[0xc5, 0xfc, 0x46, 0xc8]); // kxnorw k1, k0, k0
-        self.encode(
-            opcode,
-            register,
-            indices & 16,
-            Rm::Indexed(base, 0, indices & 15),
-            0,
-            0x41,
-        );
-    }
-
-    /// `length` holds the prefix's bits for the vector length and the mask register.
+    /// `length` holds the prefix's bits for the vector length.
     #[inline]
     fn encode(
         &mut self,

@@ -145,13 +145,22 @@ impl Emitter<'_> {
                 self.control.reachable = false;
             }
             (Op::Jump(_), _) => {}
-            (Op::JumpIfNone(label), Some(mask)) => self.jump_if_none(mask, label),
+            (Op::JumpIfNone(label), Some(mask)) => self.branch(When::Zero, mask, label),
+            (Op::JumpIfAny(label), Some(mask)) => self.branch(When::NotZero, mask, label),
             (Op::Step(instruction), _) => {
                 self.assembler().count_down(STEPS);
                 let end = self.assembler().jump(When::Borrow);
                 self.control
                     .exits
                     .push((end, Status::FIRST_LOOP + instruction));
+            }
+            (Op::Choose(first), Some(number)) => {
+                self.first_word(self.registers.part(number, 0));
+                let assembler = self.assembler();
+                assembler.shift_left(RAX, 1);
+                assembler.scalar(Scalar::LOAD, RDX, field(offset_of!(Pass, addresses)));
+                assembler.scalar(Scalar::LOAD, RDX, Rm::Indexed(RDX, 8 * first as i32, RAX));
+                assembler.scalar(Scalar::STORE, RDX, field(offset_of!(Pass, chosen)));
             }
             (Op::Barrier, _) => self.barrier(),
             (Op::Discard, Some(mask)) => {
@@ -199,7 +208,7 @@ impl Emitter<'_> {
             .resume(target.contents.as_deref().copied().unwrap_or_default());
     }
 
-    fn jump_if_none(&mut self, mask: Value, label: Label) {
+    fn branch(&mut self, when: When, mask: Value, label: Label) {
         if !self.control.reachable {
             return;
         }
@@ -224,7 +233,7 @@ impl Emitter<'_> {
         } else {
             assembler.vector(avx2::TEST_SIGNS, any, 0, Rm::Register(any), 0);
         }
-        let end = assembler.jump(When::Zero);
+        let end = assembler.jump(when);
         match self.fix_contents(label) {
             Some(_) => self.control.branches.push(Branch {
                 end,

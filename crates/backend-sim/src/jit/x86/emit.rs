@@ -176,15 +176,25 @@ impl Emitter<'_> {
                 field(offset_of!(Pass, results) + row(number.into())),
                 &[],
             )),
-            Op::Gather(memory) => Some(self.gather(memory, uses[0], copy)),
+            Op::Gather(memory, _) | Op::GatherPairs(memory, _) => {
+                if copy == 0 {
+                    self.base(memory, RDX);
+                    if let Some(skip) = uses.get(1) {
+                        self.first_word(skip.part);
+                        self.assembler()
+                            .scalar(Scalar::ADDRESS, RDX, Rm::Indexed(RDX, 0, RAX));
+                    }
+                }
+                Some(self.gather(inst.op, uses[0].part))
+            }
             Op::Broadcast(memory) => {
-                self.first_word(uses[0]);
+                self.first_word(uses[0].part);
                 self.base(memory, RDX);
                 Some(self.read(x86::BROADCAST, Rm::Indexed(RDX, 0, RAX), &uses))
             }
             Op::LoadScratch | Op::StoreScratch => {
                 if copy == 0 {
-                    self.first_word(uses[0]);
+                    self.first_word(uses[0].part);
                     self.assembler()
                         .shift_left(RAX, code.width.lanes().ilog2() as u8);
                 }
@@ -376,11 +386,11 @@ impl Emitter<'_> {
     }
 
     /// Puts a source's first word in `RAX`.
-    fn first_word(&mut self, source: Use) {
-        match self.registers.operand(source.part) {
+    pub fn first_word(&mut self, source: Part) {
+        match self.registers.operand(source) {
             Rm::Register(number) => {
                 self.assembler()
-                    .short_vector(x86::FIRST_WORD, number, Rm::Register(RAX))
+                    .short_vector(x86::FIRST_WORD, number, 0, Rm::Register(RAX), 0)
             }
             home => self.assembler().scalar(Scalar::LOAD_WORD, RAX, home),
         }
@@ -391,6 +401,10 @@ impl Emitter<'_> {
         let scratch = Rm::At(FRAME, self.scratch);
         match memory {
             Memory::Scratch => self.assembler().scalar(Scalar::ADDRESS, register, scratch),
+            Memory::Chosen => {
+                self.assembler()
+                    .scalar(Scalar::LOAD, register, field(offset_of!(Pass, chosen)))
+            }
             Memory::Bound(number) => {
                 self.assembler()
                     .scalar(Scalar::LOAD, register, field(offset_of!(Pass, addresses)));
@@ -403,23 +417,52 @@ impl Emitter<'_> {
         }
     }
 
-    fn gather(&mut self, memory: Memory, indices: Use, copy: usize) -> u8 {
-        if copy == 0 {
-            self.base(memory, RDX);
+    /// Loads lane by lane from the memory at `RDX`. The hosts' gather instructions are slower than this
+    /// on AMD's processors, and on Intel's with microcode that guards against data sampling.
+    fn gather(&mut self, op: Op, indices: Part) -> u8 {
+        if let Some(number) = self.registers.place(indices) {
+            self.registers.clean(number);
+            self.registers.forget(indices);
         }
-        let (indices, result) = (self.registers.load(indices.part), self.registers.claim());
-        // A gather merges, so it would wait for the register's last value.
-        self.assembler()
-            .vector(x86::XOR, result, result, Rm::Register(result), 0);
-        if self.assembler().evex {
-            self.assembler()
-                .masked_gather(x86::GATHER, result, RDX, indices);
-        } else {
-            let mask = self.registers.claim();
-            self.assembler()
-                .vector(x86::EQUAL, mask, mask, Rm::Register(mask), 0);
-            self.assembler()
-                .vector(x86::GATHER, result, mask, Rm::Indexed(RDX, 0, indices), 0);
+        let (indices, quads) = (
+            self.registers.home(indices),
+            self.registers.code.width.vector / 4,
+        );
+        let (result, temporary) = (self.registers.claim(), self.registers.claim());
+        let (lanes, word, first, others) = match op {
+            Op::GatherPairs(_, half) => (
+                2 * half..2 * half + 2,
+                0,
+                x86::LOAD_PAIR,
+                x86::INSERT_HIGH_PAIR,
+            ),
+            Op::Gather(_, word) => (0..4, word, x86::LOAD_WORD, x86::INSERT_WORD),
+            _ => unreachable!("it is a gather"),
+        };
+        let (assembler, address) = (self.assembler(), Rm::Indexed(RDX, 4 * i32::from(word), RAX));
+        for quad in 0..quads {
+            let target = if quad == 0 { result } else { temporary };
+            for lane in lanes.clone() {
+                assembler.scalar(
+                    Scalar::LOAD_WORD,
+                    RAX,
+                    indices.after(16 * quad + 4 * usize::from(lane)),
+                );
+                if lane == lanes.start {
+                    assembler.short_vector(first, target, 0, address, 0);
+                } else {
+                    assembler.short_vector(others, target, target, address, lane << 4);
+                }
+            }
+            if quad > 0 {
+                assembler.vector(
+                    x86::INSERT_QUAD,
+                    result,
+                    result,
+                    Rm::Register(temporary),
+                    quad as u8,
+                );
+            }
         }
         result
     }

@@ -13,7 +13,7 @@ pub enum Form {
     Compare,
     /// The result is in `vvvv`, and this number in the register field.
     Shift(u8),
-    /// Unary, and it reads less than a whole vector.
+    /// It reads less than a whole vector from memory.
     Widening,
     /// The source is in the register field.
     Storing,
@@ -71,7 +71,11 @@ pub const LOAD: Opcode = opcode(Unary, 0, 1, 0x10); // vmovups
 pub const STORE: Opcode = opcode(Storing, 0, 1, 0x11); // vmovups
 pub const BROADCAST: Opcode = opcode(Widening, 1, 2, 0x18); // vbroadcastss
 pub const FIRST_WORD: Opcode = opcode(Storing, 1, 1, 0x7e); // vmovd
-pub const GATHER: Opcode = opcode(Widening, 1, 2, 0x90); // vpgatherdd
+pub const LOAD_WORD: Opcode = opcode(Widening, 2, 1, 0x10); // vmovss
+pub const LOAD_PAIR: Opcode = opcode(Widening, 3, 1, 0x10).wide(); // vmovsd
+pub const INSERT_WORD: Opcode = opcode(Widening, 1, 3, 0x21); // vinsertps
+pub const INSERT_HIGH_PAIR: Opcode = opcode(Widening, 0, 1, 0x16); // vmovhps
+pub const INSERT_QUAD: Opcode = opcode(Widening, 1, 3, 0x18); // vinsertf128, vinsertf32x4
 
 pub const AND: Opcode = opcode(Commutative, 1, 1, 0xdb); // vpand
 /// `!a & b`.
@@ -100,6 +104,13 @@ pub const SUBTRACT_LONG: Opcode = opcode(Binary, 1, 1, 0xfb).wide(); // vpsubq
 pub const MULTIPLY_EVEN_UNSIGNED: Opcode = opcode(Commutative, 1, 1, 0xf4).wide(); // vpmuludq
 pub const MULTIPLY_EVEN_SIGNED: Opcode = opcode(Commutative, 1, 2, 0x28).wide(); // vpmuldq
 
+pub const MULTIPLY_HALVES: Opcode = opcode(Commutative, 1, 1, 0xd5); // vpmullw
+/// In each word, the sum of the products of the signed halves.
+pub const MULTIPLY_HALVES_AND_ADD: Opcode = opcode(Commutative, 1, 1, 0xf5); // vpmaddwd
+pub const SHIFT_HALVES_RIGHT: Opcode = opcode(Shift(2), 1, 1, 0x71); // vpsrlw
+pub const INTERLEAVE_LOW_HALVES: Opcode = opcode(Binary, 1, 1, 0x61); // vpunpcklwd
+pub const INTERLEAVE_HIGH_HALVES: Opcode = opcode(Binary, 1, 1, 0x69); // vpunpckhwd
+
 pub const FADD: Opcode = opcode(Commutative, 0, 1, 0x58); // vaddps
 pub const FSUBTRACT: Opcode = opcode(Binary, 0, 1, 0x5c); // vsubps
 pub const FMULTIPLY: Opcode = opcode(Commutative, 0, 1, 0x59); // vmulps
@@ -116,6 +127,7 @@ pub const FMA_132: Opcode = opcode(Binary, 1, 2, 0x98); // vfmadd132ps
 pub const INTEGER_TO_FLOAT: Opcode = opcode(Unary, 0, 1, 0x5b); // vcvtdq2ps
 /// Towards zero. What does not fit becomes the lowest integer.
 pub const FLOAT_TO_INTEGER: Opcode = opcode(Unary, 2, 1, 0x5b); // vcvttps2dq
+pub const ROUND_TO_INTEGER: Opcode = opcode(Unary, 1, 1, 0x5b); // vcvtps2dq
 pub const HALF_TO_FLOAT: Opcode = opcode(Widening, 1, 2, 0x13); // vcvtph2ps
 pub const FLOAT_TO_HALF: Opcode = opcode(Storing, 1, 3, 0x1d); // vcvtps2ph
 pub const FLOAT_TO_DOUBLE: Opcode = opcode(Widening, 0, 1, 0x5a); // vcvtps2pd
@@ -168,5 +180,9 @@ pub mod predicate {
     pub const ORDERED: u8 = 0x07;
     pub const LESS_OR_GREATER: u8 = 0x0c;
     pub const LESS: u8 = 0x11;
+    pub const LESS_OR_EQUAL: u8 = 0x12;
+    pub const FALSE: u8 = 0x1b;
     pub const GREATER_OR_EQUAL: u8 = 0x1d;
+    pub const GREATER: u8 = 0x1e;
+    pub const TRUE: u8 = 0x1f;
 }

@@ -1,0 +1,260 @@
+//! From coordinates to the texels of one level. Every index ends within the level, in idle lanes too.
+
+use nir_core::{Dimension, Role};
+use sim_runtime::Wrap;
+
+use super::texel::Texel;
+use super::{Colour, Level, Lookup};
+use crate::jit::lower::Lowerer;
+use crate::jit::vector::{Op, Value};
+use crate::jit::x86::opcodes::{self as x86, rounding};
+
+/// The two texels on one axis, before wrapping: the first's index, and the second's weight in 256ths.
+#[derive(Clone, Copy)]
+struct Span {
+    index: Value,
+    weight: Value,
+}
+
+impl Lowerer<'_> {
+    /// `linear` is the mask of the lanes that blend, if only some do.
+    pub(super) fn filter(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        linear: Option<Value>,
+    ) -> Colour {
+        let spans = [0, 1].map(|axis| self.span(lookup, level, axis, linear));
+        if lookup.axes() == 2 {
+            let layer = lookup.texture.kind.array.then(|| {
+                let b = &mut self.b;
+                let last = b.subtract(level.size[2], 1);
+                let last = b.unary(x86::INTEGER_TO_FLOAT, last);
+                let layer = b.clamp(lookup.operand(Role::Coordinate)[2], 0.0, last);
+                b.unary(x86::ROUND_TO_INTEGER, layer)
+            });
+            return self.filter_plane(lookup, level, spans, layer);
+        }
+        let Span { index, weight } = self.span(lookup, level, 2, linear);
+        let near = self.wrap(lookup, level, 2, index);
+        let near = self.filter_plane(lookup, level, spans, Some(near));
+        if !lookup.blends() {
+            return near;
+        }
+        let next = self.b.add(index, 1);
+        let far = self.wrap(lookup, level, 2, next);
+        let far = self.filter_plane(lookup, level, spans, Some(far));
+        self.mix(near, far, weight)
+    }
+
+    fn span(&mut self, lookup: &Lookup, level: Level, axis: usize, linear: Option<Value>) -> Span {
+        let (b, wrap) = (&mut self.b, lookup.plan.wrap[axis]);
+        let coordinate = lookup.operand(Role::Coordinate)[axis];
+        let size = b.unary(x86::INTEGER_TO_FLOAT, level.size[axis]);
+        let length = b.fmultiply(size, 256.0);
+        let is_rectangle = lookup.texture.kind.dimension == Dimension::Rect;
+        let reduced = match wrap {
+            Wrap::Repeat if !is_rectangle => {
+                let periods = b.unary_with(x86::FROUND, coordinate, rounding::DOWN);
+                b.fsubtract(coordinate, periods)
+            }
+            Wrap::MirroredRepeat if !is_rectangle => {
+                let half = b.fmultiply(coordinate, 0.5);
+                let periods = b.unary_with(x86::FROUND, half, rounding::DOWN);
+                b.fma(periods, -2.0, coordinate)
+            }
+            _ => coordinate,
+        };
+        let position = if is_rectangle {
+            b.fmultiply(reduced, 256.0)
+        } else {
+            b.fmultiply(reduced, length)
+        };
+        let position = match wrap {
+            Wrap::Repeat if !is_rectangle => b.fmax(position, 0.0),
+            Wrap::Repeat => b.clamp(position, 0.0, length),
+            Wrap::MirroredRepeat => {
+                let period = b.fadd(length, length);
+                b.clamp(position, 0.0, period)
+            }
+            _ => {
+                let high = b.fadd(length, 128.0 * 256.0);
+                let low = b.xor(high, -0.0);
+                b.clamp(position, low, high)
+            }
+        };
+        let floor = b.unary_with(x86::FROUND, position, rounding::DOWN);
+        let (floor, rounded) = (
+            b.unary(x86::FLOAT_TO_INTEGER, floor),
+            b.unary(x86::ROUND_TO_INTEGER, position),
+        );
+        let (nearest, centred) = (b.and(floor, !255), b.subtract(rounded, 128));
+        let steps = match linear {
+            Some(linear) => b.select(linear, centred, nearest),
+            None if lookup.blends() => centred,
+            None => floor,
+        };
+        let mut index = b.shift_right_signed(steps, 8);
+        if let Some(&offset) = lookup.operand(Role::Offset).get(axis) {
+            let offset = b.max_signed(offset, -64i32 as u32);
+            let offset = b.min_signed(offset, 63);
+            index = b.add(index, offset);
+        }
+        Span {
+            index,
+            weight: b.and(steps, 255),
+        }
+    }
+
+    fn wrap(&mut self, lookup: &Lookup, level: Level, axis: usize, index: Value) -> Value {
+        let (size, b) = (level.size[axis], &mut self.b);
+        let last = b.subtract(size, 1);
+        let wrapped = match lookup.plan.wrap[axis] {
+            // The index is at most one period out, and the last step makes -1 the last.
+            Wrap::Repeat if !lookup.texture.offset => {
+                let is_inside = b.greater(size, index);
+                b.and(index, is_inside)
+            }
+            Wrap::Repeat => self.modulo(index, size),
+            Wrap::MirroredRepeat => {
+                let (period, end) = (b.add(size, size), b.add(size, last));
+                let forwards = self.modulo(index, period);
+                let backwards = self.b.subtract(end, forwards);
+                self.b.min_signed(forwards, backwards)
+            }
+            Wrap::MirrorClampToEdge => {
+                let sign = b.shift_right_signed(index, 31);
+                b.xor(index, sign)
+            }
+            _ => b.max_signed(index, 0),
+        };
+        self.b.min_unsigned(wrapped, last)
+    }
+
+    /// Of small integers. The half keeps the quotient clear of whole numbers.
+    fn modulo(&mut self, index: Value, period: Value) -> Value {
+        let b = &mut self.b;
+        let [index, period] = [index, period].map(|word| b.unary(x86::INTEGER_TO_FLOAT, word));
+        let (centre, inverse) = (b.fadd(index, 0.5), b.binary(x86::FDIVIDE, -1.0, period));
+        let quotient = b.fmultiply(centre, inverse);
+        let periods = b.unary_with(x86::FROUND, quotient, rounding::UP);
+        let rest = b.fma(periods, period, index);
+        b.unary(x86::FLOAT_TO_INTEGER, rest)
+    }
+
+    /// The number of the first texel of a row.
+    fn row(&mut self, level: Level, row: Value, plane: Option<Value>) -> Value {
+        let b = &mut self.b;
+        let start = b.binary(x86::MULTIPLY_HALVES_AND_ADD, row, level.size[0]);
+        let Some(plane) = plane else { return start };
+        let area = b.multiply(level.size[0], level.size[1]);
+        let below = b.multiply(plane, area);
+        b.add(below, start)
+    }
+
+    fn filter_plane(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        [x, y]: [Span; 2],
+        plane: Option<Value>,
+    ) -> Colour {
+        if !lookup.blends() {
+            let (column, row) = (
+                self.wrap(lookup, level, 0, x.index),
+                self.wrap(lookup, level, 1, y.index),
+            );
+            let start = self.row(level, row, plane);
+            let number = self.b.add(start, column);
+            let texel = self.texel(lookup, level, number);
+            return self.decode(lookup, &texel);
+        }
+        let texels = if lookup.plan.format.bytes == 4 {
+            self.square_of_words(lookup, level, [x.index, y.index], plane)
+        } else {
+            self.square(lookup, level, [x.index, y.index], plane)
+        };
+        self.blend(lookup, &texels, x.weight, y.weight)
+    }
+
+    /// Two texels of one row, and two of the next.
+    fn square(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        corner: [Value; 2],
+        plane: Option<Value>,
+    ) -> [Texel; 4] {
+        let [columns, rows] = [0, 1].map(|axis| {
+            let next = self.b.add(corner[axis], 1);
+            [corner[axis], next].map(|index| self.wrap(lookup, level, axis, index))
+        });
+        let starts = rows.map(|row| self.row(level, row, plane));
+        std::array::from_fn(|index| {
+            let number = self.b.add(starts[index / 2], columns[index % 2]);
+            self.texel(lookup, level, number)
+        })
+    }
+
+    /// Likewise. While no lane is at an edge, nothing wraps and one load brings two texels.
+    fn square_of_words(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        corner: [Value; 2],
+        plane: Option<Value>,
+    ) -> [Texel; 4] {
+        let b = &mut self.b;
+        let (words, [at_edge, done]) = (
+            [(); 4].map(|()| b.variable(false)),
+            [(); 2].map(|()| b.label()),
+        );
+        let [across, up] = [0, 1].map(|axis| {
+            let limit = b.subtract(level.size[axis], 2);
+            let room = b.subtract(limit, corner[axis]);
+            b.or(room, corner[axis])
+        });
+        let signs = b.or(across, up);
+        b.effect(Op::JumpIfAny(at_edge), &[signs]);
+        let start = self.row(level, corner[1], plane);
+        let b = &mut self.b;
+        let number = b.add(start, corner[0]);
+        let pairs =
+            [None, Some(level.size[0])].map(|skip| b.gather_pairs(level.memory, number, skip));
+        for (&variable, word) in words.iter().zip(pairs.into_iter().flatten()) {
+            b.assign(variable, word);
+        }
+        b.effect(Op::Jump(done), &[]);
+        b.effect(Op::Label(at_edge), &[]);
+        for (variable, texel) in words
+            .into_iter()
+            .zip(self.square(lookup, level, corner, plane))
+        {
+            self.b.assign(variable, texel[0]);
+        }
+        self.b.effect(Op::Label(done), &[]);
+        words.map(|word| Texel::from_elem(word, 1))
+    }
+
+    /// The texel at integer coordinates, and whether there is one.
+    pub(super) fn fetch(&mut self, lookup: &Lookup, level: Level) -> (Colour, Value) {
+        let b = &mut self.b;
+        let (mut inside, mut at) = (b.word(u32::MAX), [None; 3]);
+        for (axis, &(mut index)) in lookup.operand(Role::Coordinate).iter().enumerate() {
+            if let Some(&offset) = lookup.operand(Role::Offset).get(axis) {
+                index = b.add(index, offset);
+            }
+            let last = b.subtract(level.size[axis], 1);
+            let clamped = *at[axis].insert(b.min_unsigned(index, last));
+            let unchanged = b.equal(clamped, index);
+            inside = b.and(inside, unchanged);
+        }
+        let [Some(column), Some(row), plane] = at else {
+            unreachable!("the texture has two axes")
+        };
+        let start = self.row(level, row, plane);
+        let number = self.b.add(start, column);
+        let texel = self.texel(lookup, level, number);
+        (self.decode(lookup, &texel), inside)
+    }
+}

@@ -1,0 +1,182 @@
+//! The level of detail, and the walk over the levels that a pass's lanes need.
+
+use nir_core::{Derivative, Dimension, Role, TextureOp};
+use sim_runtime::{Filter, LookupPlan};
+
+use super::{Colour, Level, Lookup};
+use crate::jit::lower::Lowerer;
+use crate::jit::supply::{Property, Region};
+use crate::jit::vector::{Memory, Op, Value};
+use crate::jit::x86::opcodes::{self as x86, predicate, rounding};
+
+impl Lowerer<'_> {
+    pub(super) fn sample(&mut self, lookup: &Lookup, base: Level) -> Colour {
+        let LookupPlan {
+            min_filter,
+            mag_filter,
+            mip_filter,
+            ..
+        } = lookup.plan;
+        if min_filter == mag_filter && mip_filter.is_none() {
+            return self.filter(lookup, base, None);
+        }
+        let lod = self.level_of_detail(lookup, base);
+        let linear = (min_filter != mag_filter).then(|| {
+            let minified = self.b.binary_with(x86::FCOMPARE, 0.0, lod, predicate::LESS);
+            if min_filter == Filter::Linear {
+                minified
+            } else {
+                self.b.not(minified)
+            }
+        });
+        let Some(mip_filter) = mip_filter else {
+            return self.filter(lookup, base, linear);
+        };
+        let last = self.property(lookup, Property::LastLevel);
+        let b = &mut self.b;
+        let last = b.unary(x86::INTEGER_TO_FLOAT, last);
+        let level = b.clamp(lod, 0.0, last);
+        if mip_filter == Filter::Nearest {
+            let lowered = b.fsubtract(level, 0.5);
+            let whole = b.unary_with(x86::FROUND, lowered, rounding::UP);
+            let level = b.unary(x86::FLOAT_TO_INTEGER, whole);
+            return self.each_level(lookup, base, linear, level, None)[0];
+        }
+        let scaled = b.fmultiply(level, 256.0);
+        let position = b.unary(x86::ROUND_TO_INTEGER, scaled);
+        let (level, weight, raised) = (
+            b.shift_right(position, 8),
+            b.and(position, 255),
+            b.add(position, 255),
+        );
+        let next = b.shift_right(raised, 8);
+        let [first, second] = self.each_level(lookup, base, linear, level, Some(next));
+        self.mix(first, second, weight)
+    }
+
+    /// With the bias, and within the sampler's bounds.
+    fn level_of_detail(&mut self, lookup: &Lookup, base: Level) -> Value {
+        let (zero, given) = (self.b.word(0), lookup.operand(Role::Lod).first().copied());
+        let (lod, bias) = match (lookup.texture.op, given) {
+            (TextureOp::SampleLod, Some(lod)) => (lod, zero),
+            _ => {
+                let ways = [
+                    (Role::GradientX, Derivative::XFine),
+                    (Role::GradientY, Derivative::YFine),
+                ];
+                let [x, y] = ways.map(|(role, way)| self.squared_step(lookup, base, role, way));
+                (self.half_logarithm(x, y), given.unwrap_or(zero))
+            }
+        };
+        let [own, least, most] = [Property::Bias, Property::MinLod, Property::MaxLod]
+            .map(|property| self.property(lookup, property));
+        let b = &mut self.b;
+        let bias = b.fadd(own, bias);
+        let bias = b.clamp(bias, -16.0, 16.0);
+        let biased = b.fadd(lod, bias);
+        b.clamp(biased, least, most)
+    }
+
+    fn squared_step(&mut self, lookup: &Lookup, base: Level, role: Role, way: Derivative) -> Value {
+        let mut sum = None;
+        for axis in 0..lookup.axes() {
+            let mut step = lookup.operand(role).get(axis).copied().unwrap_or_else(|| {
+                let [first, second] = self.neighbours(way, lookup.operand(Role::Coordinate)[axis]);
+                self.b.fsubtract(first, second)
+            });
+            if lookup.texture.kind.dimension != Dimension::Rect {
+                let size = self.b.unary(x86::INTEGER_TO_FLOAT, base.size[axis]);
+                step = self.b.fmultiply(step, size);
+            }
+            let square = self.b.fmultiply(step, step);
+            sum = Some(sum.map_or(square, |sum| self.b.fadd(sum, square)));
+        }
+        let sum = sum.expect("a texture has an axis");
+        if lookup.texture.op == TextureOp::SampleGrad {
+            return sum;
+        }
+        let both = self.both_executing(way);
+        self.b.and(sum, both)
+    }
+
+    fn half_logarithm(&mut self, x: Value, y: Value) -> Value {
+        let b = &mut self.b;
+        let longer = b.fmax(x, y);
+        let (field, fraction) = (b.shift_right(longer, 23), b.and(longer, 0x7f_ffff));
+        let (field, significand) = (b.and(field, 0xff), b.or(fraction, 1.0));
+        let (below, above) = (b.fsubtract(significand, 1.0), b.fadd(significand, 1.0));
+        let t = b.binary(x86::FDIVIDE, below, above);
+        let square = b.fmultiply(t, t);
+        let mut series = b.word((1.0f32 / 7.0).to_bits());
+        for coefficient in [0.2, 1.0 / 3.0, 1.0] {
+            let product = b.fmultiply(square, series);
+            series = b.fadd(product, coefficient);
+        }
+        let (series, exponent) = (b.fmultiply(t, series), b.subtract(field, 127));
+        let (rest, exponent) = (
+            b.fmultiply(series, std::f32::consts::LOG2_E),
+            b.unary(x86::INTEGER_TO_FLOAT, exponent),
+        );
+        b.fma(exponent, 0.5, rest)
+    }
+
+    /// Filters in each level that some lane needs, and gives each lane the colours of its own.
+    fn each_level(
+        &mut self,
+        lookup: &Lookup,
+        base: Level,
+        linear: Option<Value>,
+        first: Value,
+        second: Option<Value>,
+    ) -> [Colour; 2] {
+        let addresses = self.regions.len() as u32;
+        self.regions
+            .extend((0..LookupPlan::MAX_LEVELS).map(|level| Region::Level(lookup.number, level)));
+        let (executing, b) = (self.flow.executing(), &mut self.b);
+        let colours = [(); 2].map(|()| [(); 4].map(|()| b.variable(false)));
+        let (number, [top, exit]) = (b.variable(true), [(); 2].map(|()| b.label()));
+        colours
+            .as_flattened()
+            .iter()
+            .for_each(|&channel| b.assign(channel, 0));
+        // Idle lanes need no level.
+        let idle = b.not(executing);
+        let (first, highest) = (b.or(first, idle), b.or(second.unwrap_or(first), idle));
+        b.assign(number, u32::MAX);
+
+        b.effect(Op::Loop(top), &[]);
+        let remaining = b.greater(highest, number);
+        b.effect(Op::JumpIfNone(exit), &[remaining]);
+        let next = b.add(number, 1);
+        b.assign(number, next);
+        let needs = [b.equal(first, number), b.equal(highest, number)];
+        let (any, skip) = (b.or(needs[0], needs[1]), b.label());
+        b.effect(Op::JumpIfNone(skip), &[any]);
+        b.effect(Op::Choose(addresses), &[number]);
+        let mut level = Level {
+            memory: Memory::Chosen,
+            ..base
+        };
+        for size in &mut level.size[..lookup.axes()] {
+            let halved = b.binary(x86::SHIFT_RIGHT_BY, *size, number);
+            *size = b.max_signed(halved, 1);
+        }
+        let colour = self.filter(lookup, level, linear);
+        let b = &mut self.b;
+        for (kept, needed) in colours
+            .into_iter()
+            .zip(needs)
+            .take(1 + usize::from(second.is_some()))
+        {
+            for (kept, channel) in kept.into_iter().zip(colour) {
+                let chosen = b.select(needed, channel, kept);
+                b.assign(kept, chosen);
+            }
+        }
+        b.effect(Op::Label(skip), &[]);
+        b.effect(Op::Jump(top), &[]);
+        b.effect(Op::EndLoop, &[]);
+        b.effect(Op::Label(exit), &[]);
+        colours
+    }
+}

@@ -1,0 +1,190 @@
+//! Lookups in line, for the state that the textures have when the code is made. Each step has the
+//! bits of its namesake in `sim_runtime`, which takes all other lookups.
+
+mod address;
+mod level;
+mod texel;
+
+use nir_core::{Base, Dimension, Role, Texture, TextureOp};
+use sim_runtime::{Encoding, Filter, LookupPlan, Swizzle, Wrap};
+
+use super::{Lowerer, Words};
+use crate::jit::supply::{Handle, Property, Region, Supply};
+use crate::jit::vector::{Memory, Value};
+
+/// The most lookups of one program that are expanded. Each is a few kilobytes of code.
+const MAX_EXPANDED: usize = 512;
+
+/// The numbers of a texel's channels, as filters weigh them.
+type Colour = [Value; 4];
+
+/// One instruction and its texture.
+#[derive(Clone, Copy)]
+struct Lookup<'a> {
+    texture: Texture,
+    sources: &'a [Value],
+    /// Among the textures that the code samples by itself.
+    number: usize,
+    plan: LookupPlan,
+}
+
+impl<'a> Lookup<'a> {
+    fn operand(&self, wanted: Role) -> &'a [Value] {
+        let mut rest = self.sources;
+        for (role, count) in self.texture.operands() {
+            let (own, others) = rest.split_at(count.into());
+            if role == wanted {
+                return own;
+            }
+            rest = others;
+        }
+        &[]
+    }
+
+    fn axes(&self) -> usize {
+        self.texture.kind.axes().into()
+    }
+
+    fn compares(&self) -> bool {
+        self.texture.kind.shadow && self.plan.compare.is_some()
+    }
+
+    fn blends(&self) -> bool {
+        self.texture.op != TextureOp::Fetch
+            && [self.plan.min_filter, self.plan.mag_filter].contains(&Filter::Linear)
+    }
+
+    /// Whether it weighs bytes in integers, so that its colours are 65,536 times too large.
+    fn blends_bytes(&self) -> bool {
+        let format = self.plan.format;
+        let is_byte = |channel: &sim_runtime::Channel| {
+            channel.bits == 0
+                || (channel.encoding == Encoding::Unorm
+                    && channel.bits == 8
+                    && channel.offset.is_multiple_of(8))
+        };
+        self.blends()
+            && !self.compares()
+            && format.bytes <= 4
+            && format.channels.iter().all(is_byte)
+    }
+
+    fn is_supported(&self) -> bool {
+        let known = self.plan.format.channels.iter().all(|channel| match channel.encoding {
+            Encoding::Unorm => channel.bits <= 24,
+            Encoding::Float => channel.bits >= 16,
+            Encoding::Srgb => true,
+            Encoding::Uint | Encoding::Sint => !self.blends() && !self.compares(),
+            Encoding::Snorm | Encoding::SharedExponent => false,
+        } && channel.offset % 32 + channel.bits <= 32);
+        let borderless = |wrap: &Wrap| !matches!(wrap, Wrap::ClampToBorder | Wrap::Clamp);
+        known
+            && (self.texture.op == TextureOp::Fetch
+                || self.plan.wrap[..self.axes()].iter().all(borderless))
+    }
+}
+
+/// One level of a texture.
+#[derive(Clone, Copy)]
+struct Level {
+    memory: Memory,
+    size: [Value; 3],
+}
+
+impl Lowerer<'_> {
+    pub(super) fn texture(&mut self, texture: Texture, sources: &[Value]) -> Option<Words> {
+        let lookup = self.plan(texture, sources)?;
+        let base = Level {
+            memory: self.bind(Region::Level(lookup.number, 0)),
+            size: [0, 1, 2].map(|axis| self.property(&lookup, Property::Size(axis))),
+        };
+        if texture.op == TextureOp::Fetch {
+            let (colour, inside) = self.fetch(&lookup, base);
+            return Some(
+                self.finish(&lookup, colour)
+                    .into_iter()
+                    .map(|word| self.b.and(word, inside))
+                    .collect(),
+            );
+        }
+        let colour = self.sample(&lookup, base);
+        Some(self.finish(&lookup, colour))
+    }
+
+    /// Looks at the texture that is bound, and records that the code relies on what it saw.
+    fn plan<'s>(&mut self, texture: Texture, sources: &'s [Value]) -> Option<Lookup<'s>> {
+        use TextureOp::*;
+        let flat = matches!(texture.kind.dimension, Dimension::D2 | Dimension::Rect);
+        let expandable = match texture.op {
+            Sample | SampleBias | SampleLod | SampleGrad => {
+                flat || (texture.kind.dimension == Dimension::D3 && !texture.kind.array)
+            }
+            Fetch => flat && !texture.kind.shadow,
+            _ => false,
+        };
+        let resources = self
+            .resources
+            .filter(|_| expandable && self.expanded_lookups < MAX_EXPANDED)?;
+        let supplied = || {
+            self.supplies
+                .iter()
+                .find(|entry| entry.0 == sources[0])
+                .map(|entry| Handle::Supplied(entry.2))
+        };
+        let handle = self
+            .b
+            .as_word(sources[0])
+            .map(Handle::Constant)
+            .or_else(supplied)?;
+        let assumption = (
+            handle,
+            handle
+                .unit(resources)
+                .and_then(|unit| unit.plan(texture.kind.dimension)),
+            texture.kind.dimension,
+        );
+        if !self.assumptions.contains(&assumption) {
+            self.assumptions.push(assumption);
+        }
+        let mut planned = self.assumptions.iter().filter(|other| other.1.is_some());
+        let lookup = Lookup {
+            texture,
+            sources,
+            plan: assumption.1?,
+            number: planned.position(|&other| other == assumption)?,
+        };
+        let at_base =
+            texture.op != Fetch || self.b.as_word(lookup.operand(Role::Lod)[0]) == Some(0);
+        self.expanded_lookups += 1;
+        (at_base && lookup.is_supported()).then_some(lookup)
+    }
+
+    fn property(&mut self, lookup: &Lookup, property: Property) -> Value {
+        self.supply(Supply::Texture(lookup.number, property))
+    }
+
+    /// Normalizes and swizzles.
+    fn finish(&mut self, lookup: &Lookup, colour: Colour) -> Words {
+        let format = lookup.plan.format;
+        let one = if format.base() == Base::Float {
+            1f32.to_bits()
+        } else {
+            1
+        };
+        let scale = if lookup.blends_bytes() {
+            1.0 / 65536.0
+        } else {
+            1.0
+        };
+        let channel = |source: Swizzle| match (source, source as usize) {
+            (Swizzle::Zero, _) => self.b.word(0),
+            (Swizzle::One, _) => self.b.word(one),
+            (Swizzle::Red, _) if lookup.compares() => colour[0],
+            (_, index) if format.channels[index].bits == 0 => {
+                self.b.word(if index == 3 { one } else { 0 })
+            }
+            (_, index) => self.normalize(colour[index], format.channels[index], scale),
+        };
+        lookup.plan.swizzle.into_iter().map(channel).collect()
+    }
+}

@@ -1,0 +1,117 @@
+//! What an engine must know to do a texture's lookups in code of its own, with the same bits.
+
+use std::sync::atomic::AtomicU32;
+
+use nir_core::Dimension;
+
+use crate::{
+    Channel, Comparison, Encoding, Filter, Format, ImageView, Sampler, Swizzle, TextureUnit, Wrap,
+};
+
+/// The state of a [`TextureUnit`] that decides which steps a lookup takes. Sizes are not part of it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LookupPlan {
+    /// The format of every level. Its texels have a power of two of bytes.
+    pub format: Format,
+    /// As in [`Sampler`].
+    pub min_filter: Filter,
+    /// As in [`Sampler`].
+    pub mag_filter: Filter,
+    /// There is none unless a second level can be read.
+    pub mip_filter: Option<Filter>,
+    /// As in [`Sampler`].
+    pub wrap: [Wrap; 3],
+    /// As in [`Sampler`].
+    pub compare: Option<Comparison>,
+    /// As in [`Sampler`].
+    pub seamless: bool,
+    /// The source of each channel of a result.
+    pub swizzle: [Swizzle; 4],
+}
+
+impl LookupPlan {
+    /// A texture with a plan has at most this many levels, and is at most `2^(MAX_LEVELS - 1)` texels
+    /// long on each axis.
+    pub const MAX_LEVELS: usize = 15;
+}
+
+impl<'a> TextureUnit<'a> {
+    /// For lookups of this dimension. There is none if the texture is incomplete, huge, of another
+    /// dimension, or not laid out in aligned words.
+    pub fn plan(&self, dimension: Dimension) -> Option<LookupPlan> {
+        let base = self
+            .levels
+            .first()
+            .filter(|_| self.dimension == Some(dimension))?;
+        let small = base
+            .size
+            .iter()
+            .all(|&size| size <= 1 << (LookupPlan::MAX_LEVELS - 1));
+        let Sampler {
+            min_filter,
+            mag_filter,
+            mip_filter,
+            wrap,
+            compare,
+            seamless,
+            ..
+        } = self.sampler;
+        let plain = base.format.bytes.is_power_of_two() && base.samples == 1;
+        (small && plain && self.levels.iter().all(|level| level.words().is_some())).then_some(
+            LookupPlan {
+                format: base.format,
+                min_filter,
+                mag_filter,
+                mip_filter: mip_filter.filter(|_| self.last_level() > 0),
+                wrap,
+                compare,
+                seamless,
+                swizzle: self.parameters.swizzle,
+            },
+        )
+    }
+
+    /// Its levels, from the base on. Each is half as long as the last on every axis but that of layers.
+    pub fn levels(&self) -> &[ImageView<'a>] {
+        &self.levels
+    }
+
+    /// Its sampler.
+    pub fn sampler(&self) -> &Sampler {
+        &self.sampler
+    }
+}
+
+impl<'a> ImageView<'a> {
+    /// The words that hold its texels, if it begins with a word and has fewer than 2^31 bytes.
+    pub fn words(&self) -> Option<&'a [AtomicU32]> {
+        let bytes = self
+            .size
+            .iter()
+            .try_fold(u32::from(self.format.bytes), |bytes, &size| {
+                bytes.checked_mul(size)
+            })?;
+        let words = self
+            .memory
+            .words()
+            .get(self.start / 4..)?
+            .get(..bytes.div_ceil(4) as usize)?;
+        (self.start.is_multiple_of(4) && bytes >> 31 == 0).then_some(words)
+    }
+}
+
+impl Channel {
+    /// Filters weigh the integers of a `Unorm` channel. `sum * high + sum * low`, with the first
+    /// product fused, then divides by the largest of them. This gives `[high, low]`.
+    pub fn reciprocal(self) -> Option<[f32; 2]> {
+        (self.encoding == Encoding::Unorm && self.bits > 0).then(|| {
+            let exact = 1.0 / f64::from(self.largest());
+            [exact as f32, (exact - f64::from(exact as f32)) as f32]
+        })
+    }
+}
+
+/// The value of each code of an [`Encoding::Srgb`] channel.
+pub fn srgb_values() -> &'static [f32; 256] {
+    &crate::format::SRGB.linear
+}
