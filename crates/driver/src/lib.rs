@@ -11,6 +11,7 @@ mod options;
 mod pipeline;
 mod program;
 mod runner;
+mod spirv;
 mod stage;
 
 pub use backend_sim::{MachineCode, Profile, Stats};
@@ -22,6 +23,7 @@ pub use nir_core::{Diagnostic, Shader, Source, Stage};
 pub use nir_glsl::{Api, EXTENSIONS, Options as GlslOptions};
 pub use nir_link::{Interface, LinkOptions};
 pub use nir_passes::{Note, PASSES, Pass};
+pub use nir_spirv::{assemble as assemble_spirv, entry_points as spirv_entry_points};
 pub use options::{Engine, Options};
 pub use program::Program;
 pub use stage::{CompiledStage, Observer};

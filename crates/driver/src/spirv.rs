@@ -1,0 +1,19 @@
+//! SPIR-V as a source.
+
+use nir_core::Stage;
+
+use crate::{Compiler, Error, ShaderObject};
+
+impl Compiler {
+    /// Translates one entry point of a binary module, which is a whole stage. Each specialization
+    /// is a constant's `SpecId` and its bits.
+    pub fn compile_spirv(
+        &self,
+        stage: Stage,
+        module: &[u8],
+        entry: &str,
+        specializations: &[(u32, u64)],
+    ) -> Result<ShaderObject, Error> {
+        ShaderObject::from_ir(nir_spirv::translate(stage, module, entry, specializations)?)
+    }
+}

@@ -1,0 +1,306 @@
+//! The instructions inside a block.
+
+use nir_builtins::Term;
+use nir_core::{Base, Derivative, Freedoms, Intrinsic, Position, Shape, Type, Value};
+use rspirv::spirv::{GlslStd450Op, Op};
+
+use super::Translator;
+use super::memory::Pointer;
+use crate::compute::{self, Data, vectors};
+use crate::error::{Result, bail, ensure};
+use crate::module::Declared;
+use crate::read::Instruction;
+
+impl<'a> Translator<'a, '_> {
+    pub(super) fn instruction(&mut self, instruction: &'a Instruction) -> Result<()> {
+        let (id, module) = (instruction.result(), self.module);
+        self.b.freedoms = if module.annotations.of(id).no_contraction {
+            Freedoms::empty()
+        } else {
+            Freedoms::all()
+        };
+        let ty = instruction.result_type().unwrap_or(0);
+        let data = match instruction.op() {
+            Op::FunctionCall => self.call(instruction)?,
+            Op::ExtInst
+                if module
+                    .strings
+                    .get(&instruction.id(0)?)
+                    .is_some_and(|set| set.starts_with("NonSemantic.")) =>
+            {
+                None
+            }
+            _ if instruction.result_type().is_none() => self.effect(instruction).map(|()| None)?,
+            _ if matches!(module.declared(ty)?, Declared::Pointer(..)) => {
+                self.define_pointer(instruction).map(|()| None)?
+            }
+            _ => Some(self.evaluate(instruction, module.value_type(ty)?)?),
+        };
+        data.map_or(Ok(()), |data| self.define(id, data))
+    }
+
+    /// An instruction without a result.
+    fn effect(&mut self, instruction: &Instruction) -> Result<()> {
+        let intrinsic = match instruction.op() {
+            Op::Nop | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            Op::Line => return self.locate(instruction),
+            Op::Store | Op::CopyMemory => {
+                let source = instruction.id(1)?;
+                let value = if instruction.op() == Op::Store {
+                    self.value(source)?
+                } else {
+                    self.load(&self.pointer(source)?)?
+                };
+                return self.store(&self.pointer(instruction.id(0)?)?, &value);
+            }
+            Op::AtomicStore => return self.atomic(instruction).map(drop),
+            Op::ImageWrite => return self.image(instruction).map(drop),
+            Op::ControlBarrier => Intrinsic::Barrier,
+            Op::MemoryBarrier => Intrinsic::MemoryBarrier,
+            Op::DemoteToHelperInvocation => Intrinsic::Discard,
+            _ => bail!("this instruction is not supported"),
+        };
+        self.b.intrinsic(intrinsic, &[], Shape::NONE);
+        Ok(())
+    }
+
+    fn locate(&mut self, line: &Instruction) -> Result<()> {
+        let name = self.module.strings.get(&line.id(0)?).copied().unwrap_or("");
+        let files = &mut self.b.info_mut().files;
+        self.module.spend(files.len() as u32)?;
+        let file = files
+            .iter()
+            .position(|known| known == name)
+            .unwrap_or(files.len());
+        files.extend((file == files.len()).then(|| name.to_owned()));
+        self.b.position = Position {
+            file: file as u16,
+            line: line.literal(0),
+            column: line.literal(1).clamp(1, u16::MAX.into()) as u16,
+        };
+        Ok(())
+    }
+
+    fn define_pointer(&mut self, instruction: &'a Instruction) -> Result<()> {
+        let (id, module) = (instruction.result(), self.module);
+        let pointer = match (
+            instruction.op(),
+            module.declared(instruction.result_type().unwrap_or(0))?,
+        ) {
+            (Op::Variable, &Declared::Pointer(_, pointee)) => {
+                let variable = self.temporary(
+                    module.annotations.of(id).name,
+                    module.value_type(pointee)?.clone(),
+                );
+                let pointer = self.pointer_to(variable);
+                if let Some(initializer) = instruction.ids().next() {
+                    let value = self.value(initializer)?;
+                    self.store(&pointer, &value)?;
+                }
+                pointer
+            }
+            (Op::AccessChain | Op::InBoundsAccessChain | Op::CopyObject, _) => {
+                self.access_chain(instruction)?
+            }
+            (Op::ImageTexelPointer, _) => {
+                self.texels.insert(id, instruction);
+                return Ok(());
+            }
+            _ => bail!("variable pointers are not supported"),
+        };
+        self.pointers.insert(id, pointer);
+        Ok(())
+    }
+
+    /// Where a phi's predecessors leave their values.
+    pub(super) fn incoming(&mut self, phi: &Instruction) -> Result<Pointer> {
+        if !self.incoming.contains_key(&phi.result()) {
+            let variable = self.temporary(
+                "phi",
+                self.module
+                    .value_type(phi.result_type().unwrap_or(0))?
+                    .clone(),
+            );
+            self.incoming.insert(phi.result(), variable);
+        }
+        Ok(self.pointer_to(self.incoming[&phi.result()]))
+    }
+
+    fn evaluate(&mut self, instruction: &Instruction, ty: &Type) -> Result<Data> {
+        use Derivative::*;
+        self.module.spend(ty.scalar_count())?;
+        let value = match instruction.op() {
+            Op::Undef => return self.compute(|machine| Data::zero(machine, ty)),
+            Op::Phi => {
+                return self
+                    .incoming(instruction)
+                    .and_then(|pointer| self.load(&pointer));
+            }
+            Op::Load => {
+                let loaded = self.load(&self.pointer(instruction.id(0)?)?)?;
+                ensure!(
+                    vectors(&loaded.ty) == vectors(ty),
+                    "{} cannot be loaded as {ty}",
+                    loaded.ty
+                );
+                return Ok(Data {
+                    ty: ty.clone(),
+                    ..loaded
+                });
+            }
+            Op::ExtInst => return self.extended(instruction, ty),
+            Op::SampledImage | Op::Image => self.whole(instruction.id(0)?)?,
+            Op::ArrayLength => {
+                let mut array = self.pointer(instruction.id(0)?)?;
+                array.enter(instruction.literal(0))?;
+                let array = self.deref(&array)?;
+                self.b
+                    .intrinsic(Intrinsic::ArrayLength, &[array], Shape::WORD)
+            }
+            Op::DPdx | Op::DPdxFine => self.derivatives(instruction, &[XFine])?,
+            Op::DPdy | Op::DPdyFine => self.derivatives(instruction, &[YFine])?,
+            Op::DPdxCoarse => self.derivatives(instruction, &[XCoarse])?,
+            Op::DPdyCoarse => self.derivatives(instruction, &[YCoarse])?,
+            Op::Fwidth | Op::FwidthFine => self.derivatives(instruction, &[XFine, YFine])?,
+            Op::FwidthCoarse => self.derivatives(instruction, &[XCoarse, YCoarse])?,
+            _ if instruction.name().starts_with("Atomic") && !instruction.operands().is_empty() => {
+                self.atomic(instruction)?
+            }
+            _ if instruction.name().starts_with("Image") => {
+                let texel = self.image(instruction)?;
+                let count = self.b[texel]
+                    .shape
+                    .components
+                    .min(ty.scalar_count().min(4) as u8);
+                self.b.materialize(nir_core::Swizzled::new(
+                    texel,
+                    &[0, 1, 2, 3][..count.max(1).into()],
+                ))
+            }
+            _ => {
+                let operands = instruction
+                    .ids()
+                    .map(|id| self.value(id))
+                    .collect::<Result<Vec<_>>>()?;
+                return self
+                    .compute(|machine| compute::compute(machine, instruction, ty, &operands));
+            }
+        };
+        self.typed(value, ty)
+    }
+
+    fn derivative(&mut self, derivative: Derivative, of: Value) -> Value {
+        self.b
+            .intrinsic(Intrinsic::Derivative(derivative), &[of], self.b[of].shape)
+    }
+
+    /// One derivative, or the sum of the magnitudes of two.
+    fn derivatives(&mut self, instruction: &Instruction, kinds: &[Derivative]) -> Result<Value> {
+        let value = self.whole(instruction.id(0)?)?;
+        let first = self.derivative(kinds[0], value);
+        let Some(&second) = kinds.get(1) else {
+            return Ok(first);
+        };
+        let second = self.derivative(second, value);
+        let (first, second) = (self.b.fabs(first), self.b.fabs(second));
+        Ok(self.b.fadd(first, second))
+    }
+
+    fn extended(&mut self, instruction: &Instruction, ty: &Type) -> Result<Data> {
+        let set = self
+            .module
+            .strings
+            .get(&instruction.id(0)?)
+            .copied()
+            .unwrap_or("");
+        ensure!(
+            set == "GLSL.std.450",
+            "the instruction set `{set}` is not supported"
+        );
+        let Some(op) = GlslStd450Op::from_u32(instruction.literal(0)) else {
+            bail!("{set} has no instruction {}", instruction.literal(0))
+        };
+        let mut ids: Vec<_> = instruction.ids().skip(1).collect();
+        let output = match op {
+            // Shading is once for each pixel, at its centre.
+            GlslStd450Op::InterpolateAtCentroid | GlslStd450Op::InterpolateAtSample => {
+                return self.load(&self.pointer(instruction.id(2)?)?);
+            }
+            GlslStd450Op::InterpolateAtOffset => {
+                return self.interpolate_at_offset(instruction, ty);
+            }
+            GlslStd450Op::Modf | GlslStd450Op::Frexp => {
+                ids.pop().map(|id| self.pointer(id)).transpose()?
+            }
+            _ => None,
+        };
+        let operands = ids
+            .into_iter()
+            .map(|id| self.value(id))
+            .collect::<Result<Vec<_>>>()?;
+        let (result, second) = self.compute(|machine| {
+            let mut terms = compute::extended(machine, op, &operands)?;
+            let second = output
+                .as_ref()
+                .map(|output| Data::from_terms(&output.ty, terms.pop().as_slice()))
+                .transpose()?;
+            Data::from_terms(ty, &terms).map(|result| (result, second))
+        })?;
+        if let Some((output, second)) = output.zip(second) {
+            self.store(&output, &second)?;
+        }
+        Ok(result)
+    }
+
+    fn interpolate_at_offset(&mut self, instruction: &Instruction, ty: &Type) -> Result<Data> {
+        let (centre, offset) = (
+            self.load(&self.pointer(instruction.id(2)?)?)?,
+            self.value(instruction.id(3)?)?,
+        );
+        let is_float =
+            |data: &Data| matches!(data.ty, Type::Vector(scalar, _) if scalar.base == Base::Float);
+        ensure!(
+            is_float(&centre) && is_float(&offset) && offset.scalars.len() == 2,
+            "the operands' types do not fit"
+        );
+        let whole = self.b.vec(&centre.scalars);
+        let slopes = [Derivative::XFine, Derivative::YFine]
+            .map(|kind| nir_core::IntoSource::into_source(self.derivative(kind, whole), &self.b));
+        self.compute(|machine| {
+            let centre = centre.term(machine)?;
+            let (offset, [x, y]) = (
+                offset.term(machine)?.convert(centre.scalar),
+                slopes.map(|slope| Term::new(machine, slope, centre.scalar)),
+            );
+            Data::from_terms(ty, &[centre + x * offset.at(0) + y * offset.at(1)])
+        })
+    }
+
+    fn call(&mut self, instruction: &Instruction) -> Result<Option<Data>> {
+        let signature = &self.signatures[&instruction.id(0)?];
+        let mut derefs = Vec::new();
+        for argument in instruction.ids().skip(1) {
+            let pointer = if self.pointers.contains_key(&argument)
+                || self.module.variables.contains_key(&argument)
+            {
+                self.pointer(argument)?
+            } else {
+                let value = self.value(argument)?;
+                let copy = self.temporary("argument", value.ty.clone());
+                self.store(&self.pointer_to(copy), &value)?;
+                self.pointer_to(copy)
+            };
+            derefs.push(self.deref(&pointer)?);
+        }
+        let result = signature
+            .parameters
+            .last()
+            .filter(|_| signature.returns)
+            .map(|&result| self.temporary("result", self.b.variables()[result].ty.clone()));
+        derefs.extend(result.map(|result| self.b.deref(result)));
+        self.b.call(signature.id, &derefs);
+        result
+            .map(|result| self.load(&self.pointer_to(result)))
+            .transpose()
+    }
+}
