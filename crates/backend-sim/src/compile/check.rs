@@ -276,3 +276,126 @@ fn fault(instruction: Instruction, message: String) -> Error {
         message,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use nir_core::{Shader, Source};
+
+    use super::*;
+    use crate::compile::{place, select};
+
+    /// Two values exchange places in a loop, while more than the registers can hold wait for its end.
+    const SHADER: &str = "nir 1 vertex function @main() {
+        entry: %a: 32 = load_input.0  %b: 32 = load_input.1  %c: 64 = load_input.2  %d: 64 = load_input.4
+        %e: 64 = load_input.6
+        loop {
+            %x: 32 = phi entry: %a, bottom: %y
+            %y: 32 = phi entry: %b, bottom: %z
+            %done: 1 = ilt %x, %y
+            if %done { break }
+            bottom: %z: 32 = isub %x, %a
+        }
+        %sum: 64 = fadd %c, %d  store_output.0 %sum  store_output.2 %x  store_output.4 %e
+    }";
+
+    type Parts = (Operation, Vec<Operand>, Vec<Operand>);
+
+    /// Plants a fault in each instruction that `plant` accepts, one at a time, and gives the messages.
+    fn messages(plant: impl Fn(&mut Parts) -> bool) -> Vec<String> {
+        let profile = Profile {
+            registers: 8,
+            flags: 1,
+            ..Profile::default()
+        };
+        let shader = Shader::parse(&Source::new("test.nir", SHADER)).unwrap();
+        let selected = select::select(shader.entry(), &profile).unwrap();
+        let (code, usage, spills) = place(&selected, &profile);
+        assert!(spills > 0);
+        assert_eq!(check(&selected.code, &code, usage, &profile), Ok(()));
+        let planted_at = |victim: usize| {
+            let mut faulty = Code::default();
+            for (index, instruction) in code.iter().enumerate() {
+                let mut parts = (
+                    instruction.operation,
+                    instruction.results.to_vec(),
+                    instruction.sources.to_vec(),
+                );
+                if index == victim && !plant(&mut parts) {
+                    return None;
+                }
+                faulty.push(parts.0, &parts.1, &parts.2, instruction.position);
+            }
+            Some(
+                check(&selected.code, &faulty, usage, &profile)
+                    .expect_err(&faulty.to_string())
+                    .to_string(),
+            )
+        };
+        let messages: Vec<_> = (0..code.len()).filter_map(planted_at).collect();
+        assert!(!messages.is_empty());
+        messages
+    }
+
+    fn assert_caught(expected: &str, plant: impl Fn(&mut Parts) -> bool) {
+        for message in messages(plant) {
+            assert!(message.contains(expected), "{message}");
+        }
+    }
+
+    fn is_arithmetic(parts: &Parts) -> bool {
+        matches!(parts.0, Operation::Alu { .. })
+    }
+
+    #[test]
+    fn a_lost_spill_is_caught() {
+        assert_caught("holds", |parts| {
+            parts.0 == Operation::Move && matches!(parts.1.remove(0).place, Place::Slot(_))
+        });
+    }
+
+    #[test]
+    fn a_wrong_register_is_caught() {
+        assert_caught("holds", |parts| {
+            match parts.2.first_mut().map(|source| &mut source.place) {
+                Some(Place::Register(number)) if matches!(parts.0, Operation::Alu { .. }) => {
+                    *number = if *number == 0 { 2 } else { 0 };
+                    true
+                }
+                _ => false,
+            }
+        });
+    }
+
+    #[test]
+    fn swapped_operands_are_caught() {
+        assert_caught("source 0 holds", |parts| {
+            parts.2.reverse();
+            is_arithmetic(parts)
+        });
+    }
+
+    #[test]
+    fn a_changed_modifier_is_caught() {
+        assert_caught("was selected", |parts| {
+            parts.2.iter_mut().for_each(|source| source.negate = true);
+            is_arithmetic(parts)
+        });
+    }
+
+    #[test]
+    fn places_that_the_machine_lacks_are_caught() {
+        for place in [Place::Register(8), Place::Slot(0), Place::Flag(1)] {
+            assert_caught("cannot reach", |parts| {
+                parts.2.iter_mut().for_each(|source| source.place = place);
+                is_arithmetic(parts)
+            });
+        }
+        assert_caught("not in a flag", |parts| {
+            parts
+                .2
+                .iter_mut()
+                .for_each(|source| source.place = Place::Register(0));
+            parts.0 == Operation::If
+        });
+    }
+}

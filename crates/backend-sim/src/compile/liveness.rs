@@ -1,9 +1,9 @@
 //! Where in the list of instructions each virtual register is needed, in two passes and no sets.
 //!
 //! A value lives from its definition to its last use, or to the end of the outermost loop that
-//! holds that use but not the definition. Lanes never see each other's writes, which leaves the two
-//! kinds of hole that coalescing needs: between a phi's copies and its block, and in the first
-//! branch of an `if` whose second has the last use.
+//! holds that use but not the definition. Lanes never see each other's writes, which leaves the three
+//! kinds of hole that coalescing needs: between a phi's copies and its block, in the first branch of
+//! an `if` whose second has the last use, and after the last `break` of a loop that the value leaves.
 
 use cranelift_entity::SecondaryMap;
 use smallvec::SmallVec;
@@ -36,7 +36,7 @@ struct Open {
 
 pub fn live_ranges(code: &Code, values: &Virtuals) -> LiveRanges {
     let ends = code.region_ends();
-    let joins = join_points(code, &ends);
+    let (joins, exits) = (join_points(code, &ends), loop_exits(code));
     let mut lives = SecondaryMap::<Virtual, Life>::with_capacity(values.len());
     let mut ranges = LiveRanges::with_capacity(values.len());
     let (mut loops, mut branches) = (Vec::<Open>::new(), Vec::<Open>::new());
@@ -47,7 +47,21 @@ pub fn live_ranges(code: &Code, values: &Virtuals) -> LiveRanges {
             .iter()
             .filter_map(|source| source.as_virtual())
         {
-            lives[value].extend(written, &loops, branches.last());
+            let (life, writer) = (&mut lives[value], values[value].writer);
+            while let Some((last_break, end)) =
+                life.start.and_then(|start| exits[start as usize / 2])
+                && end < written
+                && writer != Writer::Register
+            {
+                life.end = life.end.max(last_break);
+                life.add_to(&mut ranges[value], writer);
+                *life = Life {
+                    start: Some(end),
+                    end,
+                    hole: None,
+                };
+            }
+            life.extend(written, &loops, branches.last());
         }
         for value in instruction
             .results
@@ -84,28 +98,32 @@ pub fn live_ranges(code: &Code, values: &Virtuals) -> LiveRanges {
         }
     }
     for (value, life) in lives.iter() {
-        let Some(start) = life.start.filter(|&start| start < life.end) else {
-            continue;
-        };
-        let pieces = match life
-            .hole
-            .filter(|&(_, limit)| life.end <= limit && values[value].writer != Writer::Register)
-        {
-            Some(((from, to), _)) => &[(start, from), (to, life.end)][..],
-            None => &[(start, life.end)],
-        };
-        // A loop's phi may still be live at the copy that ends the loop's body.
-        ranges[value].retain(|copy| {
-            !pieces
-                .iter()
-                .any(|piece| (piece.0..piece.1).contains(&copy.0))
-        });
-        ranges[value].extend_from_slice(pieces);
+        life.add_to(&mut ranges[value], values[value].writer);
     }
     ranges
 }
 
 impl Life {
+    fn add_to(&self, ranges: &mut SmallVec<[Range; 2]>, writer: Writer) {
+        let Some(start) = self.start.filter(|&start| start < self.end) else {
+            return;
+        };
+        let pieces = match self
+            .hole
+            .filter(|&(_, limit)| self.end <= limit && writer != Writer::Register)
+        {
+            Some(((from, to), _)) => &[(start, from), (to, self.end)][..],
+            None => &[(start, self.end)],
+        };
+        // A loop's phi may still be live at the copy that ends the loop's body.
+        ranges.retain(|copy| {
+            !pieces
+                .iter()
+                .any(|piece| (piece.0..piece.1).contains(&copy.0))
+        });
+        ranges.extend(pieces.iter().copied().filter(|piece| piece.0 < piece.1));
+    }
+
     fn extend(&mut self, to: u32, loops: &[Open], branch: Option<&Open>) {
         let start = self.start.expect("a value is written before it is read");
         if let Some(&Open {
@@ -122,6 +140,22 @@ impl Life {
         let outermost = loops.get(loops.partition_point(|open| open.start <= start));
         self.end = self.end.max(outermost.map_or(to, |open| open.end));
     }
+}
+
+/// For what follows each instruction, the points of the innermost loop's last `break` and of its end.
+fn loop_exits(code: &Code) -> Vec<Option<Range>> {
+    let (mut exits, mut loops) = (vec![None; code.len()], Vec::<Range>::new());
+    for index in (0..code.len()).rev() {
+        exits[index] = loops.last().copied();
+        let point = 2 * index as u32 + 1;
+        match (code.get(index).operation, loops.last_mut()) {
+            (Operation::EndLoop, _) => loops.push((0, point)),
+            (Operation::Break, Some(open)) => open.0 = open.0.max(point),
+            (Operation::Loop, _) => drop(loops.pop()),
+            _ => {}
+        }
+    }
+    exits
 }
 
 /// For each instruction that a jump or the edge of a region follows, where control goes next.

@@ -1,4 +1,4 @@
-//! From IR to machine code: selection, flags, coalescing, allocation, and the check of them all.
+//! From IR to machine code: selection, scheduling, flags,coalescing, allocation, and the check of them all.
 
 mod allocate;
 mod check;
@@ -6,6 +6,7 @@ mod coalesce;
 mod flags;
 mod liveness;
 mod rewrite;
+mod schedule;
 mod select;
 
 use std::sync::Arc;
@@ -13,7 +14,7 @@ use std::sync::Arc;
 use nir_core::{Position, Shader};
 use sim_runtime::{Buffer, LANES};
 
-use crate::isa::{Code, Operation, Program};
+use crate::isa::{Code, Operation, Program, Usage};
 use crate::{MachineCode, Profile};
 
 /// The most bytes of scratch memory and spill slots that the lanes of one workgroup may hold at once.
@@ -64,15 +65,9 @@ pub fn compile_validated(shader: &Shader, profile: &Profile) -> Result<MachineCo
 }
 
 fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode, Error> {
-    let selected = select::select(shader.entry(), profile)?;
-    let flagged = flags::assign_flags(&selected, profile.flags.clamp(1, Profile::MAX_FLAGS));
-    let code = flagged.as_ref().unwrap_or(&selected.code);
-    let groups = coalesce::coalesce(code, &liveness::live_ranges(code, &selected.values));
-    let registers = profile
-        .registers
-        .clamp(Profile::MIN_REGISTERS, Profile::MAX_REGISTERS);
-    let allocation = allocate::allocate(&groups, &selected.values, registers);
-    let (mut code, usage) = rewrite::rewrite(code, &allocation);
+    let mut selected = select::select(shader.entry(), profile)?;
+    schedule::schedule(&mut selected.code);
+    let (mut code, usage, spills) = place(&selected, profile);
     if validate {
         check::check(&selected.code, &code, usage, profile)?;
     }
@@ -101,7 +96,7 @@ fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode
         code,
         target: profile.target,
         usage,
-        spills: allocation.spills,
+        spills,
         scratch_words,
         shared_bytes: shader.info.shared_bytes,
         constants: Buffer::from_words(&shader.info.constant_words),
@@ -109,6 +104,19 @@ fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode
         output_rows,
         has_barrier,
     })))
+}
+
+/// Gives the code with places for its values, how many it uses, and how many values are spilled.
+fn place(selected: &select::Selected, profile: &Profile) -> (Code, Usage, u32) {
+    let flagged = flags::assign_flags(selected, profile.flags.clamp(1, Profile::MAX_FLAGS));
+    let code = flagged.as_ref().unwrap_or(&selected.code);
+    let groups = coalesce::coalesce(code, &liveness::live_ranges(code, &selected.values));
+    let registers = profile
+        .registers
+        .clamp(Profile::MIN_REGISTERS, Profile::MAX_REGISTERS);
+    let allocation = allocate::allocate(&groups, &selected.values, registers);
+    let (code, usage) = rewrite::rewrite(code, &allocation);
+    (code, usage, allocation.spills)
 }
 
 /// How many input rows and output rows the code reaches.

@@ -169,6 +169,14 @@ impl Code {
         });
     }
 
+    /// Puts the instruction at each index of `order` in that index's place.
+    pub fn reorder(&mut self, order: &[u32]) {
+        self.records = order
+            .iter()
+            .map(|&index| self.records[index as usize])
+            .collect();
+    }
+
     pub fn set_operation(&mut self, index: usize, operation: Operation) {
         self.records[index].operation = operation;
     }

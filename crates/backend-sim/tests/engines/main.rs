@@ -1,5 +1,6 @@
 //! Every engine, at every SIMD level that the host has, against the reference interpreter.
 
+mod code;
 mod flow;
 mod generator;
 mod harness;

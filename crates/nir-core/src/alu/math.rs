@@ -210,3 +210,104 @@ pub fn pow<M: Machine>(m: &mut M, x: M::Value, y: M::Value) -> M::Value {
     let product = m.apply(FMul, &[y, logarithm]);
     exp2(m, product)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn run(function: fn(&mut Direct, u32) -> u32, x: f32) -> f32 {
+        f32::from_bits(function(&mut Direct, x.to_bits()))
+    }
+
+    /// Floats of both signs and every exponent, with magnitudes below `limit`.
+    fn samples(limit: f32) -> impl Iterator<Item = f32> {
+        (0..limit.to_bits())
+            .step_by(7919)
+            .map(f32::from_bits)
+            .flat_map(|x| [x, -x])
+    }
+
+    fn ulps(found: f32, exact: f64) -> f64 {
+        let rounded = (exact as f32).abs();
+        (f64::from(found) - exact).abs() / f64::from(rounded.next_up() - rounded)
+    }
+
+    fn assert_below(bound: f64, errors: impl Iterator<Item = f64>) {
+        let worst = errors.max_by(f64::total_cmp).unwrap();
+        assert!((0.0..bound).contains(&worst), "{worst}");
+    }
+
+    // Piglit allows these functions a relative error of 1e-5 or more, which is 84 ULP at least.
+
+    #[test]
+    fn sine_and_cosine_are_accurate() {
+        assert_below(
+            2.5,
+            samples(3.0).map(|x| ulps(run(sin, x), f64::from(x).sin())),
+        );
+        assert_below(
+            2e-7,
+            samples(1e5).map(|x| (f64::from(run(sin, x)) - f64::from(x).sin()).abs()),
+        );
+        assert_below(
+            2e-7,
+            samples(1e5).map(|x| (f64::from(run(cos, x)) - f64::from(x).cos()).abs()),
+        );
+        assert!(
+            samples(f32::INFINITY).all(|x| run(sin, x).abs() <= 1.0 && run(cos, x).abs() <= 1.0)
+        );
+    }
+
+    #[test]
+    fn powers_and_logarithms_are_accurate() {
+        assert_below(
+            1.5,
+            samples(155.0)
+                .filter(|&x| x < 128.0)
+                .map(|x| ulps(run(exp2, x), f64::from(x).exp2())),
+        );
+        assert_below(
+            2.5,
+            samples(f32::INFINITY)
+                .filter(|&x| x > 0.0)
+                .map(|x| ulps(run(log2, x), f64::from(x).log2())),
+        );
+        for y in [-2.0, 0.4545, 5.0_f32] {
+            let power = |x: f32| f32::from_bits(pow(&mut Direct, x.to_bits(), y.to_bits()));
+            let bases = samples(16.0).filter(|&x| x > 0.0625);
+            assert_below(
+                20.0,
+                bases.map(|x| ulps(power(x), f64::from(x).powf(y.into()))),
+            );
+        }
+    }
+
+    #[test]
+    fn exact_and_special_values() {
+        for exponent in -149..128 {
+            let power = 2f64.powi(exponent) as f32;
+            assert_eq!(
+                (run(exp2, exponent as f32), run(log2, power)),
+                (power, exponent as f32)
+            );
+        }
+        let infinity = f32::INFINITY;
+        assert_eq!([run(sin, 0.0), run(cos, 0.0)], [0.0, 1.0]);
+        assert_eq!(
+            [-infinity, 128.0, infinity].map(|x| run(exp2, x)),
+            [0.0, infinity, infinity]
+        );
+        assert_eq!(
+            [0.0, -0.0, infinity].map(|x| run(log2, x)),
+            [-infinity, -infinity, infinity]
+        );
+        let undefined = [
+            run(sin, infinity),
+            run(cos, f32::NAN),
+            run(exp2, f32::NAN),
+            run(log2, -1.0),
+            run(log2, f32::NAN),
+        ];
+        assert!(undefined.iter().all(|value| value.is_nan()));
+    }
+}
