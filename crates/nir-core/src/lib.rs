@@ -5,6 +5,7 @@
 
 mod alu;
 mod analysis;
+mod binary;
 mod diagnostic;
 mod edit;
 mod ir;
@@ -15,6 +16,7 @@ mod text;
 
 pub use alu::{AluOp, Class, Evaluation, float, math};
 pub use analysis::{Dominance, Graph};
+pub use binary::BINARY_MAGIC;
 pub use diagnostic::*;
 #[doc(hidden)]
 pub use edit::raw;

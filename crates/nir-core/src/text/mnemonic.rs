@@ -236,7 +236,7 @@ fn parse_intrinsic(words: &[&str]) -> Option<Intrinsic> {
 }
 
 /// Reads the mnemonic of an operation whose operands are all values.
-pub(super) fn parse_op(mnemonic: &str) -> Option<Op> {
+pub(crate) fn parse_op(mnemonic: &str) -> Option<Op> {
     if let Some(op) = AluOp::from_name(mnemonic)
         .map(Op::Alu)
         .or(Jump::from_name(mnemonic).map(Op::Jump))

@@ -6,6 +6,9 @@ mod parse_declarations;
 mod print;
 mod scanner;
 
+pub(crate) use mnemonic::parse_op;
+pub(crate) use parse_code::MAX_DEPTH;
+pub(crate) use parse_declarations::type_from_text;
 pub use print::{Line, Subject, listing};
 
 /// The version that the first line names.

@@ -12,7 +12,7 @@ use crate::{
 };
 
 /// Lowering a source's loops, switches, returns and calls can nest its code deeper than it was written.
-const MAX_DEPTH: usize = 16 * MAX_NESTING;
+pub(crate) const MAX_DEPTH: usize = 16 * MAX_NESTING;
 
 /// A call whose callee may be declared later.
 pub(super) struct Call {

@@ -142,6 +142,13 @@ fn parse_stride(scanner: &mut Scanner) -> Parsed<Option<u32>> {
         .transpose()
 }
 
+/// Reads a text that is one type and nothing else.
+pub(crate) fn type_from_text(text: String) -> Option<Type> {
+    let source = Source::new("", text);
+    let scanner = &mut Scanner::new(&source);
+    parse_type(scanner, 0).ok().filter(|_| scanner.at_end())
+}
+
 fn parse_type(scanner: &mut Scanner, depth: usize) -> Parsed<Type> {
     if depth > MAX_NESTING {
         return scanner.error_at(
