@@ -144,3 +144,74 @@ fn possible(function: &Function, source: Swizzled, depth: u32) -> u64 {
         _ => all,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use nir_core::{Class, Evaluation, Shader, Shape, Stage, Target};
+    use nir_float_check::edge_values;
+    use rand::rngs::SmallRng;
+    use rand::seq::IndexedRandom;
+    use rand::{Rng, SeedableRng};
+
+    use super::*;
+
+    /// Builds random expressions whose values are known, and holds the analyses to them.
+    #[test]
+    fn nothing_false_is_claimed() {
+        let mut random = SmallRng::seed_from_u64(5);
+        let mut leaves = edge_values(32);
+        leaves.extend([2, 3, 7, 31, 33, 255, 0xffff_ffff]);
+        let ops: Vec<AluOp> = AluOp::ALL
+            .iter()
+            .copied()
+            .filter(|op| {
+                op.operands()
+                    .iter()
+                    .chain([&op.result()])
+                    .all(|&class| class != Class::Long)
+            })
+            .collect();
+        let mut claims = 0;
+        for _ in 0..6000 {
+            let mut target = Target::IEEE;
+            target.float32.flush_subnormals = random.random();
+            let mut shader = Shader::new(Stage::Fragment);
+            let mut b = shader.edit(Shader::ENTRY);
+            let mut values = Vec::new();
+            for raw in [(); 3].map(|()| *leaves.choose(&mut random).unwrap()) {
+                values.extend([
+                    (b.undef(Shape::WORD), raw),
+                    (b.constant_bits(32, &[raw]), raw),
+                ]);
+            }
+            for _ in 0..24 {
+                let op = *ops.choose(&mut random).unwrap();
+                let operands = [(); 3].map(|()| *values.choose(&mut random).unwrap());
+                let raw = op.evaluate(
+                    &Evaluation {
+                        target: &target,
+                        bits: 32,
+                        result_bits: 32,
+                    },
+                    operands.map(|(_, raw)| raw),
+                );
+                let value = b.alu_sized(
+                    op,
+                    &operands.map(|(value, _)| value)[..op.operands().len()],
+                    32,
+                );
+                let (facts, possible) = (
+                    Facts::of(&b, value.component(0)),
+                    possible_bits(&b, value.component(0)),
+                );
+                assert!(
+                    Facts::of_bits(raw, 32).contains(facts) && raw & !possible == 0,
+                    "{op} of {operands:x?} is {raw:#x}, not {facts:?} in {possible:#x}"
+                );
+                claims += u32::from(!facts.is_empty() || possible != 0xffff_ffff);
+                values.push((value, raw));
+            }
+        }
+        assert!(claims > 30_000);
+    }
+}
