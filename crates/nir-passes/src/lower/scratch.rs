@@ -50,5 +50,11 @@ pub fn lower_scratch(editor: &mut Editor) -> Result<(), Diagnostic> {
             },
         );
     }
+    // The GPU has no derefs, so those that nothing used cannot wait for an optional pass.
+    editor.for_each_inst(|b, inst| {
+        if b[inst].op.is_deref() {
+            b.remove_if_unused(inst);
+        }
+    });
     Ok(())
 }
