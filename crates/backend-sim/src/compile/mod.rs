@@ -66,7 +66,7 @@ pub fn compile_validated(shader: &Shader, profile: &Profile) -> Result<MachineCo
 
 fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode, Error> {
     let mut selected = select::select(shader.entry(), profile)?;
-    schedule::schedule(&mut selected.code);
+    schedule::schedule(&mut selected.code, profile.registers);
     let (mut code, usage, spills) = place(&selected, profile);
     if validate {
         check::check(&selected.code, &code, usage, profile)?;

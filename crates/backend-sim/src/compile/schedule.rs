@@ -1,7 +1,8 @@
 //! Orders the instructions of each block so that fewer values are live at once.
 //!
 //! A pure instruction waits until something needs its result, unless running it frees as much as it
-//! takes. A block keeps the order that it had unless the new one has a lower peak.
+//! takes. That puts dependent instructions next to each other, so a block keeps the order that it had
+//! unless that needs over a quarter of the registers, and the new one needs fewer.
 
 use std::ops::Range;
 
@@ -13,7 +14,8 @@ use crate::isa::{Code, Instruction, Operand, Operation, Virtual};
 /// A value with more readers left than this does not make them run, so that time stays linear.
 const FEW_READERS: usize = 8;
 
-pub fn schedule(code: &mut Code) {
+pub fn schedule(code: &mut Code, registers: u32) {
+    let allowance = registers as i32 / 4;
     let mut scheduler = Scheduler {
         code,
         unread: SecondaryMap::new(),
@@ -41,7 +43,7 @@ pub fn schedule(code: &mut Code) {
     });
     let mut start = 0;
     for end in ends.map(|(index, _)| index + 1).chain([code.len()]) {
-        scheduler.block(start..end);
+        scheduler.block(start..end, allowance);
         start = end;
     }
     let order = scheduler.order;
@@ -83,7 +85,14 @@ struct Scheduler<'a> {
 }
 
 impl Scheduler<'_> {
-    fn block(&mut self, block: Range<usize>) {
+    fn block(&mut self, block: Range<usize>, allowance: i32) {
+        let original: Vec<u32> = (block.start as u32..block.end as u32).collect();
+        let peak = self.peak(&original);
+        if peak <= allowance {
+            self.placed[block].fill(true);
+            return self.order.extend(original);
+        }
+        self.unplace(&original);
         self.block = block.clone();
         let code = self.code;
         // First what has an effect, then what later blocks need, and last what ends the block.
@@ -102,20 +111,31 @@ impl Scheduler<'_> {
         }
         block.clone().for_each(|index| self.demand(index));
 
-        let original: Vec<u32> = (block.start as u32..block.end as u32).collect();
         let new = self.order.split_off(block.start);
-        let keep = new == original || self.peak(&original) <= self.peak(&new);
-        self.order.extend(if keep { original } else { new });
+        self.unplace(&new);
+        let better = if self.peak(&new) < peak {
+            new
+        } else {
+            original
+        };
+        self.order.extend(better);
     }
 
-    /// The most words that some placed instructions hold at once, beyond those live before them.
-    fn peak(&mut self, order: &[u32]) -> i32 {
-        let instructions = || order.iter().map(|&index| self.code.get(index as usize));
-        for (value, _) in instructions().flat_map(|instruction| virtuals(instruction.sources)) {
+    /// Counts the reads of some instructions as yet to come.
+    fn unplace(&mut self, order: &[u32]) {
+        for (value, _) in order
+            .iter()
+            .flat_map(|&index| virtuals(self.code.get(index as usize).sources))
+        {
             self.unread[value] += 1;
         }
+    }
+
+    /// Counts their reads as done, and gives the most words that they hold at once, beyond those that
+    /// were live before them.
+    fn peak(&mut self, order: &[u32]) -> i32 {
         let (mut live, mut peak) = (0, 0);
-        for instruction in instructions() {
+        for instruction in order.iter().map(|&index| self.code.get(index as usize)) {
             for (value, words) in virtuals(instruction.sources) {
                 self.unread[value] -= 1;
                 live -= if self.unread[value] == 0 { words } else { 0 };

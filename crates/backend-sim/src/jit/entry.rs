@@ -6,6 +6,8 @@
 //! bindings as the address.
 #![allow(unsafe_code)]
 
+use std::mem::{MaybeUninit, offset_of};
+
 use memmap2::{Mmap, MmapMut};
 use sim_runtime::{Bindings, Fault, LANES, Row, TextureUnit, Wave, Workspace};
 use smallvec::SmallVec;
@@ -46,12 +48,23 @@ pub struct Pass<'a> {
     function: &'a Function,
     resources: &'a Resources<'a>,
     pub lane_numbers: Row,
-    pub arguments: [Row; MAX_SOURCE_ROWS],
-    pub results: [Row; MAX_RESULT_ROWS],
+    /// They are given zeros if there is a unit to see them.
+    rows: MaybeUninit<UnitRows>,
+}
+
+impl Pass<'_> {
+    pub const ARGUMENTS: usize = offset_of!(Pass, rows) + offset_of!(UnitRows, arguments);
+    pub const RESULTS: usize = offset_of!(Pass, rows) + offset_of!(UnitRows, results);
+}
+
+#[repr(C)]
+struct UnitRows {
+    arguments: [Row; MAX_SOURCE_ROWS],
+    results: [Row; MAX_RESULT_ROWS],
 }
 
 /// # Safety
-/// The pass's frame must be valid, with its scratch memory.
+/// The pass's frame must be valid, with its scratch memory, and its rows initialized.
 unsafe extern "sysv64" fn run_unit(pass: &mut Pass, unit: u32, executing: u64) {
     let function = pass.function;
     // SAFETY: the scratch memory follows the frame, and the waiting code holds no reference to it.
@@ -62,10 +75,12 @@ unsafe extern "sysv64" fn run_unit(pass: &mut Pass, unit: u32, executing: u64) {
         words,
         lanes: function.width.lanes(),
     };
+    // SAFETY: the caller has seen to it.
+    let rows = unsafe { pass.rows.assume_init_mut() };
     function.units[unit as usize].execute(
         pass.resources,
-        &pass.arguments,
-        &mut pass.results,
+        &rows.arguments,
+        &mut rows.results,
         scratch,
         executing,
         pass.helpers,
@@ -201,9 +216,11 @@ impl Function {
             function: self,
             resources: &resources,
             lane_numbers: Row(std::array::from_fn(|lane| lane as u32)),
-            arguments: [Row::ZERO; MAX_SOURCE_ROWS],
-            results: [Row::ZERO; MAX_RESULT_ROWS],
+            rows: MaybeUninit::uninit(),
         };
+        if !self.units.is_empty() {
+            pass.rows = MaybeUninit::zeroed();
+        }
         if let Some(prologue) = self.prologue {
             // SAFETY: the prologue reaches only the invariants, the addresses and the first frame.
             unsafe { self.enter(prologue, &mut pass) };

@@ -70,6 +70,15 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         ..
     } = lowerer;
     let reads = code.remove_dead_code();
+    // Lanes that wait in a loop are wasted, and the layout of scratch memory is settled by now.
+    let waits = program
+        .code
+        .iter()
+        .zip(&divergence.constructs)
+        .any(|(at, construct)| at.operation == Operation::Loop && construct.divergent);
+    if !waits && program.scratch_words == 0 && code.is_bound_by_latency() {
+        code.width.copies = 4;
+    }
     let needed = supplies.into_iter().filter(|&(value, ..)| reads[value] > 0);
     Lowered {
         code,

@@ -22,7 +22,9 @@ pub struct Lifetimes {
     pub next_uses: Vec<[u32; 4]>,
     /// Where each value is first read or written.
     pub first_uses: SecondaryMap<Value, u32>,
-    /// The position of each label, and for a loop's label that of its end.
+    /// The variable that each value is moved to.
+    pub assigned_to: SecondaryMap<Value, Option<Value>>,
+    /// The position of each label,and for a loop's label that of its end.
     pub labels: Vec<(u32, u32)>,
     /// The size of the frame, in vectors.
     pub frame: u32,
@@ -69,6 +71,7 @@ impl Lifetimes {
             next_uses: vec![[NEVER; 4]; insts.len()],
             first_uses: SecondaryMap::with_default(NEVER),
             labels: vec![(0, 0); code.labels as usize],
+            assigned_to: SecondaryMap::new(),
             frame: 0,
         };
         lifetimes.lives.resize(code.values.len());
@@ -85,6 +88,9 @@ impl Lifetimes {
         for (at, inst) in (0..).zip(insts) {
             match inst.op {
                 Op::Label(label) => self.labels[label.0 as usize] = (at, at),
+                Op::Move if !open.is_empty() => {
+                    self.assigned_to[inst.sources[0].unwrap()] = inst.result.expand()
+                }
                 Op::Loop(label) => open.push((label, at)),
                 Op::EndLoop => {
                     let (label, start) = open.pop().expect("loops nest");

@@ -165,3 +165,23 @@ pub struct VectorCode {
     pub invariants: u32,
     pub labels: u32,
 }
+
+impl VectorCode {
+    /// Whether more copies would pay for the registers and the code that they take: it is small, and
+    /// many of its instructions need the result of the one before. Gathers keep the host busy anyway.
+    pub fn is_bound_by_latency(&self) -> bool {
+        let follows = |pair: &&[Inst]| {
+            pair[1]
+                .sources()
+                .any(|source| pair[0].result == source.into())
+        };
+        let gathers = self
+            .body
+            .iter()
+            .any(|inst| matches!(inst.op, Op::GatherPairs(..) | Op::Gather(_, 1..)));
+        let length = self.body.len();
+        !gathers
+            && length < 2000
+            && (length < 50 || 3 * self.body.windows(2).filter(follows).count() > length)
+    }
+}

@@ -266,13 +266,8 @@ impl Emitter<'_> {
     fn scatter(&mut self, memory: Memory, mask: Value) {
         self.lane_bits(mask);
         self.base(memory, RDI);
-        let argument = |row: usize| {
-            Rm::Indexed(
-                PASS,
-                (offset_of!(Pass, arguments) + row * size_of::<Row>()) as i32,
-                RCX,
-            )
-        };
+        let argument =
+            |row: usize| Rm::Indexed(PASS, (Pass::ARGUMENTS + row * size_of::<Row>()) as i32, RCX);
         let assembler = self.assembler();
         assembler.scalar(Scalar::TEST, RAX, Rm::Register(RAX));
         let top = assembler.jump(When::Zero);

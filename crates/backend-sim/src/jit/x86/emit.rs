@@ -123,6 +123,17 @@ impl Emitter<'_> {
         for source in &uses {
             self.registers.operand(source.part);
         }
+        // One load serves all copies, if that pushes nothing out.
+        for source in uses.iter().filter(|source| {
+            !is_last && inst.op != Op::Move && code.values[source.part.value].shared
+        }) {
+            if self.registers.has_room(2) {
+                self.registers.load(source.part);
+            }
+        }
+        if let Some(result) = inst.result.expand() {
+            self.registers.favour(self.registers.part(result, copy));
+        }
         let offset = copy * code.width.vector_bytes();
         let row = |number: usize| number * size_of::<Row>() + offset;
         let result = match inst.op {
@@ -167,15 +178,12 @@ impl Emitter<'_> {
             Op::ReadOutput(word) => {
                 Some(self.read(x86::LOAD, Rm::At(OUTPUTS, row(word.into()) as i32), &[]))
             }
-            Op::Argument(number) => self.write(
-                uses[0],
-                field(offset_of!(Pass, arguments) + row(number.into())),
-            ),
-            Op::Result(number) => Some(self.read(
-                x86::LOAD,
-                field(offset_of!(Pass, results) + row(number.into())),
-                &[],
-            )),
+            Op::Argument(number) => {
+                self.write(uses[0], field(Pass::ARGUMENTS + row(number.into())))
+            }
+            Op::Result(number) => {
+                Some(self.read(x86::LOAD, field(Pass::RESULTS + row(number.into())), &[]))
+            }
             Op::Gather(memory, _) | Op::GatherPairs(memory, _) => {
                 if copy == 0 {
                     self.base(memory, RDX);
@@ -224,11 +232,17 @@ impl Emitter<'_> {
 
     /// A register for a result that is written after the sources are read.
     fn destination(&mut self, uses: &[Use]) -> u8 {
-        let dying = uses
-            .iter()
-            .filter(|source| source.dies)
-            .find_map(|source| self.registers.place(source.part));
-        dying.unwrap_or_else(|| self.registers.claim())
+        let dying = || {
+            uses.iter()
+                .filter(|source| source.dies)
+                .filter_map(|source| self.registers.place(source.part))
+        };
+        let favoured = self.registers.favoured.filter(|&number| {
+            self.registers.is_free(number) || dying().any(|other| other == number)
+        });
+        favoured
+            .or_else(|| dying().next())
+            .unwrap_or_else(|| self.registers.claim())
     }
 
     /// A register that holds the source and may be overwritten.
@@ -302,9 +316,11 @@ impl Emitter<'_> {
     /// sources, and their places.
     fn arrange(&mut self, uses: &[Use]) -> ([usize; 3], u8, u8, Rm) {
         let cost = |&index: &usize| match (self.in_register(uses[index]), uses[index].dies) {
-            (true, true) => 0,
-            (false, _) => 1,
-            (true, false) => 2,
+            (true, true) => {
+                u8::from(self.registers.place(uses[index].part) != self.registers.favoured)
+            }
+            (false, _) => 2,
+            (true, false) => 3,
         };
         let first = (0..3).min_by_key(cost).expect("there are three");
         let (mut second, mut third) = ((first + 1) % 3, (first + 2) % 3);

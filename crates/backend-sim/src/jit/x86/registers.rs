@@ -59,6 +59,10 @@ pub struct Registers<'a> {
     places: Vec<[Option<u8>; 4]>,
     /// Where each value is next read.
     upcoming: SecondaryMap<Value, u32>,
+    /// The register that each copy of a variable had at the top of the latest loop.
+    loop_places: Vec<[Option<u8>; 4]>,
+    /// The register that the present result had best be in.
+    pub favoured: Option<u8>,
     /// As bits: all registers, and those that the present instruction needs.
     all: u32,
     locked: u32,
@@ -74,6 +78,8 @@ impl<'a> Registers<'a> {
             lifetimes,
             contents: Contents::default(),
             places: vec![[None; 4]; code.values.len()],
+            loop_places: vec![[None; 4]; code.values.len()],
+            favoured: None,
             locked: 0,
         }
     }
@@ -132,6 +138,16 @@ impl<'a> Registers<'a> {
                 number
             }
         }
+    }
+
+    /// Favours the register in which the variable that `result` is for must be when its loop goes round.
+    pub fn favour(&mut self, result: Part) {
+        let variable = self.lifetimes.assigned_to[result.value].unwrap_or(result.value);
+        self.favoured = self.loop_places[variable.index()][usize::from(result.copy)];
+    }
+
+    pub fn is_free(&self, number: u8) -> bool {
+        (self.contents.used | self.locked) >> number & 1 == 0
     }
 
     pub fn has_room(&self, count: u32) -> bool {
@@ -277,6 +293,9 @@ impl<'a> Registers<'a> {
             }
         }
         self.unlock();
+        for (number, part) in self.contents.iter() {
+            self.loop_places[part.value.index()][usize::from(part.copy)] = Some(number);
+        }
     }
 
     /// Emits what turns the contents `from` into those of a label at `position`.
@@ -307,7 +326,14 @@ impl<'a> Registers<'a> {
                     .vector(x86::LOAD, target, 0, Rm::Register(source), 0);
                 continue;
             }
-            // Only cycles are left. Three exclusive ors exchange two registers.
+            // Only cycles are left. A spare register opens one.
+            if let Some(spare) = numbers(self.all & !to.used).next() {
+                self.assembler
+                    .vector(x86::LOAD, spare, 0, Rm::Register(moves[0].1), 0);
+                moves[0].1 = spare;
+                continue;
+            }
+            // Three exclusive ors exchange two registers.
             let (target, source) = moves.remove(0);
             for (a, b) in [(target, source), (source, target), (target, source)] {
                 self.assembler.vector(x86::XOR, a, a, Rm::Register(b), 0);
