@@ -114,7 +114,9 @@ impl Trial {
     fn new(setting: Setting, original: &Shader) -> Result<Self, Finding> {
         let reference = Interpreter::new(original.clone(), setting.options.profile.target);
         Ok(Self {
-            expected: setting.run(&reference).map_err(blame("the source"))?,
+            expected: setting
+                .run(&reference)
+                .map_err(blame("the reference run"))?,
             setting,
         })
     }

@@ -9,6 +9,8 @@ use crate::analysis::knowledge::{Facts, possible_bits};
 pub enum Condition {
     /// Of how the value is made or used.
     Place(fn(&Function, Swizzled) -> bool),
+    /// That they are not both constants.
+    NotBothConst,
     /// That a fact about a float is known.
     Float(Facts),
     /// Of the bits that may be set in each. The third argument is the size.
@@ -23,6 +25,7 @@ impl Condition {
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "not_const" => Self::Place(|function, a| function.constant(a.value).is_none()),
+            "not_both_const" => Self::NotBothConst,
             "not_used_by_if" => Self::Place(|function, a| !function.used_by_if(a.value)),
             "needs_register" => Self::Place(needs_register),
             "number" => Self::Float(Facts::NUMBER),
@@ -54,6 +57,7 @@ impl Condition {
         );
         match self {
             Self::Place(test) => test(function, a),
+            Self::NotBothConst => constant(a).and(constant(b)).is_none(),
             Self::Float(facts) => Facts::of(function, a).contains(facts),
             Self::Bits(test) => test(possible(a), possible(b), bits),
             Self::Bound(test) => constant(b).is_some_and(|b| test(possible(a), b, bits)),

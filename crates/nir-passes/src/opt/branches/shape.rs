@@ -133,7 +133,7 @@ fn merge_into_previous(editor: &mut Editor, second: Construct) {
         .for_each(|(phi, _)| editor.remove_if_unused(phi));
 }
 
-/// The operands and conditions inside a region.
+/// The operands and conditions inside a region, and the phi sources that its jumps deliver.
 fn reads_in(editor: &Editor, region: Region) -> Vec<Use> {
     let mut reads = Vec::new();
     for block in editor.blocks_in(editor.span(region)) {
@@ -144,6 +144,16 @@ fn reads_in(editor: &Editor, region: Region) -> Vec<Use> {
         {
             reads.push(condition);
         }
+        let left_loop = editor
+            .jump_of(block)
+            .and_then(|jump| Some((jump, editor.enclosing_loop(block)?)));
+        let target = match left_loop {
+            Some((Jump::Break, inside)) => editor[inside].after,
+            Some((Jump::Continue, inside)) => editor.span(Region::Loop(inside)).first,
+            _ => continue,
+        };
+        let sources = editor.phis(target).flat_map(|phi| editor.operands(phi));
+        reads.extend(sources.filter(|&source| editor.use_block(source) == block));
     }
     reads
 }

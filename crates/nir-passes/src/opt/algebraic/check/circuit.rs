@@ -54,11 +54,9 @@ impl Circuit {
         };
         circuit.pattern_end = circuit.wire(instance, instance.values[0], &mut wires) + 1;
         circuit.replacement = circuit.wire(instance, instance.replacement, &mut wires);
-        for &(condition, nodes) in rule
-            .conditions
-            .iter()
-            .filter(|(condition, _)| !matches!(condition, Condition::Place(_)))
-        {
+        for &(condition, nodes) in rule.conditions.iter().filter(|(condition, _)| {
+            !matches!(condition, Condition::Place(_) | Condition::NotBothConst)
+        }) {
             let [a, b] = nodes
                 .map(|node| circuit.wire(instance, instance.values[usize::from(node)], &mut wires));
             let test = circuit.add(Function::Test(condition), [a, b, 0], 1);
@@ -126,7 +124,7 @@ impl Circuit {
             Function::Test(
                 Condition::Bits(test) | Condition::Bound(test) | Condition::Constants(test),
             ) => test(a, b, size).into(),
-            Function::Test(Condition::Place(_)) => 1,
+            Function::Test(Condition::Place(_) | Condition::NotBothConst) => 1,
         }
     }
 

@@ -171,7 +171,8 @@ fn emit_pattern(
         }
         Kind::Variable { is_constant: false } => {
             let is_about_it = |(condition, nodes): &(Condition, [u8; 2])| {
-                nodes.contains(&(index as u8)) && !matches!(condition, Condition::Place(_))
+                nodes.contains(&(index as u8))
+                    && !matches!(condition, Condition::Place(_) | Condition::NotBothConst)
             };
             if rule.conditions.iter().any(is_about_it) && bits > 1 {
                 something_known(b, bits, random)
