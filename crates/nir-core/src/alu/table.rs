@@ -95,16 +95,19 @@ macro_rules! opcodes {
             }
 
             /// What its operands are. There are three at most.
+            #[inline]
             pub fn operands(self) -> &'static [Class] {
                 match self { $(Self::$variant => &[$(Class::$class),*],)* }
             }
 
             /// What its result is.
+            #[inline]
             pub fn result(self) -> Class {
                 match self { $(Self::$variant => Class::$result,)* }
             }
 
             /// Whether its first two operands can be swapped.
+            #[inline]
             pub fn is_commutative(self) -> bool {
                 match self { $(Self::$variant => stringify!($($property)?) == "commutative",)* }
             }
@@ -232,16 +235,19 @@ opcodes! { e;
 
 impl AluOp {
     /// The operand whose size is the operation's main size.
+    #[inline]
     pub fn sizing_operand(self) -> usize {
         usize::from(self == Self::Bcsel)
     }
 
     /// Whether it compares two operands.
+    #[inline]
     pub fn is_comparison(self) -> bool {
         self.result() == Class::Truth
     }
 
     /// Whether it reads or writes a float, so that [`Freedoms`](crate::Freedoms) apply to it.
+    #[inline]
     pub fn is_float(self) -> bool {
         self.result().is_float() || self.operands()[0].is_float()
     }

@@ -121,6 +121,7 @@ impl Function {
     }
 
     /// The condition of an `if`; `None` for a loop.
+    #[inline]
     pub fn condition(&self, construct: Construct) -> Option<Value> {
         match self[construct].kind {
             ConstructKind::If { condition, .. } => Some(self.value(condition)),
@@ -139,6 +140,7 @@ impl Function {
     }
 
     /// The construct that follows a block in its region.
+    #[inline]
     pub fn construct_after(&self, block: Block) -> Option<Construct> {
         self[block].next.expand()
     }
@@ -165,6 +167,7 @@ impl Function {
     }
 
     /// The next block in program order: an `if`'s branches come between its neighbours.
+    #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {
         if let Some(construct) = self.construct_after(block) {
             return Some(self.span(Region::Then(construct)).first);
@@ -212,6 +215,7 @@ impl Function {
     }
 
     /// The jump that ends a block.
+    #[inline]
     pub fn jump_of(&self, block: Block) -> Option<Jump> {
         match self[self.last_inst(block)?].op {
             Op::Jump(jump) => Some(jump),

@@ -50,6 +50,7 @@ pub struct Alu {
 
 impl Alu {
     /// Its operands, each with as many components as the result.
+    #[inline]
     pub fn operands(&self) -> &[Swizzled] {
         &self.sources[..self.op.operands().len()]
     }
@@ -88,41 +89,49 @@ impl Function {
     }
 
     /// A bound on the indices of instructions, removed ones included.
+    #[inline]
     pub fn inst_capacity(&self) -> usize {
         self.insts.len()
     }
 
     /// Whether an instruction has not been removed.
+    #[inline]
     pub fn is_live(&self, inst: Inst) -> bool {
         self[inst].block.is_some()
     }
 
     /// The block that a live instruction is in.
+    #[inline]
     pub fn block_of(&self, inst: Inst) -> Block {
         self[inst].block.expect("the instruction has been removed")
     }
 
     /// A block's first instruction.
+    #[inline]
     pub fn first_inst(&self, block: Block) -> Option<Inst> {
         self[block].first.expand()
     }
 
     /// A block's last instruction.
+    #[inline]
     pub fn last_inst(&self, block: Block) -> Option<Inst> {
         self[block].last.expand()
     }
 
     /// The next instruction in the same block.
+    #[inline]
     pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
         self[inst].next.expand()
     }
 
     /// The previous instruction in the same block.
+    #[inline]
     pub fn previous_inst(&self, inst: Inst) -> Option<Inst> {
         self[inst].previous.expand()
     }
 
     /// A block's instructions, in order.
+    #[inline]
     pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
         std::iter::successors(self.first_inst(block), |&inst| self.next_inst(inst))
     }
@@ -133,12 +142,14 @@ impl Function {
     }
 
     /// A block's phis.
+    #[inline]
     pub fn phis(&self, block: Block) -> impl Iterator<Item = Inst> {
         self.insts(block)
             .take_while(|&inst| self[inst].op == Op::Phi)
     }
 
     /// An instruction as arithmetic, if it is that.
+    #[inline]
     pub fn as_alu(&self, inst: Inst) -> Option<Alu> {
         let InstData {
             op: Op::Alu(op),
@@ -165,6 +176,7 @@ impl Function {
     }
 
     /// The bits of a constant's components.
+    #[inline]
     pub fn constant(&self, value: Value) -> Option<&[u64]> {
         let Op::Const(start) = self[value].op else {
             return None;
@@ -185,6 +197,7 @@ impl Function {
     }
 
     /// The bits that a view of a constant has in every component, if they are all the same.
+    #[inline]
     pub fn splat_constant(&self, source: impl crate::IntoSource) -> Option<u64> {
         let source = source.into_source(self);
         let bits = self.constant(source.value)?;
@@ -197,6 +210,7 @@ impl Function {
 impl Index<Inst> for Function {
     type Output = InstData;
 
+    #[inline]
     fn index(&self, inst: Inst) -> &InstData {
         &self.insts[inst]
     }
@@ -205,6 +219,7 @@ impl Index<Inst> for Function {
 impl Index<Block> for Function {
     type Output = BlockData;
 
+    #[inline]
     fn index(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
@@ -213,6 +228,7 @@ impl Index<Block> for Function {
 impl Index<Construct> for Function {
     type Output = ConstructData;
 
+    #[inline]
     fn index(&self, construct: Construct) -> &ConstructData {
         &self.constructs[construct]
     }

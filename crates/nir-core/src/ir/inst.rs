@@ -77,6 +77,7 @@ impl Op {
     }
 
     /// Whether it must run even if nothing uses its value.
+    #[inline]
     pub fn has_effect(self) -> bool {
         match self {
             Self::Intrinsic(intrinsic) => intrinsic.has_effect(),
@@ -87,6 +88,7 @@ impl Op {
     }
 
     /// Whether its value depends on nothing but its operands, so that it may be moved or merged.
+    #[inline]
     pub fn is_pure(self) -> bool {
         match self {
             Self::Intrinsic(intrinsic) => intrinsic.is_pure(),

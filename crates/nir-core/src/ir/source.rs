@@ -24,6 +24,7 @@ impl Swizzled {
     }
 
     /// The value's components that it reads, in order.
+    #[inline]
     pub fn components(&self) -> &[u8] {
         &self.swizzle[..self.count.into()]
     }
@@ -48,6 +49,7 @@ impl Swizzled {
     }
 
     /// One of its components.
+    #[inline]
     pub fn component(self, index: u8) -> Self {
         self.select(&[index])
     }
@@ -69,6 +71,7 @@ impl Swizzled {
 
 impl Value {
     /// A view of one component.
+    #[inline]
     pub fn component(self, index: u8) -> Swizzled {
         Swizzled::new(self, &[index])
     }

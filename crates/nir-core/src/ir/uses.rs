@@ -59,6 +59,7 @@ impl UseData {
 
 impl Function {
     /// An instruction's operands, in order.
+    #[inline]
     pub fn operands(
         &self,
         inst: Inst,
@@ -74,21 +75,25 @@ impl Function {
     }
 
     /// The value that one of an instruction's operands reads.
+    #[inline]
     pub fn argument(&self, inst: Inst, index: usize) -> Value {
         self.value(self.operand(inst, index))
     }
 
     /// The values that an instruction's operands read.
+    #[inline]
     pub fn arguments(&self, inst: Inst) -> impl ExactSizeIterator<Item = Value> {
         self.operands(inst).map(|operand| self.value(operand))
     }
 
     /// The value that a use reads.
+    #[inline]
     pub fn value(&self, operand: Use) -> Value {
         self.uses[operand].value
     }
 
     /// The value that a use reads, with its swizzle.
+    #[inline]
     pub fn source(&self, operand: Use) -> Swizzled {
         let UseData { value, detail, .. } = self.uses[operand];
         match self.user(operand) {
@@ -101,6 +106,7 @@ impl Function {
     }
 
     /// Whose operand a use is.
+    #[inline]
     pub fn user(&self, operand: Use) -> User {
         match self.uses[operand].user.0 {
             word if word >> 31 == 0 => User::Inst(Inst::from_u32(word)),
@@ -109,6 +115,7 @@ impl Function {
     }
 
     /// All uses of a value, in no particular order.
+    #[inline]
     pub fn uses(&self, value: Value) -> impl Iterator<Item = Use> {
         std::iter::successors(self[value].first_use.expand(), |&operand| {
             self.uses[operand].next.expand()
@@ -147,6 +154,7 @@ impl Function {
     }
 
     /// Each predecessor that a phi names, with the value that comes from it.
+    #[inline]
     pub fn phi_sources(&self, phi: Inst) -> impl Iterator<Item = (Block, Value)> {
         self.operands(phi).filter_map(|operand| {
             let exit = self.phi_exit(operand);
@@ -163,11 +171,13 @@ impl Function {
     }
 
     /// Whether nothing uses a value.
+    #[inline]
     pub fn is_unused(&self, value: Value) -> bool {
         self[value].first_use.is_none()
     }
 
     /// Whether a value has just one use, be it an instruction's or an `if`'s.
+    #[inline]
     pub fn is_used_once(&self, value: Value) -> bool {
         self.uses(value).take(2).count() == 1
     }

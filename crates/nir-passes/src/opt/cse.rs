@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, Hash};
 
 use hashbrown::hash_table::Entry;
 use hashbrown::{DefaultHashBuilder, HashTable};
-use nir_core::{Block, Editor, Function, Inst, Intrinsic, Op, Shape, Swizzled, Value};
+use nir_core::{AluOp, Block, Editor, Function, Inst, Intrinsic, Op, Shape, Swizzled, Value};
 use smallvec::SmallVec;
 
 /// All that decides an instruction's value.
@@ -12,6 +12,8 @@ use smallvec::SmallVec;
 enum Key<'a> {
     Constant(u8, &'a [u64]),
     Phi(Block, Vec<(Block, Value)>),
+    /// The commonest case, in a form that is quick to make and to hash.
+    Alu(AluOp, Shape, [Swizzled; 3]),
     /// The block is there for what depends on which lanes are executing.
     Other(Op, Shape, SmallVec<[Swizzled; 3]>, Option<Block>),
 }
@@ -25,25 +27,32 @@ fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
             sources.sort_unstable();
             return Some(Key::Phi(function.block_of(inst), sources));
         }
+        Op::Alu(op) => {
+            let mut sources = [Value::from_u32(0).component(0); 3];
+            for (source, operand) in sources.iter_mut().zip(function.operands(inst)) {
+                *source = function.source(operand);
+            }
+            if op.is_commutative() && sources[0] > sources[1] {
+                sources.swap(0, 1);
+            }
+            return Some(Key::Alu(op, shape, sources));
+        }
         _ if op.is_pure() => None,
         Op::Intrinsic(Intrinsic::Derivative(_)) => Some(function.block_of(inst)),
         Op::Texture(texture) if texture.takes_derivatives() => Some(function.block_of(inst)),
         _ => return None,
     };
-    let mut operands: SmallVec<[Swizzled; 3]> = function
+    let operands = function
         .operands(inst)
         .map(|operand| function.source(operand))
         .collect();
-    if matches!(op, Op::Alu(op) if op.is_commutative()) && operands[0] > operands[1] {
-        operands.swap(0, 1);
-    }
     Some(Key::Other(op, shape, operands, block))
 }
 
 /// The survivor keeps only the float freedoms that both had.
 pub fn opt_cse(editor: &mut Editor) {
     let hasher = DefaultHashBuilder::default();
-    let mut seen = HashTable::<(u64, Inst)>::new();
+    let mut seen = HashTable::<(u64, Inst)>::with_capacity(editor.all_insts().count());
     editor.for_each_inst(|editor, inst| {
         let Some(own) = key(editor, inst) else { return };
         let hash = hasher.hash_one(&own);

@@ -11,7 +11,7 @@ use super::control::Control;
 use super::opcodes::{self as x86, Form, Opcode, avx2, avx512};
 use super::registers::{FRAME, OUTPUTS, PASS, Part, Registers};
 use crate::jit::entry::Pass;
-use crate::jit::vector::{Home, Inst, LaneSet, Lifetimes, Memory, NEVER, Op, VectorCode};
+use crate::jit::vector::{Home, Inst, LaneSet, Lifetimes, Memory, NEVER, Op, Value, VectorCode};
 
 /// The constant pool, and then two functions.
 pub struct HostCode {
@@ -114,16 +114,16 @@ impl Emitter<'_> {
 
     fn one_copy(&mut self, inst: &Inst, next_uses: [u32; 4], copy: usize, is_last: bool) {
         let code = self.registers.code;
-        let uses: smallvec::SmallVec<[Use; 3]> = (inst.sources().zip(next_uses))
-            .map(|(value, next)| Use {
-                part: self.registers.part(value, copy),
-                dies: next == NEVER && (is_last || !code.values[value].shared),
-            })
-            .collect();
-        for source in &uses {
-            self.registers.operand(source.part);
-        }
-        // One load serves all copies, if that pushes nothing out.
+        let mut uses = [Use { part: Part { value: Value::from_u32(0), copy: 0 }, dies: false }; 3];
+let mut count = 0;
+for (value, next) in inst.sources().zip(next_uses) {
+let part = self.registers.part(value, copy);
+self.registers.operand(part);
+uses[count] = Use { part, dies: next == NEVER && (is_last || !code.values[value].shared) };
+count += 1;
+}
+let uses = &uses[..count];
+// One load serves all copies, if that pushes nothing out.
         for source in uses.iter().filter(|source| {
             !is_last && inst.op != Op::Move && code.values[source.part.value].shared
         }) {
@@ -138,7 +138,7 @@ impl Emitter<'_> {
         let row = |number: usize| number * size_of::<Row>() + offset;
         let result = match inst.op {
             Op::Move => Some(self.writable(uses[0])),
-            Op::Host(opcode, immediate) => Some(self.host(opcode, immediate, &uses)),
+            Op::Host(opcode, immediate) => Some(self.host(opcode, immediate, uses)),
             Op::Fma {
                 double,
                 negate_product,
@@ -151,12 +151,10 @@ impl Emitter<'_> {
                         byte,
                         wide: double,
                         ..x86::FMA_132
-                    },
-                    &uses,
-                ))
+                    }, uses))
             }
-            Op::Select => Some(self.select(&uses)),
-            Op::Narrow => Some(self.narrow(&uses)),
+            Op::Select => Some(self.select(, uses)),
+            Op::Narrow => Some(self.narrow(, uses)),
             Op::LaneBits(set) => {
                 let bits = match set {
                     LaneSet::Active => offset_of!(Pass, active),
@@ -198,7 +196,7 @@ impl Emitter<'_> {
             Op::Broadcast(memory) => {
                 self.first_word(uses[0].part);
                 self.base(memory, RDX);
-                Some(self.read(x86::BROADCAST, Rm::Indexed(RDX, 0, RAX), &uses))
+                Some(self.read(x86::BROADCAST, Rm::Indexed(RDX, 0, RAX), uses))
             }
             Op::LoadScratch | Op::StoreScratch => {
                 if copy == 0 {

@@ -84,6 +84,7 @@ impl<'a> Registers<'a> {
         }
     }
 
+    #[inline]
     pub fn part(&self, value: Value, copy: usize) -> Part {
         Part {
             value,
@@ -95,6 +96,7 @@ impl<'a> Registers<'a> {
         }
     }
 
+    #[inline]
     pub fn home(&self, Part { value, copy }: Part) -> Rm {
         let bytes = self.code.width.vector_bytes() as u32;
         let copy = u32::from(copy) * bytes;
@@ -112,11 +114,13 @@ impl<'a> Registers<'a> {
         }
     }
 
+    #[inline]
     pub fn place(&self, part: Part) -> Option<u8> {
         self.places[part.value.index()][usize::from(part.copy)]
     }
 
     /// The part's register, which stays its own until [`Registers::unlock`], or else its home.
+    #[inline]
     pub fn operand(&mut self, part: Part) -> Rm {
         match self.place(part) {
             Some(number) => {
@@ -141,6 +145,7 @@ impl<'a> Registers<'a> {
     }
 
     /// Favours the register in which the variable that `result` is for must be when its loop goes round.
+    #[inline]
     pub fn favour(&mut self, result: Part) {
         let variable = self.lifetimes.assigned_to[result.value].unwrap_or(result.value);
         self.favoured = self.loop_places[variable.index()][usize::from(result.copy)];
@@ -150,6 +155,7 @@ impl<'a> Registers<'a> {
         (self.contents.used | self.locked) >> number & 1 == 0
     }
 
+    #[inline]
     pub fn has_room(&self, count: u32) -> bool {
         (self.all & !self.contents.used & !self.locked).count_ones() >= count
     }
@@ -184,6 +190,7 @@ impl<'a> Registers<'a> {
     }
 
     /// Records that a register has been given a part.
+    #[inline]
     pub fn hold(&mut self, number: u8, part: Part, dirty: bool) {
         self.release(number);
         self.forget(part);
@@ -193,12 +200,14 @@ impl<'a> Registers<'a> {
         self.places[part.value.index()][usize::from(part.copy)] = Some(number);
     }
 
+    #[inline]
     pub fn forget(&mut self, part: Part) {
         if let Some(number) = self.place(part) {
             self.release(number);
         }
     }
 
+    #[inline]
     fn release(&mut self, number: u8) {
         if let Some(part) = self.contents.parts[usize::from(number)].take() {
             self.places[part.value.index()][usize::from(part.copy)] = None;
@@ -226,10 +235,11 @@ impl<'a> Registers<'a> {
         }
     }
 
+    #[inline]
     pub fn set_next_use(&mut self, value: Value, position: u32) {
         self.upcoming[value] = position;
         if position == NEVER {
-            (0..4).for_each(|copy| self.forget(Part { value, copy }));
+            (0..self.code.width.copies as u8).for_each(|copy| self.forget(Part { value, copy }));
         }
     }
 

@@ -5,6 +5,7 @@ mod build;
 mod check;
 mod condition;
 mod matcher;
+mod outline;
 mod parse;
 mod rule;
 
@@ -14,6 +15,7 @@ use nir_core::{AluOp, Editor, Freedoms, Inst, Op};
 
 use super::constant_folding::fold;
 use crate::Context;
+use outline::Outline;
 use rule::Rule;
 
 /// How often one run rewrites what it has itself just emitted. The rest is left to the next run,
@@ -45,8 +47,9 @@ pub static FIND_FLRP: LazyLock<RuleSet> = rule_set!("find_flrp");
 /// What leaves the normal form of the others.
 pub static LATE: LazyLock<RuleSet> = rule_set!("late");
 
-/// Rules by the operation at the root of their patterns. The first that matches is applied.
-pub struct RuleSet(Vec<Vec<Rule>>);
+/// Rules by the operation at the root of their patterns, and their outlines likewise. The first
+/// that matches is applied.
+pub struct RuleSet(Vec<Vec<Rule>>, Vec<Vec<Outline>>);
 
 impl RuleSet {
     fn new(files: &[&'static str]) -> Self {
@@ -58,7 +61,16 @@ impl RuleSet {
                 rules[rule.root() as usize].push(rule);
             }
         }
-        Self(rules)
+        let outlines = rules
+            .iter()
+            .map(|rules| {
+                rules
+                    .iter()
+                    .map(|rule| Outline::of_pattern(&rule.pattern))
+                    .collect()
+            })
+            .collect();
+        Self(rules, outlines)
     }
 }
 
@@ -91,9 +103,11 @@ fn simplify(
         return;
     }
     let first_new = editor.inst_capacity() as u32;
+    let outline = Outline::of_inst(editor, inst);
     if rules.0[op as usize]
         .iter()
-        .any(|rule| apply(editor, context, rule, inst))
+        .zip(&rules.1[op as usize])
+        .any(|(rule, &needed)| outline.covers(needed) && apply(editor, context, rule, inst))
         && generations > 0
     {
         for new in (first_new..editor.inst_capacity() as u32).map(Inst::from_u32) {
