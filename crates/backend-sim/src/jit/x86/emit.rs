@@ -114,16 +114,25 @@ impl Emitter<'_> {
 
     fn one_copy(&mut self, inst: &Inst, next_uses: [u32; 4], copy: usize, is_last: bool) {
         let code = self.registers.code;
-        let mut uses = [Use { part: Part { value: Value::from_u32(0), copy: 0 }, dies: false }; 3];
-let mut count = 0;
-for (value, next) in inst.sources().zip(next_uses) {
-let part = self.registers.part(value, copy);
-self.registers.operand(part);
-uses[count] = Use { part, dies: next == NEVER && (is_last || !code.values[value].shared) };
-count += 1;
-}
-let uses = &uses[..count];
-// One load serves all copies, if that pushes nothing out.
+        let mut uses = [Use {
+            part: Part {
+                value: Value::from_u32(0),
+                copy: 0,
+            },
+            dies: false,
+        }; 3];
+        let mut count = 0;
+        for (value, next) in inst.sources().zip(next_uses) {
+            let part = self.registers.part(value, copy);
+            self.registers.operand(part);
+            uses[count] = Use {
+                part,
+                dies: next == NEVER && (is_last || !code.values[value].shared),
+            };
+            count += 1;
+        }
+        let uses = &uses[..count];
+        // One load serves all copies, if that pushes nothing out.
         for source in uses.iter().filter(|source| {
             !is_last && inst.op != Op::Move && code.values[source.part.value].shared
         }) {
@@ -151,10 +160,12 @@ let uses = &uses[..count];
                         byte,
                         wide: double,
                         ..x86::FMA_132
-                    }, uses))
+                    },
+                    uses,
+                ))
             }
-            Op::Select => Some(self.select(, uses)),
-            Op::Narrow => Some(self.narrow(, uses)),
+            Op::Select => Some(self.select(uses)),
+            Op::Narrow => Some(self.narrow(uses)),
             Op::LaneBits(set) => {
                 let bits = match set {
                     LaneSet::Active => offset_of!(Pass, active),
