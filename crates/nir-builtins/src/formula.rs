@@ -51,11 +51,6 @@ macro_rules! formulas {
         }
 
         impl Formula {
-            /// How many operands it takes. Output parameters are none.
-            pub fn operand_count(self) -> usize {
-                match self { $(Self::$variant => [$(stringify!($operand)),*].len(),)* }
-            }
-
             /// Gives the result's vectors, and then those of the output parameters.
             ///
             /// # Panics

@@ -55,16 +55,25 @@ macro_rules! ensure {
 
 pub(crate) use {bail, ensure};
 
+/// The levels that the statement around a deep expression takes, and the operand inside it.
+const SLACK: usize = 8;
+
 /// A reader of nested constructs, which refuses to go deeper than the limit.
 pub(crate) trait Nesting: Sized {
     fn depth(&mut self) -> &mut usize;
 
-    fn nested<T>(&mut self, at: Position, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+    /// Fails unless there is room for this many more levels.
+    fn check_depth(&mut self, more: usize, at: Position) -> Result<()> {
         ensure!(
-            *self.depth() <= MAX_NESTING,
+            *self.depth() + more <= MAX_NESTING + SLACK,
             at,
             "the nesting is deeper than the limit of {MAX_NESTING}"
         );
+        Ok(())
+    }
+
+    fn nested<T>(&mut self, at: Position, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.check_depth(1, at)?;
         *self.depth() += 1;
         let result = recurse(|| inner(self));
         *self.depth() -= 1;

@@ -114,9 +114,11 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn postfix(&mut self) -> Result<Expression<'a>> {
-        let mut base = self.primary()?;
+        let (mut base, mut links) = (self.primary()?, 0);
         loop {
             let mut at = self.peek().at;
+            self.check_depth(links, at)?;
+            links += 1;
             let kind = if self.eat("[") {
                 let index = if self.symbol() == "]" {
                     None
