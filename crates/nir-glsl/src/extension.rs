@@ -65,7 +65,8 @@ extensions! {
     TEXTURE_ARRAY = "GL_EXT_texture_array", 110, 0;
     INTEGER_FUNCTIONS = "GL_MESA_shader_integer_functions", 110, 300;
     IMAGE_ATOMIC = "GL_OES_shader_image_atomic", 0, 310;
-    DERIVATIVES = "GL_OES_standard_derivatives", 0, 100;
+    OES_IO_BLOCKS = "GL_OES_shader_io_blocks", 0, 310;
+    DERIVATIVES =  "GL_OES_standard_derivatives", 0, 100;
     TEXTURE_3D = "GL_OES_texture_3D", 0, 100;
 }
 

@@ -55,7 +55,7 @@ pub(crate) mod feature {
     pub const ARRAYS_OF_ARRAYS: Feature = since(430, 310).or(X::ARRAYS_OF_ARRAYS);
     pub const ATOMIC_COUNTERS: Feature = since(420, 310).or(X::ATOMIC_COUNTERS);
     pub const COMPUTE: Feature = since(430, 310).or(X::COMPUTE_SHADER);
-    pub const CUBE_ARRAYS: Feature = since(400, 0).or(X::CUBE_MAP_ARRAY);
+    pub const CUBE_ARRAYS: Feature = since(400, 320).or(X::CUBE_MAP_ARRAY);
     pub const DOUBLES: Feature = since(400, 0).or(X::FP64);
     pub const ENHANCED_LAYOUTS: Feature = since(440, 0);
     pub const GPU_SHADER5: Feature = since(400, 0).or(X::GPU_SHADER5);
@@ -64,7 +64,9 @@ pub(crate) mod feature {
     pub const INT_TO_UINT: Feature = GPU_SHADER5.or(X::INTEGER_FUNCTIONS);
     pub const PACK_420: Feature = since(420, 0).or(X::PACK_420);
     /// `precise`, `fma`, gather offsets and dynamic indices of samplers and blocks.
-    pub const PRECISE: Feature = GPU_SHADER5.or(X::ES_GPU_SHADER5);
+    pub const PRECISE: Feature = since(400, 320).or(X::GPU_SHADER5).or(X::ES_GPU_SHADER5);
+    /// `sample`, and the functions that interpolate.
+    pub const SAMPLE_INTERPOLATION: Feature = since(400, 320).or(X::GPU_SHADER5);
     /// Qualifiers in any order, and `layout(binding)`.
     pub const FREE_QUALIFIERS: Feature = since(420, 310).or(X::PACK_420);
     pub const STORAGE_BLOCKS: Feature = since(430, 310).or(X::STORAGE_BUFFER);

@@ -1,5 +1,9 @@
 //! The std140 and std430 rules for where the members of a block lie.
 
+use std::sync::Arc;
+
+use hashbrown::HashMap;
+use nir_core::limits::gl::MAX_SHADER_STORAGE_BLOCK_SIZE;
 use nir_core::limits::recurse;
 use nir_core::{Field, MatrixType, Mode, Packing, Scalar, StructType, Type};
 
@@ -11,17 +15,24 @@ use crate::types;
 const HUGE: u64 = 1 << 30;
 
 /// A type with explicit offsets and strides.
+#[derive(Clone)]
 struct Placed {
     ty: Type,
     align: u64,
     size: u64,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Rule {
     /// What arrays and structs are aligned to at least: 16 in std140.
     least_align: u64,
     row_major: bool,
+}
+
+/// Lays each struct out once for each rule. The structs must outlive it.
+#[derive(Default)]
+pub(crate) struct Layouts {
+    structs: HashMap<(*const StructType, Rule), Placed>,
 }
 
 /// A vector's alignment and size. Three components are aligned like four.
@@ -37,19 +48,19 @@ fn vector(scalar: Scalar, count: u8) -> (u64, u64) {
     )
 }
 
-impl Rule {
-    fn place(self, ty: &Type) -> Placed {
+impl Layouts {
+    fn place(&mut self, rule: Rule, ty: &Type) -> Placed {
         match ty {
             Type::Matrix(matrix) => {
-                let (length, count) = if self.row_major {
+                let (length, count) = if rule.row_major {
                     (matrix.columns, matrix.rows)
                 } else {
                     (matrix.rows, matrix.columns)
                 };
-                let align = vector(matrix.scalar, length).0.max(self.least_align);
+                let align = vector(matrix.scalar, length).0.max(rule.least_align);
                 let ty = Type::Matrix(MatrixType {
                     stride: Some(align as u32),
-                    row_major: self.row_major,
+                    row_major: rule.row_major,
                     ..*matrix
                 });
                 Placed {
@@ -59,8 +70,8 @@ impl Rule {
                 }
             }
             Type::Array(array) => {
-                let element = recurse(|| self.place(&array.element));
-                let align = element.align.max(self.least_align);
+                let element = recurse(|| self.place(rule, &array.element));
+                let align = element.align.max(rule.least_align);
                 let stride = element.size.next_multiple_of(align);
                 let size = (stride * u64::from(array.length.unwrap_or(0))).min(HUGE);
                 Placed {
@@ -70,11 +81,20 @@ impl Rule {
                 }
             }
             Type::Struct(members) => {
-                let inherited = MemberLayout {
-                    row_major: self.row_major,
-                    ..MemberLayout::default()
-                };
-                recurse(|| self.members(members, |_| inherited).0)
+                let key = (Arc::as_ptr(members), rule);
+                if !self.structs.contains_key(&key) {
+                    let inherited = MemberLayout {
+                        row_major: rule.row_major,
+                        ..MemberLayout::default()
+                    };
+                    let (placed, _) = recurse(|| {
+                        self.members(rule.least_align, &members.name, &members.fields, |_| {
+                            inherited
+                        })
+                    });
+                    self.structs.insert(key, placed);
+                }
+                self.structs[&key].clone()
             }
             _ => {
                 let (align, size) = ty
@@ -90,20 +110,23 @@ impl Rule {
     }
 
     /// Also gives the first member whose `offset` qualifier is misaligned or overlaps.
-    fn members(
-        self,
-        members: &StructType,
+    fn members<'f>(
+        &mut self,
+        least_align: u64,
+        name: &str,
+        members: &'f [Field],
         layout: impl Fn(usize) -> MemberLayout,
-    ) -> (Placed, Option<&Field>) {
-        let (mut fields, mut end, mut align, mut misplaced) =
-            (Vec::new(), 0, self.least_align, None);
-        for (index, field) in members.fields.iter().enumerate() {
+    ) -> (Placed, Option<&'f Field>) {
+        let (mut fields, mut end, mut align, mut misplaced) = (Vec::new(), 0, least_align, None);
+        for (index, field) in members.iter().enumerate() {
             let layout = layout(index);
-            let placed = Self {
-                row_major: layout.row_major,
-                ..self
-            }
-            .place(&field.ty);
+            let placed = self.place(
+                Rule {
+                    least_align,
+                    row_major: layout.row_major,
+                },
+                &field.ty,
+            );
             let wanted = field.qualifiers.offset.map(u64::from);
             if wanted.is_some_and(|offset| offset < end || !offset.is_multiple_of(placed.align)) {
                 misplaced = misplaced.or(Some(field));
@@ -120,61 +143,56 @@ impl Rule {
         }
         (
             Placed {
-                ty: Type::structure(&members.name, fields),
+                ty: Type::structure(name, fields),
                 align,
                 size: end.next_multiple_of(align),
             },
             misplaced,
         )
     }
-}
 
-/// A variable's type in the IR, which for a uniform or storage block has an explicit layout.
-pub(crate) fn explicit_block(block: &Variable) -> Result<Type> {
-    let (Role::Buffer(layouts), Type::Struct(members)) = (&block.role, types::innermost(&block.ty))
-    else {
-        return Ok(block.ty.clone());
-    };
-    let mut fields = members.fields.clone();
-    // The last member of a storage block is as long as its buffer allows.
-    let bounded = fields.len() - usize::from(block.mode == Mode::StorageBlock);
-    for (field, layout) in fields[..bounded].iter_mut().zip(layouts) {
-        if types::is_unsized(&field.ty) {
-            field.ty = Type::array(
-                types::part(&field.ty, 0),
-                Some(layout.least_length.max(1)),
-                None,
-            );
-            field.qualifiers.implicit_size = true;
+    /// A variable's type in the IR, which for a uniform or storage block has an explicit layout.
+    pub fn explicit_type(&mut self, block: &Variable) -> Result<Type> {
+        let (Role::Buffer(layouts), Type::Struct(members)) =
+            (&block.role, types::innermost(&block.ty))
+        else {
+            return Ok(block.ty.clone());
+        };
+        let mut fields = members.fields.clone();
+        // The last member of a storage block is as long as its buffer allows.
+        let bounded = fields.len() - usize::from(block.mode == Mode::StorageBlock);
+        for (field, layout) in fields[..bounded].iter_mut().zip(layouts) {
+            if types::is_unsized(&field.ty) {
+                field.ty = Type::array(
+                    types::part(&field.ty, 0),
+                    Some(layout.least_length.max(1)),
+                    None,
+                );
+                field.qualifiers.implicit_size = true;
+            }
         }
+        let least_align = if block.qualifiers.packing == Some(Packing::Std430) {
+            1
+        } else {
+            16
+        };
+        let (placed, misplaced) =
+            self.members(least_align, &members.name, &fields, |index| layouts[index]);
+        let misplaced = misplaced.map(|field| &field.name[..]).unwrap_or_default();
+        ensure!(
+            misplaced.is_empty(),
+            block.at,
+            "the offset of `{misplaced}` is misaligned, or lies within the member before"
+        );
+        let limit = MAX_SHADER_STORAGE_BLOCK_SIZE;
+        ensure!(
+            placed.size <= limit.into(),
+            block.at,
+            "the block is larger than the limit of {limit} bytes"
+        );
+        Ok(types::with_dimensions(
+            placed.ty,
+            types::dimensions(&block.ty),
+        ))
     }
-    let Type::Struct(sized) = Type::structure(&members.name, fields) else {
-        unreachable!()
-    };
-    let least_align = if block.qualifiers.packing == Some(Packing::Std430) {
-        1
-    } else {
-        16
-    };
-    let (placed, misplaced) = Rule {
-        least_align,
-        row_major: false,
-    }
-    .members(&sized, |index| layouts[index]);
-    let misplaced = misplaced.map(|field| &field.name[..]).unwrap_or_default();
-    ensure!(
-        misplaced.is_empty(),
-        block.at,
-        "the offset of `{misplaced}` is misaligned, or lies within the member before"
-    );
-    let limit = nir_core::limits::gl::MAX_SHADER_STORAGE_BLOCK_SIZE;
-    ensure!(
-        placed.size <= limit.into(),
-        block.at,
-        "the block is larger than the limit of {limit} bytes"
-    );
-    Ok(types::with_dimensions(
-        placed.ty,
-        types::dimensions(&block.ty),
-    ))
 }

@@ -28,7 +28,7 @@ mod tree;
 mod types;
 
 use bumpalo::Bump;
-use nir_core::limits::MAX_SOURCE_BYTES;
+use nir_core::limits::{MAX_SOURCE_BYTES, recurse};
 use nir_core::{Diagnostic, Severity, Shader, Source, Stage};
 
 use error::Error;
@@ -81,6 +81,11 @@ impl Unit {
 
 /// Compiles one source, or gives its first errors.
 pub fn compile(stage: Stage, source: &Source, options: &Options) -> Result<Unit, Vec<Diagnostic>> {
+    // On a small stack, one new segment then serves the whole run.
+    recurse(|| check_source(stage, source, options))
+}
+
+fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit, Vec<Diagnostic>> {
     if source.text.len() > MAX_SOURCE_BYTES {
         let message = format!(
             "{} is longer than the limit of {} MiB",
@@ -116,7 +121,7 @@ pub fn compile(stage: Stage, source: &Source, options: &Options) -> Result<Unit,
 
 /// Joins the units of one stage into a shader.
 pub fn link_stage(units: &[&Unit]) -> Result<Shader, Vec<Diagnostic>> {
-    let shader = link::link(units).and_then(|linked| emit::emit(&linked));
+    let shader = recurse(|| link::link(units).and_then(|linked| emit::emit(&linked)));
     shader.map_err(|error| {
         vec![match units.get(usize::from(error.at.file)) {
             Some(unit) if error.at.line > 0 => error.locate(&unit.source, Severity::Error),

@@ -103,6 +103,40 @@ fn sizes_are_limited() {
 }
 
 #[test]
+fn few_tokens_cannot_cause_endless_work() {
+    refused(
+        format!("float a[1000000]{};", "[1]".repeat(1000)),
+        "arrays and structs",
+    );
+    refused(
+        "buffer B { float a[2000000], b[2000000]; }; void main() { a = b; }".to_owned(),
+        "limit of 4194304 bytes",
+    );
+    refused(
+        (1..20_000)
+            .map(|size| format!("void f(int a[{size}]);"))
+            .collect(),
+        "limit of 16000000 steps",
+    );
+    refused(
+        format!("float {};", "x".repeat(40_000)),
+        "limit of 32768 characters",
+    );
+    let structs: String = (0..18)
+        .map(|level| format!("struct S{} {{ S{level} a, b; }};", level + 1))
+        .collect();
+    let blocks: String = (0..1000)
+        .map(|index| format!("buffer B{index} {{ S18 s{index}; }};"))
+        .collect();
+    assert_eq!(
+        outcome(format!(
+            "struct S0 {{ float x; }}; {structs} {blocks} void main() {{}}"
+        )),
+        Ok(())
+    );
+}
+
+#[test]
 fn a_struct_that_doubles_at_each_level_is_not_walked() {
     let structs: String = (0..40)
         .map(|level| format!("struct S{} {{ S{level} a, b; }};", level + 1))

@@ -55,6 +55,6 @@ pub fn translate(
     let instructions = read::read(bytes)?;
     let mut shader = Shader::new(stage);
     let module = module::Module::new(&instructions, entry, specializations, &mut shader)?;
-    function::translate_all(&module, &mut shader)?;
+    nir_core::limits::recurse(|| function::translate_all(&module, &mut shader))?;
     Ok(shader)
 }

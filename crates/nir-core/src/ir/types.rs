@@ -8,6 +8,7 @@
 use std::sync::Arc;
 
 use crate::keyword::keyword_enum;
+use crate::limits::recurse;
 use crate::{Qualifiers, Shape, TextureKind};
 
 keyword_enum! {
@@ -68,7 +69,7 @@ impl Scalar {
 }
 
 /// The type of a variable or of a part of one. Cloning is cheap.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub enum Type {
     /// One to four scalars.
     Vector(Scalar, u8),
@@ -84,6 +85,32 @@ pub enum Type {
     Image(TextureKind),
     /// A handle: a storage buffer's slot in the top 8 bits, and a byte offset in the low 24.
     AtomicCounter,
+}
+
+/// Types may be deep, and may share parts many times over.
+impl PartialEq for Type {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Vector(a, m), Self::Vector(b, n)) => (a, m) == (b, n),
+            (Self::Matrix(a), Self::Matrix(b)) => a == b,
+            (Self::Array(a), Self::Array(b)) => Arc::ptr_eq(a, b) || recurse(|| a == b),
+            (Self::Struct(a), Self::Struct(b)) => Arc::ptr_eq(a, b) || recurse(|| a == b),
+            (Self::Sampler(a), Self::Sampler(b)) | (Self::Image(a), Self::Image(b)) => a == b,
+            (a, b) => matches!((a, b), (Self::AtomicCounter, Self::AtomicCounter)),
+        }
+    }
+}
+
+impl Drop for ArrayType {
+    fn drop(&mut self) {
+        recurse(|| self.element = Type::AtomicCounter);
+    }
+}
+
+impl Drop for StructType {
+    fn drop(&mut self) {
+        recurse(|| self.fields.clear());
+    }
 }
 
 /// See [`Type::Matrix`].
@@ -262,7 +289,7 @@ impl Type {
 
     /// Visits each scalar that it holds, in packed order. A handle is a `u32`.
     pub fn for_each_scalar(&self, visit: &mut dyn FnMut(Scalar)) {
-        crate::limits::recurse(|| match (self, self.as_vector(), self.element()) {
+        recurse(|| match (self, self.as_vector(), self.element()) {
             (_, Some((scalar, count)), _) => (0..count).for_each(|_| visit(scalar)),
             (Self::Struct(members), ..) => members
                 .fields

@@ -186,9 +186,9 @@ functions! {
     "dFdxCoarse" => (DERIVATIVE_CONTROL, "f", "T T", Derivative(XCoarse), Fragment);
     "dFdyCoarse" => (DERIVATIVE_CONTROL, "f", "T T", Derivative(YCoarse), Fragment);
     "fwidthCoarse" => (DERIVATIVE_CONTROL, "f", "T T", Width(XCoarse, YCoarse), Fragment);
-    "interpolateAtCentroid" => (GPU_SHADER5, "f", "T T", Action::Interpolate, Fragment);
-    "interpolateAtSample" => (GPU_SHADER5, "f", "T T int", Action::Interpolate, Fragment);
-    "interpolateAtOffset" => (GPU_SHADER5, "f", "T T vec2", Action::InterpolateAtOffset, Fragment);
+    "interpolateAtCentroid" => (SAMPLE_INTERPOLATION, "f", "T T", Action::Interpolate, Fragment);
+    "interpolateAtSample" => (SAMPLE_INTERPOLATION, "f", "T T int", Action::Interpolate, Fragment);
+    "interpolateAtOffset" => (SAMPLE_INTERPOLATION, "f", "T T vec2", Action::InterpolateAtOffset, Fragment);
 
     "noise1" => (DESKTOP, "s", "float T", Action::Noise);
     "noise2" => (DESKTOP, "s", "vec2 T", Action::Noise);

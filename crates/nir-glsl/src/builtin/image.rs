@@ -7,8 +7,8 @@ use crate::extension::Extensions as X;
 use crate::language::{Feature, Language, feature, since};
 use crate::types::{FLOAT, INT, VOID};
 
-const ATOMICS: Feature = since(420, 0).or(X::IMAGE_LOAD_STORE).or(X::IMAGE_ATOMIC);
-const FLOAT_EXCHANGE: Feature = since(450, 0).or(X::IMAGE_ATOMIC);
+const ATOMICS: Feature = since(420, 320).or(X::IMAGE_LOAD_STORE).or(X::IMAGE_ATOMIC);
+const FLOAT_EXCHANGE: Feature = since(450, 320).or(X::IMAGE_ATOMIC);
 
 fn find(name: &str, signed: bool) -> Option<(TextureOp, Feature)> {
     let atomic = match name.strip_prefix("image")? {

@@ -57,7 +57,7 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
     } else {
         Input
     };
-    let (open, multisample) = (Some(None), With(since(400, 0).or(X::SAMPLE_SHADING)));
+    let (open, multisample) = (Some(None), With(since(400, 320).or(X::SAMPLE_SHADING)));
     Some(match (language.stage, name) {
         (Vertex, "Position") => (Output, "vec4", None, With(ALWAYS)),
         (Vertex, "PointSize") => (Output, "float", None, With(ALWAYS)),
@@ -100,13 +100,13 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
         (Fragment, "FragCoord") => (Input, "vec4", None, With(ALWAYS)),
         (Fragment, "FrontFacing") => (Input, "bool", None, With(ALWAYS)),
         (Fragment, "PointCoord") => (Input, "vec2", None, With(ALWAYS)),
-        (Fragment, "PrimitiveID") => (Input, "int", None, With(since(150, 0))),
+        (Fragment, "PrimitiveID") => (Input, "int", None, With(since(150, 320))),
         (Fragment, "Layer" | "ViewportIndex") => (Input, "int", None, With(since(430, 0))),
         (Fragment, "HelperInvocation") => (Input, "bool", None, With(since(450, 310))),
         (Fragment, "SampleID") => (Input, "int", None, multisample),
         (Fragment, "SamplePosition") => (Input, "vec2", None, multisample),
         (Fragment, "SampleMask") => (Output, "int", Some(Some(1)), multisample),
-        (Fragment, "SampleMaskIn") => (Input, "int", Some(Some(1)), With(GPU_SHADER5)),
+        (Fragment, "SampleMaskIn") => (Input, "int", Some(Some(1)), With(SAMPLE_INTERPOLATION)),
         (Fragment, "FragColor") => (Output, "vec4", None, Deprecated),
         (Fragment, "FragData") => (
             Output,
@@ -140,7 +140,7 @@ fn state(name: &str) -> Option<Entry> {
                 Mode::Uniform,
                 "int",
                 None,
-                Presence::With(since(400, 0).or(X::SAMPLE_SHADING)),
+                Presence::With(since(400, 320).or(X::SAMPLE_SHADING)),
             ));
         }
         "NormalMatrix" => ("mat3", None),

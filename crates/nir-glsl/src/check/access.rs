@@ -87,6 +87,7 @@ impl Checker<'_> {
             at,
             "an array without a size can only be indexed"
         );
+        check_size(self.type_of(id), at)?;
         if let Some(member) = self.member(id) {
             ensure!(
                 !member.qualifiers.readonly,
@@ -211,6 +212,10 @@ impl Checker<'_> {
     }
 
     pub(super) fn field(&mut self, base: ExpressionId, name: Word) -> Result<ExpressionId> {
+        self.spend(
+            types::part_count(self.type_of(base)).min(1 << 20) as usize / 64,
+            name.at,
+        )?;
         match self.type_of(base) {
             Type::Struct(members)
                 if let Some(index) = members

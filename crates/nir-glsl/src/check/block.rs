@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
             name.at,
             "a block must be at global scope"
         );
-        let varyings = since(150, 0).or(X::IO_BLOCKS);
+        let varyings = since(150, 320).or(X::IO_BLOCKS).or(X::OES_IO_BLOCKS);
         let (mode, needed) = match (declared.storage, self.language.stage) {
             ("uniform", _) => (Mode::UniformBlock, feature::UNIFORM_BLOCKS),
             ("buffer", _) => (Mode::StorageBlock, feature::STORAGE_BLOCKS),
@@ -192,6 +192,10 @@ impl<'a> Checker<'a> {
             "an array of input or output blocks needs a size"
         );
         check_size(&block.ty, block.at)?;
+        self.spend(
+            block.ty.scalar_count() as usize + members.len() * (block.name.len() / 32),
+            block.at,
+        )?;
         let dimensions: Vec<_> = types::dimensions(&block.ty).flatten().collect();
         let mut next_location = block.qualifiers.location;
         let mut variables = Vec::new();
@@ -320,7 +324,7 @@ impl<'a> Checker<'a> {
             });
         }
         block.role = Role::Buffer(layouts);
-        crate::layout::explicit_block(block)?;
+        self.layouts.explicit_type(block)?;
         let id = self.tree.variables.next_key();
         Ok((0..members.len() as u32)
             .map(|index| Symbol::Member(id, index))

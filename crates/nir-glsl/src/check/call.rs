@@ -104,12 +104,21 @@ impl<'a> Checker<'a> {
             .collect()
     }
 
+    pub(super) fn spend_on_overloads(&mut self, name: Word) -> Result<()> {
+        let own = self.overloads.get(name.text).into_iter().flatten();
+        let steps = own
+            .take_while(|_| self.work <= super::MAX_WORK)
+            .map(|&id| 1 + self.tree.functions[id].parameters.len() / 4);
+        self.spend(steps.sum(), name.at)
+    }
+
     /// An exact match wins over one with conversions, and then the shader's own function wins.
     fn resolve(&mut self, name: Word, operands: &[ExpressionId]) -> Result<ExpressionId> {
         let types: SmallVec<[Type; 4]> = operands
             .iter()
             .map(|&id| self.type_of(id).clone())
             .collect();
+        self.spend_on_overloads(name)?;
         let own = self.overloads.get(name.text).map_or(&[][..], Vec::as_slice);
         let own_parameters: Vec<_> = own.iter().map(|&id| self.parameters(id)).collect();
         let own_choice = self.choose(

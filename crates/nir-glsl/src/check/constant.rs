@@ -6,11 +6,11 @@
 use std::fmt::Display;
 
 use nir_builtins::Folder;
-use nir_core::limits::MAX_INSTRUCTIONS;
+
 use nir_core::{Base, Position, Type};
 
 use super::Checker;
-use crate::error::{Result, bail, ensure};
+use crate::error::{Result, bail};
 use crate::operation::{self, Operand};
 use crate::parse::syntax;
 use crate::tree::*;
@@ -31,26 +31,30 @@ impl<'a> Checker<'a> {
         exact: bool,
         compute: impl FnOnce(&Type, &[(&Type, &Scalars)]) -> Scalars,
     ) -> Result<ExpressionId> {
+        if operands
+            .iter()
+            .any(|&operand| self.node(operand).value.is_none())
+        {
+            return Ok(id);
+        }
+        let Expression { ty, at, .. } = self.node(id).clone();
+        // A comparison reads more than it gives.
+        let is_comparison = matches!(self.node(id).kind, Kind::Pure(Operation::Binary(_), _));
+        let read = if is_comparison {
+            self.type_of(operands[0]).scalar_count()
+        } else {
+            0
+        };
+        self.spend(ty.scalar_count().max(read) as usize, at)?;
         let nodes = || {
             operands
                 .iter()
                 .map(|&operand| &self.tree.expressions[operand])
         };
-        if nodes().any(|node| node.value.is_none()) {
-            return Ok(id);
-        }
         let values: Vec<_> = nodes()
             .filter_map(|node| Some((&node.ty, node.value.as_ref()?)))
             .collect();
-        let Expression { ty, at, .. } = &self.tree.expressions[id];
-        self.constant_scalars += ty.scalar_count() as usize;
-        ensure!(
-            self.constant_scalars <= 4 * MAX_INSTRUCTIONS,
-            *at,
-            "constant expressions pass the limit of {} scalars",
-            4 * MAX_INSTRUCTIONS
-        );
-        let value = compute(ty, &values);
+        let value = compute(&ty, &values);
 
         let settled = exact && nodes().all(|node| matches!(node.kind, Kind::Constant));
         let node = &mut self.tree.expressions[id];

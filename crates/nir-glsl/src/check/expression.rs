@@ -270,6 +270,7 @@ impl<'a> Checker<'a> {
             *at,
             "an array without a size can only be indexed"
         );
+        super::specifier::check_size(ty, *at)?;
         let writeonly = self
             .member(id)
             .is_some_and(|member| member.qualifiers.writeonly);

@@ -291,6 +291,7 @@ impl<'a> Checker<'a> {
         if !apart && !matches!(self.scopes.get(name.text), Some(Symbol::Function)) {
             self.scopes.declare(name, Symbol::Function)?;
         }
+        self.spend_on_overloads(name)?;
         let mut known = self.overloads.get(name.text).into_iter().flatten().copied();
         let Some(id) = known.find(|&id| self.same_parameters(&self.tree.functions[id], &function))
         else {

@@ -19,17 +19,21 @@ mod statement;
 mod variable;
 
 use hashbrown::HashMap;
-use nir_core::{Mode, Packing, StructType};
+use nir_core::limits::MAX_INSTRUCTIONS;
+use nir_core::{Mode, Packing, Position, StructType};
 
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, ensure};
 use crate::language::Language;
+use crate::layout::Layouts;
 use crate::parse::syntax::Declaration;
 use crate::tree::*;
 use scope::Scopes;
-use specifier::Contents;
+use specifier::{Contents, Facts};
 
 /// After this many errors the checker gives up.
 pub(crate) const MAX_ERRORS: usize = 20;
+
+const MAX_WORK: usize = 4 * MAX_INSTRUCTIONS;
 
 /// What `layout(...) uniform;` or `layout(...) buffer;` has set.
 #[derive(Clone, Copy)]
@@ -57,15 +61,16 @@ struct Checker<'a> {
     /// The built-in variables that have been named so far.
     builtins: HashMap<String, VariableId>,
     builtin_structs: HashMap<&'static str, nir_core::Type>,
-    /// Each struct's contents and depth. The type is kept so that its address stays its own.
-    structs: HashMap<*const StructType, (Contents, usize, nir_core::Type)>,
+    /// Each struct's facts. The type is kept so that its address stays its own.
+    structs: HashMap<*const StructType, (Facts, nir_core::Type)>,
+    layouts: Layouts,
     /// For uniform blocks, then storage blocks.
     block_defaults: [BlockDefaults; 2],
     /// The next offset in each binding of atomic counters.
     counter_offsets: HashMap<u32, u32>,
     context: Context,
-    /// The scalars of all constants so far.
-    constant_scalars: usize,
+    /// See [`Checker::spend`].
+    work: usize,
     errors: Vec<Error>,
 }
 
@@ -82,13 +87,14 @@ pub(crate) fn check(
         builtins: HashMap::new(),
         builtin_structs: HashMap::new(),
         structs: HashMap::new(),
+        layouts: Layouts::default(),
         block_defaults: [BlockDefaults {
             packing: Packing::Shared,
             row_major: false,
         }; 2],
         counter_offsets: HashMap::new(),
         context: Context::default(),
-        constant_scalars: 0,
+        work: 0,
         errors: Vec::new(),
     };
     for declaration in declarations {
@@ -145,6 +151,17 @@ impl<'a> Checker<'a> {
             Declaration::Defaults(qualifiers) => self.defaults(qualifiers),
             Declaration::Requalify(qualifiers, names) => self.requalify(qualifiers, names),
         }
+    }
+
+    /// Counts work that a few tokens can cause much of: scalars of constants, overloads tried.
+    fn spend(&mut self, steps: usize, at: Position) -> Result<()> {
+        self.work += steps;
+        ensure!(
+            self.work <= MAX_WORK,
+            at,
+            "checking the shader passes the limit of {MAX_WORK} steps"
+        );
+        Ok(())
     }
 
     fn node(&self, id: ExpressionId) -> &Expression {

@@ -29,6 +29,15 @@ bitflags::bitflags! {
     }
 }
 
+/// What is known of a type without walking through its structs.
+#[derive(Clone, Copy)]
+pub(super) struct Facts {
+    contents: Contents,
+    depth: usize,
+    /// The arrays and structs that a walk over a whole value passes through.
+    aggregates: u64,
+}
+
 pub(super) fn check_size(ty: &Type, at: Position) -> Result<()> {
     let fits = ty.packed_size() <= MAX_VARIABLE_BYTES;
     ensure!(
@@ -53,52 +62,87 @@ fn precision_key<'a>(ty: &Type, name: &'a str) -> Option<&'a str> {
 }
 
 impl<'a> Checker<'a> {
-    fn facts(&self, ty: &Type) -> (Contents, usize) {
-        let (contents, depth) = match types::innermost(ty) {
+    fn facts(&self, ty: &Type) -> Facts {
+        let plain = |contents| Facts {
+            contents,
+            depth: 0,
+            aggregates: 0,
+        };
+        let mut facts = match types::innermost(ty) {
             Type::Struct(members) => self
                 .structs
                 .get(&Arc::as_ptr(members))
-                .map_or((Contents::STRUCT, 1), |facts| (facts.0, facts.1)),
-            Type::Sampler(_) | Type::Image(_) => (Contents::OPAQUE, 0),
-            Type::AtomicCounter => (Contents::OPAQUE | Contents::COUNTER, 0),
-            element => match types::scalar(element).map(|scalar| (scalar.base, scalar.bits)) {
-                Some((Base::Bool, _)) => (Contents::BOOL, 0),
-                Some((Base::Int | Base::Uint, _)) => (Contents::INTEGER, 0),
-                Some((_, 64)) => (Contents::DOUBLE, 0),
-                _ => (Contents::empty(), 0),
-            },
+                .map_or(plain(Contents::STRUCT), |known| known.0),
+            Type::Sampler(_) | Type::Image(_) => plain(Contents::OPAQUE),
+            Type::AtomicCounter => plain(Contents::OPAQUE | Contents::COUNTER),
+            element => plain(
+                match types::scalar(element).map(|scalar| (scalar.base, scalar.bits)) {
+                    Some((Base::Bool, _)) => Contents::BOOL,
+                    Some((Base::Int | Base::Uint, _)) => Contents::INTEGER,
+                    Some((_, 64)) => Contents::DOUBLE,
+                    _ => Contents::empty(),
+                },
+            ),
         };
-        let dimensions = types::dimensions(ty).count();
-        (
-            if dimensions > 0 {
-                contents | Contents::ARRAY
-            } else {
-                contents
-            },
-            depth + dimensions,
-        )
+        let (mut arrays, mut elements) = (0_u64, 1_u64);
+        for length in types::dimensions(ty) {
+            (arrays, elements) = (
+                arrays.saturating_add(elements),
+                elements.saturating_mul(length.unwrap_or(1).into()),
+            );
+            (facts.contents, facts.depth) = (facts.contents | Contents::ARRAY, facts.depth + 1);
+        }
+        Facts {
+            aggregates: facts
+                .aggregates
+                .saturating_mul(elements)
+                .saturating_add(arrays),
+            ..facts
+        }
     }
 
     pub(super) fn holds(&self, ty: &Type, contents: Contents) -> bool {
-        self.facts(ty).0.intersects(contents)
+        self.facts(ty).contents.intersects(contents)
+    }
+
+    /// Refuses a type that is too deep, or that is mostly wrapping around few scalars.
+    fn check_shape(&self, ty: &Type, at: Position) -> Result<()> {
+        let Facts {
+            depth, aggregates, ..
+        } = self.facts(ty);
+        ensure!(
+            depth <= MAX_NESTING,
+            at,
+            "types are nested deeper than the limit of {MAX_NESTING}"
+        );
+        let limit = (1 << 20) + 4 * u64::from(ty.scalar_count());
+        ensure!(
+            aggregates <= limit || ty.scalar_count() == u32::MAX,
+            at,
+            "this type holds more than the limit of {limit} arrays and structs"
+        );
+        Ok(())
     }
 
     pub(super) fn make_struct(&mut self, name: Word, fields: Vec<Field>) -> Result<Type> {
-        let facts = fields.iter().map(|field| self.facts(&field.ty));
-        let (contents, depth) = facts.fold((Contents::STRUCT, 0), |all, field| {
-            (all.0 | field.0, all.1.max(field.1))
-        });
-        ensure!(
-            depth < MAX_NESTING,
-            name.at,
-            "types are nested deeper than the limit of {MAX_NESTING}"
-        );
+        let mut facts = Facts {
+            contents: Contents::STRUCT,
+            depth: 1,
+            aggregates: 1,
+        };
+        for field in fields.iter().map(|field| self.facts(&field.ty)) {
+            facts = Facts {
+                contents: facts.contents | field.contents,
+                depth: facts.depth.max(field.depth + 1),
+                aggregates: facts.aggregates.saturating_add(field.aggregates),
+            };
+        }
         let ty = Type::structure(name.text, fields);
         if let Type::Struct(members) = &ty {
             self.structs
-                .insert(Arc::as_ptr(members), (contents, depth + 1, ty.clone()));
+                .insert(Arc::as_ptr(members), (facts, ty.clone()));
         }
-        Ok(ty)
+        self.check_shape(&ty, name.at).map(|()| ty)
     }
 
     pub(super) fn named_type(&mut self, name: Word) -> Result<Type> {
@@ -140,21 +184,14 @@ impl<'a> Checker<'a> {
             self.language
                 .require(feature::ARRAYS_OF_ARRAYS, at, "arrays of arrays")?;
         }
-        let depth = self.facts(&element).1 + dimensions.len();
-        ensure!(
-            depth <= MAX_NESTING,
-            at,
-            "types are nested deeper than the limit of {MAX_NESTING}"
-        );
+
         let lengths = dimensions.iter().map(|size| {
             size.as_ref()
                 .map(|size| self.array_length(size))
                 .transpose()
         });
-        Ok(types::with_dimensions(
-            element,
-            lengths.collect::<Result<Vec<_>>>()?,
-        ))
+        let ty = types::with_dimensions(element, lengths.collect::<Result<Vec<_>>>()?);
+        self.check_shape(&ty, at).map(|()| ty)
     }
 
     fn array_length(&mut self, size: &Expression<'a>) -> Result<u32> {

@@ -233,6 +233,9 @@ impl<'a> Checker<'a> {
             language.require(feature::V120, at, "initializers of arrays")?;
         }
         let id = self.initializer(&variable.ty, initializer)?;
+        if variable.mode == Mode::Uniform {
+            self.spend(self.type_of(id).scalar_count() as usize, at)?;
+        }
         let node = self.node(id);
         variable.ty = node.ty.clone();
         let is_constant =

@@ -48,6 +48,7 @@ impl Emitter<'_, '_> {
             ),
             Some(selector) => {
                 for (index, subroutine) in calls.subroutines(prototype) {
+                    self.locate(node.at)?;
                     let index = self.b.word(index);
                     let chosen = self.b.ieq(selector.source, index);
                     let test = self.b.begin_if(chosen);

@@ -54,7 +54,7 @@ impl Emitter<'_, '_> {
         recurse(|| match node.kind {
             Kind::Variable(variable) => {
                 self.locate(node.at)?;
-                self.variable(variable)
+                Ok(self.variable(variable))
             }
             Kind::Field(base, index) => self.part_of(base, index),
             Kind::Index(base, index) => match self.node(index).value.as_deref() {

@@ -8,8 +8,8 @@ use nir_core::{
 use super::place::Access;
 use super::{Emitter, Vectors};
 use crate::Unit;
-use crate::error::Result;
-use crate::layout;
+use crate::error::{Result, ensure};
+use crate::layout::Layouts;
 use crate::link::{Definition, Linked};
 use crate::tree::{self, ExpressionId, Role, VariableId};
 use crate::types::{self, VOID};
@@ -47,11 +47,8 @@ pub(super) fn narrowed(unit: &Unit, ty: &Type, precision: Option<Precision>) -> 
     }
 }
 
-fn describe(unit: &Unit, variable: &tree::Variable) -> Result<VariableData> {
-    let (mut ty, mut qualifiers) = (
-        layout::explicit_block(variable)?,
-        variable.qualifiers.clone(),
-    );
+fn describe(unit: &Unit, variable: &tree::Variable, mut ty: Type) -> VariableData {
+    let mut qualifiers = variable.qualifiers.clone();
     if types::is_unsized(&ty) {
         let lengths =
             types::dimensions(&ty).map(|length| length.or(Some(variable.least_length.max(1))));
@@ -63,17 +60,17 @@ fn describe(unit: &Unit, variable: &tree::Variable) -> Result<VariableData> {
         Mode::Output if variable.is_builtin() => qualifiers.unused = !variable.written,
         _ => qualifiers.unused = !variable.used,
     }
-    Ok(VariableData {
+    VariableData {
         name: variable.name.clone(),
         mode: variable.mode,
         ty,
         qualifiers,
-    })
+    }
 }
 
 impl Declarations {
     pub fn new(linked: &Linked, shader: &mut Shader) -> Result<Self> {
-        let mut globals = Vec::new();
+        let (mut globals, mut layouts) = (Vec::new(), Layouts::default());
         for &(unit, ref variable) in &linked.globals.merged {
             if matches!(variable.role, Role::Instance(_))
                 || (variable.constant && !variable.needs_storage)
@@ -81,13 +78,17 @@ impl Declarations {
                 globals.push(None);
                 continue;
             }
-            let mut data = describe(linked.units[unit], variable)?;
+            let mut data = describe(
+                linked.units[unit],
+                variable,
+                layouts.explicit_type(variable)?,
+            );
             if let Role::Selector(prototype) = variable.role {
                 let subroutines = linked.calls.subroutines((unit, prototype));
                 data.qualifiers.subroutines = subroutines
                     .map(|(_, own)| linked.calls.function(own).name.clone())
                     .collect();
-                crate::error::ensure!(
+                ensure!(
                     !data.qualifiers.subroutines.is_empty(),
                     variable.at,
                     "no subroutine has the type of `{}`",
@@ -104,11 +105,12 @@ impl Declarations {
             );
             let mut parameters = Vec::new();
             for &(id, _) in &function.parameters {
-                parameters.push(
-                    shader
-                        .variables
-                        .push(describe(unit, &unit.tree.variables[id])?),
-                );
+                let parameter = &unit.tree.variables[id];
+                parameters.push(shader.variables.push(describe(
+                    unit,
+                    parameter,
+                    parameter.ty.clone(),
+                )));
             }
             if function.result != VOID {
                 let result = VariableData::new(
@@ -154,25 +156,27 @@ impl Emitter<'_, '_> {
         Ok(())
     }
 
-    pub(super) fn variable(&mut self, id: VariableId) -> Result<Access> {
+    pub(super) fn variable(&mut self, id: VariableId) -> Access {
         let variable = match self.locals.get(&id) {
             _ if self.tree.variables[id].global => self.declarations.globals
                 [self.linked.globals.indices[self.unit][id]]
                 .expect("the global has storage"),
-            Some(Binding::Value(value)) => return Ok(Access::Value(value.clone())),
+            Some(Binding::Value(value)) => return Access::Value(value.clone()),
             Some(&Binding::Variable(variable)) => variable,
-            None => self.local(id)?,
+            None => self.local(id),
         };
-        Ok(Access::Place(self.place_of(variable)))
+        Access::Place(self.place_of(variable))
     }
 
-    fn local(&mut self, id: VariableId) -> Result<Variable> {
+    fn local(&mut self, id: VariableId) -> Variable {
+        let local = &self.tree.variables[id];
         let variable = self.b.add_variable(describe(
             self.linked.units[self.unit],
-            &self.tree.variables[id],
-        )?);
+            local,
+            local.ty.clone(),
+        ));
         self.locals.insert(id, Binding::Variable(variable));
-        Ok(variable)
+        variable
     }
 
     pub(super) fn temporary(&mut self, name: &str, ty: Type) -> Variable {
@@ -200,7 +204,7 @@ impl Emitter<'_, '_> {
                 ),
             );
             self.locals.insert(id, Binding::Value(value));
-        } else if let Access::Place(place) = self.variable(id)? {
+        } else if let Access::Place(place) = self.variable(id) {
             self.store(&place, &value);
         }
         Ok(())

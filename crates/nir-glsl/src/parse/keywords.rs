@@ -36,7 +36,7 @@ fn keyword(word: &str) -> Option<(Feature, Feature)> {
         "noperspective" => (since(130, 0), V130),
         "layout" => (LAYOUT, NEVER),
         "precise" => (PRECISE, since(0, 310)),
-        "sample" => (GPU_SHADER5, since(0, 300)),
+        "sample" => (SAMPLE_INTERPOLATION, since(0, 300)),
         "subroutine" => (SUBROUTINES, since(0, 300)),
         "buffer" => (STORAGE_BLOCKS, NEVER),
         "shared" => (COMPUTE, NEVER),
@@ -60,10 +60,10 @@ fn sampler(kind: TextureKind) -> (Feature, Feature) {
     let float = kind.texel == Base::Float;
     match (kind.dimension, kind.array) {
         (Dimension::Multisample, array) => (
-            since(150, if array { 0 } else { 310 }).or(X::MULTISAMPLE),
+            since(150, if array { 320 } else { 310 }).or(X::MULTISAMPLE),
             since(0, 300),
         ),
-        (Dimension::Buffer, _) => (since(140, 0), since(if float { 130 } else { 140 }, 300)),
+        (Dimension::Buffer, _) => (since(140, 320), since(if float { 130 } else { 140 }, 300)),
         (Dimension::Rect, _) if float => (since(140, 0).or(X::TEXTURE_RECTANGLE), ALWAYS),
         (Dimension::Rect, _) => (since(140, 0), since(0, 300)),
         (Dimension::Cube, true) => (CUBE_ARRAYS, since(0, 310)),
@@ -83,7 +83,8 @@ fn image(kind: TextureKind) -> (Feature, Feature) {
     let desktop = since(420, 0).or(X::IMAGE_LOAD_STORE);
     match (kind.dimension, kind.array) {
         (Dimension::D2, _) | (Dimension::D3 | Dimension::Cube, false) => (IMAGES, V130),
-        (Dimension::D1 | Dimension::Buffer, _) => (desktop, V130),
+        (Dimension::D1, _) => (desktop, V130),
+        (Dimension::Buffer | Dimension::Cube, _) => (since(420, 320).or(X::IMAGE_LOAD_STORE), V130),
         _ => (desktop, since(0, 300)),
     }
 }

@@ -8,8 +8,8 @@ pub(crate) mod syntax;
 
 use bumpalo::Bump;
 
-use crate::error::{Error, Nesting, Result};
-use crate::language::Language;
+use crate::error::{Error, Nesting, Result, ensure};
+use crate::language::{Language, since};
 use crate::preprocess::{Kind, Token};
 pub(crate) use keywords::feature_of;
 use syntax::{Declaration, Word};
@@ -34,6 +34,11 @@ pub(crate) fn parse<'a>(
     arena: &'a Bump,
 ) -> Result<Vec<Declaration<'a>>> {
     for token in tokens.iter_mut().filter(|token| token.kind == Kind::Name) {
+        ensure!(
+            !language.has(since(0, 300)) || token.text.len() <= 1024,
+            token.at,
+            "a name passes GLSL ES's limit of 1024 characters"
+        );
         token.kind = keywords::classify(token.text, &language);
     }
     let mut parser = Parser {

@@ -3,7 +3,9 @@
 use bumpalo::Bump;
 use nir_core::Position;
 
-use crate::error::{Result, bail};
+use crate::error::{Result, bail, ensure};
+
+const MAX_TOKEN_LENGTH: usize = 32768;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -100,6 +102,15 @@ pub(super) fn scan(text: &str) -> (Kind, usize) {
     }
 }
 
+pub(super) fn check_length(token_length: usize, at: Position) -> Result<()> {
+    ensure!(
+        token_length <= MAX_TOKEN_LENGTH,
+        at,
+        "a name or number passes the limit of {MAX_TOKEN_LENGTH} characters"
+    );
+    Ok(())
+}
+
 /// Cuts out each backslash that ends a line, with the line's end.
 fn splice<'a>(text: &'a str, arena: &'a Bump) -> (&'a str, Vec<usize>) {
     let (mut joined, mut splices, mut copied) = (String::new(), Vec::new(), 0);
@@ -187,6 +198,7 @@ impl<'a> Lexer<'a> {
         let (at, spaced) = (self.position(), self.offset > start);
         let rest = &self.text[self.offset..];
         let (kind, length) = scan(rest);
+        check_length(length, at)?;
         self.offset += length;
         if kind == Kind::Newline {
             self.begin_line(self.offset);

@@ -8,7 +8,7 @@ use nir_core::limits::MAX_INSTRUCTIONS;
 use nir_core::{Position, Stage};
 
 use super::Preprocessor;
-use super::lexer::{Kind, Token, scan};
+use super::lexer::{Kind, Token, check_length, scan};
 use crate::error::{Error, Nesting, Result, bail, ensure};
 use crate::extension::Extensions;
 
@@ -337,7 +337,13 @@ impl<'a> Preprocessor<'a, '_> {
                     }
                 },
             };
-            self.spend(piece.len() + 1, at)?;
+            // A long name counts as several tokens.
+            self.spend(
+                piece
+                    .iter()
+                    .fold(1, |sum, token| sum + 1 + token.text.len() / 32),
+                at,
+            )?;
             if !after_paste {
                 chain_start = output.len();
             } else if let ([.., left], [right, rest @ ..]) = (&mut output[chain_start..], piece) {
@@ -353,6 +359,7 @@ impl<'a> Preprocessor<'a, '_> {
         self.spend(left.text.len() + right.text.len(), left.at)?;
         let text = self.arena.alloc_str(&[left.text, right.text].concat());
         let (kind, length) = scan(text);
+        check_length(length, left.at)?;
         ensure!(
             length == text.len(),
             left.at,

@@ -12,7 +12,7 @@ use crate::{Api, Options};
 const DESKTOP_VERSIONS: [u16; 13] = [
     110, 120, 130, 140, 150, 330, 400, 410, 420, 430, 440, 450, 460,
 ];
-const ES_VERSIONS: [u16; 3] = [100, 300, 310];
+const ES_VERSIONS: [u16; 4] = [100, 300, 310, 320];
 
 fn language(
     stage: Stage,
@@ -68,7 +68,7 @@ impl<'a> Preprocessor<'a, '_> {
         ensure!(
             es || DESKTOP_VERSIONS.contains(&version),
             number.at,
-            "version {number} is not supported; GLSL 110 to 460 and GLSL ES 100 to 310 are"
+            "version {number} is not supported; GLSL 110 to 460 and GLSL ES 100 to 320 are"
         );
         let fits = match profile.map(|profile| profile.text) {
             None => !es || version == 100,
