@@ -1,14 +1,14 @@
 //! From sources to a program.
 
-use std::num::NonZeroUsize;
 use std::sync::Arc;
 
-use nir_core::{Diagnostic, Shader, Source, Stage};
+use nir_core::{Diagnostic, Mode, Scalar, Shader, Source, Stage, Type, VariableData};
 use nir_link::LinkOptions;
 use nir_passes::{Context, Pass};
 
+use crate::program::unread_outputs;
 use crate::runner::{Runner, validate};
-use crate::{CompiledStage, Error, GlslOptions, Options, Program, pipeline};
+use crate::{CompiledStage, Error, GlslOptions, History, Options, Program, pipeline};
 
 /// One source, checked and ready to be linked. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -62,9 +62,7 @@ impl Compiler {
         if options.observer.is_some() {
             (options.keep_history, options.jobs) = (true, 1);
         }
-        if options.jobs == 0 {
-            options.jobs = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        }
+        options.jobs = options.threads();
         Self {
             options: Arc::new(options),
         }
@@ -106,14 +104,23 @@ impl Compiler {
                 shaders.push(self.join(stage, &parts)?);
             }
         }
+        if self.options.locate_pixels {
+            shaders
+                .iter_mut()
+                .filter(|shader| shader.stage == Stage::Fragment)
+                .for_each(declare_position);
+        }
         let interface = nir_link::link(&mut shaders, options).map_err(Error::Rejected)?;
-        let stages = shaders
-            .into_iter()
-            .map(|shader| self.finish(shader, self.context()));
-        Ok(Program {
-            stages: stages.collect::<Result<_, _>>()?,
-            interface,
-        })
+        // The last stage comes first, so that the one before it can drop what that never reads.
+        let mut stages: Vec<CompiledStage> = Vec::new();
+        for shader in shaders.into_iter().rev() {
+            let mut context = self.context();
+            if let Some(next) = stages.first().filter(|_| !options.separable) {
+                context.unread_outputs = unread_outputs(&interface, next, &options.kept_outputs);
+            }
+            stages.insert(0, self.finish(shader, context)?);
+        }
+        Ok(Program { stages, interface })
     }
 
     /// Compiles IR whose variables have their placements already, as a stage's
@@ -129,15 +136,19 @@ impl Compiler {
         shader: Shader,
         passes: &[&'static Pass],
         repeat: bool,
-    ) -> Result<Shader, Error> {
+    ) -> Result<History, Error> {
         refuse_invalid(&shader)?;
-        let mut runner = Runner::new(&self.options, shader, self.context());
+        let options = Options {
+            keep_history: true,
+            ..self.options().clone()
+        };
+        let mut runner = Runner::new(&options, shader, self.context());
         if repeat {
             runner.repeat(passes)?
         } else {
             runner.once(passes)?
         }
-        Ok(runner.shader)
+        Ok(runner.history.expect("it has been kept"))
     }
 
     fn context(&self) -> Context {
@@ -172,6 +183,20 @@ impl Compiler {
         let mut runner = Runner::new(&self.options, shader, context);
         pipeline::run(&mut runner)?;
         CompiledStage::new(runner, &self.options)
+    }
+}
+
+fn declare_position(shader: &mut Shader) {
+    const NAME: &str = "gl_FragCoord";
+    match shader.variables.values_mut().find(|data| data.name == NAME) {
+        Some(declared) => declared.qualifiers.unused = false,
+        None => {
+            _ = shader.variables.push(VariableData::new(
+                NAME,
+                Mode::Input,
+                Type::Vector(Scalar::F32, 4),
+            ))
+        }
     }
 }
 

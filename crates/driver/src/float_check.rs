@@ -78,9 +78,21 @@ impl FloatCheck {
     /// Checks a stage that nothing is going to run, on inputs that are made up. Its history must
     /// have been kept.
     pub fn check_alone(&self, stage: &CompiledStage) -> Result<(), Fault> {
-        let Some(history) = stage.history() else {
-            return Ok(());
-        };
+        stage
+            .history()
+            .map_or(Ok(()), |history| self.check_invented(history, Some(stage)))
+    }
+
+    /// Likewise, for passes after which no machine code was made.
+    pub fn check_passes(&self, history: &History) -> Result<(), Fault> {
+        self.check_invented(history, None)
+    }
+
+    fn check_invented(
+        &self,
+        history: &History,
+        stage: Option<&CompiledStage>,
+    ) -> Result<(), Fault> {
         let tally = &mut self.0.lock().unwrap_or_else(PoisonError::into_inner).tally;
         let mut checker = Checker {
             stage,
@@ -90,7 +102,7 @@ impl FloatCheck {
         };
         (0..EDGE_SEEDS).try_for_each(|seed| {
             Invented::new(&history.original, seed).with_resources(|waves, bindings| {
-                let sample = stage.sample(waves.to_vec(), bindings);
+                let sample = history.sample(waves.to_vec(), bindings);
                 checker.check(&sample)?;
                 with_edge_values(&history.original, &sample, seed, |sample| {
                     checker.check(sample)
@@ -130,12 +142,12 @@ impl Observer for FloatCheck {
         }
         progress.uniforms = uniforms;
         let mut checker = Checker {
-            stage,
+            stage: Some(stage),
             history,
             tally,
             work: 0,
         };
-        let sample = stage.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
+        let sample = history.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
         checker.check(&sample)?;
         for seed in (0..EDGE_SEEDS).filter(|_| progress.calls == 1) {
             with_edge_values(&history.original, &sample, seed, |sample| {
@@ -148,7 +160,8 @@ impl Observer for FloatCheck {
 }
 
 struct Checker<'a> {
-    stage: &'a CompiledStage,
+    /// Where the history ends in machine code.
+    stage: Option<&'a CompiledStage>,
     history: &'a History,
     tally: &'a mut Tally,
     work: u64,
@@ -174,14 +187,16 @@ impl Checker<'_> {
                 + sample.saved_words() as u64 / 256;
             run = next;
         }
+        let Some(stage) = self.stage else {
+            return Ok(());
+        };
         let (last, target) = ((history.last(), &run), &history.context.target);
-        let judgement = judge_engine(last, self.stage.engine(), target, sample);
+        let judgement = judge_engine(last, stage.engine(), target, sample);
         self.tally.count(judgement.verdict);
         if judgement.verdict < Verdict::Miscompile {
             return Ok(());
         }
-        let is_code_right = judge_engine(last, &*self.stage.code().portable(), target, sample)
-            .verdict
+        let is_code_right = judge_engine(last, &*stage.code().portable(), target, sample).verdict
             < Verdict::Miscompile;
         let position = judgement
             .witness
@@ -244,8 +259,7 @@ impl Checker<'_> {
         _ = write!(
             text,
             " of the {} shader: {}",
-            self.stage.stage(),
-            judgement.reason
+            self.history.original.stage, judgement.reason
         );
         let original = &self.history.original;
         if let Some(Difference {

@@ -5,6 +5,7 @@ use std::time::Duration;
 use nir_core::{Position, Shader};
 use nir_float_check::{Judgement, Run, Sample, Verdict, judge};
 use nir_passes::{Context, Note, Pass};
+use sim_runtime::{Bindings, Wave};
 use similar::TextDiff;
 
 /// A run of a pass that changed something.
@@ -38,6 +39,13 @@ impl History {
         std::iter::once(&self.original)
             .chain(earlier)
             .zip(&self.steps)
+    }
+
+    /// Some invocations, to be run on any of its versions.
+    pub fn sample<'a>(&'a self, waves: Vec<Wave>, bindings: &Bindings<'a>) -> Sample<'a> {
+        let mut sample = Sample::new(waves, bindings);
+        sample.unread_outputs = &self.context.unread_outputs;
+        sample
     }
 
     /// What a step makes of the IR before it if its rewrites from `bound` on are held back.

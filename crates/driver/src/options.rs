@@ -61,6 +61,8 @@ pub struct Options {
     pub step_budget: u64,
     /// Keep the IR after each pass, as [`CompiledStage::history`](crate::CompiledStage::history).
     pub keep_history: bool,
+    /// Give every fragment shader the input `gl_FragCoord`, so that an observer can tell pixels apart.
+    pub locate_pixels: bool,
     /// Sees all that is about to run, with its history. Draws then use one thread.
     pub observer: Option<Arc<dyn Observer>>,
 }
@@ -76,12 +78,20 @@ impl Default for Options {
             jobs: 0,
             step_budget: DEFAULT_STEP_BUDGET,
             keep_history: false,
+            locate_pixels: false,
             observer: None,
         }
     }
 }
 
 impl Options {
+    /// What [`Options::jobs`] comes to on this host.
+    pub fn threads(&self) -> usize {
+        NonZeroUsize::new(self.jobs)
+            .or_else(|| std::thread::available_parallelism().ok())
+            .map_or(1, NonZeroUsize::get)
+    }
+
     /// Leaves out the optional pass with this name. The name `all` stands for every one.
     pub fn skip_pass(&mut self, name: &str) -> Result<(), Diagnostic> {
         match Pass::named(name) {

@@ -31,3 +31,31 @@ impl Program {
             .find(|compiled| compiled.stage() == stage)
     }
 }
+
+/// The vertex stage's output words that feed only inputs which the fragment code never loads.
+pub(crate) fn unread_outputs(
+    interface: &Interface,
+    fragment: &CompiledStage,
+    kept: &[String],
+) -> Vec<u16> {
+    let (Some(from), Some(to)) = (&interface.vertex, &interface.fragment) else {
+        return Vec::new();
+    };
+    // Clipping reads the distances too.
+    let needed = from
+        .outputs
+        .iter()
+        .filter(|port| kept.contains(&port.name) || port.name.ends_with("Distance"));
+    let needed: Vec<_> = needed
+        .map(|port| u32::from(port.word)..u32::from(port.word) + port.ty.packed_size() / 4)
+        .collect();
+    let unread = nir_link::connect(from, to)
+        .into_iter()
+        .filter(|varying| !fragment.loads_input(varying.input));
+    let words = unread
+        .flat_map(|varying| [varying.output, varying.back_output])
+        .flatten();
+    words
+        .filter(|&word| !needed.iter().any(|range| range.contains(&word.into())))
+        .collect()
+}

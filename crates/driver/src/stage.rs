@@ -7,7 +7,6 @@ use std::time::{Duration, Instant};
 
 use backend_sim::{MachineCode, Profile, Stats};
 use nir_core::{Intrinsic, Op, Shader, ShaderInfo, Space, Stage};
-use nir_float_check::Sample;
 use nir_interp::Interpreter;
 use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
 
@@ -103,15 +102,6 @@ impl CompiledStage {
     /// A number that no other stage in the process has.
     pub(crate) fn id(&self) -> u64 {
         self.id
-    }
-
-    /// Some of its invocations, to be run on any version in its history.
-    pub fn sample<'a>(&'a self, waves: Vec<Wave>, bindings: &Bindings<'a>) -> Sample<'a> {
-        let mut sample = Sample::new(waves, bindings);
-        sample.unread_outputs = self
-            .history()
-            .map_or(&[], |history| &history.context.unread_outputs);
-        sample
     }
 
     /// Which stage it is.

@@ -11,7 +11,8 @@ use crate::rounded::Marks;
 use crate::{Ideal, Run, Sample};
 
 /// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// No bit has changed.
     Identical,

@@ -39,6 +39,8 @@ pub struct LinkOptions {
     pub output_locations: BTreeMap<String, (u32, u32)>,
     /// Vertex outputs that are kept even if the fragment shader does not read them.
     pub kept_outputs: Vec<String>,
+    /// Its stages may be used with another program's, so the vertex stage computes every output.
+    pub separable: bool,
 }
 
 /// The first rule that a program breaks.
