@@ -265,3 +265,44 @@ fn constant_operands() {
         }
     });
 }
+
+/// The JIT shortens a minimum or maximum when it can tell that an operand is not -0.
+#[test]
+fn extremes_of_results() {
+    let values = float_edges(32);
+    let operand = |word: usize, number: usize| {
+        values[[number, number / values.len()][word] % values.len()] as u32
+    };
+    let waves: Vec<_> = (0..(values.len() * values.len()).div_ceil(LANES))
+        .map(|index| wave(2, 4, |word, lane| operand(word, index * LANES + lane)))
+        .collect();
+    let steps = [
+        "fabs %a",
+        "fmul %a, %a",
+        "fmul %a, %b",
+        "ffma %a, %a, %b",
+        "ffma %a, %b, %one",
+        "fsub %a, %one",
+        "fsub %zero, %a",
+        "fadd %a, %b",
+        "fsqrt %a",
+        "fmin %a, %one",
+        "fmax %a, %zero",
+        "i2f %a",
+    ];
+    for step in steps {
+        let body = format!(
+            "%a: 32 = load_input.0  %b: 32 = load_input.1  %zero: 32 = const 0  %one: 32 = const 1.0  %c: 32 = {step}
+             %p: 32 = fmin %c, %b  %q: 32 = fmax %c, %b  %r: 32 = fmin %c, %zero  %s: 32 = fmin %q, %a
+             store_output.0 %p  store_output.1 %q  store_output.2 %r  store_output.3 %s"
+        );
+        Engines::new(parse("vertex", &body), &Profile::default()).agree(step, |engine| {
+            let words = outputs(&run(engine, &waves, &Bindings::default()))
+                .into_iter()
+                .flatten();
+            words
+                .map(|word| (!f32::from_bits(word).is_nan()).then_some(word))
+                .collect()
+        });
+    }
+}

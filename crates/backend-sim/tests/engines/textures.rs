@@ -19,7 +19,7 @@ fn pick<T: Copy>(random: &mut SmallRng, items: &[T]) -> T {
 fn instruction(random: &mut SmallRng) -> Texture {
     use Dimension::*;
     use TextureOp::*;
-    let dimension = pick(random, &[D2, D2, D2, D3, Rect, Cube, D1]);
+    let dimension = pick(random, &[D2, D2, D2, D3, Rect, Cube, Cube, D1]);
     let op = pick(
         random,
         &[

@@ -352,19 +352,32 @@ impl Lowerer<'_> {
         }
     }
 
-    /// The host gives its second operand for a NaN and for two zeros, which suits most constants.
+    /// The host gives its second operand for a NaN and for two zeros. Often one order makes that right.
     fn extreme(&mut self, is_maximum: bool, bits: u8, a: Value, b: Value) -> Value {
         let opcode = if is_maximum { x86::FMAX } else { x86::FMIN };
-        for (other, constant) in [(a, b), (b, a)] {
-            let number = self
-                .b
-                .as_pair(constant)
-                .map(|raw| float::decode(raw, bits.max(32)));
-            if number.is_some_and(|number| {
-                !number.is_nan() && (number != 0.0 || number.is_sign_positive() == is_maximum)
-            }) {
-                return self.plain(opcode, bits, other, constant);
+        let constant = |value| {
+            self.b
+                .as_pair(value)
+                .map(|raw| float::decode(raw, bits.max(32)))
+        };
+        let is_number = |value| constant(value).is_some_and(|number| !number.is_nan());
+        let settles_ties = |&(first, second): &(Value, Value)| {
+            constant(second)
+                .is_some_and(|number| number != 0.0 || number.is_sign_positive() == is_maximum)
+                || (bits != 64
+                    && self
+                        .b
+                        .is_never_negative_zero(if is_maximum { second } else { first }))
+        };
+        let orders = [(a, b), (b, a)].into_iter().filter(settles_ties);
+        if let Some((first, second)) = orders.max_by_key(|&(_, second)| is_number(second)) {
+            let (is_settled, extreme) =
+                (is_number(second), self.plain(opcode, bits, first, second));
+            if is_settled {
+                return extreme;
             }
+            let is_nan = self.compare(predicate::UNORDERED, bits, second, second);
+            return self.b.select(is_nan, first, extreme);
         }
         let is_nan = self.compare(predicate::UNORDERED, bits, a, a);
         let a = self.b.select(is_nan, b, a);
@@ -451,7 +464,7 @@ impl Lowerer<'_> {
                 let truth = self.truth(word, bits);
                 self.b.and(truth, 1.0)
             }
-            (AluOp::U2F, _) if bits == 32 && !self.is_non_negative(word) => {
+            (AluOp::U2F, _) if bits == 32 && !self.b.is_small_integer(word) => {
                 let halves = [self.b.shift_right(word, 16), self.b.and(word, 0xffff)];
                 let [high, low] = halves.map(|half| self.b.unary(x86::INTEGER_TO_FLOAT, half));
                 self.b.fma(high, 65536.0, low)

@@ -4,7 +4,7 @@ use nir_core::{AluOp, Class, float};
 
 use super::float::TWO_TO_52;
 use super::{Lowerer, Words};
-use crate::jit::vector::{Op, Value};
+use crate::jit::vector::Value;
 use crate::jit::x86::opcodes::{self as x86, rounding};
 use crate::units::Arithmetic;
 
@@ -50,23 +50,6 @@ impl Lowerer<'_> {
         }
         let is_false = self.b.equal(word, 0);
         self.b.not(is_false)
-    }
-
-    /// Whether a word's top bit is plainly clear.
-    pub(super) fn is_non_negative(&self, word: Value) -> bool {
-        let masks = self
-            .b
-            .made_by(word, Op::Host(x86::AND, 0))
-            .into_iter()
-            .flatten();
-        masks
-            .filter_map(|mask| self.b.as_word(mask.expand()?))
-            .any(|mask| mask >> 31 == 0)
-            || (1..32).any(|count| {
-                self.b
-                    .made_by(word, Op::Host(x86::SHIFT_RIGHT, count))
-                    .is_some()
-            })
     }
 
     fn word_formula(&mut self, op: AluOp, bits: u8, [x, y, z]: [Value; 3]) -> Option<Value> {

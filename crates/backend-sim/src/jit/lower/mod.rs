@@ -137,7 +137,7 @@ impl Lowerer<'_> {
         let sources = self.sources(index, instruction.sources);
         let results = self
             .expand(instruction, &sources, negated)
-            .unwrap_or_else(|| self.call(instruction, &sources));
+            .unwrap_or_else(|| self.call(instruction, &sources, self.flow.executing()));
         self.define(index, results);
         1
     }
@@ -172,7 +172,7 @@ impl Lowerer<'_> {
             }
             Operation::Load(space) => self.load(space, instruction.results[0].bits, sources),
             Operation::Store(space) => self.store(space, instruction.sources.last()?.bits, sources),
-            Operation::Texture(texture) => self.texture(texture, sources),
+            Operation::Texture(texture) => self.texture(instruction, texture, sources),
             Operation::Discard => {
                 self.b.effect(Op::Discard, &[self.flow.executing()]);
                 Some(Words::new())
@@ -185,7 +185,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn call(&mut self, instruction: Instruction, sources: &[Value]) -> Words {
+    fn call(&mut self, instruction: Instruction, sources: &[Value], lanes: Value) -> Words {
         let unit = Unit::of(instruction).expect("what has no unit is expanded");
         // What is safe in any lane runs in all, so that shared sources give a shared result.
         let (masked, pure) = match unit {
@@ -207,7 +207,7 @@ impl Lowerer<'_> {
             .iter()
             .map(|result| result.word_count())
             .sum();
-        let mask = masked.then(|| self.flow.executing());
+        let mask = masked.then_some(lanes);
         self.b
             .call(self.units.len() as u32 - 1, sources, mask, pure, results)
             .into_iter()

@@ -158,9 +158,13 @@ impl Builder {
         )
     }
 
+    pub(super) fn origin(&self, value: Value) -> Option<&Inst> {
+        Some(&self.code.body[self.origins[value]? as usize])
+    }
+
     /// The operands of the instruction that gave `value`, if it is `op` and they cannot have changed.
     pub fn made_by(&self, value: Value, op: Op) -> Option<Sources> {
-        let inst = &self.code.body[self.origins[value]? as usize];
+        let inst = self.origin(value)?;
         let steady = inst
             .sources()
             .all(|source| !self.code.values[source].variable);

@@ -5,6 +5,7 @@
 
 mod build;
 mod lifetimes;
+mod signs;
 
 pub use build::Builder;
 use cranelift_entity::packed_option::PackedOption;

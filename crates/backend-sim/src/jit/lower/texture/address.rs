@@ -25,6 +25,18 @@ impl Lowerer<'_> {
         linear: Option<Value>,
     ) -> Colour {
         let spans = [0, 1].map(|axis| self.span(lookup, level, axis, linear));
+        if let Some(face) = lookup.face {
+            if let Some(strays) = lookup.strays {
+                let mut signs = self.edge_signs(level, spans.map(|span| span.index));
+                if let Some(lanes) = level.lanes {
+                    signs = self.b.and(signs, lanes);
+                }
+                let all = self.b.or(strays, signs);
+                self.b.assign(strays, all);
+            }
+            let number = face.number(&mut self.b);
+            return self.filter_plane(lookup, level, spans, Some(number));
+        }
         if lookup.axes() == 2 {
             let layer = lookup.texture.kind.array.then(|| {
                 let b = &mut self.b;
@@ -49,7 +61,11 @@ impl Lowerer<'_> {
 
     fn span(&mut self, lookup: &Lookup, level: Level, axis: usize, linear: Option<Value>) -> Span {
         let (b, wrap) = (&mut self.b, lookup.plan.wrap[axis]);
-        let coordinate = lookup.operand(Role::Coordinate)[axis];
+        let coordinate = lookup
+            .face
+            .map_or(lookup.operand(Role::Coordinate)[axis], |face| {
+                face.position(b)[axis]
+            });
         let size = b.unary(x86::INTEGER_TO_FLOAT, level.size[axis]);
         let length = b.fmultiply(size, 256.0);
         let is_rectangle = lookup.texture.kind.dimension == Dimension::Rect;
@@ -196,7 +212,18 @@ impl Lowerer<'_> {
         })
     }
 
-    /// Likewise. While no lane is at an edge, nothing wraps and one load brings two texels.
+    /// Its sign is set where the square of texels at `corner` is not wholly inside the level.
+    fn edge_signs(&mut self, level: Level, corner: [Value; 2]) -> Value {
+        let b = &mut self.b;
+        let [across, up] = [0, 1].map(|axis| {
+            let limit = b.subtract(level.size[axis], 2);
+            let room = b.subtract(limit, corner[axis]);
+            b.or(room, corner[axis])
+        });
+        b.or(across, up)
+    }
+
+    /// Like [`Self::square`]. While no lane is at an edge, nothing wraps and one load brings two texels.
     fn square_of_words(
         &mut self,
         lookup: &Lookup,
@@ -204,17 +231,12 @@ impl Lowerer<'_> {
         corner: [Value; 2],
         plane: Option<Value>,
     ) -> [Texel; 4] {
+        let signs = self.edge_signs(level, corner);
         let b = &mut self.b;
         let (words, [at_edge, done]) = (
             [(); 4].map(|()| b.variable(false)),
             [(); 2].map(|()| b.label()),
         );
-        let [across, up] = [0, 1].map(|axis| {
-            let limit = b.subtract(level.size[axis], 2);
-            let room = b.subtract(limit, corner[axis]);
-            b.or(room, corner[axis])
-        });
-        let signs = b.or(across, up);
         b.effect(Op::JumpIfAny(at_edge), &[signs]);
         let start = self.row(level, corner[1], plane);
         let b = &mut self.b;

@@ -4,7 +4,7 @@ use nir_core::{Derivative, Dimension, Role, TextureOp};
 use sim_runtime::{Filter, LookupPlan};
 
 use super::{Colour, Level, Lookup};
-use crate::jit::lower::Lowerer;
+use crate::jit::lower::{Lowerer, Words};
 use crate::jit::supply::{Property, Region};
 use crate::jit::vector::{Memory, Op, Value};
 use crate::jit::x86::opcodes::{self as x86, predicate, rounding};
@@ -78,12 +78,22 @@ impl Lowerer<'_> {
     }
 
     fn squared_step(&mut self, lookup: &Lookup, base: Level, role: Role, way: Derivative) -> Value {
+        let mut gradient: Words = lookup.operand(role).into();
+        if gradient.is_empty() {
+            let both = self.both_executing(way);
+            for &coordinate in
+                &lookup.operand(Role::Coordinate)[..lookup.texture.kind.axes().into()]
+            {
+                let [first, second] = self.neighbours(way, coordinate);
+                let difference = self.b.fsubtract(first, second);
+                gradient.push(self.b.and(difference, both));
+            }
+        }
+        if let (Some(face), &[x, y, z]) = (lookup.face, &gradient[..]) {
+            gradient = face.project_gradient(&mut self.b, [x, y, z])[..].into();
+        }
         let mut sum = None;
-        for axis in 0..lookup.axes() {
-            let mut step = lookup.operand(role).get(axis).copied().unwrap_or_else(|| {
-                let [first, second] = self.neighbours(way, lookup.operand(Role::Coordinate)[axis]);
-                self.b.fsubtract(first, second)
-            });
+        for (axis, mut step) in gradient.into_iter().enumerate() {
             if lookup.texture.kind.dimension != Dimension::Rect {
                 let size = self.b.unary(x86::INTEGER_TO_FLOAT, base.size[axis]);
                 step = self.b.fmultiply(step, size);
@@ -91,12 +101,7 @@ impl Lowerer<'_> {
             let square = self.b.fmultiply(step, step);
             sum = Some(sum.map_or(square, |sum| self.b.fadd(sum, square)));
         }
-        let sum = sum.expect("a texture has an axis");
-        if lookup.texture.op == TextureOp::SampleGrad {
-            return sum;
-        }
-        let both = self.both_executing(way);
-        self.b.and(sum, both)
+        sum.expect("a texture has an axis")
     }
 
     fn half_logarithm(&mut self, x: Value, y: Value) -> Value {
@@ -155,6 +160,7 @@ impl Lowerer<'_> {
         b.effect(Op::Choose(addresses), &[number]);
         let mut level = Level {
             memory: Memory::Chosen,
+            lanes: Some(any),
             ..base
         };
         for size in &mut level.size[..lookup.axes()] {

@@ -2,6 +2,7 @@
 //! bits of its namesake in `sim_runtime`, which takes all other lookups.
 
 mod address;
+mod cube;
 mod level;
 mod texel;
 
@@ -9,8 +10,11 @@ use nir_core::{Base, Dimension, Role, Texture, TextureOp};
 use sim_runtime::{Encoding, Filter, LookupPlan, Swizzle, Wrap};
 
 use super::{Lowerer, Words};
+use crate::isa::Instruction;
 use crate::jit::supply::{Handle, Property, Region, Supply};
-use crate::jit::vector::{Memory, Value};
+use crate::jit::vector::{Memory, Op, Value};
+use crate::jit::x86::opcodes as x86;
+use cube::Face;
 
 /// The most lookups of one program that are expanded. Each is a few kilobytes of code.
 const MAX_EXPANDED: usize = 512;
@@ -26,6 +30,9 @@ struct Lookup<'a> {
     /// Among the textures that the code samples by itself.
     number: usize,
     plan: LookupPlan,
+    face: Option<Face>,
+    /// Of a seamless cube: a variable with the sign set in each lane whose filter has left its face.
+    strays: Option<Value>,
 }
 
 impl<'a> Lookup<'a> {
@@ -42,7 +49,8 @@ impl<'a> Lookup<'a> {
     }
 
     fn axes(&self) -> usize {
-        self.texture.kind.axes().into()
+        usize::from(self.texture.kind.axes())
+            - usize::from(self.texture.kind.dimension == Dimension::Cube)
     }
 
     fn compares(&self) -> bool {
@@ -89,12 +97,28 @@ impl<'a> Lookup<'a> {
 struct Level {
     memory: Memory,
     size: [Value; 3],
+    /// The lanes that read it, unless all do.
+    lanes: Option<Value>,
 }
 
 impl Lowerer<'_> {
-    pub(super) fn texture(&mut self, texture: Texture, sources: &[Value]) -> Option<Words> {
-        let lookup = self.plan(texture, sources)?;
+    pub(super) fn texture(
+        &mut self,
+        instruction: Instruction,
+        texture: Texture,
+        sources: &[Value],
+    ) -> Option<Words> {
+        let mut lookup = self.plan(texture, sources)?;
+        if let (Dimension::Cube, &[x, y, z]) =
+            (texture.kind.dimension, lookup.operand(Role::Coordinate))
+        {
+            lookup.face = Some(Face::of(&mut self.b, [x, y, z]));
+            lookup.strays =
+                (lookup.plan.seamless && lookup.blends()).then(|| self.b.variable(false));
+            lookup.strays.inspect(|&strays| self.b.assign(strays, 0));
+        }
         let base = Level {
+            lanes: None,
             memory: self.bind(Region::Level(lookup.number, 0)),
             size: [0, 1, 2].map(|axis| self.property(&lookup, Property::Size(axis))),
         };
@@ -108,7 +132,43 @@ impl Lowerer<'_> {
             );
         }
         let colour = self.sample(&lookup, base);
-        Some(self.finish(&lookup, colour))
+        let words = self.finish(&lookup, colour);
+        Some(match lookup.strays {
+            Some(strays) => self.redo_strays(instruction, sources, strays, &words),
+            None => words,
+        })
+    }
+
+    /// Has the unit look up again for each quad in which a filter crosses an edge of a cube.
+    fn redo_strays(
+        &mut self,
+        instruction: Instruction,
+        sources: &[Value],
+        strays: Value,
+        words: &[Value],
+    ) -> Words {
+        let b = &mut self.b;
+        let (results, done): (Words, _) =
+            (words.iter().map(|_| b.variable(false)).collect(), b.label());
+        results
+            .iter()
+            .zip(words)
+            .for_each(|(&result, &word)| b.assign(result, word));
+        b.effect(Op::JumpIfNone(done), &[strays]);
+        let quads = [0b10_11_00_01, 0b01_00_11_10].into_iter().fold(
+            b.shift_right_signed(strays, 31),
+            |mask, pattern| {
+                let neighbours = b.unary_with(x86::SHUFFLE, mask, pattern);
+                b.or(mask, neighbours)
+            },
+        );
+        let mask = b.and(quads, self.flow.executing());
+        for (&result, word) in results.iter().zip(self.call(instruction, sources, mask)) {
+            let chosen = self.b.select(mask, word, result);
+            self.b.assign(result, chosen);
+        }
+        self.b.effect(Op::Label(done), &[]);
+        results
     }
 
     /// Looks at the texture that is bound, and records that the code relies on what it saw.
@@ -117,7 +177,8 @@ impl Lowerer<'_> {
         let flat = matches!(texture.kind.dimension, Dimension::D2 | Dimension::Rect);
         let expandable = match texture.op {
             Sample | SampleBias | SampleLod | SampleGrad => {
-                flat || (texture.kind.dimension == Dimension::D3 && !texture.kind.array)
+                flat || (matches!(texture.kind.dimension, Dimension::D3 | Dimension::Cube)
+                    && !texture.kind.array)
             }
             Fetch => flat && !texture.kind.shadow,
             _ => false,
@@ -147,12 +208,17 @@ impl Lowerer<'_> {
             self.assumptions.push(assumption);
         }
         let mut planned = self.assumptions.iter().filter(|other| other.1.is_some());
-        let lookup = Lookup {
+        let mut lookup = Lookup {
+            face: None,
+            strays: None,
             texture,
             sources,
             plan: assumption.1?,
             number: planned.position(|&other| other == assumption)?,
         };
+        if texture.kind.dimension == Dimension::Cube && lookup.plan.seamless {
+            lookup.plan.wrap = [Wrap::ClampToEdge; 3];
+        }
         let at_base =
             texture.op != Fetch || self.b.as_word(lookup.operand(Role::Lod)[0]) == Some(0);
         self.expanded_lookups += 1;

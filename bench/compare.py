@@ -1,0 +1,189 @@
+#!/usr/bin/env python3
+"""Compare nirsim with llvmpipe. `cargo xtask bench` builds what this needs, and runs it."""
+
+import argparse
+import json
+import os
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import geometric_mean
+
+import scaled_shader
+
+HERE = Path(__file__).parent
+# Twelve steps on four components, each a mix and a product with a scale and a bias, and 13 more.
+MIX_CHAIN_OPERATIONS = 12 * 4 * 6 + 13
+HEAVY_FRAME = HERE / "ray_march.frag"
+
+Figures = dict[str, dict[str, float]]
+
+
+@dataclass
+class Driver:
+    """How to run a GL client on one driver."""
+
+    renderer: str
+    prefix: list[str]
+    environment: dict[str, str]
+
+    def frames(self, shaders: list[Path]) -> Figures:
+        """Run the client, and return its figures for each shader."""
+        command = [*self.prefix, sys.executable, str(HERE / "frame_time.py"), *map(str, shaders)]
+        output = subprocess.check_output(command, env=os.environ | self.environment, text=True)
+        figures = {}
+        for row in map(json.loads, output.splitlines()):
+            renderer, shader = row.pop("renderer"), row.pop("shader")
+            if self.renderer not in renderer:
+                sys.exit(f"wanted {self.renderer}, but the client ran on {renderer}")
+            figures[shader] = row
+        return figures
+
+
+def ours(build: Path, simd: str, jobs: int = 1) -> Driver:
+    """Return nirsim with some vector instructions and threads."""
+    environment = {"NIRSIM_SIMD": simd, "NIRSIM_JOBS": str(jobs)}
+    return Driver("nirsim", [str(build / "nirsim"), "exec", "--"], environment)
+
+
+def peers(prefixes: list[Path]) -> list[Driver]:
+    """Return the system's llvmpipe and that under each prefix, on one thread with no cache."""
+    common = {
+        "LIBGL_ALWAYS_SOFTWARE": "1",
+        "LP_NUM_THREADS": "0",
+        "MESA_SHADER_CACHE_DISABLE": "true",
+        "PIGLIT_PLATFORM": "surfaceless_egl",
+    }
+    vendor = "share/glvnd/egl_vendor.d/50_mesa.json"
+    others = [
+        {"LD_LIBRARY_PATH": str(path / "lib"), "__EGL_VENDOR_LIBRARY_FILENAMES": str(path / vendor)}
+        for path in prefixes
+    ]
+    return [Driver("llvmpipe", [], common | own) for own in [{}, *others]]
+
+
+def peaks(build: Path) -> dict[str, float]:
+    """Return the float operations in a nanosecond for each set of vector instructions."""
+    lines = subprocess.check_output([build / "examples/fma_peak"], text=True).splitlines()
+    return {name: float(peak) for name, peak in map(str.split, lines)} or {"baseline": float("nan")}
+
+
+def best(runs: list[Figures]) -> Figures:
+    """Return the lowest of each figure."""
+    return {
+        shader: {key: min(run[shader][key] for run in runs) for key in row}
+        for shader, row in runs[0].items()
+    }
+
+
+def print_frames(own: Figures, peer: Figures) -> None:
+    """Print a table of both drivers' figures and their ratios."""
+    keys = ["ns_per_pixel", "first_frame_ms"]
+    print("| shader | ns per pixel | llvmpipe | ratio | ms to first frame | llvmpipe | ratio |")
+    print("|---|--:|--:|--:|--:|--:|--:|")
+    for shader, row in own.items():
+        if abs(row["mean_red"] - peer[shader]["mean_red"]) > 0.005:
+            sys.exit(f"the drivers drew different pictures for {shader}")
+        pairs = [(row[key], peer[shader][key]) for key in keys]
+        cells = " | ".join(f"{a:.1f} | {b:.1f} | {b / a:.2f}" for a, b in pairs)
+        print(f"| {shader} | {cells} |")
+    means = [geometric_mean(peer[name][key] / own[name][key] for name in own) for key in keys]
+    print(f"| geometric mean | | | {means[0]:.2f} | | | {means[1]:.2f} |")
+
+
+def frames(args: argparse.Namespace) -> None:
+    """Time per pixel and time to the first frame."""
+    shaders = args.shaders or sorted([*HERE.glob("*.frag"), *HERE.glob("*.comp")])
+    levels = peaks(args.build)
+    own: dict[str, list[Figures]] = {simd: [] for simd in levels}
+    peer: list[Figures] = []
+    for _ in range(args.rounds):
+        for simd, runs in own.items():
+            runs.append(ours(args.build, simd).frames(shaders))
+        peer.extend(driver.frames(shaders) for driver in peers(args.mesa))
+    for simd, runs in own.items():
+        print(f"\n{simd}, CPU time on one thread, against the fastest llvmpipe:\n")
+        print_frames(best(runs), best(peer))
+        if chain := best(runs).get("mix_chain"):
+            share = MIX_CHAIN_OPERATIONS / chain["ns_per_pixel"] / levels[simd]
+            print(f"\nmix_chain reaches {share:.0%} of the FMA peak of {levels[simd]} GFLOP/s.")
+
+
+def threads(args: argparse.Namespace) -> None:
+    """A heavy frame on one thread and on two, by the clock."""
+    for simd in peaks(args.build):
+        drivers = [ours(args.build, simd, jobs) for jobs in (1, 2)]
+        rounds = [[driver.frames([HEAVY_FRAME]) for driver in drivers] for _ in range(args.rounds)]
+        one, two = (
+            min(run[HEAVY_FRAME.stem]["wall_ns_per_pixel"] for run in runs)
+            for runs in zip(*rounds, strict=True)
+        )
+        print(f"{simd}: {one:.1f} ns per pixel on one thread, {two:.1f} on two: {one / two:.2f}")
+
+
+def cost(command: list[str | Path], environment: dict[str, str]) -> tuple[float, float]:
+    """Run a command that must succeed, and return its CPU seconds and its peak in MiB."""
+    process = subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        sys.exit(f"{command[0]} ended with status {process.returncode}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
+
+
+def growth(args: argparse.Namespace) -> None:
+    """What a shader costs when it is ten times as large."""
+    print("| shape | N | ms at N / 10 | ms at N | ratio | MiB at N |\n|---|--:|--:|--:|--:|--:|")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "scaled.shader_test"
+        for shape in args.shapes or scaled_shader.SHAPES:
+            size = 1000 if shape.endswith("-nest") else 10_000
+            costs = []
+            for n in (size // 10, size):
+                path.write_text(scaled_shader.shader_test(shape, n))
+                command = [args.build / "nirsim", "run", "--jobs", "1", path]
+                costs.append(min(cost(command, {}) for _ in range(args.rounds)))
+            (small, _), (large, memory) = costs
+            times = f"{small * 1e3:.0f} | {large * 1e3:.0f} | {large / small:.1f}"
+            print(f"| {shape} | {size} | {times} | {memory:.0f} |", flush=True)
+
+
+def piglit(args: argparse.Namespace) -> None:
+    """A list of piglit's tests, each driver given all the files in one process."""
+    files = [args.folder / line for line in args.list.read_text().split()][:: args.every]
+    own, _ = cost([args.build / "nirsim", "run", "--jobs", "1", *files], {})
+    runner = [args.folder / "bin/shader_runner", *files, "-auto", "-fbo"]
+    peer = min(cost(runner, driver.environment)[0] for driver in peers(args.mesa))
+    print(f"{len(files)} files: {own:.2f} s of CPU time, llvmpipe {peer:.2f} s: {peer / own:.1f}")
+
+
+def main() -> None:
+    """Run the command line."""
+    parser = argparse.ArgumentParser(prog="cargo xtask bench")
+    parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
+    parser.add_argument("--rounds", type=int, default=3, help="take the best of so many runs")
+    parser.add_argument(
+        "--mesa", type=Path, action="append", default=[], help="the prefix of another Mesa"
+    )
+    parser.set_defaults(run=frames, shaders=[])
+    commands = parser.add_subparsers()
+    parsers = {}
+    for run in (frames, threads, growth, piglit):
+        parsers[run] = commands.add_parser(run.__name__, help=run.__doc__)
+        parsers[run].set_defaults(run=run)
+    parsers[frames].add_argument("shaders", type=Path, nargs="*")
+    parsers[growth].add_argument("shapes", nargs="*")
+    parsers[piglit].add_argument("folder", type=Path, help="where piglit is installed")
+    parsers[piglit].add_argument("list", type=Path, help="its files to run, one on each line")
+    parsers[piglit].add_argument("--every", type=int, default=1, help="run only each nth file")
+    args = parser.parse_args()
+    try:
+        args.run(args)
+    except (OSError, subprocess.CalledProcessError) as error:
+        sys.exit(f"{error}\nThe benchmarks need Mesa's EGL and `pip install moderngl`.")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+//! What the last few instructions show about the signs of words. A NaN's sign is of no account.
+
+use super::{Builder, Op, Value};
+use crate::jit::x86::opcodes as x86;
+
+/// How many instructions back a question looks.
+const DEPTH: u8 = 5;
+
+impl Builder {
+    /// The operation that gave a value, and its sources. The first stands in for those it lacks.
+    fn look_back(&self, value: Value, depth: u8) -> Option<(Op, [Value; 3])> {
+        let inst = self.origin(value).filter(|_| depth < DEPTH)?;
+        let first = inst.sources[0].expand()?;
+        Some((
+            inst.op,
+            inst.sources.map(|source| source.expand().unwrap_or(first)),
+        ))
+    }
+
+    /// Whether an integer is plainly below 2^31.
+    pub fn is_small_integer(&self, value: Value) -> bool {
+        let is_small = |value| self.as_word(value).is_some_and(|word| word >> 31 == 0);
+        match self.look_back(value, 0) {
+            Some((Op::Host(x86::AND, _), [a, b, _])) => is_small(a) || is_small(b),
+            Some((Op::Host(x86::SHIFT_RIGHT, 1..), _)) => true,
+            _ => is_small(value),
+        }
+    }
+
+    fn is_positive_float(&self, value: Value, depth: u8) -> bool {
+        let is_positive = |value| self.is_positive_float(value, depth + 1);
+        match self.look_back(value, depth) {
+            Some((Op::Host(x86::FMULTIPLY, _), [a, b, _])) => a == b,
+            Some((
+                Op::Fma {
+                    double: false,
+                    negate_product: false,
+                    negate_addend: false,
+                },
+                [a, b, c],
+            )) => a == b && is_positive(c),
+            Some((Op::Host(x86::FSQRT, _), [a, ..])) => is_positive(a),
+            _ => self.is_small_integer(value),
+        }
+    }
+
+    /// Whether a 32-bit float is plainly not -0.
+    pub fn is_never_negative_zero(&self, value: Value) -> bool {
+        self.excludes_negative_zero(value, 0)
+    }
+
+    fn excludes_negative_zero(&self, value: Value, depth: u8) -> bool {
+        let excludes = |value| self.excludes_negative_zero(value, depth + 1);
+        // With such an addend, a sum that is not exactly 0 is far above the smallest float.
+        let is_large = |value| {
+            self.as_word(value)
+                .is_some_and(|word| f32::from_bits(word).abs() > 1e-10)
+        };
+        let by_operation = match self.look_back(value, depth) {
+            // A sum is -0 only if both its terms are.
+            Some((Op::Host(x86::FADD, _), [a, b, _])) => excludes(a) || excludes(b),
+            Some((Op::Host(x86::FSUBTRACT, _), [a, b, _])) => excludes(a) || is_large(b),
+            Some((Op::Fma { double: false, .. }, [.., c])) => is_large(c),
+            Some((Op::Host(x86::FMIN | x86::FMAX, _), [a, b, _]) | (Op::Select, [_, a, b])) => {
+                excludes(a) && excludes(b)
+            }
+            Some((Op::Host(x86::INTEGER_TO_FLOAT, _), _)) => true,
+            _ => is_large(value),
+        };
+        by_operation || self.is_positive_float(value, depth)
+    }
+}
