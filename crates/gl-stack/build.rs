@@ -1,0 +1,34 @@
+//! Writes GL's enumerants, from the Khronos registry.
+
+use std::fmt::Write;
+use std::path::Path;
+
+use gl_generator::{Api, Fallbacks, Profile, Registry};
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let extensions = ["GL_EXT_provoking_vertex"];
+    let registry = Registry::new(
+        Api::Gl,
+        (4, 6),
+        Profile::Compatibility,
+        Fallbacks::None,
+        extensions,
+    );
+    let (mut constants, mut table) = (String::new(), String::new());
+    let mut enums: Vec<_> = registry
+        .enums
+        .iter()
+        .filter(|e| e.ty != "GLuint64")
+        .collect();
+    enums.retain(|entry| !entry.ident.starts_with('_'));
+    enums.sort_by_key(|entry| &entry.ident);
+    for entry in enums {
+        let name = &entry.ident;
+        writeln!(constants, "pub const {name}: u32 = {};", entry.value)?;
+        writeln!(table, "({name:?}, {name}),")?;
+    }
+    let text = format!("{constants}static NAMES: &[(&str, u32)] = &[\n{table}];\n");
+    std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("enums.rs"), text)?;
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(())
+}

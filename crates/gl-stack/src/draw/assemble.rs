@@ -1,0 +1,187 @@
+//! Groups a draw's vertices into primitives, and those into batches.
+
+use super::Draw;
+use crate::Result;
+use crate::gl::*;
+use crate::raster::Assembled;
+
+/// A batch is drawn when it has this many vertices or primitives.
+const BATCH_SIZE: usize = 8192;
+/// The entries of the cache that finds vertices which a batch has already.
+const CACHE_SIZE: usize = 2048;
+
+pub(super) enum Elements {
+    /// The first vertex, and the count.
+    Range(u32, usize),
+    Indices {
+        indices: Vec<u32>,
+        base: u32,
+        restart: Option<u32>,
+    },
+}
+
+/// The vertices of each primitive of a mode.
+pub(super) fn corners(mode: u32) -> Option<u8> {
+    match mode {
+        POINTS => Some(1),
+        LINES..=LINE_STRIP | LINES_ADJACENCY | LINE_STRIP_ADJACENCY => Some(2),
+        TRIANGLES..=POLYGON | TRIANGLES_ADJACENCY | TRIANGLE_STRIP_ADJACENCY => Some(3),
+        _ => None,
+    }
+}
+
+/// How many points, lines or triangles a run of vertices makes.
+fn primitive_count(mode: u32, vertices: usize) -> usize {
+    match mode {
+        POINTS => vertices,
+        LINES => vertices / 2,
+        LINE_LOOP if vertices > 1 => vertices,
+        LINE_LOOP | LINE_STRIP => vertices.saturating_sub(1),
+        LINES_ADJACENCY => vertices / 4,
+        LINE_STRIP_ADJACENCY => vertices.saturating_sub(3),
+        TRIANGLES => vertices / 3,
+        TRIANGLES_ADJACENCY => vertices / 6,
+        TRIANGLE_STRIP_ADJACENCY => vertices.saturating_sub(4) / 2,
+        QUADS => vertices / 4 * 2,
+        QUAD_STRIP => vertices.saturating_sub(2) / 2 * 2,
+        _ => vertices.saturating_sub(2),
+    }
+}
+
+/// The places in its run of primitive `n`'s vertices, those of its provoking vertex by the first
+/// and the last convention, and its [`Assembled::edges`].
+#[inline(always)]
+fn primitive(mode: u32, n: usize, vertices: usize) -> ([usize; 3], [usize; 2], u8) {
+    let plain = |places: [usize; 3]| (places, [places[0], places[2]], 7);
+    let line = |start, end| plain([start, end, end]);
+    let quad = |[a, b, c, d]: [usize; 4], last| match n % 2 {
+        0 => ([a, b, d], [a, last], 0b101),
+        _ => ([b, c, d], [a, last], 0b011),
+    };
+    let odd = n % 2;
+    match mode {
+        POINTS => plain([n; 3]),
+        LINES => line(2 * n, 2 * n + 1),
+        LINE_STRIP | LINE_LOOP => line(n, (n + 1) % vertices),
+        LINES_ADJACENCY => line(4 * n + 1, 4 * n + 2),
+        LINE_STRIP_ADJACENCY => line(n + 1, n + 2),
+        TRIANGLES => plain([3 * n, 3 * n + 1, 3 * n + 2]),
+        TRIANGLES_ADJACENCY => plain([6 * n, 6 * n + 2, 6 * n + 4]),
+        TRIANGLE_STRIP => ([n + odd, n + 1 - odd, n + 2], [n, n + 2], 7),
+        TRIANGLE_STRIP_ADJACENCY => (
+            [2 * (n + odd), 2 * (n + 1 - odd), 2 * n + 4],
+            [2 * n, 2 * n + 4],
+            7,
+        ),
+        TRIANGLE_FAN => ([0, n + 1, n + 2], [n + 1, n + 2], 7),
+        QUADS => quad([0, 1, 2, 3].map(|corner| n / 2 * 4 + corner), n / 2 * 4 + 3),
+        QUAD_STRIP => quad([0, 1, 3, 2].map(|corner| n - odd + corner), n - odd + 3),
+        _ => (
+            [0, n + 1, n + 2],
+            [0; 2],
+            u8::from(n == 0) | 2 | u8::from(n + 3 == vertices) << 2,
+        ),
+    }
+}
+
+/// Primitives, and the vertices that must be shaded for them.
+pub(super) struct Batch {
+    /// Each one's number and instance.
+    pub vertices: Vec<[u32; 2]>,
+    pub primitives: Vec<Assembled>,
+    /// Indices into `vertices`, which may be stale, so that it never needs clearing.
+    cache: Box<[u16; CACHE_SIZE]>,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self {
+            vertices: Vec::new(),
+            primitives: Vec::new(),
+            cache: Box::new([0; CACHE_SIZE]),
+        }
+    }
+}
+
+impl Batch {
+    #[inline(always)]
+    fn slot(&mut self, vertex: [u32; 2]) -> u32 {
+        let entry = &mut self.cache[vertex[0] as usize % CACHE_SIZE];
+        if self.vertices.get(usize::from(*entry)) != Some(&vertex) {
+            *entry = self.vertices.len() as u16;
+            self.vertices.push(vertex);
+        }
+        (*entry).into()
+    }
+
+    fn clear(&mut self) {
+        self.vertices.clear();
+        self.primitives.clear();
+    }
+
+    /// Hands all of a draw to `flush`, a batch at a time.
+    pub fn assemble(
+        &mut self,
+        draw: &Draw,
+        elements: &Elements,
+        first_provokes: bool,
+        flush: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        let (mode, count) = (draw.mode, corners(draw.mode).unwrap_or(3));
+        let (base, runs): (u32, Vec<(&[u32], usize)>) = match elements {
+            Elements::Range(first, length) => (*first, vec![(&[], *length)]),
+            Elements::Indices {
+                indices,
+                base,
+                restart,
+            } => {
+                let runs = indices.split(|&index| Some(index) == *restart);
+                (*base, runs.map(|run| (run, run.len())).collect())
+            }
+        };
+        self.clear();
+        for instance in (0..draw.instances as u32).take_while(|_| draw.count > 0) {
+            let mut id = 0;
+            for &(indices, length) in &runs {
+                let vertex = |place: usize| {
+                    [
+                        base.wrapping_add(*indices.get(place).unwrap_or(&(place as u32))),
+                        instance,
+                    ]
+                };
+                let total = primitive_count(mode, length);
+                for number in 0..total {
+                    let (places, provoking, edges) = primitive(mode, number, length);
+                    let vertices = [
+                        self.slot(vertex(places[0])),
+                        self.slot(vertex(places[1])),
+                        self.slot(vertex(places[2])),
+                    ];
+                    let provoking = self.slot(vertex(provoking[usize::from(!first_provokes)]));
+                    self.primitives.push(Assembled {
+                        vertices,
+                        count,
+                        edges,
+                        provoking,
+                        id,
+                    });
+                    // The triangles of one quad or polygon have one number.
+                    id += u32::from(match mode {
+                        QUADS | QUAD_STRIP => number % 2 == 1,
+                        POLYGON => number + 1 == total,
+                        _ => true,
+                    });
+                    if self.vertices.len().max(self.primitives.len()) >= BATCH_SIZE {
+                        flush(self)?;
+                        self.clear();
+                    }
+                }
+            }
+        }
+        if self.primitives.is_empty() {
+            Ok(())
+        } else {
+            flush(self)
+        }
+    }
+}

@@ -1,0 +1,361 @@
+//! Draws and dispatches.
+
+mod assemble;
+mod compute;
+mod fetch;
+mod record;
+mod resources;
+mod vertex;
+
+use std::sync::Arc;
+
+use nir_core::Stage;
+use sim_runtime::{Bindings, Comparison};
+
+use crate::error::{bad_enum, ensure, error, not_negative};
+use crate::gl::*;
+use crate::objects::{Complete, DRAW_BUFFERS, Target, with_planes};
+use crate::pixels::Plane;
+use crate::program::Linked;
+use crate::raster::*;
+use crate::{Api, Context, Object, Offset, Pointer, Result, limits};
+use assemble::{Batch, Elements};
+use record::Recorder;
+use vertex::VertexStage;
+
+/// One draw: the arguments of `glDrawArrays`, `glDrawElements` and all their variants.
+#[derive(Clone, Copy)]
+pub struct Draw<'a> {
+    /// The kind of primitive.
+    pub mode: u32,
+    /// The first vertex; with indices, the base vertex that is added to each.
+    pub first: i32,
+    /// The number of vertices or indices.
+    pub count: i32,
+    /// The type of the indices, and where they are.
+    pub indices: Option<(u32, &'a dyn Pointer)>,
+    /// The number of instances.
+    pub instances: i32,
+    /// Where the arrays that have a divisor start.
+    pub base_instance: u32,
+    /// Its number within a multiple draw.
+    pub number: u32,
+}
+
+impl Draw<'_> {
+    /// What `glDrawArrays` draws.
+    pub fn arrays(mode: u32, first: i32, count: i32) -> Self {
+        Self {
+            mode,
+            first,
+            count,
+            indices: None,
+            instances: 1,
+            base_instance: 0,
+            number: 0,
+        }
+    }
+}
+
+/// Memory that a context's draws reuse.
+#[derive(Default)]
+pub(crate) struct Scratch {
+    batch: Batch,
+    vertices: Vertices,
+    primitives: Vec<Primitive>,
+}
+
+fn index_size(ty: u32) -> Result<usize> {
+    match ty {
+        UNSIGNED_BYTE => Ok(1),
+        UNSIGNED_SHORT => Ok(2),
+        UNSIGNED_INT => Ok(4),
+        _ => Err(bad_enum("a type of index", ty)),
+    }
+}
+
+impl Context {
+    fn elements(&self, draw: &Draw) -> Result<Elements> {
+        let count = not_negative("count", draw.count)?;
+        let (total, limit) = (
+            count as u64 * not_negative("number of instances", draw.instances)? as u64,
+            limits::MAX_DRAW_VERTICES,
+        );
+        ensure!(
+            total.max(count as u64) <= limit,
+            OUT_OF_MEMORY,
+            "{total} vertices are past a draw's limit of {limit}"
+        );
+        let Some((ty, pointer)) = draw.indices else {
+            return Ok(Elements::Range(
+                not_negative("first vertex", draw.first)? as u32,
+                count,
+            ));
+        };
+        let size = index_size(ty)?;
+        let bytes = match self.bound_buffer(ELEMENT_ARRAY_BUFFER) {
+            Some(buffer) => buffer.lock().read(pointer.offset(), count * size)?,
+            None => pointer
+                .bytes(count * size)
+                .filter(|_| self.api != Api::Core)
+                .unwrap_or_default()
+                .to_vec(),
+        };
+        ensure!(
+            bytes.len() == count * size,
+            INVALID_OPERATION,
+            "there are not {count} indices"
+        );
+        let indices = match size {
+            1 => bytes.into_iter().map(u32::from).collect(),
+            2 => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&index| u16::from_le_bytes(index).into())
+                .collect(),
+            _ => bytes
+                .as_chunks()
+                .0
+                .iter()
+                .map(|&index| u32::from_le_bytes(index))
+                .collect(),
+        };
+        let restart = match self.state.is_on(PRIMITIVE_RESTART_FIXED_INDEX) {
+            true => Some(u32::MAX >> (32 - 8 * size)),
+            false => self
+                .state
+                .is_on(PRIMITIVE_RESTART)
+                .then_some(self.state.restart_index),
+        };
+        Ok(Elements::Indices {
+            indices,
+            base: draw.first as u32,
+            restart,
+        })
+    }
+
+    /// The programs of the two stages. No fragment stage means that nothing is rasterised.
+    fn draw_programs(&mut self, has_samples: bool) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
+        let only_computes = self.program.is_some() && self.stage_program(Stage::Compute).is_some();
+        ensure!(
+            !only_computes,
+            INVALID_OPERATION,
+            "the program in use is for compute"
+        );
+        let fragment = match self.stage_program(Stage::Fragment) {
+            _ if !has_samples || self.state.is_on(RASTERIZER_DISCARD) => None,
+            None => Some(self.fixed_fragment_stage()?),
+            own => own,
+        };
+        let vertex = match self.stage_program(Stage::Vertex) {
+            Some(own) => own,
+            None if self.api == Api::Compatibility => self.fixed_vertex_stage(
+                fragment
+                    .as_ref()
+                    .and_then(|linked| linked.code.interface().fragment.as_ref()),
+            )?,
+            None => return Err(error!(INVALID_OPERATION, "no vertex shader is in use")),
+        };
+        Ok((vertex, fragment))
+    }
+
+    /// The stages that follow the rasteriser, and the attachments that they write, in order.
+    fn fragment_pipeline<'a>(
+        &self,
+        vertex: &nir_link::VertexInterface,
+        linked: &'a Linked,
+        bindings: &'a Bindings<'a>,
+        framebuffer: &'a Complete,
+    ) -> Option<(FragmentPipeline<'a>, Vec<&'a Target>)> {
+        let (shader, interface) = (
+            linked.code.stage(Stage::Fragment)?,
+            linked.code.interface().fragment.as_ref()?,
+        );
+        let state = &self.state;
+        let color = |index: usize| {
+            let target = framebuffer.draw_target(index)?;
+            let format = self.written_format(target);
+            Some((
+                ColorStage::new(
+                    &interface.colors,
+                    index as u32,
+                    format,
+                    &state.blend[index],
+                    state.blend_color,
+                )?,
+                target,
+            ))
+        };
+        let (colors, mut targets): (Vec<_>, Vec<_>) = (0..DRAW_BUFFERS).filter_map(color).unzip();
+        let depth = DepthStage::new(state, framebuffer);
+        targets.extend(
+            depth
+                .as_ref()
+                .and(framebuffer.depth().or(framebuffer.stencil())),
+        );
+        let (function, reference) = state.alpha_test;
+        let alpha = channel_sources(&interface.colors, 0, 0)[3]
+            .filter(|_| state.is_on(ALPHA_TEST) && function != Comparison::Always);
+        let varyings = nir_link::connect(vertex, interface);
+        let multisample = framebuffer.samples > 0 && state.is_on(MULTISAMPLE);
+        let pipeline = FragmentPipeline {
+            shader,
+            layout: &interface.layout,
+            bindings,
+            interpolator: Interpolator::new(
+                shader,
+                &interface.layout,
+                &varyings,
+                state,
+                framebuffer.size[1],
+            ),
+            depth_output: interface.depth,
+            mask_output: interface.sample_mask.filter(|_| multisample),
+            alpha_test: alpha.map(|(word, _)| (function, reference.clamp(0.0, 1.0), word as u16)),
+            depth,
+            colors,
+            samples: framebuffer.samples,
+            multisample,
+        };
+        Some((pipeline, targets))
+    }
+
+    /// `glDrawArrays`, `glDrawElements` and their variants. What lies outside a vertex buffer
+    /// reads as zero. A shader that spends its step budget ends the draw with an error.
+    pub fn draw(&mut self, draw: &Draw) -> Result {
+        let corners = assemble::corners(draw.mode)
+            .filter(|_| self.api == Api::Compatibility || !(QUADS..=POLYGON).contains(&draw.mode));
+        let corners = corners.ok_or_else(|| bad_enum("a primitive of this context", draw.mode))?;
+        let elements = self.elements(draw)?;
+        let array = self.vertex_array(Object::Bound(0))?;
+        // Without a surface, a draw still runs its vertex shader, for transform feedback.
+        let framebuffer = match self.framebuffer_status(Object::Bound(DRAW_FRAMEBUFFER))? {
+            FRAMEBUFFER_UNDEFINED if self.state.is_on(RASTERIZER_DISCARD) => None,
+            _ => Some(self.complete(Object::Bound(DRAW_FRAMEBUFFER))?),
+        };
+        let (vertex, fragment) = self.draw_programs(framebuffer.is_some())?;
+        let samples = framebuffer
+            .as_ref()
+            .map_or(0, |framebuffer| framebuffer.samples);
+        let held = self.hold_resources(&vertex, samples)?;
+        let other = fragment
+            .as_ref()
+            .filter(|fragment| !Arc::ptr_eq(fragment, &vertex));
+        let other = other
+            .map(|fragment| self.hold_resources(fragment, samples))
+            .transpose()?;
+        let (views, other_views) = (held.views(), other.as_ref().map(resources::Held::views));
+        let bindings = [&views, other_views.as_ref().unwrap_or(&views)]
+            .map(|views| views.bindings(&self.compiler));
+        let stage = VertexStage::new(
+            &vertex,
+            &bindings[0],
+            draw,
+            &array.lock(),
+            &self.arrays.current,
+        )?;
+        let rasterised = fragment.as_ref().zip(framebuffer.as_ref());
+        let pipeline = rasterised.and_then(|(linked, framebuffer)| {
+            self.fragment_pipeline(stage.interface, linked, &bindings[1], framebuffer)
+        });
+        let setup = framebuffer.as_ref().map(|framebuffer| {
+            Setup::new(
+                &self.state,
+                &self.legacy,
+                self.api,
+                stage.interface,
+                framebuffer,
+            )
+        });
+        let mut feedback = self.feedback.bound.lock();
+        let mut recorder = Recorder::new(&mut feedback, corners)?;
+        let targets = pipeline.iter().flat_map(|(_, targets)| targets);
+        let Scratch {
+            batch,
+            vertices,
+            primitives,
+        } = &mut self.scratch;
+        let (workers, queries) = (&mut self.workers, &mut self.queries);
+        let mut draw_batch = |batch: &Batch, planes: &mut [Plane]| {
+            stage.shade(&batch.vertices, vertices, workers)?;
+            queries.primitives_generated += batch.primitives.len() as u64;
+            queries.primitives_written += recorder
+                .as_mut()
+                .map_or(0, |recorder| recorder.record(&batch.primitives, vertices));
+            if let Some(((pipeline, _), setup)) = pipeline.as_ref().zip(setup.as_ref()) {
+                primitives.clear();
+                setup.run(&batch.primitives, vertices, primitives);
+                queries.samples_passed += pipeline.draw(primitives, vertices, planes, workers)?;
+            }
+            Ok(())
+        };
+        let first_provokes = self.state.provoking_vertex == FIRST_VERTEX_CONVENTION;
+        with_planes(
+            &targets.map(|target| &target.attachment).collect::<Vec<_>>(),
+            |mut planes| {
+                batch.assemble(draw, &elements, first_provokes, &mut |batch| {
+                    draw_batch(batch, &mut planes)
+                })
+            },
+        )
+    }
+
+    /// The words of a command in the buffer that is bound to a target.
+    fn indirect_command<const N: usize>(&self, target: u32, offset: usize) -> Result<[u32; N]> {
+        ensure!(
+            offset.is_multiple_of(4),
+            INVALID_VALUE,
+            "the offset {offset} is not a multiple of 4"
+        );
+        let store = self
+            .buffer(Object::Bound(target))?
+            .lock()
+            .holding(offset, 4 * N)?;
+        Ok(std::array::from_fn(|index| {
+            store.all().word(offset / 4 + index)
+        }))
+    }
+
+    /// `glMultiDrawElementsIndirect` with a type of index, or `glMultiDrawArraysIndirect` without.
+    pub fn draw_indirect(
+        &mut self,
+        mode: u32,
+        index_type: Option<u32>,
+        offset: usize,
+        count: i32,
+        stride: i32,
+    ) -> Result {
+        let tight = if index_type.is_some() { 20 } else { 16 };
+        let stride = if stride == 0 {
+            tight
+        } else {
+            not_negative("stride", stride)?
+        };
+        for number in 0..not_negative("count", count)? {
+            let at = offset.saturating_add(number * stride);
+            let [count, instances, first, last] =
+                self.indirect_command(DRAW_INDIRECT_BUFFER, at)?;
+            let signed = |count: u32| count.min(i32::MAX as u32) as i32;
+            let draw = Draw {
+                instances: signed(instances),
+                base_instance: last,
+                number: number as u32,
+                ..Draw::arrays(mode, first as i32, signed(count))
+            };
+            let Some(ty) = index_type else {
+                self.draw(&draw)?;
+                continue;
+            };
+            let [base_instance] = self.indirect_command(DRAW_INDIRECT_BUFFER, at + 16)?;
+            let start = Offset(first as usize * index_size(ty)?);
+            self.draw(&Draw {
+                first: last as i32,
+                indices: Some((ty, &start)),
+                base_instance,
+                ..draw
+            })?;
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,133 @@
+//! Runs the vertex shader on a batch.
+
+use driver::CompiledStage;
+use nir_core::Stage;
+use nir_link::{AttributeSource, SystemValue, VertexInterface};
+use sim_runtime::{Bindings, Fault, LANES, Wave};
+
+use super::Draw;
+use super::fetch::Fetch;
+use crate::Result;
+use crate::error::error;
+use crate::objects::{VertexArray, slot_index};
+use crate::program::Linked;
+use crate::raster::Vertices;
+use crate::threads::Workers;
+
+/// The vertices that go to the shader in one call.
+const PART: usize = 8 * LANES;
+/// About what fetching and storing a vertex costs, in the cycles of a shader's statistics.
+const FIXED_CYCLES: u64 = 400;
+
+pub(super) struct VertexStage<'a> {
+    shader: &'a CompiledStage,
+    pub interface: &'a VertexInterface,
+    bindings: &'a Bindings<'a>,
+    fetches: Vec<Fetch>,
+    base_vertex: u32,
+    base_instance: u32,
+    draw_number: u32,
+}
+
+impl<'a> VertexStage<'a> {
+    pub fn new(
+        linked: &'a Linked,
+        bindings: &'a Bindings<'a>,
+        draw: &Draw,
+        arrays: &VertexArray,
+        current: &[[f64; 4]],
+    ) -> Result<Self> {
+        let stage = linked
+            .code
+            .stage(Stage::Vertex)
+            .zip(linked.code.interface().vertex.as_ref());
+        let (shader, interface) =
+            stage.ok_or_else(|| error!(INVALID_OPERATION, "no vertex shader is in use"))?;
+        let mut fetches = Vec::new();
+        for attribute in &interface.attributes {
+            for column in 0..attribute.locations {
+                let slot = slot_index(match attribute.source {
+                    AttributeSource::Generic(first) => AttributeSource::Generic(first + column),
+                    legacy => legacy,
+                })?;
+                fetches.push(Fetch::new(
+                    attribute,
+                    column as usize,
+                    slot,
+                    arrays,
+                    current[slot],
+                )?);
+            }
+        }
+        let base_vertex = draw.indices.map_or(0, |_| draw.first as u32);
+        Ok(Self {
+            shader,
+            interface,
+            bindings,
+            fetches,
+            base_vertex,
+            base_instance: draw.base_instance,
+            draw_number: draw.number,
+        })
+    }
+
+    fn fill(&self, vertices: &[[u32; 2]], wave: &mut Wave) {
+        (wave.active, wave.helpers) = (u64::MAX >> (LANES - vertices.len()), 0);
+        for &(value, word) in &self.interface.layout.system_values {
+            for (target, &[vertex, instance]) in
+                wave.inputs[usize::from(word)].0.iter_mut().zip(vertices)
+            {
+                *target = match value {
+                    SystemValue::VertexId => vertex,
+                    SystemValue::InstanceId => instance,
+                    SystemValue::InstanceIndex => instance.wrapping_add(self.base_instance),
+                    SystemValue::BaseVertex => self.base_vertex,
+                    SystemValue::BaseInstance => self.base_instance,
+                    _ => self.draw_number,
+                };
+            }
+        }
+        self.fetches
+            .iter()
+            .for_each(|fetch| fetch.fill(vertices, self.base_instance, &mut wave.inputs));
+    }
+
+    /// Shades vertices, given as their numbers and instances.
+    pub fn shade(
+        &self,
+        vertices: &[[u32; 2]],
+        shaded: &mut Vertices,
+        workers: &mut Workers,
+    ) -> std::result::Result<(), Fault> {
+        let layout = &self.interface.layout;
+        let stride = usize::from(layout.output_words).max(1);
+        shaded.stride = stride;
+        shaded.words.resize(vertices.len() * stride, 0);
+        let work = vertices.len() as u64 * (self.shader.stats().cycles + FIXED_CYCLES);
+        let parts = vertices
+            .chunks(PART)
+            .zip(shaded.words.chunks_mut(PART * stride));
+        workers.run(work, parts, |worker, (vertices, words)| {
+            let count = vertices.len().div_ceil(LANES);
+            worker.prepare(count, layout);
+            let waves = &mut worker.waves[..count];
+            waves
+                .iter_mut()
+                .zip(vertices.chunks(LANES))
+                .for_each(|(wave, vertices)| self.fill(vertices, wave));
+            self.shader
+                .executable()
+                .run(waves, self.bindings, &mut worker.workspace)?;
+            for (wave, words) in waves.iter().zip(words.chunks_mut(LANES * stride)) {
+                for (lane, vertex) in (0..LANES).zip(words.chunks_exact_mut(stride)) {
+                    vertex
+                        .iter_mut()
+                        .zip(&wave.outputs)
+                        .for_each(|(word, row)| *word = row.0[lane]);
+                }
+            }
+            Ok(0)
+        })?;
+        Ok(())
+    }
+}

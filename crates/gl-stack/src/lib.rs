@@ -1,0 +1,42 @@
+//! A small OpenGL implementation on the simulated GPU, in safe Rust.
+//!
+//! A [`Context`] has a method for each family of GL calls, which takes GL's own enumerants
+//! ([`gl`]). A call that fails returns the [`Error`] that the specification names, and changes no
+//! state. Every call is complete when it returns.
+//!
+//! ```
+//! use gl_stack::{Api, Context, Surface, gl};
+//!
+//! let mut context = Context::new(driver::Compiler::new(Default::default()), Api::Core);
+//! let window = Surface::new([4, 4], gl::RGBA8, None)?;
+//! context.set_surfaces(Some(&window), Some(&window));
+//! context.clear_color([0.0, 1.0, 0.0, 1.0]);
+//! context.clear(gl::COLOR_BUFFER_BIT)?;
+//! let mut pixel = vec![0u8; 4];
+//! context.read_pixels([2, 2, 1, 1], (gl::RGBA, gl::UNSIGNED_BYTE), &mut pixel)?;
+//! assert_eq!(pixel, [0, 255, 0, 255]);
+//! # Ok::<(), gl_stack::Error>(())
+//! ```
+
+mod context;
+mod draw;
+mod error;
+pub mod gl;
+mod limits;
+mod objects;
+mod pixels;
+mod pointer;
+mod program;
+mod raster;
+mod state;
+mod threads;
+
+pub use context::Context;
+pub use draw::Draw;
+pub use driver::Api;
+pub use error::{Error, Result};
+pub use objects::{AttributeClass, AttributeFormat, Kind, Object, Surface, VertexArraySlot};
+pub use pixels::ClearValue;
+pub use pointer::{Offset, Pointer, PointerMut};
+pub use program::{Resource, UniformShape, Values};
+pub use state::{Matrix, State};

@@ -1,0 +1,135 @@
+//! Transform feedback objects: where the outputs of vertices are recorded.
+
+use super::{BoundRange, Handle, Names};
+use crate::error::{ensure, error, one_of};
+use crate::gl::*;
+use crate::program::Capture;
+use crate::{Context, Result, limits};
+
+pub(crate) struct Recording {
+    /// Points, lines or triangles.
+    pub mode: u32,
+    pub paused: bool,
+    pub capture: Capture,
+    pub vertices_written: usize,
+}
+
+#[derive(Default)]
+pub(crate) struct Feedback {
+    pub buffers: [Option<BoundRange>; limits::MAX_TRANSFORM_FEEDBACK_BUFFERS as usize],
+    pub recording: Option<Recording>,
+}
+
+impl Feedback {
+    pub fn check_inactive(&self) -> Result {
+        ensure!(
+            self.recording.is_none(),
+            INVALID_OPERATION,
+            "transform feedback is active"
+        );
+        Ok(())
+    }
+
+    pub fn check_not_recording(&self) -> Result {
+        let idle = self
+            .recording
+            .as_ref()
+            .is_none_or(|recording| recording.paused);
+        ensure!(
+            idle,
+            INVALID_OPERATION,
+            "transform feedback is active and not paused"
+        );
+        Ok(())
+    }
+}
+
+pub(crate) struct FeedbackBindings {
+    pub names: Names<Feedback>,
+    pub bound: Handle<Feedback>,
+    default: Handle<Feedback>,
+}
+
+impl Default for FeedbackBindings {
+    fn default() -> Self {
+        let default = Handle::default();
+        Self {
+            names: Names::default(),
+            bound: Handle::clone(&default),
+            default,
+        }
+    }
+}
+
+impl Context {
+    /// `glBindTransformFeedback`.
+    pub fn bind_transform_feedback(&mut self, name: u32) -> Result {
+        self.feedback.bound.lock().check_not_recording()?;
+        let object = self
+            .feedback
+            .names
+            .for_binding(name, true, Feedback::default)?;
+        self.feedback.bound = object.unwrap_or_else(|| self.feedback.default.clone());
+        Ok(())
+    }
+
+    /// `glBeginTransformFeedback`.
+    pub fn begin_transform_feedback(&mut self, mode: u32) -> Result {
+        one_of(
+            "points, lines or triangles",
+            mode,
+            &[POINTS, LINES, TRIANGLES],
+        )?;
+        let capture = self
+            .stage_program(nir_core::Stage::Vertex)
+            .map(|linked| linked.capture.clone());
+        let capture = (capture.filter(|capture| !capture.buffers.is_empty()))
+            .ok_or_else(|| error!(INVALID_OPERATION, "the program records no outputs"))?;
+        let mut feedback = self.feedback.bound.lock();
+        feedback.check_inactive()?;
+        let bound = feedback.buffers[..capture.buffers.len()]
+            .iter()
+            .all(Option::is_some);
+        ensure!(
+            bound,
+            INVALID_OPERATION,
+            "a transform feedback buffer is not bound"
+        );
+        feedback.recording = Some(Recording {
+            mode,
+            paused: false,
+            capture,
+            vertices_written: 0,
+        });
+        Ok(())
+    }
+
+    /// `glPauseTransformFeedback` and `glResumeTransformFeedback`.
+    pub fn pause_transform_feedback(&mut self, paused: bool) -> Result {
+        let mut feedback = self.feedback.bound.lock();
+        let recording = feedback
+            .recording
+            .as_mut()
+            .filter(|recording| recording.paused != paused);
+        recording
+            .ok_or_else(|| {
+                error!(
+                    INVALID_OPERATION,
+                    "transform feedback is inactive, or already so"
+                )
+            })?
+            .paused = paused;
+        Ok(())
+    }
+
+    /// `glEndTransformFeedback`.
+    pub fn end_transform_feedback(&mut self) -> Result {
+        let recording = self.feedback.bound.lock().recording.take();
+        ensure!(
+            recording.is_some(),
+            INVALID_OPERATION,
+            "transform feedback is not active"
+        );
+        Ok(())
+    }
+}

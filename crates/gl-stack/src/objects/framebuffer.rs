@@ -1,0 +1,483 @@
+//! Framebuffer objects, renderbuffers, and the window system's surfaces.
+
+use super::{Handle, Level, Names, Object, Texture, cube_face, unbind};
+use crate::error::{bad_enum, below, ensure, error, one_of};
+use crate::gl::*;
+use crate::pixels::InternalFormat;
+use crate::{Api, Context, Result, limits};
+
+pub(crate) const DRAW_BUFFERS: usize = limits::MAX_DRAW_BUFFERS as usize;
+/// The attachment points after the colours.
+pub(crate) const DEPTH_POINT: usize = DRAW_BUFFERS;
+pub(crate) const STENCIL_POINT: usize = DRAW_BUFFERS + 1;
+
+/// One layer of one level of a texture or renderbuffer.
+#[derive(Clone, PartialEq)]
+pub(crate) struct Attachment {
+    pub texture: Handle<Texture>,
+    pub level: u32,
+    pub layer: u32,
+}
+
+#[derive(Clone)]
+pub(crate) struct Framebuffer {
+    pub attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
+    pub draw_buffers: [u32; DRAW_BUFFERS],
+    pub read_buffer: u32,
+    /// The size when nothing is attached.
+    pub default_size: [u32; 2],
+}
+
+impl Default for Framebuffer {
+    fn default() -> Self {
+        Self::drawing_to(COLOR_ATTACHMENT0)
+    }
+}
+
+impl Framebuffer {
+    fn drawing_to(buffer: u32) -> Self {
+        let mut draw_buffers = [NONE; DRAW_BUFFERS];
+        draw_buffers[0] = buffer;
+        Self {
+            attachments: Default::default(),
+            draw_buffers,
+            read_buffer: buffer,
+            default_size: [0; 2],
+        }
+    }
+}
+
+/// The attachment point of a draw or read buffer. A surface's front and back are one image.
+pub(crate) fn color_point(buffer: u32) -> Option<usize> {
+    match buffer {
+        FRONT | BACK | FRONT_LEFT | BACK_LEFT | LEFT | FRONT_AND_BACK => Some(0),
+        _ => Some(buffer.checked_sub(COLOR_ATTACHMENT0)? as usize)
+            .filter(|&point| point < DRAW_BUFFERS),
+    }
+}
+
+fn attachment_points(attachment: u32) -> Result<std::ops::RangeInclusive<usize>> {
+    Ok(match attachment {
+        DEPTH_ATTACHMENT => DEPTH_POINT..=DEPTH_POINT,
+        STENCIL_ATTACHMENT => STENCIL_POINT..=STENCIL_POINT,
+        DEPTH_STENCIL_ATTACHMENT => DEPTH_POINT..=STENCIL_POINT,
+        COLOR_ATTACHMENT0..=COLOR_ATTACHMENT31 => {
+            let point = color_point(attachment);
+            let point = point.ok_or_else(|| {
+                error!(
+                    INVALID_OPERATION,
+                    "there are {DRAW_BUFFERS} colour attachments"
+                )
+            })?;
+            point..=point
+        }
+        _ => return Err(bad_enum("an attachment", attachment)),
+    })
+}
+
+/// Checks a draw or read buffer against the kind of framebuffer that it is for.
+fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result {
+    let is_attachment = (COLOR_ATTACHMENT0..=COLOR_ATTACHMENT31).contains(&buffer);
+    if buffer != NONE && !is_attachment && !(FRONT_LEFT..=FRONT_AND_BACK).contains(&buffer) {
+        return Err(bad_enum("a colour buffer", buffer));
+    }
+    let exists = color_point(buffer).is_some() && is_attachment == (framebuffer.name() != 0);
+    ensure!(
+        buffer == NONE || exists,
+        INVALID_OPERATION,
+        "this framebuffer has no {}",
+        name_of(buffer)
+    );
+    Ok(())
+}
+
+/// The images of a default framebuffer, which the window system owns.
+#[derive(Clone)]
+pub struct Surface {
+    attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
+    size: [i32; 2],
+}
+
+impl Surface {
+    /// A surface of zeros, with these internal formats.
+    pub fn new(size: [i32; 2], color: u32, depth_stencil: Option<u32>) -> Result<Self> {
+        let mut attachments: [_; DRAW_BUFFERS + 2] = Default::default();
+        for format in [color].into_iter().chain(depth_stencil) {
+            let level = renderbuffer_level(format, size, 0)?;
+            let format = level.format;
+            let mut texture = Texture::renderbuffer();
+            texture.set_level(0, level);
+            let attachment = Attachment {
+                texture: Handle::new(0, texture),
+                level: 0,
+                layer: 0,
+            };
+            let points = [
+                (0, format.is_color()),
+                (DEPTH_POINT, format.has_depth()),
+                (STENCIL_POINT, format.has_stencil()),
+            ];
+            for (point, _) in points.into_iter().filter(|(_, fits)| *fits) {
+                attachments[point] = Some(attachment.clone());
+            }
+        }
+        Ok(Self { attachments, size })
+    }
+
+    /// Width and height.
+    pub fn size(&self) -> [i32; 2] {
+        self.size
+    }
+}
+
+fn renderbuffer_level(format: u32, [width, height]: [i32; 2], samples: i32) -> Result<Level> {
+    let known = InternalFormat::find(format).filter(|format| format.is_renderable());
+    let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
+    Level::new(RENDERBUFFER, format, [width, height, 1], samples)
+}
+
+pub(crate) struct FramebufferBindings {
+    pub names: Names<Framebuffer>,
+    pub draw: Handle<Framebuffer>,
+    pub read: Handle<Framebuffer>,
+    /// What the name 0 means for drawing and for reading.
+    defaults: [Handle<Framebuffer>; 2],
+    has_had_surface: bool,
+    pub renderbuffer: Option<Handle<Texture>>,
+}
+
+impl Default for FramebufferBindings {
+    fn default() -> Self {
+        let defaults = [(); 2].map(|()| Handle::new(0, Framebuffer::drawing_to(BACK)));
+        let [draw, read] = defaults.clone();
+        Self {
+            names: Names::default(),
+            draw,
+            read,
+            defaults,
+            has_had_surface: false,
+            renderbuffer: None,
+        }
+    }
+}
+
+impl Context {
+    /// Gives the default framebuffer its images, as `eglMakeCurrent` does. The first surface to
+    /// draw on also sets the viewport and the scissor box.
+    pub fn set_surfaces(&mut self, draw: Option<&Surface>, read: Option<&Surface>) {
+        for (framebuffer, surface) in self.framebuffers.defaults.iter().zip([draw, read]) {
+            framebuffer.lock().attachments =
+                surface.map(|s| s.attachments.clone()).unwrap_or_default();
+        }
+        if let Some(&Surface {
+            size: [width, height],
+            ..
+        }) = draw
+            && !std::mem::replace(&mut self.framebuffers.has_had_surface, true)
+        {
+            self.state.viewport = [0, 0, width, height];
+            self.state.scissor = self.state.viewport;
+        }
+    }
+
+    pub(crate) fn framebuffer(&self, framebuffer: Object) -> Result<Handle<Framebuffer>> {
+        match framebuffer {
+            Object::Named(0) => Ok(self.framebuffers.defaults[0].clone()),
+            Object::Named(name) => self.framebuffers.names.get("framebuffer", name),
+            Object::Bound(FRAMEBUFFER | DRAW_FRAMEBUFFER) => Ok(self.framebuffers.draw.clone()),
+            Object::Bound(READ_FRAMEBUFFER) => Ok(self.framebuffers.read.clone()),
+            Object::Bound(target) => Err(bad_enum("a framebuffer target", target)),
+        }
+    }
+
+    fn framebuffer_object(&self, framebuffer: Object) -> Result<Handle<Framebuffer>> {
+        let framebuffer = self.framebuffer(framebuffer)?;
+        ensure!(
+            framebuffer.name() != 0,
+            INVALID_OPERATION,
+            "the default framebuffer cannot be changed"
+        );
+        Ok(framebuffer)
+    }
+
+    fn renderbuffer(&self, renderbuffer: Object) -> Result<Handle<Texture>> {
+        match renderbuffer {
+            Object::Named(name) => self.shared.renderbuffers.get("renderbuffer", name),
+            Object::Bound(RENDERBUFFER) => (self.framebuffers.renderbuffer.clone())
+                .ok_or_else(|| error!(INVALID_OPERATION, "no renderbuffer is bound")),
+            Object::Bound(target) => Err(bad_enum("a renderbuffer target", target)),
+        }
+    }
+
+    /// Takes an image that is being deleted out of the bound framebuffers.
+    pub(super) fn detach(&mut self, texture: &Handle<Texture>) {
+        for framebuffer in [&self.framebuffers.draw, &self.framebuffers.read] {
+            for attachment in &mut framebuffer.lock().attachments {
+                attachment.take_if(|attachment| attachment.texture == *texture);
+            }
+        }
+    }
+
+    pub(super) fn unbind_renderbuffer(&mut self, name: u32) {
+        if let Some(renderbuffer) = self.shared.renderbuffers.find(name) {
+            unbind(&mut self.framebuffers.renderbuffer, Some(&renderbuffer));
+            self.detach(&renderbuffer);
+        }
+    }
+
+    pub(super) fn unbind_framebuffer(&mut self, name: u32) {
+        let FramebufferBindings {
+            draw,
+            read,
+            defaults,
+            ..
+        } = &mut self.framebuffers;
+        for (bound, default) in [draw, read].into_iter().zip(defaults) {
+            if bound.name() == name {
+                *bound = default.clone();
+            }
+        }
+    }
+
+    /// `glBindFramebuffer`.
+    pub fn bind_framebuffer(&mut self, target: u32, name: u32) -> Result {
+        self.framebuffer(Object::Bound(target))?;
+        let bindings = &mut self.framebuffers;
+        let object =
+            bindings
+                .names
+                .for_binding(name, self.api == Api::Core, Framebuffer::default)?;
+        if target != READ_FRAMEBUFFER {
+            bindings.draw = object.as_ref().unwrap_or(&bindings.defaults[0]).clone();
+        }
+        if target != DRAW_FRAMEBUFFER {
+            bindings.read = object.as_ref().unwrap_or(&bindings.defaults[1]).clone();
+        }
+        Ok(())
+    }
+
+    /// `glBindRenderbuffer`.
+    pub fn bind_renderbuffer(&mut self, target: u32, name: u32) -> Result {
+        one_of("a renderbuffer target", target, &[RENDERBUFFER])?;
+        let names = &self.shared.renderbuffers;
+        self.framebuffers.renderbuffer =
+            names.for_binding(name, self.api == Api::Core, Texture::renderbuffer)?;
+        Ok(())
+    }
+
+    /// `glRenderbufferStorageMultisample`, or with 0 samples `glRenderbufferStorage`.
+    pub fn renderbuffer_storage(
+        &mut self,
+        renderbuffer: Object,
+        samples: i32,
+        format: u32,
+        size: [i32; 2],
+    ) -> Result {
+        let renderbuffer = self.renderbuffer(renderbuffer)?;
+        let level = renderbuffer_level(format, size, samples)?;
+        renderbuffer.lock().set_level(0, level);
+        Ok(())
+    }
+
+    /// `glGetRenderbufferParameteriv`.
+    pub fn renderbuffer_parameter(&self, renderbuffer: Object, name: u32) -> Result<u32> {
+        let level = self.renderbuffer(renderbuffer)?.lock().level(0).cloned();
+        let read = |get: &dyn Fn(&Level) -> u32| level.as_ref().map_or(0, get);
+        Ok(match name {
+            RENDERBUFFER_WIDTH => read(&|level| level.image.size()[0]),
+            RENDERBUFFER_HEIGHT => read(&|level| level.image.size()[1]),
+            RENDERBUFFER_SAMPLES => read(&|level| level.samples),
+            RENDERBUFFER_INTERNAL_FORMAT => level.as_ref().map_or(RGBA, |level| level.format.name),
+            RENDERBUFFER_RED_SIZE..=RENDERBUFFER_STENCIL_SIZE => read(&|level| {
+                level
+                    .format
+                    .bits(COMPONENTS[(name - RENDERBUFFER_RED_SIZE) as usize])
+            }),
+            _ => return Err(bad_enum("a renderbuffer parameter", name)),
+        })
+    }
+
+    fn attach(
+        &mut self,
+        framebuffer: Object,
+        point: u32,
+        attachment: Option<Attachment>,
+    ) -> Result {
+        let points = attachment_points(point)?;
+        self.framebuffer_object(framebuffer)?.lock().attachments[points].fill(attachment);
+        Ok(())
+    }
+
+    /// `glFramebufferRenderbuffer`.
+    pub fn framebuffer_renderbuffer(
+        &mut self,
+        framebuffer: Object,
+        point: u32,
+        name: u32,
+    ) -> Result {
+        let texture = (name != 0)
+            .then(|| self.renderbuffer(Object::Named(name)))
+            .transpose()?;
+        self.attach(
+            framebuffer,
+            point,
+            texture.map(|texture| Attachment {
+                texture,
+                level: 0,
+                layer: 0,
+            }),
+        )
+    }
+
+    /// `glFramebufferTexture*`. Those that take a texture's target, or a cube's face, pass it on.
+    /// With no geometry stage a layered attachment is its layer 0.
+    pub fn framebuffer_texture(
+        &mut self,
+        framebuffer: Object,
+        point: u32,
+        target: Option<u32>,
+        name: u32,
+        level: i32,
+        layer: i32,
+    ) -> Result {
+        if name == 0 {
+            return self.attach(framebuffer, point, None);
+        }
+        let texture = self.texture(Object::Named(name))?;
+        let (own, face) = (texture.lock().target, target.and_then(cube_face));
+        let fits = match target {
+            _ if own == TEXTURE_BUFFER => false,
+            Some(_) if own == TEXTURE_CUBE_MAP => face.is_some(),
+            target => target.is_none_or(|target| target == own),
+        };
+        ensure!(
+            fits,
+            INVALID_OPERATION,
+            "texture {name} is a {}",
+            name_of(own)
+        );
+        let level = below("level", level as u32, limits::MAX_TEXTURE_SIZE.ilog2() + 1)? as u32;
+        let layer = face.unwrap_or(below("layer", layer as u32, limits::MAX_LAYERS)? as u32);
+        self.attach(
+            framebuffer,
+            point,
+            Some(Attachment {
+                texture,
+                level,
+                layer,
+            }),
+        )
+    }
+
+    /// `glFramebufferParameteri`.
+    pub fn set_framebuffer_parameter(
+        &mut self,
+        framebuffer: Object,
+        name: u32,
+        value: i32,
+    ) -> Result {
+        let framebuffer = self.framebuffer_object(framebuffer)?;
+        let axis = one_of(
+            "a framebuffer parameter",
+            name,
+            &[FRAMEBUFFER_DEFAULT_WIDTH, FRAMEBUFFER_DEFAULT_HEIGHT],
+        )? - FRAMEBUFFER_DEFAULT_WIDTH;
+        let extent = below("size", value as u32, limits::MAX_TEXTURE_SIZE + 1)?;
+        framebuffer.lock().default_size[axis as usize] = extent as u32;
+        Ok(())
+    }
+
+    /// `glDrawBuffers` and `glDrawBuffer`.
+    pub fn draw_buffers(&mut self, framebuffer: Object, buffers: &[u32]) -> Result {
+        let framebuffer = self.framebuffer(framebuffer)?;
+        ensure!(
+            buffers.len() <= DRAW_BUFFERS,
+            INVALID_VALUE,
+            "there are {DRAW_BUFFERS} draw buffers"
+        );
+        for (index, &buffer) in buffers.iter().enumerate() {
+            check_color_buffer(&framebuffer, buffer)?;
+            let same = |&other: &u32| buffer != NONE && color_point(other) == color_point(buffer);
+            ensure!(
+                !buffers[..index].iter().any(same),
+                INVALID_OPERATION,
+                "{} is named twice",
+                name_of(buffer)
+            );
+        }
+        framebuffer.lock().draw_buffers =
+            std::array::from_fn(|index| *buffers.get(index).unwrap_or(&NONE));
+        Ok(())
+    }
+
+    /// `glReadBuffer`.
+    pub fn read_buffer(&mut self, framebuffer: Object, buffer: u32) -> Result {
+        let framebuffer = self.framebuffer(framebuffer)?;
+        check_color_buffer(&framebuffer, buffer)?;
+        let changed = if framebuffer.name() == 0 {
+            &self.framebuffers.defaults[..]
+        } else {
+            &[framebuffer]
+        };
+        changed
+            .iter()
+            .for_each(|framebuffer| framebuffer.lock().read_buffer = buffer);
+        Ok(())
+    }
+
+    /// `glGetFramebufferAttachmentParameteriv`.
+    pub fn attachment_parameter(&self, framebuffer: Object, point: u32, name: u32) -> Result<u32> {
+        let framebuffer = self.framebuffer(framebuffer)?;
+        let point = match (framebuffer.name(), point) {
+            (0, FRONT | BACK | FRONT_LEFT | BACK_LEFT) => 0,
+            (0, DEPTH) => DEPTH_POINT,
+            (0, STENCIL) => STENCIL_POINT,
+            (0, _) => return Err(bad_enum("a buffer of the default framebuffer", point)),
+            _ => *attachment_points(point)?.start(),
+        };
+        let Some(attachment) = framebuffer.lock().attachments[point].clone() else {
+            let asks_what = matches!(
+                name,
+                FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE | FRAMEBUFFER_ATTACHMENT_OBJECT_NAME
+            );
+            ensure!(asks_what, INVALID_OPERATION, "nothing is attached there");
+            return Ok(NONE);
+        };
+        let texture = attachment.texture.lock();
+        let format = texture.level(attachment.level).map(|level| level.format);
+        let is_cube = texture.target == TEXTURE_CUBE_MAP;
+        Ok(match name {
+            FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE if framebuffer.name() == 0 => FRAMEBUFFER_DEFAULT,
+            FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE if texture.target == RENDERBUFFER => RENDERBUFFER,
+            FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE => TEXTURE,
+            FRAMEBUFFER_ATTACHMENT_OBJECT_NAME => attachment.texture.name(),
+            FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL => attachment.level,
+            FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER if !is_cube => attachment.layer,
+            FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE if is_cube => {
+                TEXTURE_CUBE_MAP_POSITIVE_X + attachment.layer
+            }
+            FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER
+            | FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE
+            | FRAMEBUFFER_ATTACHMENT_LAYERED => 0,
+            FRAMEBUFFER_ATTACHMENT_RED_SIZE..=FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE => {
+                let component = COMPONENTS[(name - FRAMEBUFFER_ATTACHMENT_RED_SIZE) as usize];
+                format.map_or(0, |format| format.bits(component))
+            }
+            FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE => {
+                let component =
+                    COMPONENTS[point.checked_sub(DEPTH_POINT).map_or(0, |after| 4 + after)];
+                format.map_or(NONE, |format| format.component_type(component))
+            }
+            FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING
+                if format.is_some_and(|f| f.texels != f.texels.linear()) =>
+            {
+                SRGB
+            }
+            FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING => LINEAR,
+            _ => return Err(bad_enum("an attachment parameter", name)),
+        })
+    }
+}
+
+/// The order in which GL numbers the queries for the sizes of components.
+pub(crate) const COMPONENTS: [u32; 6] = [RED, GREEN, BLUE, ALPHA, DEPTH_COMPONENT, STENCIL_INDEX];

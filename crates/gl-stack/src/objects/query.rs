@@ -1,0 +1,138 @@
+//! Query objects. Commands finish before they return, so every result is ready at once.
+
+use std::time::Instant;
+
+use super::{Handle, Names};
+use crate::error::{bad_enum, ensure, error};
+use crate::gl::*;
+use crate::{Context, Result};
+
+#[derive(Default)]
+pub(crate) struct Query {
+    target: Option<u32>,
+    /// The counter at the start while the query is active, and then its result.
+    value: u64,
+}
+
+pub(crate) struct Queries {
+    pub names: Names<Query>,
+    /// With their targets.
+    pub active: Vec<(u32, Handle<Query>)>,
+    pub samples_passed: u64,
+    pub primitives_generated: u64,
+    pub primitives_written: u64,
+    epoch: Instant,
+}
+
+impl Default for Queries {
+    fn default() -> Self {
+        Self {
+            names: Names::default(),
+            active: Vec::new(),
+            samples_passed: 0,
+            primitives_generated: 0,
+            primitives_written: 0,
+            epoch: Instant::now(),
+        }
+    }
+}
+
+impl Queries {
+    pub fn nanoseconds(&self) -> u64 {
+        self.epoch.elapsed().as_nanos() as u64
+    }
+
+    fn counter(&self, target: u32) -> Result<u64> {
+        Ok(match target {
+            SAMPLES_PASSED | ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE => {
+                self.samples_passed
+            }
+            PRIMITIVES_GENERATED => self.primitives_generated,
+            TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN => self.primitives_written,
+            TIME_ELAPSED => self.nanoseconds(),
+            _ => return Err(bad_enum("a query target", target)),
+        })
+    }
+
+    fn check_idle(&self, name: u32) -> Result {
+        let idle = self.active.iter().all(|(_, query)| query.name() != name);
+        ensure!(idle, INVALID_OPERATION, "query {name} is active");
+        Ok(())
+    }
+
+    fn start(&self, name: u32, target: u32, value: u64) -> Result<Handle<Query>> {
+        self.check_idle(name)?;
+        let query = self.names.for_binding(name, true, Query::default)?;
+        let query = query.filter(|query| query.lock().target.is_none_or(|own| own == target));
+        let query = query
+            .ok_or_else(|| error!(INVALID_OPERATION, "{name} is not a query of this target"))?;
+        *query.lock() = Query {
+            target: Some(target),
+            value,
+        };
+        Ok(query)
+    }
+}
+
+impl Context {
+    /// `glBeginQuery`.
+    pub fn begin_query(&mut self, target: u32, name: u32) -> Result {
+        ensure!(
+            self.current_query(target)? == 0,
+            INVALID_OPERATION,
+            "a query of this target is active"
+        );
+        let query = self
+            .queries
+            .start(name, target, self.queries.counter(target)?)?;
+        self.queries.active.push((target, query));
+        Ok(())
+    }
+
+    /// `glEndQuery`.
+    pub fn end_query(&mut self, target: u32) -> Result {
+        let now = self.queries.counter(target)?;
+        let index = self
+            .queries
+            .active
+            .iter()
+            .position(|active| active.0 == target);
+        let index =
+            index.ok_or_else(|| error!(INVALID_OPERATION, "no query of this target is active"))?;
+        let (_, query) = self.queries.active.remove(index);
+        let mut query = query.lock();
+        query.value = now - query.value;
+        if matches!(target, ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE) {
+            query.value = query.value.min(1);
+        }
+        Ok(())
+    }
+
+    /// `glQueryCounter`.
+    pub fn query_counter(&mut self, name: u32, target: u32) -> Result {
+        crate::error::one_of("a counter", target, &[TIMESTAMP])?;
+        self.queries
+            .start(name, target, self.queries.nanoseconds())
+            .map(drop)
+    }
+
+    /// The name of a target's active query, or 0.
+    pub fn current_query(&self, target: u32) -> Result<u32> {
+        self.queries.counter(target)?;
+        let active = self.queries.active.iter().find(|active| active.0 == target);
+        Ok(active.map_or(0, |(_, query)| query.name()))
+    }
+
+    /// `glGetQueryObject*`.
+    pub fn query_parameter(&self, query: u32, name: u32) -> Result<u64> {
+        self.queries.check_idle(query)?;
+        let query = self.queries.names.get("query", query)?;
+        let query = query.lock();
+        Ok(match name {
+            QUERY_RESULT | QUERY_RESULT_NO_WAIT => query.value,
+            QUERY_RESULT_AVAILABLE => 1,
+            QUERY_TARGET => query.target.unwrap_or(NONE).into(),
+            _ => return Err(bad_enum("a query parameter", name)),
+        })
+    }
+}

@@ -1,0 +1,520 @@
+//! Texture objects, their parameters, and the texture and image units.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use nir_core::{Dimension, TextureKind};
+use sim_runtime::{Filter, Image, Swizzle, TextureParameters, Wrap};
+
+use super::{BoundRange, Handle, Object, SamplerState, checked_range, enumerant, meaning};
+use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
+use crate::gl::*;
+use crate::pixels::InternalFormat;
+use crate::{Api, Context, Result, State, Values, limits};
+
+/// Each target, the query for what is bound to it, and the dimension and arrayness of its samplers.
+pub(crate) const TEXTURE_TARGETS: [(u32, u32, Dimension, bool); 11] = [
+    (TEXTURE_2D, TEXTURE_BINDING_2D, Dimension::D2, false),
+    (TEXTURE_1D, TEXTURE_BINDING_1D, Dimension::D1, false),
+    (TEXTURE_3D, TEXTURE_BINDING_3D, Dimension::D3, false),
+    (
+        TEXTURE_CUBE_MAP,
+        TEXTURE_BINDING_CUBE_MAP,
+        Dimension::Cube,
+        false,
+    ),
+    (
+        TEXTURE_RECTANGLE,
+        TEXTURE_BINDING_RECTANGLE,
+        Dimension::Rect,
+        false,
+    ),
+    (
+        TEXTURE_BUFFER,
+        TEXTURE_BINDING_BUFFER,
+        Dimension::Buffer,
+        false,
+    ),
+    (
+        TEXTURE_2D_MULTISAMPLE,
+        TEXTURE_BINDING_2D_MULTISAMPLE,
+        Dimension::Multisample,
+        false,
+    ),
+    (
+        TEXTURE_1D_ARRAY,
+        TEXTURE_BINDING_1D_ARRAY,
+        Dimension::D1,
+        true,
+    ),
+    (
+        TEXTURE_2D_ARRAY,
+        TEXTURE_BINDING_2D_ARRAY,
+        Dimension::D2,
+        true,
+    ),
+    (
+        TEXTURE_CUBE_MAP_ARRAY,
+        TEXTURE_BINDING_CUBE_MAP_ARRAY,
+        Dimension::Cube,
+        true,
+    ),
+    (
+        TEXTURE_2D_MULTISAMPLE_ARRAY,
+        TEXTURE_BINDING_2D_MULTISAMPLE_ARRAY,
+        Dimension::Multisample,
+        true,
+    ),
+];
+const SWIZZLES: [(u32, Swizzle); 6] = [
+    (RED, Swizzle::Red),
+    (GREEN, Swizzle::Green),
+    (BLUE, Swizzle::Blue),
+    (ALPHA, Swizzle::Alpha),
+    (ZERO, Swizzle::Zero),
+    (ONE, Swizzle::One),
+];
+pub(crate) const ALL_FACES: u8 = 0x3f;
+
+/// The target whose textures a sampler type reads.
+pub(crate) fn target_of(kind: TextureKind) -> u32 {
+    let entry = TEXTURE_TARGETS
+        .iter()
+        .find(|e| (e.2, e.3) == (kind.dimension, kind.array));
+    entry.map_or(TEXTURE_2D, |entry| entry.0)
+}
+
+/// The number of a cube's face, if a target names one.
+pub(crate) fn cube_face(target: u32) -> Option<u32> {
+    target
+        .checked_sub(TEXTURE_CUBE_MAP_POSITIVE_X)
+        .filter(|&face| face < 6)
+}
+
+fn check_target(target: u32) -> Result {
+    one_of(
+        "a texture target",
+        target,
+        &TEXTURE_TARGETS.map(|entry| entry.0),
+    )
+    .map(drop)
+}
+
+#[derive(Clone)]
+pub(crate) struct Level {
+    /// A draw shares the images that it samples, so rendering to one of them works on a copy.
+    pub image: Arc<Image>,
+    pub format: InternalFormat,
+    /// 0 if it is not multisampled.
+    pub samples: u32,
+    /// A bit for each face of a cube that has been given. Other textures have them all.
+    pub faces: u8,
+}
+
+/// A texture, or a renderbuffer, which is a texture of one level that cannot be sampled.
+pub(crate) struct Texture {
+    pub target: u32,
+    pub levels: Vec<Option<Level>>,
+    pub immutable: bool,
+    pub sampler: SamplerState,
+    pub parameters: TextureParameters,
+    /// The base format that depth is read as, if not the context's default.
+    pub depth_mode: Option<u32>,
+    pub buffer: Option<(BoundRange, InternalFormat)>,
+}
+
+impl Default for Texture {
+    fn default() -> Self {
+        Self::new(TEXTURE_2D)
+    }
+}
+
+impl Texture {
+    fn new(target: u32) -> Self {
+        let mut state = SamplerState::default();
+        if target == TEXTURE_RECTANGLE {
+            let sampler = &mut state.sampler;
+            (sampler.min_filter, sampler.mip_filter) = (Filter::Linear, None);
+            sampler.wrap = [Wrap::ClampToEdge; 3];
+        }
+        Self {
+            target,
+            levels: Vec::new(),
+            immutable: false,
+            sampler: state,
+            parameters: TextureParameters::default(),
+            depth_mode: None,
+            buffer: None,
+        }
+    }
+
+    pub fn renderbuffer() -> Self {
+        Self::new(RENDERBUFFER)
+    }
+
+    pub fn level(&self, number: u32) -> Option<&Level> {
+        self.levels.get(number as usize)?.as_ref()
+    }
+
+    pub fn set_level(&mut self, number: u32, level: Level) {
+        self.levels
+            .resize(self.levels.len().max(number as usize + 1), None);
+        self.levels[number as usize] = Some(level);
+    }
+
+    /// The parameters that lookups use: immutable storage clamps the levels, and the base format
+    /// has a swizzle of its own, which comes first.
+    pub fn effective_parameters(&self, api: Api) -> TextureParameters {
+        use Swizzle::*;
+        let mut parameters = self.parameters;
+        if self.immutable {
+            let last = self.levels.len() as u32 - 1;
+            parameters.base_level = parameters.base_level.min(last);
+            parameters.max_level = parameters.max_level.clamp(parameters.base_level, last);
+        }
+        let base = match self.level(parameters.base_level).map(|level| level.format) {
+            Some(format) if format.has_depth() && !parameters.stencil => {
+                let legacy =
+                    api == Api::Compatibility || (api == Api::Es && format.name == format.base);
+                self.depth_mode
+                    .unwrap_or(if legacy { LUMINANCE } else { RED })
+            }
+            Some(format) if format.base == ALPHA => RGBA,
+            format => format.map_or(RGBA, |format| format.base),
+        };
+        let spread = match base {
+            LUMINANCE => [Red, Red, Red, One],
+            LUMINANCE_ALPHA => [Red, Red, Red, Alpha],
+            INTENSITY => [Red; 4],
+            ALPHA => [Zero, Zero, Zero, Red],
+            _ => [Red, Green, Blue, Alpha],
+        };
+        parameters.swizzle =
+            (parameters.swizzle).map(|source| *spread.get(source as usize).unwrap_or(&source));
+        parameters
+    }
+
+    fn set(&mut self, name: u32, values: Values) -> Result {
+        let (number, parameters) = (values.number(0), &mut self.parameters);
+        let value = number as u32;
+        let multisampled = matches!(
+            self.target,
+            TEXTURE_2D_MULTISAMPLE | TEXTURE_2D_MULTISAMPLE_ARRAY
+        );
+        let rectangle = self.target == TEXTURE_RECTANGLE;
+        let swizzle = |index| meaning("a swizzle", &SWIZZLES, values.number(index) as u32);
+        match name {
+            _ if self.target == TEXTURE_BUFFER => {
+                return Err(bad_enum("a target with parameters", self.target));
+            }
+            TEXTURE_BASE_LEVEL => {
+                let level = not_negative("level", number as i32)? as u32;
+                ensure!(
+                    level == 0 || !(rectangle || multisampled),
+                    INVALID_OPERATION,
+                    "the texture has one level"
+                );
+                parameters.base_level = level;
+            }
+            TEXTURE_MAX_LEVEL => {
+                parameters.max_level = not_negative("level", number as i32)? as u32
+            }
+            TEXTURE_SWIZZLE_R..=TEXTURE_SWIZZLE_A => {
+                parameters.swizzle[(name - TEXTURE_SWIZZLE_R) as usize] = swizzle(0)?;
+            }
+            TEXTURE_SWIZZLE_RGBA if values.len() == 4 => {
+                parameters.swizzle = [swizzle(0)?, swizzle(1)?, swizzle(2)?, swizzle(3)?];
+            }
+            DEPTH_STENCIL_TEXTURE_MODE => {
+                parameters.stencil =
+                    one_of("depth or stencil", value, &[DEPTH_COMPONENT, STENCIL_INDEX])?
+                        == STENCIL_INDEX;
+            }
+            DEPTH_TEXTURE_MODE => {
+                self.depth_mode = Some(one_of(
+                    "a depth mode",
+                    value,
+                    &[RED, LUMINANCE, INTENSITY, ALPHA],
+                )?);
+            }
+            _ if multisampled => {
+                return Err(bad_enum("a parameter of a multisample texture", name));
+            }
+            TEXTURE_MIN_FILTER if rectangle && !matches!(value, NEAREST | LINEAR) => {
+                return Err(bad_enum("a filter for a rectangle", value));
+            }
+            TEXTURE_WRAP_S | TEXTURE_WRAP_T
+                if rectangle && matches!(value, REPEAT | MIRRORED_REPEAT) =>
+            {
+                return Err(bad_enum("a wrap mode for a rectangle", value));
+            }
+            _ => self.sampler.set(name, values)?,
+        }
+        Ok(())
+    }
+}
+
+/// What an image unit holds.
+#[derive(Clone)]
+pub(crate) struct ImageBinding {
+    pub texture: Handle<Texture>,
+    pub level: u32,
+    /// `None` for all layers.
+    pub layer: Option<u32>,
+    pub access: u32,
+    pub format: InternalFormat,
+}
+
+pub(crate) struct TextureBindings {
+    pub active_unit: u32,
+    /// By unit and target.
+    bound: BTreeMap<(u32, u32), Handle<Texture>>,
+    /// What the name 0 means, in the order of [`TEXTURE_TARGETS`].
+    defaults: [Handle<Texture>; TEXTURE_TARGETS.len()],
+    pub samplers: BTreeMap<u32, Option<Handle<SamplerState>>>,
+    pub images: BTreeMap<u32, ImageBinding>,
+}
+
+impl Default for TextureBindings {
+    fn default() -> Self {
+        Self {
+            active_unit: 0,
+            bound: BTreeMap::new(),
+            defaults: TEXTURE_TARGETS.map(|entry| Handle::new(0, Texture::new(entry.0))),
+            samplers: BTreeMap::new(),
+            images: BTreeMap::new(),
+        }
+    }
+}
+
+impl TextureBindings {
+    pub fn at(&self, unit: u32, target: u32) -> &Handle<Texture> {
+        let index = TEXTURE_TARGETS.iter().position(|entry| entry.0 == target);
+        self.bound
+            .get(&(unit, target))
+            .unwrap_or(&self.defaults[index.unwrap_or(0)])
+    }
+}
+
+impl Context {
+    pub(crate) fn texture(&self, texture: Object) -> Result<Handle<Texture>> {
+        match texture {
+            Object::Named(name) => self.shared.textures.get("texture", name),
+            Object::Bound(target) => {
+                check_target(target)?;
+                Ok(self.textures.at(self.textures.active_unit, target).clone())
+            }
+        }
+    }
+
+    /// Like [`Context::texture`], but a target may also be a face of the bound cube.
+    pub(crate) fn texture_or_face(
+        &self,
+        texture: Object,
+    ) -> Result<(Handle<Texture>, Option<u32>)> {
+        match texture {
+            Object::Bound(TEXTURE_CUBE_MAP) => Err(bad_enum("a face of a cube", TEXTURE_CUBE_MAP)),
+            Object::Bound(target) if cube_face(target).is_some() => Ok((
+                self.texture(Object::Bound(TEXTURE_CUBE_MAP))?,
+                cube_face(target),
+            )),
+            _ => Ok((self.texture(texture)?, None)),
+        }
+    }
+
+    pub(super) fn unbind_texture(&mut self, name: u32) {
+        let Some(texture) = self.shared.textures.find(name) else {
+            return;
+        };
+        self.textures.bound.retain(|_, bound| *bound != texture);
+        self.textures
+            .images
+            .retain(|_, image| image.texture != texture);
+        self.detach(&texture);
+    }
+
+    /// `glCreateTextures`.
+    pub fn create_texture(&mut self, target: u32) -> Result<u32> {
+        check_target(target)?;
+        Ok(self.shared.textures.insert(Texture::new(target)))
+    }
+
+    /// `glActiveTexture`.
+    pub fn active_texture(&mut self, unit: u32) -> Result {
+        let number = unit
+            .checked_sub(TEXTURE0)
+            .filter(|&n| n < limits::MAX_COMBINED_TEXTURE_IMAGE_UNITS);
+        self.textures.active_unit = number.ok_or_else(|| bad_enum("a texture unit", unit))?;
+        Ok(())
+    }
+
+    /// `glBindTexture`.
+    pub fn bind_texture(&mut self, target: u32, name: u32) -> Result {
+        check_target(target)?;
+        let key = (self.textures.active_unit, target);
+        let make = || Texture::new(target);
+        let Some(texture) = self
+            .shared
+            .textures
+            .for_binding(name, self.api == Api::Core, make)?
+        else {
+            self.textures.bound.remove(&key);
+            return Ok(());
+        };
+        let own = texture.lock().target;
+        ensure!(
+            own == target,
+            INVALID_OPERATION,
+            "texture {name} is a {}",
+            name_of(own)
+        );
+        self.textures.bound.insert(key, texture);
+        Ok(())
+    }
+
+    /// `glBindTextureUnit`.
+    pub fn bind_texture_unit(&mut self, unit: u32, name: u32) -> Result {
+        below(
+            "texture unit",
+            unit,
+            limits::MAX_COMBINED_TEXTURE_IMAGE_UNITS,
+        )?;
+        if name == 0 {
+            self.textures.bound.retain(|key, _| key.0 != unit);
+            return Ok(());
+        }
+        let texture = self.texture(Object::Named(name))?;
+        let target = texture.lock().target;
+        self.textures.bound.insert((unit, target), texture);
+        Ok(())
+    }
+
+    /// `glBindImageTexture`. With no layer, all are bound.
+    pub fn bind_image_texture(
+        &mut self,
+        unit: u32,
+        name: u32,
+        level: i32,
+        layer: Option<i32>,
+        access: u32,
+        format: u32,
+    ) -> Result {
+        below("image unit", unit, limits::MAX_IMAGE_UNITS)?;
+        let level = not_negative("level", level)? as u32;
+        not_negative("layer", layer.unwrap_or(0))?;
+        one_of("an access", access, &[READ_ONLY, WRITE_ONLY, READ_WRITE])?;
+        let format = InternalFormat::for_image(format)?;
+        if name == 0 {
+            self.textures.images.remove(&unit);
+            return Ok(());
+        }
+        let texture = self.shared.textures.find(name);
+        let texture = texture.ok_or_else(|| error!(INVALID_VALUE, "{name} is not a texture"))?;
+        let layer = layer.map(|layer| layer as u32);
+        self.textures.images.insert(
+            unit,
+            ImageBinding {
+                texture,
+                level,
+                layer,
+                access,
+                format,
+            },
+        );
+        Ok(())
+    }
+
+    /// `glTexBufferRange` with an offset and a size, or `glTexBuffer` without.
+    pub fn tex_buffer(
+        &mut self,
+        texture: Object,
+        format: u32,
+        buffer: u32,
+        range: Option<(isize, isize)>,
+    ) -> Result {
+        let texture = self.texture(texture)?;
+        let target = texture.lock().target;
+        one_of("a buffer texture", target, &[TEXTURE_BUFFER])?;
+        let format = InternalFormat::for_buffer(format)?;
+        let (offset, size) = checked_range(
+            range.filter(|_| buffer != 0),
+            limits::BUFFER_OFFSET_ALIGNMENT,
+        )?;
+        let buffer = (buffer != 0)
+            .then(|| self.buffer(Object::Named(buffer)))
+            .transpose()?;
+        texture.lock().buffer = buffer.map(|buffer| {
+            (
+                BoundRange {
+                    buffer,
+                    offset,
+                    size,
+                },
+                format,
+            )
+        });
+        Ok(())
+    }
+
+    /// `glTexParameter*`. A border colour keeps the type of its values.
+    pub fn set_tex_parameter(&mut self, texture: Object, name: u32, values: Values) -> Result {
+        self.texture(texture)?.lock().set(name, values)
+    }
+
+    /// `glGetTexParameter*`.
+    pub fn tex_parameter(&self, texture: Object, name: u32) -> Result<State> {
+        let texture = self.texture(texture)?;
+        let texture = texture.lock();
+        let parameters = &texture.parameters;
+        let swizzle = parameters
+            .swizzle
+            .map(|source| enumerant(&SWIZZLES, source));
+        Ok(match name {
+            TEXTURE_TARGET => texture.target.into(),
+            TEXTURE_BASE_LEVEL => parameters.base_level.into(),
+            TEXTURE_MAX_LEVEL => parameters.max_level.into(),
+            TEXTURE_SWIZZLE_R..=TEXTURE_SWIZZLE_A => {
+                swizzle[(name - TEXTURE_SWIZZLE_R) as usize].into()
+            }
+            TEXTURE_SWIZZLE_RGBA => swizzle.into(),
+            DEPTH_STENCIL_TEXTURE_MODE if parameters.stencil => STENCIL_INDEX.into(),
+            DEPTH_STENCIL_TEXTURE_MODE => DEPTH_COMPONENT.into(),
+            DEPTH_TEXTURE_MODE => texture.depth_mode.unwrap_or(LUMINANCE).into(),
+            TEXTURE_IMMUTABLE_FORMAT => texture.immutable.into(),
+            TEXTURE_IMMUTABLE_LEVELS => {
+                (texture.levels.len() as u32 * u32::from(texture.immutable)).into()
+            }
+            _ => texture.sampler.get(name)?,
+        })
+    }
+
+    /// `glGetTexLevelParameter*`.
+    pub fn tex_level_parameter(&self, texture: Object, level: i32, name: u32) -> Result<u32> {
+        let (texture, _) = self.texture_or_face(texture)?;
+        let level = below("level", level as u32, limits::MAX_TEXTURE_SIZE.ilog2() + 1)?;
+        let texture = texture.lock();
+        let level = texture.level(level as u32);
+        let size = level.map_or([0; 3], |level| level.image.size());
+        let format = level.map(|level| level.format);
+        let bits = |component| format.map_or(0, |format| format.bits(component));
+        let kind = |component| format.map_or(NONE, |format| format.component_type(component));
+        Ok(match name {
+            TEXTURE_WIDTH => size[0],
+            TEXTURE_HEIGHT => size[1],
+            TEXTURE_DEPTH if texture.target == TEXTURE_CUBE_MAP => size[2].min(1),
+            TEXTURE_DEPTH => size[2],
+            TEXTURE_INTERNAL_FORMAT => format.map_or(RGBA, |format| format.name),
+            TEXTURE_SAMPLES => level.map_or(0, |level| level.samples),
+            TEXTURE_FIXED_SAMPLE_LOCATIONS => 1,
+            TEXTURE_COMPRESSED | TEXTURE_BORDER => 0,
+            TEXTURE_RED_SIZE..=TEXTURE_ALPHA_SIZE => bits(RED + name - TEXTURE_RED_SIZE),
+            TEXTURE_LUMINANCE_SIZE => bits(LUMINANCE),
+            TEXTURE_INTENSITY_SIZE => bits(INTENSITY),
+            TEXTURE_DEPTH_SIZE => bits(DEPTH_COMPONENT),
+            TEXTURE_STENCIL_SIZE => bits(STENCIL_INDEX),
+            TEXTURE_RED_TYPE..=TEXTURE_ALPHA_TYPE => kind(RED + name - TEXTURE_RED_TYPE),
+            TEXTURE_DEPTH_TYPE => kind(DEPTH_COMPONENT),
+            _ => return Err(bad_enum("a parameter of a level", name)),
+        })
+    }
+}

@@ -1,0 +1,140 @@
+//! Clearing a framebuffer's attachments.
+
+use sim_runtime::{Format, Texel};
+
+use super::{Plane, Rect};
+use crate::error::{below, ensure};
+use crate::gl::*;
+use crate::objects::{Complete, DRAW_BUFFERS, Target};
+use crate::{Api, Context, Object, Result, limits};
+
+/// What `glClearBuffer*` writes, and where.
+#[derive(Clone, Copy, Debug)]
+pub enum ClearValue {
+    /// To the draw buffer with this number: the bits of four floats or integers, as it needs.
+    Color(u32, [u32; 4]),
+    /// To the depth buffer, the stencil buffer or both.
+    DepthStencil(Option<f32>, Option<i32>),
+}
+
+/// Sets the bits of `mask` in each texel of an area.
+fn fill(plane: &mut Plane, area: Rect, value: u128, mask: u128) {
+    let size = usize::from(plane.format.bytes);
+    let all = plane
+        .format
+        .channels
+        .iter()
+        .fold(0, |all, channel| all | channel.mask());
+    let repeated =
+        |bits: u128| bits.to_le_bytes()[..size].repeat(area.columns().len() * plane.samples);
+    let (values, masks) = (
+        repeated(value & mask),
+        (mask != all).then(|| repeated(mask)),
+    );
+    for y in area.rows() {
+        let row = plane.span(area.columns(), y);
+        match &masks {
+            None => row.copy_from_slice(&values),
+            Some(masks) => row
+                .iter_mut()
+                .zip(values.iter().zip(masks))
+                .for_each(|(old, (new, mask))| *old = *old & !mask | new),
+        }
+    }
+}
+
+impl Context {
+    /// The format that colours are written in. Desktop GL converts to sRGB only on request.
+    pub(crate) fn written_format(&self, target: &Target) -> Format {
+        match self.api == Api::Es || self.state.is_on(FRAMEBUFFER_SRGB) {
+            true => target.format.texels,
+            false => target.format.texels.linear(),
+        }
+    }
+
+    fn clear_color_buffer(&self, framebuffer: &Complete, index: usize, color: Texel) {
+        if let Some(target) = framebuffer.draw_target(index) {
+            let (format, area) = (
+                self.written_format(target),
+                self.state.writable(framebuffer.size),
+            );
+            let mask = self.state.blend[index].written_bits(&format);
+            target.with_plane(|plane| fill(plane, area, format.pack(color), mask));
+        }
+    }
+
+    fn clear_depth_stencil(
+        &self,
+        framebuffer: &Complete,
+        depth: Option<f32>,
+        stencil: Option<i32>,
+    ) {
+        let Some(target) = framebuffer.depth().or(framebuffer.stencil()) else {
+            return;
+        };
+        let [depth_channel, stencil_channel, ..] = target.format.texels.channels;
+        let (mut value, mut mask) = (0, 0);
+        if let Some(depth) =
+            depth.filter(|_| framebuffer.depth().is_some() && self.state.depth_mask)
+        {
+            value |= depth_channel.encode(super::codec::clamp(depth, 0.0).to_bits());
+            mask |= depth_channel.mask();
+        }
+        if let Some(stencil) = stencil.filter(|_| framebuffer.stencil().is_some()) {
+            value |= stencil_channel.encode(stencil as u32 & 0xff);
+            mask |= stencil_channel.encode(self.state.stencil[0].write_mask & 0xff);
+        }
+        if mask != 0 {
+            target.with_plane(|plane| {
+                fill(plane, self.state.writable(framebuffer.size), value, mask)
+            });
+        }
+    }
+
+    /// `glClear`.
+    pub fn clear(&mut self, buffers: u32) -> Result {
+        let known = COLOR_BUFFER_BIT | DEPTH_BUFFER_BIT | STENCIL_BUFFER_BIT;
+        let known = known
+            | if self.api == Api::Compatibility {
+                ACCUM_BUFFER_BIT
+            } else {
+                0
+            };
+        ensure!(
+            buffers & !known == 0,
+            INVALID_VALUE,
+            "{buffers:#x} has unknown buffers"
+        );
+        let (framebuffer, state) = (self.complete(Object::Bound(DRAW_FRAMEBUFFER))?, &self.state);
+        let asked = |bit| buffers & bit != 0 && !state.is_on(RASTERIZER_DISCARD);
+        for index in (0..DRAW_BUFFERS).filter(|_| asked(COLOR_BUFFER_BIT)) {
+            self.clear_color_buffer(&framebuffer, index, state.clear_color.map(f32::to_bits));
+        }
+        let depth = asked(DEPTH_BUFFER_BIT).then_some(state.clear_depth as f32);
+        self.clear_depth_stencil(
+            &framebuffer,
+            depth,
+            asked(STENCIL_BUFFER_BIT).then_some(state.clear_stencil),
+        );
+        Ok(())
+    }
+
+    /// `glClearBuffer*`.
+    pub fn clear_buffer(&mut self, framebuffer: Object, value: ClearValue) -> Result {
+        let framebuffer = self.complete(framebuffer)?;
+        match value {
+            _ if self.state.is_on(RASTERIZER_DISCARD) => {}
+            ClearValue::Color(index, color) => {
+                self.clear_color_buffer(
+                    &framebuffer,
+                    below("draw buffer", index, limits::MAX_DRAW_BUFFERS)?,
+                    color,
+                );
+            }
+            ClearValue::DepthStencil(depth, stencil) => {
+                self.clear_depth_stencil(&framebuffer, depth, stencil)
+            }
+        }
+        Ok(())
+    }
+}

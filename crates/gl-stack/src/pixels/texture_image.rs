@@ -1,0 +1,385 @@
+//! The calls that give a texture its images, and read them back.
+
+use std::sync::Arc;
+
+use sim_runtime::{Format, Image};
+
+use super::layout::{client_format, source_format};
+use super::{InternalFormat, codec};
+use crate::error::{bad_enum, below, ensure, error, not_negative};
+use crate::gl::*;
+use crate::limits::{MAX_ALLOCATION, MAX_LAYERS, MAX_SAMPLES, MAX_TEXTURE_SIZE};
+use crate::objects::{ALL_FACES, Level, Texture};
+use crate::{Context, Object, Pointer, PointerMut, Result};
+
+/// The number of a target's axes, and of those among them that shrink from level to level.
+pub(super) fn axes(target: u32) -> (usize, usize) {
+    match target {
+        TEXTURE_1D => (1, 1),
+        TEXTURE_1D_ARRAY => (2, 1),
+        TEXTURE_2D | TEXTURE_CUBE_MAP => (2, 2),
+        TEXTURE_2D_ARRAY | TEXTURE_CUBE_MAP_ARRAY => (3, 2),
+        TEXTURE_3D => (3, 3),
+        TEXTURE_2D_MULTISAMPLE_ARRAY => (3, 0),
+        TEXTURE_BUFFER => (0, 0),
+        _ => (2, 0),
+    }
+}
+
+/// The sizes of a level and of all that can follow it.
+pub(super) fn chain(target: u32, size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+    std::iter::successors(Some(size), move |&size| {
+        let mut next = size;
+        next[..axes(target).1]
+            .iter_mut()
+            .for_each(|extent| *extent = (*extent / 2).max(1));
+        (next != size).then_some(next)
+    })
+}
+
+fn is_multisample(target: u32) -> bool {
+    matches!(
+        target,
+        TEXTURE_2D_MULTISAMPLE | TEXTURE_2D_MULTISAMPLE_ARRAY
+    )
+}
+
+/// A size or offset of one to three numbers, filled up to three.
+fn padded(numbers: &[i32], rest: i32) -> [i32; 3] {
+    std::array::from_fn(|axis| *numbers.get(axis).unwrap_or(&rest))
+}
+
+impl Level {
+    /// A level of zeros. Any number of samples above 0 gives [`MAX_SAMPLES`].
+    pub(crate) fn new(
+        target: u32,
+        format: InternalFormat,
+        size: [i32; 3],
+        samples: i32,
+    ) -> Result<Self> {
+        let limits = match target {
+            TEXTURE_3D => [MAX_LAYERS; 3],
+            TEXTURE_1D_ARRAY => [MAX_TEXTURE_SIZE, MAX_LAYERS, 1],
+            _ => [MAX_TEXTURE_SIZE, MAX_TEXTURE_SIZE, MAX_LAYERS],
+        };
+        for (extent, limit) in size.into_iter().zip(limits) {
+            not_negative("size", extent)?;
+            ensure!(
+                extent as u32 <= limit,
+                INVALID_VALUE,
+                "the size {extent} is past the limit of {limit}"
+            );
+        }
+        let mut size = size.map(|extent| extent as u32);
+        if matches!(target, TEXTURE_CUBE_MAP | TEXTURE_CUBE_MAP_ARRAY) {
+            size[2] = if target == TEXTURE_CUBE_MAP {
+                6
+            } else {
+                size[2]
+            };
+            ensure!(
+                size[0] == size[1] && size[2] % 6 == 0,
+                INVALID_VALUE,
+                "a cube needs six square faces"
+            );
+        }
+        ensure!(
+            not_negative("number of samples", samples)? <= MAX_SAMPLES as usize,
+            INVALID_OPERATION,
+            "the limit is {MAX_SAMPLES} samples"
+        );
+        let samples = if samples > 0 { MAX_SAMPLES } else { 0 };
+        let bytes = size
+            .into_iter()
+            .chain([samples.max(1), format.texels.bytes.into()])
+            .map(u64::from)
+            .product::<u64>();
+        ensure!(
+            bytes <= MAX_ALLOCATION,
+            OUT_OF_MEMORY,
+            "{bytes} bytes are past an image's limit of {MAX_ALLOCATION}"
+        );
+        let image = Arc::new(Image::multisampled(format.texels, size, samples.max(1))?);
+        Ok(Self {
+            image,
+            format,
+            samples,
+            faces: ALL_FACES,
+        })
+    }
+
+    /// Checks that a box lies inside.
+    pub(super) fn region(&self, offset: [i32; 3], size: [i32; 3]) -> Result<Region> {
+        let extents = self.image.size();
+        let inside = |axis: usize| {
+            offset[axis] >= 0
+                && size[axis] >= 0
+                && offset[axis] as u32 + size[axis] as u32 <= extents[axis]
+        };
+        ensure!(
+            (0..3).all(inside),
+            INVALID_VALUE,
+            "{size:?} texels at {offset:?} do not fit in {extents:?}"
+        );
+        Ok(Region {
+            offset: offset.map(|n| n as u32),
+            size: size.map(|n| n as u32),
+        })
+    }
+
+    /// Visits the bytes of each row of a box, with the row's y and z within the box.
+    pub(super) fn for_each_row(
+        &mut self,
+        region: Region,
+        mut visit: impl FnMut(&mut [u8], usize, usize),
+    ) {
+        let texel = usize::from(self.format.texels.bytes) * self.samples.max(1) as usize;
+        let [width, height, _] = self.image.size().map(|n| n as usize);
+        let [[left, bottom, front], [columns, rows, layers]] =
+            [region.offset, region.size].map(|n| n.map(|n| n as usize));
+        let bytes = Arc::make_mut(&mut self.image).bytes_mut();
+        for (z, y) in
+            (0..layers * usize::from(columns > 0)).flat_map(|z| (0..rows).map(move |y| (z, y)))
+        {
+            let start = (((front + z) * height + bottom + y) * width + left) * texel;
+            visit(&mut bytes[start..][..columns * texel], y, z);
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Region {
+    pub offset: [u32; 3],
+    pub size: [u32; 3],
+}
+
+impl Texture {
+    pub(super) fn level_mut(&mut self, number: i32) -> Result<&mut Level> {
+        let number = self.check_level(number)?;
+        let level = self
+            .levels
+            .get_mut(number as usize)
+            .and_then(Option::as_mut);
+        level.ok_or_else(|| error!(INVALID_OPERATION, "the texture has no level {number}"))
+    }
+
+    fn check_level(&self, number: i32) -> Result<u32> {
+        let levels = if axes(self.target).1 == 0 {
+            1
+        } else {
+            MAX_TEXTURE_SIZE.ilog2() + 1
+        };
+        Ok(below("level", number as u32, levels)? as u32)
+    }
+
+    /// Checks that a call for this many axes may give the texture new images.
+    fn check_definable(&self, dimensions: usize, multisample: bool) -> Result {
+        if axes(self.target).0 != dimensions || is_multisample(self.target) != multisample {
+            return Err(bad_enum("a target for this call", self.target));
+        }
+        ensure!(
+            !self.immutable,
+            INVALID_OPERATION,
+            "the texture is immutable"
+        );
+        Ok(())
+    }
+}
+
+impl Context {
+    fn upload(
+        &self,
+        level: &mut Level,
+        region: Region,
+        given: Format,
+        is_3d: bool,
+        data: &dyn Pointer,
+    ) -> Result {
+        let layout = self.unpack.layout(region.size, given.bytes, is_3d)?;
+        if let Some(bytes) = self.unpacked(layout, data)? {
+            let stored = level.format.texels.linear();
+            level.for_each_row(region, |row, y, z| {
+                codec::convert(given, &bytes[layout.row(y, z)], stored, row)
+            });
+        }
+        Ok(())
+    }
+
+    /// `glTexImage*D`, for as many axes as `size` has. Without data the image holds zeros.
+    pub fn tex_image(
+        &mut self,
+        target: u32,
+        level: i32,
+        format: u32,
+        size: &[i32],
+        layout: (u32, u32),
+        data: &dyn Pointer,
+    ) -> Result {
+        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
+        let mut texture = texture.lock();
+        texture.check_definable(size.len(), false)?;
+        let number = texture.check_level(level)?;
+        let format = match (self.api, format, layout.1) {
+            // OpenGL ES 2.0 takes the precision from the type.
+            (crate::Api::Es, RGBA, FLOAT) => RGBA32F,
+            (crate::Api::Es, RGB, FLOAT) => RGB32F,
+            _ => format,
+        };
+        let format = InternalFormat::find(format).ok_or_else(|| {
+            error!(
+                INVALID_VALUE,
+                "{} is not an internal format",
+                name_of(format)
+            )
+        })?;
+        let given = source_format(layout, format)?;
+        let mut new = Level::new(texture.target, format, padded(size, 1), 0)?;
+        if let Some(face) = face {
+            // The faces of a level are one image, so a face of another size or format drops the rest.
+            let same = |old: &&Level| old.format == format && old.image.size() == new.image.size();
+            new = texture
+                .level(number)
+                .filter(same)
+                .cloned()
+                .unwrap_or(Level { faces: 0, ..new });
+            new.faces |= 1 << face;
+        }
+        let region = new.region([0, 0, face.unwrap_or(0) as i32], padded(size, 1))?;
+        self.upload(&mut new, region, given, size.len() == 3, data)?;
+        texture.set_level(number, new);
+        Ok(())
+    }
+
+    /// `glTexSubImage*D`, for as many axes as `size` has.
+    pub fn tex_sub_image(
+        &mut self,
+        texture: Object,
+        level: i32,
+        offset: &[i32],
+        size: &[i32],
+        layout: (u32, u32),
+        data: &dyn Pointer,
+    ) -> Result {
+        let (texture, face) = self.texture_or_face(texture)?;
+        let mut texture = texture.lock();
+        let whole_cube = texture.target == TEXTURE_CUBE_MAP && face.is_none();
+        if axes(texture.target).0 + usize::from(whole_cube) != size.len()
+            || is_multisample(texture.target)
+        {
+            return Err(bad_enum("a target for this call", texture.target));
+        }
+        let level = texture.level_mut(level)?;
+        let region = level.region(padded(offset, face.unwrap_or(0) as i32), padded(size, 1))?;
+        self.upload(
+            level,
+            region,
+            source_format(layout, level.format)?,
+            size.len() == 3,
+            data,
+        )
+    }
+
+    /// `glTexStorage*D`, for as many axes as `size` has.
+    pub fn tex_storage(
+        &mut self,
+        texture: Object,
+        levels: i32,
+        format: u32,
+        size: &[i32],
+    ) -> Result {
+        let texture = self.texture(texture)?;
+        ensure!(
+            texture.name() != 0,
+            INVALID_OPERATION,
+            "a default texture cannot be immutable"
+        );
+        let mut texture = texture.lock();
+        let (target, format) = (texture.target, InternalFormat::sized(format)?);
+        texture.check_definable(size.len(), false)?;
+        ensure!(
+            levels > 0 && size.iter().all(|&n| n > 0),
+            INVALID_VALUE,
+            "the size and the levels must be positive"
+        );
+        let sizes = chain(target, padded(size, 1).map(|n| n as u32)).take(levels as usize);
+        let made =
+            sizes.map(|size| Level::new(target, format, size.map(|n| n as i32), 0).map(Some));
+        let made = made.collect::<Result<Vec<_>>>()?;
+        ensure!(
+            made.len() == levels as usize,
+            INVALID_OPERATION,
+            "this size has only {} levels",
+            made.len()
+        );
+        (texture.levels, texture.immutable) = (made, true);
+        Ok(())
+    }
+
+    /// `glTexImage*DMultisample`, or if `immutable`, `glTexStorage*DMultisample`.
+    pub fn tex_multisample(
+        &mut self,
+        texture: Object,
+        samples: i32,
+        format: u32,
+        size: &[i32],
+        immutable: bool,
+    ) -> Result {
+        let texture = self.texture(texture)?;
+        let mut texture = texture.lock();
+        texture.check_definable(size.len(), true)?;
+        ensure!(
+            samples > 0,
+            INVALID_VALUE,
+            "the number of samples is not positive"
+        );
+        let known = InternalFormat::find(format).filter(|format| format.is_renderable());
+        let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
+        texture.levels = vec![Some(Level::new(
+            texture.target,
+            format,
+            padded(size, 1),
+            samples,
+        )?)];
+        texture.immutable = immutable;
+        Ok(())
+    }
+
+    /// `glGetTexImage`.
+    pub fn get_tex_image(
+        &mut self,
+        texture: Object,
+        level: i32,
+        layout: (u32, u32),
+        data: &mut dyn PointerMut,
+    ) -> Result {
+        let (texture, face) = self.texture_or_face(texture)?;
+        let mut texture = texture.lock();
+        let number = texture.check_level(level)?;
+        let Some(level) = texture
+            .levels
+            .get_mut(number as usize)
+            .and_then(Option::as_mut)
+        else {
+            return Ok(());
+        };
+        ensure!(
+            level.samples == 0,
+            INVALID_OPERATION,
+            "a multisample texture cannot be read back"
+        );
+        let ([width, height, depth], stored) = (level.image.size(), level.format.texels.linear());
+        let region = Region {
+            offset: [0, 0, face.unwrap_or(0)],
+            size: [width, height, face.map_or(depth, |_| 1)],
+        };
+        let wanted = client_format(layout, level.format)?;
+        let layout = self
+            .pack
+            .layout(region.size, wanted.bytes, region.size[2] > 1)?;
+        self.pack_into(layout, data, |bytes| {
+            level.for_each_row(region, |row, y, z| {
+                codec::convert(stored, row, wanted, &mut bytes[layout.row(y, z)])
+            });
+        })
+    }
+}

@@ -1,0 +1,107 @@
+//! Writes shaders for the stages that a compatibility context's program leaves out.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use driver::{GlslOptions, LinkOptions};
+use nir_core::{Source, Stage};
+use nir_link::FragmentInterface;
+
+use super::{Capture, Linked};
+use crate::error::{ensure, error};
+use crate::gl::*;
+use crate::{Context, Result, limits};
+
+/// The stages made so far, by their source.
+#[derive(Default)]
+pub(crate) struct FixedFunction(BTreeMap<String, Arc<Linked>>);
+
+/// Each target that a unit can enable, the strongest first, with its sampler type and its lookup.
+const LOOKUPS: [(u32, &str, &str, &str); 5] = [
+    (TEXTURE_CUBE_MAP, "samplerCube", "texture", ".stp"),
+    (TEXTURE_3D, "sampler3D", "textureProj", ""),
+    (TEXTURE_RECTANGLE, "sampler2DRect", "textureProj", ""),
+    (TEXTURE_2D, "sampler2D", "textureProj", ""),
+    (TEXTURE_1D, "sampler1D", "textureProj", ""),
+];
+
+impl Context {
+    /// Transforms vertices, and hands on what a fragment stage reads.
+    pub(crate) fn fixed_vertex_stage(
+        &mut self,
+        fragment: Option<&FragmentInterface>,
+    ) -> Result<Arc<Linked>> {
+        ensure!(
+            !self.state.is_on(LIGHTING),
+            INVALID_OPERATION,
+            "fixed-function lighting is not implemented"
+        );
+        let mut body = "gl_Position = gl_ModelViewProjectionMatrix * gl_Vertex;\n".to_owned();
+        if (CLIP_DISTANCE0..=CLIP_DISTANCE7).any(|plane| self.state.is_on(plane)) {
+            body += "gl_ClipVertex = gl_ModelViewMatrix * gl_Vertex;\n";
+        }
+        for input in fragment.iter().flat_map(|fragment| &fragment.inputs) {
+            match input.name.as_str() {
+                "gl_Color" => body += "gl_FrontColor = gl_BackColor = gl_Color;\n",
+                "gl_SecondaryColor" => {
+                    body += "gl_FrontSecondaryColor = gl_BackSecondaryColor = gl_SecondaryColor;\n"
+                }
+                "gl_FogFragCoord" => {
+                    body += "gl_FogFragCoord = abs((gl_ModelViewMatrix * gl_Vertex).z);\n"
+                }
+                "gl_TexCoord" => {
+                    for set in 0..input.ty.length().unwrap_or(0) {
+                        body += &format!(
+                            "gl_TexCoord[{set}] = gl_TextureMatrix[{set}] * gl_MultiTexCoord{set};\n"
+                        );
+                    }
+                }
+                _ => {}
+            }
+        }
+        self.fixed_stage(Stage::Vertex, format!("void main() {{\n{body}}}\n"))
+    }
+
+    /// Modulates the colour by each enabled texture.
+    pub(crate) fn fixed_fragment_stage(&mut self) -> Result<Arc<Linked>> {
+        ensure!(
+            !self.state.is_on(FOG),
+            INVALID_OPERATION,
+            "fixed-function fog is not implemented"
+        );
+        let (mut declarations, mut color) = (String::new(), "gl_Color".to_owned());
+        for unit in 0..limits::MAX_TEXTURE_COORDS {
+            let enabled = LOOKUPS
+                .iter()
+                .find(|lookup| self.state.is_on(lookup.0 | unit << 16));
+            if let Some(&(target, sampler, lookup, swizzle)) = enabled
+                && !self.textures.at(unit, target).lock().levels.is_empty()
+            {
+                declarations +=
+                    &format!("layout(binding = {unit}) uniform {sampler} unit{unit};\n");
+                color += &format!(" * {lookup}(unit{unit}, gl_TexCoord[{unit}]{swizzle})");
+            }
+        }
+        self.fixed_stage(
+            Stage::Fragment,
+            format!("{declarations}void main() {{ gl_FragColor = {color}; }}\n"),
+        )
+    }
+
+    fn fixed_stage(&mut self, stage: Stage, text: String) -> Result<Arc<Linked>> {
+        if let Some(linked) = self.fixed_function.0.get(&text) {
+            return Ok(linked.clone());
+        }
+        let source = Source::new(
+            format!("fixed-function {stage} stage"),
+            format!("#version 420 compatibility\n{text}"),
+        );
+        let code = (self
+            .compiler
+            .compile(stage, &source, &GlslOptions::default()))
+        .and_then(|object| self.compiler.link(&[&object], &LinkOptions::default()))
+        .map_err(|cause| error!(INVALID_OPERATION, "{cause}"))?;
+        let linked = Linked::new(Arc::new(code), Capture::default());
+        Ok(self.fixed_function.0.entry(text).or_insert(linked).clone())
+    }
+}

@@ -1,0 +1,72 @@
+//! What a successful link makes: code, and the state that the API sets in it.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex};
+
+use nir_link::{Block, Opaque, Resources};
+
+use super::{Capture, Resource};
+
+/// The unit or binding point of each sampler, image and block, in the order of [`Resources`].
+pub(crate) struct Units {
+    pub samplers: Vec<u32>,
+    pub images: Vec<u32>,
+    pub uniform_blocks: Vec<u32>,
+    pub storage_blocks: Vec<u32>,
+}
+
+pub(crate) struct Linked {
+    pub code: Arc<driver::Program>,
+    /// The default uniform block.
+    pub words: sim_runtime::Buffer,
+    pub units: Mutex<Units>,
+    /// The uniforms that show the context's state.
+    pub builtin_uniforms: Vec<usize>,
+    pub capture: Capture,
+    /// What introspection has listed so far, by interface.
+    pub(super) listed: Mutex<BTreeMap<u32, Arc<[Resource]>>>,
+}
+
+impl Linked {
+    pub fn new(code: Arc<driver::Program>, capture: Capture) -> Arc<Self> {
+        let resources = &code.interface().resources;
+        let units = |list: &[Opaque]| list.iter().map(|opaque| opaque.unit).collect();
+        let bindings = |list: &[Block]| list.iter().map(|block| block.binding).collect();
+        let is_builtin = |&index: &usize| resources.uniforms[index].name.starts_with("gl_");
+        Arc::new(Self {
+            words: sim_runtime::Buffer::from_words(&resources.initial_words),
+            units: Mutex::new(Units {
+                samplers: units(&resources.samplers),
+                images: units(&resources.images),
+                uniform_blocks: bindings(&resources.uniform_blocks),
+                storage_blocks: bindings(&resources.storage_blocks),
+            }),
+            builtin_uniforms: (0..resources.uniforms.len()).filter(is_builtin).collect(),
+            capture,
+            listed: Mutex::default(),
+            code,
+        })
+    }
+
+    pub fn resources(&self) -> &Resources {
+        &self.code.interface().resources
+    }
+
+    /// Gives each subroutine uniform its first function again, as any change of program does.
+    pub fn reset_subroutines(&self) {
+        for member in self
+            .resources()
+            .subroutine_uniforms
+            .iter()
+            .map(|uniform| &uniform.member)
+        {
+            for word in (member.offset / 4..).take(member.array_length.unwrap_or(1) as usize) {
+                self.words.all().store(
+                    4 * word,
+                    32,
+                    self.resources().initial_words[word as usize].into(),
+                );
+            }
+        }
+    }
+}

@@ -1,0 +1,159 @@
+//! Shaders, programs and pipelines, with their uniforms and introspection.
+
+mod capture;
+mod fixed_function;
+mod link;
+mod linked;
+mod old_queries;
+mod pipeline;
+mod resources;
+mod shader;
+mod types;
+mod uniforms;
+
+use std::collections::BTreeMap;
+use std::sync::Mutex;
+
+use nir_core::Stage;
+
+pub(crate) use capture::Capture;
+pub(crate) use fixed_function::FixedFunction;
+pub(crate) use link::Program;
+pub(crate) use linked::Linked;
+pub(crate) use pipeline::Pipeline;
+pub use resources::Resource;
+pub use uniforms::{UniformShape, Values};
+
+use crate::error::error;
+use crate::objects::{Handle, lock, meaning};
+use crate::{Context, Result, gl};
+use shader::Shader;
+
+const STAGES: [(u32, Stage); 3] = [
+    (gl::VERTEX_SHADER, Stage::Vertex),
+    (gl::FRAGMENT_SHADER, Stage::Fragment),
+    (gl::COMPUTE_SHADER, Stage::Compute),
+];
+
+fn stage_named(ty: u32) -> Result<Stage> {
+    meaning(
+        "a vertex, fragment or compute shader, and other stages are not implemented",
+        &STAGES,
+        ty,
+    )
+}
+
+#[derive(Clone)]
+enum Entry {
+    Shader(Handle<Shader>),
+    Program(Handle<Program>),
+}
+
+/// Shaders and programs share their names, and keep them after deletion while they are in use.
+#[derive(Default)]
+pub(crate) struct ProgramNames(Mutex<Table>);
+
+#[derive(Default)]
+struct Table {
+    entries: BTreeMap<u32, Entry>,
+    deleted: Vec<u32>,
+    last: u32,
+}
+
+impl ProgramNames {
+    fn insert(&self, make: impl FnOnce(u32) -> Entry) -> u32 {
+        let mut table = lock(&self.0);
+        table.last += 1;
+        let name = table.last;
+        table.entries.insert(name, make(name));
+        name
+    }
+
+    fn entry(&self, name: u32) -> Result<Entry> {
+        let entry = lock(&self.0).entries.get(&name).cloned();
+        entry.ok_or_else(|| error!(INVALID_VALUE, "{name} is neither a shader nor a program"))
+    }
+
+    fn shader(&self, name: u32) -> Result<Handle<Shader>> {
+        match self.entry(name)? {
+            Entry::Shader(shader) => Ok(shader),
+            Entry::Program(_) => Err(error!(
+                INVALID_OPERATION,
+                "{name} is a program, not a shader"
+            )),
+        }
+    }
+
+    fn program(&self, name: u32) -> Result<Handle<Program>> {
+        match self.entry(name)? {
+            Entry::Program(program) => Ok(program),
+            Entry::Shader(_) => Err(error!(
+                INVALID_OPERATION,
+                "{name} is a shader, not a program"
+            )),
+        }
+    }
+
+    fn is_deleted(&self, name: u32) -> bool {
+        lock(&self.0).deleted.contains(&name)
+    }
+
+    fn delete(&self, name: u32) {
+        if !self.is_deleted(name) {
+            lock(&self.0).deleted.push(name);
+        }
+        self.collect();
+    }
+
+    /// Frees the deleted objects that nothing else holds. Freeing a program may free its shaders.
+    fn collect(&self) {
+        let Table {
+            entries, deleted, ..
+        } = &mut *lock(&self.0);
+        let is_free = |entry: &Entry| match entry {
+            Entry::Shader(shader) => shader.references() == 1,
+            Entry::Program(program) => program.references() == 1,
+        };
+        while let Some(index) = deleted
+            .iter()
+            .position(|name| entries.get(name).is_none_or(is_free))
+        {
+            entries.remove(&deleted.swap_remove(index));
+        }
+    }
+}
+
+impl Context {
+    /// `glIsShader`.
+    pub fn is_shader(&self, name: u32) -> bool {
+        self.shared.programs.shader(name).is_ok()
+    }
+
+    /// `glIsProgram`.
+    pub fn is_program(&self, name: u32) -> bool {
+        self.shared.programs.program(name).is_ok()
+    }
+
+    /// `glDeleteShader`.
+    pub fn delete_shader(&mut self, name: u32) -> Result {
+        if name != 0 {
+            self.shared.programs.shader(name)?;
+            self.shared.programs.delete(name);
+        }
+        Ok(())
+    }
+
+    /// `glDeleteProgram`.
+    pub fn delete_program(&mut self, name: u32) -> Result {
+        if name != 0 {
+            self.shared.programs.program(name)?;
+            self.shared.programs.delete(name);
+        }
+        Ok(())
+    }
+}
+
+/// The length that GL reports for a log or a source: with its terminator, or 0 if it is empty.
+fn reported_length(text: &str) -> u32 {
+    text.len() as u32 + u32::from(!text.is_empty())
+}

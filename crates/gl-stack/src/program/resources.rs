@@ -1,0 +1,430 @@
+//! Introspection, in the terms of `glGetProgramResource*`. The older queries are views of it.
+
+use std::sync::Arc;
+
+use nir_core::{Stage, Type};
+use nir_link::{AttributeSource, Block, Member, Port, Stages, split_subscript};
+
+use super::Linked;
+use super::types::type_enumerant;
+use crate::error::{bad_enum, below, error};
+use crate::gl::*;
+use crate::objects::lock;
+use crate::{Context, Result};
+
+/// The subroutine and subroutine uniform interfaces of each stage.
+const SUBROUTINE_INTERFACES: [(Option<Stage>, [u32; 2]); 6] = [
+    (
+        Some(Stage::Vertex),
+        [VERTEX_SUBROUTINE, VERTEX_SUBROUTINE_UNIFORM],
+    ),
+    (
+        Some(Stage::Fragment),
+        [FRAGMENT_SUBROUTINE, FRAGMENT_SUBROUTINE_UNIFORM],
+    ),
+    (
+        Some(Stage::Compute),
+        [COMPUTE_SUBROUTINE, COMPUTE_SUBROUTINE_UNIFORM],
+    ),
+    (None, [GEOMETRY_SUBROUTINE, GEOMETRY_SUBROUTINE_UNIFORM]),
+    (
+        None,
+        [TESS_CONTROL_SUBROUTINE, TESS_CONTROL_SUBROUTINE_UNIFORM],
+    ),
+    (
+        None,
+        [
+            TESS_EVALUATION_SUBROUTINE,
+            TESS_EVALUATION_SUBROUTINE_UNIFORM,
+        ],
+    ),
+];
+
+/// An active uniform, block, input, output or subroutine of a program.
+#[derive(Clone, Debug)]
+pub struct Resource {
+    /// Its name; that of an array ends in `[0]`.
+    pub name: String,
+    /// A property with several values has an entry for each.
+    properties: Vec<(u32, i32)>,
+    /// The locations that each element of an array takes.
+    element_locations: u32,
+}
+
+impl Resource {
+    /// The values of a property, as in `GL_ARRAY_SIZE`.
+    pub fn property(&self, name: u32) -> Result<Vec<i32>> {
+        let values: Vec<_> = self.values(name).collect();
+        let is_list = matches!(name, ACTIVE_VARIABLES | COMPATIBLE_SUBROUTINES);
+        match is_list || !values.is_empty() {
+            true => Ok(values),
+            false => Err(error!(
+                INVALID_OPERATION,
+                "`{}` has no {}",
+                self.name,
+                name_of(name)
+            )),
+        }
+    }
+
+    fn values(&self, name: u32) -> impl Iterator<Item = i32> {
+        self.properties
+            .iter()
+            .filter(move |entry| entry.0 == name)
+            .map(|entry| entry.1)
+    }
+
+    fn new(name: String) -> Self {
+        Self {
+            properties: vec![(NAME_LENGTH, name.len() as i32 + 1)],
+            name,
+            element_locations: 1,
+        }
+    }
+
+    fn variable(name: &str, ty: &Type, length: Option<u32>) -> Self {
+        Self::new(format!("{name}{}", length.map_or("", |_| "[0]")))
+            .with(TYPE, type_enumerant(ty))
+            .with(ARRAY_SIZE, length.unwrap_or(1))
+    }
+
+    /// An input or output.
+    fn port(name: &str, ty: &Type, stage: Stage, location: Option<u32>, component: u32) -> Self {
+        let (element, length) = match ty {
+            Type::Array(array) => (&array.element, array.length),
+            _ => (ty, None),
+        };
+        let mut resource = Self::variable(name, element, length)
+            .with(LOCATION, location.filter(|_| !name.starts_with("gl_")))
+            .with(LOCATION_COMPONENT, component)
+            .with(IS_PER_PATCH, 0)
+            .used_by(|other| other == stage);
+        if let Type::Matrix(matrix) = element {
+            resource.element_locations = matrix.columns.into();
+        }
+        resource
+    }
+
+    /// A value that is absent is -1.
+    fn with(mut self, name: u32, value: impl Into<Option<u32>>) -> Self {
+        self.properties
+            .push((name, value.into().map_or(-1, |value| value as i32)));
+        self
+    }
+
+    fn with_list(self, count_name: u32, name: u32, values: Vec<u32>) -> Self {
+        let counted = self.with(count_name, values.len() as u32);
+        values
+            .into_iter()
+            .fold(counted, |resource, value| resource.with(name, value))
+    }
+
+    fn used_by(self, uses: impl Fn(Stage) -> bool) -> Self {
+        self.with(REFERENCED_BY_VERTEX_SHADER, u32::from(uses(Stage::Vertex)))
+            .with(
+                REFERENCED_BY_FRAGMENT_SHADER,
+                u32::from(uses(Stage::Fragment)),
+            )
+            .with(
+                REFERENCED_BY_COMPUTE_SHADER,
+                u32::from(uses(Stage::Compute)),
+            )
+            .with(REFERENCED_BY_GEOMETRY_SHADER, 0)
+            .with(REFERENCED_BY_TESS_CONTROL_SHADER, 0)
+            .with(REFERENCED_BY_TESS_EVALUATION_SHADER, 0)
+    }
+
+    fn in_stages(self, stages: Stages) -> Self {
+        self.used_by(|stage| stages.contains(stage))
+    }
+
+    fn is_named(&self, name: &str) -> bool {
+        self.name == name || self.name.strip_suffix("[0]") == Some(name)
+    }
+}
+
+impl Linked {
+    /// The index of an atomic counter's buffer, and its offset there.
+    fn counter_place(&self, member: &Member) -> Option<(u32, u32)> {
+        let resources = self.resources();
+        (member.ty == Type::AtomicCounter).then(|| {
+            let handle = resources.initial_words[member.offset as usize / 4];
+            (
+                (handle >> 24) - resources.storage_blocks.len() as u32,
+                handle & 0xff_ffff,
+            )
+        })
+    }
+
+    fn member(&self, member: &Member) -> Resource {
+        let counter = self.counter_place(member);
+        let in_buffer = member.block.is_some() || counter.is_some();
+        let (matrix_stride, row_major) = match member.ty {
+            Type::Matrix(matrix) => (matrix.stride.unwrap_or(0), matrix.row_major),
+            _ => (0, false),
+        };
+        Resource::variable(&member.name, &member.ty, member.array_length)
+            .with(
+                OFFSET,
+                counter
+                    .map(|place| place.1)
+                    .or(in_buffer.then_some(member.offset)),
+            )
+            .with(BLOCK_INDEX, member.block)
+            .with(ARRAY_STRIDE, in_buffer.then_some(member.array_stride))
+            .with(MATRIX_STRIDE, in_buffer.then_some(matrix_stride))
+            .with(IS_ROW_MAJOR, u32::from(row_major))
+            .with(ATOMIC_COUNTER_BUFFER_INDEX, counter.map(|place| place.0))
+            .with(LOCATION, member.location)
+            .with(TOP_LEVEL_ARRAY_SIZE, member.top_level_array.0)
+            .with(TOP_LEVEL_ARRAY_STRIDE, member.top_level_array.1)
+            .in_stages(member.stages)
+    }
+
+    /// The inputs of the first stage.
+    fn inputs(&self) -> Vec<Resource> {
+        let interface = self.code.interface();
+        let Some(vertex) = &interface.vertex else {
+            return ports(
+                interface
+                    .fragment
+                    .iter()
+                    .flat_map(|fragment| &fragment.inputs),
+                Stage::Fragment,
+            );
+        };
+        let attribute = |attribute: &nir_link::Attribute| {
+            let location = match attribute.source {
+                AttributeSource::Generic(location) => Some(location),
+                _ => None,
+            };
+            Resource::port(
+                &attribute.name,
+                &attribute.ty,
+                Stage::Vertex,
+                location,
+                attribute.component,
+            )
+        };
+        vertex.attributes.iter().map(attribute).collect()
+    }
+
+    /// The outputs of the last stage.
+    fn outputs(&self) -> Vec<Resource> {
+        let interface = self.code.interface();
+        let Some(fragment) = &interface.fragment else {
+            return ports(
+                interface.vertex.iter().flat_map(|vertex| &vertex.outputs),
+                Stage::Vertex,
+            );
+        };
+        let color = |color: &nir_link::ColorOutput| {
+            Resource::port(
+                &color.name,
+                &color.ty,
+                Stage::Fragment,
+                color.location,
+                color.component,
+            )
+            .with(LOCATION_INDEX, color.index)
+        };
+        fragment.colors.iter().map(color).collect()
+    }
+
+    fn subroutine_resources(&self, interface: u32) -> Result<Vec<Resource>> {
+        let entry = SUBROUTINE_INTERFACES
+            .iter()
+            .find(|entry| entry.1.contains(&interface));
+        let &(stage, [functions, _]) =
+            entry.ok_or_else(|| bad_enum("a program interface", interface))?;
+        let Some(code) = stage.and_then(|stage| self.code.stage(stage)) else {
+            return Ok(Vec::new());
+        };
+        if interface == functions {
+            return Ok(code
+                .info()
+                .subroutines
+                .iter()
+                .cloned()
+                .map(Resource::new)
+                .collect());
+        }
+        let own = self
+            .resources()
+            .subroutine_uniforms
+            .iter()
+            .filter(|uniform| uniform.stage == code.stage());
+        Ok(own
+            .map(|uniform| {
+                Resource::variable(
+                    &uniform.member.name,
+                    &uniform.member.ty,
+                    uniform.member.array_length,
+                )
+                .with(LOCATION, uniform.member.location)
+                .with_list(
+                    NUM_COMPATIBLE_SUBROUTINES,
+                    COMPATIBLE_SUBROUTINES,
+                    uniform.compatible.clone(),
+                )
+            })
+            .collect())
+    }
+
+    fn list(&self, interface: u32) -> Result<Vec<Resource>> {
+        let resources = self.resources();
+        let blocks = |blocks: &[Block], bindings: &[u32]| {
+            let members = |block: &Block| block.members.clone().map(|index| index as u32).collect();
+            blocks
+                .iter()
+                .zip(bindings)
+                .map(|(block, &binding)| buffer(block, binding, members(block)))
+                .collect()
+        };
+        let counters = |(index, block): (u32, &Block)| {
+            let inside = |(_, member): &(u32, &Member)| {
+                self.counter_place(member)
+                    .is_some_and(|place| place.0 == index)
+            };
+            buffer(
+                block,
+                block.binding,
+                (0..)
+                    .zip(&resources.uniforms)
+                    .filter(inside)
+                    .map(|entry| entry.0)
+                    .collect(),
+            )
+        };
+        let recorded = |(name, ty): &(String, Type)| {
+            let length = if let Type::Array(array) = ty {
+                array.length
+            } else {
+                Some(1)
+            };
+            Resource::new(name.clone())
+                .with(TYPE, type_enumerant(ty))
+                .with(ARRAY_SIZE, length)
+        };
+        Ok(match interface {
+            UNIFORM => resources
+                .uniforms
+                .iter()
+                .map(|member| self.member(member))
+                .collect(),
+            BUFFER_VARIABLE => resources
+                .buffer_variables
+                .iter()
+                .map(|member| self.member(member))
+                .collect(),
+            UNIFORM_BLOCK => blocks(&resources.uniform_blocks, &lock(&self.units).uniform_blocks),
+            SHADER_STORAGE_BLOCK => {
+                blocks(&resources.storage_blocks, &lock(&self.units).storage_blocks)
+            }
+            ATOMIC_COUNTER_BUFFER => (0..)
+                .zip(&resources.counter_buffers)
+                .map(counters)
+                .collect(),
+            PROGRAM_INPUT => self.inputs(),
+            PROGRAM_OUTPUT => self.outputs(),
+            TRANSFORM_FEEDBACK_VARYING => self.capture.varyings.iter().map(recorded).collect(),
+            _ => self.subroutine_resources(interface)?,
+        })
+    }
+}
+
+fn ports<'a>(ports: impl Iterator<Item = &'a Port>, stage: Stage) -> Vec<Resource> {
+    ports
+        .map(|port| Resource::port(&port.name, &port.ty, stage, port.location, port.component))
+        .collect()
+}
+
+fn buffer(block: &Block, binding: u32, members: Vec<u32>) -> Resource {
+    Resource::new(block.name.clone())
+        .with(BUFFER_BINDING, binding)
+        .with(BUFFER_DATA_SIZE, block.size)
+        .with_list(NUM_ACTIVE_VARIABLES, ACTIVE_VARIABLES, members)
+        .in_stages(block.stages)
+}
+
+impl Context {
+    /// The active resources of one interface, as in `GL_UNIFORM`. An unlinked program has none.
+    pub fn resources(&self, program: u32, interface: u32) -> Result<Arc<[Resource]>> {
+        let Ok(linked) = self.shared.programs.program(program)?.lock().linked() else {
+            return Ok(Arc::default());
+        };
+        let mut listed = lock(&linked.listed);
+        if let Some(list) = listed.get(&interface) {
+            return Ok(list.clone());
+        }
+        Ok(listed
+            .entry(interface)
+            .insert_entry(linked.list(interface)?.into())
+            .get()
+            .clone())
+    }
+
+    /// One of those resources.
+    pub fn resource(&self, program: u32, interface: u32, index: u32) -> Result<Resource> {
+        let resources = self.resources(program, interface)?;
+        Ok(resources[below("resource", index, resources.len() as u32)?].clone())
+    }
+
+    /// `glGetProgramInterfaceiv`.
+    pub fn interface_parameter(&self, program: u32, interface: u32, name: u32) -> Result<u32> {
+        let resources = self.resources(program, interface)?;
+        let property = match name {
+            ACTIVE_RESOURCES => return Ok(resources.len() as u32),
+            MAX_NAME_LENGTH => NAME_LENGTH,
+            MAX_NUM_ACTIVE_VARIABLES => NUM_ACTIVE_VARIABLES,
+            MAX_NUM_COMPATIBLE_SUBROUTINES => NUM_COMPATIBLE_SUBROUTINES,
+            _ => return Err(bad_enum("an interface parameter", name)),
+        };
+        Ok(resources
+            .iter()
+            .flat_map(|resource| resource.values(property))
+            .max()
+            .unwrap_or(0) as u32)
+    }
+
+    /// `glGetProgramResourceIndex`.
+    pub fn resource_index(&self, program: u32, interface: u32, name: &str) -> Result<Option<u32>> {
+        let index = self
+            .resources(program, interface)?
+            .iter()
+            .position(|resource| resource.is_named(name));
+        Ok(index.map(|index| index as u32))
+    }
+
+    /// `glGetProgramResourceLocation`, and `glGetUniformLocation` and its like.
+    pub fn resource_location(
+        &self,
+        program: u32,
+        interface: u32,
+        name: &str,
+    ) -> Result<Option<u32>> {
+        let linked = self.linked(program)?;
+        if interface == UNIFORM {
+            let resources = linked.resources();
+            let found = resources.find_uniform(name);
+            return Ok(found
+                .and_then(|(index, element)| Some(resources.uniforms[index].location? + element)));
+        }
+        let location = |resource: &Resource| {
+            let element = match split_subscript(name) {
+                _ if resource.is_named(name) => 0,
+                Some((array, element)) if resource.name.strip_suffix("[0]") == Some(array) => {
+                    element
+                }
+                _ => return None,
+            };
+            let first = u32::try_from(resource.values(LOCATION).next()?).ok()?;
+            (element < resource.values(ARRAY_SIZE).next()? as u32)
+                .then(|| first + element * resource.element_locations)
+        };
+        Ok(self
+            .resources(program, interface)?
+            .iter()
+            .find_map(location))
+    }
+}

@@ -1,0 +1,291 @@
+//! Writes a wave's colours to one draw buffer.
+
+use nir_core::Base;
+use nir_link::ColorOutput;
+use sim_runtime::{Encoding, Format, Row, Wave};
+
+use super::blend::Operands;
+use super::primitive::{QUADS, Quad};
+use crate::pixels::codec::{self, Rows, load_lane, store_lane, with_texel_size};
+use crate::pixels::{HALF, Plane};
+use crate::state::Blend;
+
+static ONES: [Row; 2] = [Row([1f32.to_bits(); 64]), Row([1; 64])];
+
+/// The output word of a channel, and whether it holds a 16-bit float.
+type Source = Option<(usize, bool)>;
+
+pub(crate) struct ColorStage {
+    /// For each channel of the first source of blending, and of the second.
+    sources: [[Source; 4]; 2],
+    format: Format,
+    /// The words of a texel are the outputs as they stand.
+    is_plain: bool,
+    blend: Option<(Blend, [f32; 4])>,
+    /// The least value of a fixed-point format, to which blending clamps its operands.
+    least: Option<f32>,
+    /// The bits of each word of a texel that are written, unless all are.
+    write_mask: Option<[u32; 4]>,
+}
+
+/// Rows that the colour stages of one thread work in.
+pub(super) struct ColorScratch {
+    sources: [Rows; 2],
+    stored: Rows,
+    destination: Rows,
+    blended: Rows,
+    packed: Rows,
+}
+
+impl Default for ColorScratch {
+    fn default() -> Self {
+        let rows = [Row::ZERO; 4];
+        Self {
+            sources: [rows; 2],
+            stored: rows,
+            destination: rows,
+            blended: rows,
+            packed: rows,
+        }
+    }
+}
+
+/// The outputs that go to a draw buffer as one source of blending.
+pub(crate) fn channel_sources(outputs: &[ColorOutput], buffer: u32, index: u32) -> [Source; 4] {
+    let mut sources = [None; 4];
+    for output in outputs.iter().filter(|output| output.index == index) {
+        let element = output
+            .location
+            .map_or(0, |first| buffer.wrapping_sub(first));
+        let (scalar, count) = output.vector;
+        for component in (0..usize::from(count)).filter(|_| element < output.locations) {
+            let word = usize::from(output.word) + element as usize * usize::from(count) + component;
+            sources[output.component as usize + component] =
+                Some((word, scalar == nir_core::Scalar::F16));
+        }
+    }
+    sources
+}
+
+/// The byte of each of a quad's samples.
+#[inline(always)]
+fn places<const BYTES: usize>(plane: &Plane, quad: &Quad, sample: usize) -> [usize; 4] {
+    let step = plane.samples * BYTES;
+    let start = usize::from(quad.y) * plane.stride + usize::from(quad.x) * step + sample * BYTES;
+    [
+        start,
+        start + step,
+        start + plane.stride,
+        start + plane.stride + step,
+    ]
+}
+
+#[inline(always)]
+fn gather<const BYTES: usize>(
+    plane: &Plane,
+    quads: &[Quad],
+    sample: usize,
+    mask: u64,
+    packed: &mut Rows,
+) {
+    for (index, quad) in (0..QUADS).zip(quads) {
+        let (places, live) = (
+            places::<BYTES>(plane, quad, sample),
+            mask >> (4 * index) & 15,
+        );
+        for lane in (0..4).filter(|lane| live >> lane & 1 != 0) {
+            load_lane::<BYTES>(
+                &plane.bytes[places[lane]..][..BYTES],
+                packed,
+                4 * index + lane,
+            );
+        }
+    }
+}
+
+#[inline(always)]
+fn scatter<const BYTES: usize>(
+    plane: &mut Plane,
+    quads: &[Quad],
+    sample: usize,
+    mask: u64,
+    packed: [&Row; 4],
+) {
+    for (index, quad) in (0..QUADS).zip(quads) {
+        let (places, live) = (
+            places::<BYTES>(plane, quad, sample),
+            mask >> (4 * index) & 15,
+        );
+        if live == 15 && plane.samples == 1 {
+            for lane in [0, 2] {
+                let mut pair = [[0; BYTES]; 2];
+                store_lane::<BYTES>(packed, 4 * index + lane, &mut pair[0]);
+                store_lane::<BYTES>(packed, 4 * index + lane + 1, &mut pair[1]);
+                plane.bytes[places[lane]..][..2 * BYTES].copy_from_slice(pair.as_flattened());
+            }
+        } else {
+            for lane in (0..4).filter(|lane| live >> lane & 1 != 0) {
+                store_lane::<BYTES>(
+                    packed,
+                    4 * index + lane,
+                    &mut plane.bytes[places[lane]..][..BYTES],
+                );
+            }
+        }
+    }
+}
+
+/// How many quads from the first on lie apart, so that they can be read and written together.
+#[inline(always)]
+fn apart(quads: &[Quad]) -> usize {
+    if quads[0].primitive == quads[quads.len() - 1].primitive {
+        return quads.len();
+    }
+    let repeats = |&index: &usize| {
+        quads[..index]
+            .iter()
+            .any(|quad| (quad.x, quad.y) == (quads[index].x, quads[index].y))
+    };
+    (1..quads.len()).find(repeats).unwrap_or(quads.len())
+}
+
+impl ColorStage {
+    /// `None` if nothing would be written.
+    pub fn new(
+        outputs: &[ColorOutput],
+        buffer: u32,
+        format: Format,
+        blend: &Blend,
+        constant: [f32; 4],
+    ) -> Option<Self> {
+        let sources = [0, 1].map(|index| channel_sources(outputs, buffer, index));
+        let written = blend.written_bits(&format);
+        let all = format
+            .channels
+            .iter()
+            .fold(0, |all, channel| all | channel.mask());
+        let least = match format.channels[0].encoding {
+            Encoding::Unorm | Encoding::Srgb => Some(0.0),
+            Encoding::Snorm => Some(-1.0),
+            _ => None,
+        };
+        let constant =
+            constant.map(|value| least.map_or(value, |least| codec::clamp(value, least)));
+        (written != 0 && sources[0] != [None; 4]).then(|| Self {
+            sources,
+            format,
+            is_plain: codec::is_plain(&format),
+            blend: (blend.enabled && format.base() == Base::Float).then_some((*blend, constant)),
+            least,
+            write_mask: (written != all).then(|| zerocopy::transmute!(written)),
+        })
+    }
+
+    /// The rows of one source. A channel that the shader lacks is that of (0, 0, 0, 1).
+    #[inline(always)]
+    fn rows<'a>(&self, index: usize, wave: &'a Wave) -> [&'a Row; 4] {
+        std::array::from_fn(|channel| match self.sources[index][channel] {
+            Some((word, _)) => &wave.outputs[word],
+            None if channel == 3 => &ONES[usize::from(self.format.base() != Base::Float)],
+            None => &Row::ZERO,
+        })
+    }
+
+    /// Copies a source as 32-bit values, clamped if it is to be blended in fixed point.
+    #[inline(always)]
+    fn widen(&self, index: usize, wave: &Wave, rows: &mut Rows) {
+        for ((row, given), source) in rows
+            .iter_mut()
+            .zip(self.rows(index, wave))
+            .zip(self.sources[index])
+        {
+            *row = *given;
+            if let Some((_, true)) = source {
+                row.0
+                    .iter_mut()
+                    .for_each(|value| *value = HALF.decode((*value).into()));
+            }
+            if let Some(least) = self.least.filter(|_| self.blend.is_some()) {
+                row.0.iter_mut().for_each(|value| {
+                    *value = codec::clamp(f32::from_bits(*value), least).to_bits()
+                });
+            }
+        }
+    }
+
+    /// Writes the lanes of `mask`, in the order of their quads.
+    #[inline(always)]
+    pub(super) fn write(
+        &self,
+        plane: &mut Plane,
+        quads: &[Quad],
+        sample: usize,
+        wave: &Wave,
+        mask: u64,
+        scratch: &mut ColorScratch,
+    ) {
+        let ColorScratch {
+            sources,
+            stored,
+            destination,
+            blended,
+            packed,
+        } = scratch;
+        let (format, reads) = (
+            &self.format,
+            self.blend.is_some() || self.write_mask.is_some(),
+        );
+        let mut colors = self.rows(0, wave);
+        if self.blend.is_some()
+            || self.sources[0]
+                .iter()
+                .any(|source| matches!(source, Some((_, true))))
+        {
+            self.widen(0, wave, &mut sources[0]);
+            if self.sources[1] != [None; 4] {
+                self.widen(1, wave, &mut sources[1]);
+            }
+            colors = sources[0].each_ref();
+        }
+        let mut start = 0;
+        while start < quads.len() {
+            let count = if reads {
+                apart(&quads[start..])
+            } else {
+                quads.len()
+            };
+            let mask = mask & (u64::MAX >> (64 - 4 * count) << (4 * start));
+            start += count;
+            let mut result = colors;
+            if reads {
+                with_texel_size!(format.bytes, gather(plane, quads, sample, mask, stored));
+            }
+            if let Some((blend, constant)) = &self.blend {
+                codec::decode(format, stored, destination);
+                Operands {
+                    source: &sources[0],
+                    second_source: &sources[1],
+                    destination,
+                    constant: *constant,
+                }
+                .blend(blend, blended);
+                result = blended.each_ref();
+            }
+            if !self.is_plain || self.write_mask.is_some() {
+                codec::encode(format, result, packed);
+                for ((new, old), bits) in packed
+                    .iter_mut()
+                    .zip(&*stored)
+                    .zip(self.write_mask.iter().flatten())
+                {
+                    new.0
+                        .iter_mut()
+                        .zip(&old.0)
+                        .for_each(|(new, old)| *new = *new & bits | old & !bits);
+                }
+                result = packed.each_ref();
+            }
+            with_texel_size!(format.bytes, scatter(plane, quads, sample, mask, result));
+        }
+    }
+}

@@ -1,0 +1,306 @@
+//! Fills the inputs of a wave of fragments.
+//!
+//! A value is `first + s * (second - first) + t * (third - first)`, with the weights `s` and `t` of
+//! the second and third vertex. One that is the same at all vertices is copied, bit for bit.
+
+use driver::CompiledStage;
+use nir_core::Interpolation;
+use nir_link::{SystemValue, Varying, WaveLayout};
+use sim_runtime::{Row, Wave};
+
+use super::primitive::*;
+use crate::gl::{FLAT, SAMPLE_SHADING, VERTEX_PROGRAM_TWO_SIDE};
+use crate::pixels::{HALF, codec};
+use crate::state::RenderState;
+
+struct Input {
+    word: usize,
+    /// The output word that feeds it on front faces and on back faces.
+    sources: [Option<u16>; 2],
+    interpolation: Interpolation,
+    clamped: bool,
+    is_half: bool,
+}
+
+impl Input {
+    #[inline(always)]
+    fn at(&self, vertex: &[u32], source: u16) -> u32 {
+        let bits = vertex[usize::from(source)];
+        if self.clamped {
+            codec::clamp(f32::from_bits(bits), 0.0).to_bits()
+        } else {
+            bits
+        }
+    }
+}
+
+pub(crate) struct Interpolator {
+    inputs: Vec<Input>,
+    /// Each component of a system value that the shader reads, and its word.
+    system: Vec<(SystemValue, u16, usize)>,
+    /// `gl_FragCoord.x` is x plus the first; its y is y times the second, plus the third.
+    window: [f32; 3],
+    /// The shader asks about its sample, so it is interpolated there and not at the centre.
+    per_sample: bool,
+}
+
+/// Where the fragments of a wave are.
+pub(super) struct Place {
+    /// The first row of their band.
+    pub bottom: i32,
+    pub sample: u32,
+    pub sample_offset: [i32; 2],
+}
+
+#[inline(always)]
+fn lanes<const N: usize>(row: &mut Row, start: usize) -> &mut [u32] {
+    &mut row.0[start..start + N]
+}
+
+#[inline(always)]
+fn store<const N: usize>(target: &mut [u32], value: impl Fn(usize) -> f32) {
+    for (lane, word) in target[..N].iter_mut().enumerate() {
+        *word = value(lane).to_bits();
+    }
+}
+
+impl Interpolator {
+    pub fn new(
+        shader: &CompiledStage,
+        layout: &WaveLayout,
+        varyings: &[Varying],
+        state: &RenderState,
+        height: u32,
+    ) -> Self {
+        let two_sided = state.is_on(VERTEX_PROGRAM_TWO_SIDE);
+        let by_shade_model = if state.shade_model == FLAT {
+            Interpolation::Flat
+        } else {
+            Interpolation::Smooth
+        };
+        let input = |varying: &Varying| Input {
+            word: varying.input.into(),
+            sources: [
+                varying.output,
+                if two_sided {
+                    varying.back_output.or(varying.output)
+                } else {
+                    varying.output
+                },
+            ],
+            interpolation: varying.interpolation.unwrap_or(by_shade_model),
+            clamped: varying.is_color && state.clamp_vertex_color,
+            is_half: varying.is_half,
+        };
+        let components = |&(value, word): &(SystemValue, u16)| {
+            let count = match value {
+                SystemValue::FragCoord => 4,
+                SystemValue::PointCoord | SystemValue::SamplePosition => 2,
+                _ => 1,
+            };
+            let read = (0..count).filter(move |component| shader.reads_input(word + component));
+            read.map(move |component| (value, component, usize::from(word + component)))
+        };
+        let centre = if shader.info().pixel_center_integer {
+            0.0
+        } else {
+            0.5
+        };
+        let asks_sample = |entry: &(SystemValue, u16)| {
+            matches!(entry.0, SystemValue::SampleId | SystemValue::SamplePosition)
+        };
+        Self {
+            inputs: varyings
+                .iter()
+                .filter(|varying| shader.reads_input(varying.input))
+                .map(input)
+                .collect(),
+            system: layout.system_values.iter().flat_map(components).collect(),
+            window: match shader.info().origin_upper_left {
+                true => [centre, -1.0, height as f32 - 1.0 + centre],
+                false => [centre, 1.0, centre],
+            },
+            per_sample: state.is_on(SAMPLE_SHADING) || layout.system_values.iter().any(asks_sample),
+        }
+    }
+
+    /// Fills the lanes of some quads, a run from one primitive at a time.
+    #[inline(always)]
+    pub(super) fn fill(
+        &self,
+        quads: &[Quad],
+        primitives: &[Primitive],
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+    ) {
+        let mut start = 0;
+        while let Some(first) = quads.get(start) {
+            let (primitive, rest) = (&primitives[first.primitive as usize], &quads[start..]);
+            // Quads come in the order of their primitives.
+            let reaches = |count: usize| {
+                rest.get(count - 1)
+                    .is_some_and(|last| last.primitive == first.primitive)
+            };
+            start += if reaches(QUADS) {
+                self.fill_run::<64>(rest, primitive, vertices, place, wave, 0)
+            } else if reaches(4) {
+                self.fill_run::<16>(rest, primitive, vertices, place, wave, 4 * start)
+            } else if reaches(2) {
+                self.fill_run::<8>(rest, primitive, vertices, place, wave, 4 * start)
+            } else {
+                self.fill_run::<4>(rest, primitive, vertices, place, wave, 4 * start)
+            };
+        }
+    }
+
+    /// Fills `N` lanes from `start` on, and gives the number of quads that this was.
+    #[inline(always)]
+    fn fill_run<const N: usize>(
+        &self,
+        quads: &[Quad],
+        primitive: &Primitive,
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+        start: usize,
+    ) -> usize {
+        let low = primitive.bounds.low;
+        let shift = if self.per_sample {
+            place.sample_offset.map(|at| at as f32 / PIXEL as f32)
+        } else {
+            [0.0; 2]
+        };
+        // Each lane's distance from the low corner of the bounds.
+        let (mut x, mut y) = ([0.0; N], [0.0; N]);
+        for ((quad, x), y) in quads[..N / 4]
+            .iter()
+            .zip(x.as_chunks_mut().0)
+            .zip(y.as_chunks_mut().0)
+        {
+            let (left, bottom) = (
+                (i32::from(quad.x) - low[0]) as f32,
+                (i32::from(quad.y) + place.bottom - low[1]) as f32,
+            );
+            *x = [left, left + 1.0, left, left + 1.0].map(|x| x + shift[0]);
+            *y = [bottom, bottom, bottom + 1.0, bottom + 1.0].map(|y| y + shift[1]);
+        }
+        let [centre, y_sign, y_origin] = self.window;
+        for &(value, component, word) in &self.system {
+            let (target, axis) = (
+                lanes::<N>(&mut wave.inputs[word], start),
+                usize::from(component),
+            );
+            match (value, component) {
+                (SystemValue::FragCoord, 0) => {
+                    store::<N>(target, |lane| x[lane] + (low[0] as f32 + centre))
+                }
+                (SystemValue::FragCoord, 1) => store::<N>(target, |lane| {
+                    y[lane] * y_sign + (low[1] as f32 * y_sign + y_origin)
+                }),
+                (SystemValue::FragCoord, 2) => {
+                    store::<N>(target, |lane| primitive.depth.at(x[lane], y[lane]))
+                }
+                (SystemValue::FragCoord, _) => {
+                    store::<N>(target, |lane| primitive.reciprocal.at(x[lane], y[lane]))
+                }
+                (SystemValue::PointCoord, _) => {
+                    store::<N>(target, |lane| primitive.weights[axis].at(x[lane], y[lane]))
+                }
+                (SystemValue::FrontFacing, _) => target.fill(primitive.front.into()),
+                (SystemValue::PrimitiveId, _) => target.fill(primitive.source.id),
+                (SystemValue::SampleId, _) => target.fill(place.sample),
+                (SystemValue::SamplePosition, _) => target.fill((0.5 + shift[axis]).to_bits()),
+                (SystemValue::SampleMaskIn, _) => target.fill(1 << place.sample),
+                (SystemValue::HelperInvocation, _) => {
+                    target
+                        .iter_mut()
+                        .zip(start..)
+                        .for_each(|(word, lane)| *word = (wave.helpers >> lane & 1) as u32);
+                }
+                _ => target.fill(0),
+            }
+        }
+        if !self.inputs.is_empty() {
+            self.fill_varyings([&x, &y], primitive, vertices, wave, start);
+        }
+        N / 4
+    }
+
+    #[inline(always)]
+    fn fill_varyings<const N: usize>(
+        &self,
+        [x, y]: [&[f32; N]; 2],
+        primitive: &Primitive,
+        vertices: &Vertices,
+        wave: &mut Wave,
+        start: usize,
+    ) {
+        let (mut s, mut t) = ([0.0; N], [0.0; N]);
+        for lane in 0..N {
+            (s[lane], t[lane]) = (
+                primitive.weights[0].at(x[lane], y[lane]),
+                primitive.weights[1].at(x[lane], y[lane]),
+            );
+        }
+        if primitive.perspective.is_some() {
+            for lane in 0..N {
+                let w = 1.0 / primitive.reciprocal.at(x[lane], y[lane]);
+                (s[lane], t[lane]) = (s[lane] * w, t[lane] * w);
+            }
+        }
+        let [a, b, c] = primitive.source.vertices;
+        let corners = [
+            vertices.get(a),
+            vertices.get(b),
+            vertices.get(c),
+            vertices.get(primitive.source.provoking),
+        ];
+        for input in &self.inputs {
+            let target = lanes::<N>(&mut wave.inputs[input.word], start);
+            let Some(source) = input.sources[usize::from(!primitive.front)] else {
+                target.fill(0);
+                continue;
+            };
+            if input.interpolation == Interpolation::Flat {
+                target.fill(input.at(corners[3], source));
+                continue;
+            }
+            let mut bits = [
+                input.at(corners[0], source),
+                input.at(corners[1], source),
+                input.at(corners[2], source),
+            ];
+            if bits[0] == bits[1] && bits[0] == bits[2] {
+                target.fill(bits[0]);
+                continue;
+            } else if input.is_half {
+                bits = bits.map(|half| HALF.decode(half.into()));
+            }
+            let first = f32::from_bits(bits[0]);
+            let (to_second, to_third) = (
+                f32::from_bits(bits[1]) - first,
+                f32::from_bits(bits[2]) - first,
+            );
+            match primitive.perspective {
+                // In the window, a vertex's weight is its weight over w, times its own w.
+                Some(w) if input.interpolation == Interpolation::NoPerspective => {
+                    store::<N>(target, |lane| {
+                        let weight = |vertex: usize| {
+                            primitive.weights[vertex].at(x[lane], y[lane]) * w[vertex]
+                        };
+                        weight(0).mul_add(to_second, weight(1).mul_add(to_third, first))
+                    })
+                }
+                _ => store::<N>(target, |lane| {
+                    s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
+                }),
+            }
+            if input.is_half {
+                target
+                    .iter_mut()
+                    .for_each(|word| *word = HALF.encode(*word) as u32);
+            }
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! The data that passes between the stages of the rasteriser.
+
+use crate::limits::SUBPIXEL_BITS;
+use crate::pixels::Rect;
+
+/// The units of a window position in one pixel.
+pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
+
+/// Where the four samples of a pixel lie, from its centre, in the units of a window position.
+pub(super) const SAMPLE_OFFSETS: [[i32; 2]; 4] = [[-32, -96], [96, -32], [-96, 32], [32, 96]];
+
+/// The output words of shaded vertices, one vertex after another.
+#[derive(Default)]
+pub(crate) struct Vertices {
+    pub words: Vec<u32>,
+    /// At least 1.
+    pub stride: usize,
+}
+
+impl Vertices {
+    #[inline(always)]
+    pub fn get(&self, vertex: u32) -> &[u32] {
+        &self.words[vertex as usize * self.stride..][..self.stride]
+    }
+}
+
+/// A point, line or triangle, as indices into [`Vertices`].
+#[derive(Clone, Copy)]
+pub(crate) struct Assembled {
+    /// The last is repeated if there are fewer than three.
+    pub vertices: [u32; 3],
+    pub count: u8,
+    /// A bit for each edge, from the vertex of that number on, that is not a polygon's diagonal.
+    pub edges: u8,
+    /// The vertex whose values flat inputs take.
+    pub provoking: u32,
+    pub id: u32,
+}
+
+/// The window positions where `a * x + b * y + c` is not negative. The default is all of them.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Edge {
+    pub a: i32,
+    pub b: i32,
+    pub c: i64,
+}
+
+impl Edge {
+    /// What lies to the left of the way between two positions. A position on the line belongs to a
+    /// left edge or a level bottom edge, and so to exactly one of two neighbours.
+    #[inline(always)]
+    pub fn between(from: [i32; 2], to: [i32; 2]) -> Self {
+        let (a, b) = (from[1] - to[1], to[0] - from[0]);
+        let owns_line = a > 0 || (a == 0 && b > 0);
+        let c = -(i64::from(a) * i64::from(from[0]) + i64::from(b) * i64::from(from[1]));
+        Self {
+            a,
+            b,
+            c: c - i64::from(!owns_line),
+        }
+    }
+}
+
+/// A linear function of a pixel's distance from the low corner of its primitive's bounds.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Gradient {
+    pub origin: f32,
+    pub dx: f32,
+    pub dy: f32,
+}
+
+impl Gradient {
+    #[inline(always)]
+    pub fn at(self, x: f32, y: f32) -> f32 {
+        x.mul_add(self.dx, y.mul_add(self.dy, self.origin))
+    }
+}
+
+/// A convex shape that is ready to be drawn. It may be one piece of a clipped triangle, but its
+/// weights always refer to the vertices that were shaded, so clipping never touches a varying.
+#[derive(Clone, Copy)]
+pub(crate) struct Primitive {
+    /// Not empty, and within the framebuffer and the scissor box.
+    pub(super) bounds: Rect,
+    pub(super) edges: [Edge; 3],
+    pub(super) depth: Gradient,
+    /// 1 / w.
+    pub(super) reciprocal: Gradient,
+    /// The weights of the second and third vertex, divided by w if there is perspective. Those of
+    /// a point, whose vertices are all one, are its point coordinates.
+    pub(super) weights: [Gradient; 2],
+    /// The w of the second and third vertex, unless all three are equal.
+    pub(super) perspective: Option<[f32; 2]>,
+    pub(super) source: Assembled,
+    pub(super) front: bool,
+}
+
+/// The pixels of a 2x2 quad that a primitive covers.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Quad {
+    /// Even, and counted in the framebuffer.
+    pub x: u16,
+    /// Even, and counted in the band.
+    pub y: u16,
+    pub primitive: u32,
+}
+
+/// The quads of a wave.
+pub(super) const QUADS: usize = sim_runtime::LANES / 4;

@@ -1,0 +1,321 @@
+//! `glGet*`.
+
+use smallvec::SmallVec;
+
+use crate::error::{bad_enum, below};
+use crate::gl::*;
+use crate::objects::{COMPONENTS, TEXTURE_TARGETS, bound_name};
+use crate::{Api, Context, Object, Result, limits};
+
+/// The numbers that a query gives, which can be read as any type.
+#[derive(Clone, Debug, PartialEq)]
+pub struct State {
+    numbers: SmallVec<[f64; 4]>,
+    /// As integers, -1 to 1 spans the whole range.
+    fractions: bool,
+}
+
+impl State {
+    pub(crate) fn fractions<T: Into<f64>, const N: usize>(numbers: [T; N]) -> Self {
+        Self {
+            fractions: true,
+            ..numbers.into()
+        }
+    }
+
+    /// Its numbers as floats.
+    pub fn numbers(&self) -> &[f64] {
+        &self.numbers
+    }
+
+    /// Its numbers as integers.
+    pub fn integers(&self) -> impl Iterator<Item = i64> {
+        self.numbers.iter().map(|&number| match self.fractions {
+            true => (number.clamp(-1.0, 1.0) * f64::from(i32::MAX)) as i64,
+            false => number.round() as i64,
+        })
+    }
+}
+
+impl<T: Into<f64>> FromIterator<T> for State {
+    fn from_iter<I: IntoIterator<Item = T>>(numbers: I) -> Self {
+        Self {
+            numbers: numbers.into_iter().map(T::into).collect(),
+            fractions: false,
+        }
+    }
+}
+
+impl<T: Into<f64>, const N: usize> From<[T; N]> for State {
+    fn from(numbers: [T; N]) -> Self {
+        numbers.into_iter().collect()
+    }
+}
+
+macro_rules! from_number {
+    ($($ty:ty),*) => {
+        $(impl From<$ty> for State {
+            fn from(number: $ty) -> Self {
+                [number].into()
+            }
+        })*
+    };
+}
+from_number!(bool, i32, u32, f32, f64);
+
+/// Each buffer target, and the query for what is bound to it.
+const BUFFER_QUERIES: [(u32, u32); 13] = [
+    (ARRAY_BUFFER, ARRAY_BUFFER_BINDING),
+    (ELEMENT_ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER_BINDING),
+    (COPY_READ_BUFFER, COPY_READ_BUFFER_BINDING),
+    (COPY_WRITE_BUFFER, COPY_WRITE_BUFFER_BINDING),
+    (PIXEL_PACK_BUFFER, PIXEL_PACK_BUFFER_BINDING),
+    (PIXEL_UNPACK_BUFFER, PIXEL_UNPACK_BUFFER_BINDING),
+    (TEXTURE_BUFFER, TEXTURE_BUFFER_BINDING),
+    (DRAW_INDIRECT_BUFFER, DRAW_INDIRECT_BUFFER_BINDING),
+    (DISPATCH_INDIRECT_BUFFER, DISPATCH_INDIRECT_BUFFER_BINDING),
+    (UNIFORM_BUFFER, UNIFORM_BUFFER_BINDING),
+    (SHADER_STORAGE_BUFFER, SHADER_STORAGE_BUFFER_BINDING),
+    (ATOMIC_COUNTER_BUFFER, ATOMIC_COUNTER_BUFFER_BINDING),
+    (TRANSFORM_FEEDBACK_BUFFER, TRANSFORM_FEEDBACK_BUFFER_BINDING),
+];
+
+/// Each indexed buffer target, and the queries for a binding's buffer, offset and size.
+const RANGE_QUERIES: [(u32, [u32; 3]); 4] = [
+    (
+        UNIFORM_BUFFER,
+        [
+            UNIFORM_BUFFER_BINDING,
+            UNIFORM_BUFFER_START,
+            UNIFORM_BUFFER_SIZE,
+        ],
+    ),
+    (
+        SHADER_STORAGE_BUFFER,
+        [
+            SHADER_STORAGE_BUFFER_BINDING,
+            SHADER_STORAGE_BUFFER_START,
+            SHADER_STORAGE_BUFFER_SIZE,
+        ],
+    ),
+    (
+        ATOMIC_COUNTER_BUFFER,
+        [
+            ATOMIC_COUNTER_BUFFER_BINDING,
+            ATOMIC_COUNTER_BUFFER_START,
+            ATOMIC_COUNTER_BUFFER_SIZE,
+        ],
+    ),
+    (
+        TRANSFORM_FEEDBACK_BUFFER,
+        [
+            TRANSFORM_FEEDBACK_BUFFER_BINDING,
+            TRANSFORM_FEEDBACK_BUFFER_START,
+            TRANSFORM_FEEDBACK_BUFFER_SIZE,
+        ],
+    ),
+];
+
+/// For front faces and for back faces.
+const STENCIL_QUERIES: [[u32; 7]; 2] = [
+    [
+        STENCIL_FUNC,
+        STENCIL_REF,
+        STENCIL_VALUE_MASK,
+        STENCIL_WRITEMASK,
+        STENCIL_FAIL,
+        STENCIL_PASS_DEPTH_FAIL,
+        STENCIL_PASS_DEPTH_PASS,
+    ],
+    [
+        STENCIL_BACK_FUNC,
+        STENCIL_BACK_REF,
+        STENCIL_BACK_VALUE_MASK,
+        STENCIL_BACK_WRITEMASK,
+        STENCIL_BACK_FAIL,
+        STENCIL_BACK_PASS_DEPTH_FAIL,
+        STENCIL_BACK_PASS_DEPTH_PASS,
+    ],
+];
+
+impl Context {
+    /// `glGetIntegerv`, `glGetFloatv` and their like.
+    pub fn get(&self, name: u32) -> Result<State> {
+        (limits::query(name))
+            .or_else(|| self.binding(name).map(State::from))
+            .or_else(|| self.render_state(name))
+            .or_else(|| self.blend_state(name, 0))
+            .or_else(|| self.framebuffer_state(name).map(State::from))
+            .or_else(|| self.pixel_store_value(name).map(State::from))
+            .or_else(|| self.is_enabled(name, None).ok().map(State::from))
+            .ok_or_else(|| bad_enum("state that can be queried", name))
+    }
+
+    /// `glGetIntegeri_v` and its like.
+    pub fn get_indexed(&self, name: u32, index: u32) -> Result<State> {
+        for (target, queries) in RANGE_QUERIES {
+            if let Some(part) = queries.iter().position(|&query| query == name) {
+                let parts = self.bound_range(target, index)?.map(|range| {
+                    [
+                        range.buffer.name() as usize,
+                        range.offset,
+                        range.size.unwrap_or(0),
+                    ]
+                });
+                return Ok((parts.unwrap_or_default()[part] as f64).into());
+            }
+        }
+        let image = || {
+            below("image unit", index, limits::MAX_IMAGE_UNITS)
+                .map(|_| self.textures.images.get(&index))
+        };
+        Ok(match name {
+            MAX_COMPUTE_WORK_GROUP_COUNT => {
+                limits::MAX_COMPUTE_WORK_GROUP_COUNT[below("axis", index, 3)?].into()
+            }
+            MAX_COMPUTE_WORK_GROUP_SIZE => {
+                limits::MAX_COMPUTE_WORK_GROUP_SIZE[below("axis", index, 3)?].into()
+            }
+            IMAGE_BINDING_NAME => image()?.map_or(0, |image| image.texture.name()).into(),
+            IMAGE_BINDING_LEVEL => image()?.map_or(0, |image| image.level).into(),
+            IMAGE_BINDING_LAYERED => image()?.is_some_and(|image| image.layer.is_none()).into(),
+            IMAGE_BINDING_LAYER => image()?.and_then(|image| image.layer).unwrap_or(0).into(),
+            IMAGE_BINDING_ACCESS => image()?.map_or(READ_ONLY, |image| image.access).into(),
+            IMAGE_BINDING_FORMAT => image()?.map_or(R8, |image| image.format.name).into(),
+            VIEWPORT | SCISSOR_BOX | DEPTH_RANGE => {
+                below("viewport", index, 1).and_then(|_| self.get(name))?
+            }
+            _ => (self.blend_state(name, below("index", index, limits::MAX_DRAW_BUFFERS)?))
+                .ok_or_else(|| bad_enum("indexed state", name))?,
+        })
+    }
+
+    fn binding(&self, name: u32) -> Option<u32> {
+        let unit = self.textures.active_unit;
+        if let Some(&(target, _)) = BUFFER_QUERIES.iter().find(|entry| entry.1 == name) {
+            return Some(bound_name(&self.bound_buffer(target)));
+        } else if let Some(&(target, ..)) = TEXTURE_TARGETS.iter().find(|entry| entry.1 == name) {
+            return Some(self.textures.at(unit, target).name());
+        }
+        Some(match name {
+            ACTIVE_TEXTURE => TEXTURE0 + unit,
+            SAMPLER_BINDING => self.textures.samplers.get(&unit).map_or(0, bound_name),
+            CURRENT_PROGRAM => bound_name(&self.program),
+            PROGRAM_PIPELINE_BINDING => bound_name(&self.pipeline),
+            VERTEX_ARRAY_BINDING => self.arrays.bound.name(),
+            DRAW_FRAMEBUFFER_BINDING => self.framebuffers.draw.name(),
+            READ_FRAMEBUFFER_BINDING => self.framebuffers.read.name(),
+            RENDERBUFFER_BINDING => bound_name(&self.framebuffers.renderbuffer),
+            TRANSFORM_FEEDBACK_BINDING => self.feedback.bound.name(),
+            _ => return None,
+        })
+    }
+
+    fn render_state(&self, name: u32) -> Option<State> {
+        let state = &self.state;
+        for (stencil, queries) in state.stencil.iter().zip(STENCIL_QUERIES) {
+            if let Some(index) = queries.iter().position(|&query| query == name) {
+                let tests = [
+                    NEVER + stencil.function as u32,
+                    stencil.reference as u32,
+                    stencil.value_mask,
+                    stencil.write_mask,
+                ];
+                return Some(([&tests[..], &stencil.operations].concat()[index] as i32).into());
+            }
+        }
+        let matrix = |stack| self.legacy.matrix(stack).0.concat().into_iter().collect();
+        Some(match name {
+            MAJOR_VERSION => self.version()[0].into(),
+            MINOR_VERSION => self.version()[1].into(),
+            NUM_EXTENSIONS => (self.extensions().len() as u32).into(),
+            CONTEXT_PROFILE_MASK if self.api == Api::Core => CONTEXT_CORE_PROFILE_BIT.into(),
+            CONTEXT_PROFILE_MASK => CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),
+            TIMESTAMP => (self.queries.nanoseconds() as f64).into(),
+            TRANSFORM_FEEDBACK_ACTIVE => self.feedback.bound.lock().recording.is_some().into(),
+            VIEWPORT => state.viewport.into(),
+            SCISSOR_BOX => state.scissor.into(),
+            DEPTH_RANGE => State::fractions(state.depth_range),
+            PRIMITIVE_RESTART_INDEX => state.restart_index.into(),
+            PROVOKING_VERTEX => state.provoking_vertex.into(),
+            SHADE_MODEL => state.shade_model.into(),
+            CULL_FACE_MODE => state.cull_face.into(),
+            FRONT_FACE => state.front_face.into(),
+            POLYGON_MODE => state.polygon_modes.into(),
+            POLYGON_OFFSET_FACTOR => state.polygon_offset[0].into(),
+            POLYGON_OFFSET_UNITS => state.polygon_offset[1].into(),
+            POINT_SIZE => state.point_size.into(),
+            POINT_SPRITE_COORD_ORIGIN => state.point_origin.into(),
+            LINE_WIDTH => state.line_width.into(),
+            DEPTH_FUNC => (NEVER + state.depth_function as u32).into(),
+            DEPTH_WRITEMASK => state.depth_mask.into(),
+            BLEND_COLOR => State::fractions(state.blend_color),
+            COLOR_CLEAR_VALUE => State::fractions(state.clear_color),
+            DEPTH_CLEAR_VALUE => State::fractions([state.clear_depth]),
+            STENCIL_CLEAR_VALUE => state.clear_stencil.into(),
+            MATRIX_MODE => self.legacy.matrix_mode().into(),
+            MODELVIEW_MATRIX => matrix(MODELVIEW),
+            PROJECTION_MATRIX => matrix(PROJECTION),
+            TEXTURE_MATRIX => matrix(TEXTURE0 + self.textures.active_unit),
+            _ => return None,
+        })
+    }
+
+    fn blend_state(&self, name: u32, buffer: usize) -> Option<State> {
+        let blend = &self.state.blend[buffer];
+        Some(match name {
+            BLEND_EQUATION_RGB => blend.equations[0].into(),
+            BLEND_EQUATION_ALPHA => blend.equations[1].into(),
+            BLEND_SRC_RGB | BLEND_SRC => blend.sources[0].into(),
+            BLEND_SRC_ALPHA => blend.sources[1].into(),
+            BLEND_DST_RGB | BLEND_DST => blend.destinations[0].into(),
+            BLEND_DST_ALPHA => blend.destinations[1].into(),
+            COLOR_WRITEMASK => blend.write_mask.into(),
+            _ => return None,
+        })
+    }
+
+    fn framebuffer_state(&self, name: u32) -> Option<u32> {
+        let draw = self.complete(Object::Bound(DRAW_FRAMEBUFFER)).ok();
+        let samples = draw.as_ref().map_or(0, |draw| draw.samples);
+        let buffer = |index: u32| {
+            self.framebuffers
+                .draw
+                .lock()
+                .draw_buffers
+                .get(index as usize)
+                .copied()
+        };
+        let read_layout = || {
+            Some(
+                self.complete(Object::Bound(READ_FRAMEBUFFER))
+                    .ok()?
+                    .read_target()?
+                    .format
+                    .read_layout(),
+            )
+        };
+        Some(match name {
+            SAMPLES => samples,
+            SAMPLE_BUFFERS => samples.min(1),
+            DRAW_BUFFER => buffer(0)?,
+            DRAW_BUFFER0..=DRAW_BUFFER15 => buffer(name - DRAW_BUFFER0)?,
+            READ_BUFFER => self.framebuffers.read.lock().read_buffer,
+            IMPLEMENTATION_COLOR_READ_FORMAT => read_layout().map_or(RGBA, |layout| layout.0),
+            IMPLEMENTATION_COLOR_READ_TYPE => {
+                read_layout().map_or(UNSIGNED_BYTE, |layout| layout.1)
+            }
+            RED_BITS..=STENCIL_BITS => {
+                let target = draw.as_ref().and_then(|draw| match name {
+                    DEPTH_BITS => draw.depth(),
+                    STENCIL_BITS => draw.stencil(),
+                    _ => draw.draw_target(0),
+                });
+                target.map_or(0, |target| {
+                    target.format.bits(COMPONENTS[(name - RED_BITS) as usize])
+                })
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,160 @@
+//! The state that is not in any object.
+
+mod get;
+mod legacy;
+mod matrix;
+mod set;
+mod strings;
+mod uniforms;
+
+use sim_runtime::Comparison;
+use smallvec::SmallVec;
+
+pub use get::State;
+pub(crate) use legacy::Legacy;
+pub use matrix::Matrix;
+
+use crate::Result;
+use crate::error::bad_enum;
+use crate::gl::*;
+use crate::objects::DRAW_BUFFERS;
+use crate::pixels::Rect;
+
+pub(crate) fn comparison(function: u32) -> Result<Comparison> {
+    use Comparison::*;
+    let all = [
+        Never,
+        Less,
+        Equal,
+        LessOrEqual,
+        Greater,
+        NotEqual,
+        GreaterOrEqual,
+        Always,
+    ];
+    let found = all.get(function.wrapping_sub(NEVER) as usize);
+    found
+        .copied()
+        .ok_or_else(|| bad_enum("a comparison", function))
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Stencil {
+    pub function: Comparison,
+    pub reference: i32,
+    pub value_mask: u32,
+    pub write_mask: u32,
+    /// When the stencil test fails, when the depth test fails, and when both pass.
+    pub operations: [u32; 3],
+}
+
+/// How colours are written to one draw buffer. Each pair is for colour and for alpha.
+#[derive(Clone, Copy)]
+pub(crate) struct Blend {
+    pub enabled: bool,
+    pub equations: [u32; 2],
+    pub sources: [u32; 2],
+    pub destinations: [u32; 2],
+    pub write_mask: [bool; 4],
+}
+
+/// What the fixed-function stages read. Each pair is for front faces and back faces.
+pub(crate) struct RenderState {
+    enabled: SmallVec<[u32; 16]>,
+    pub viewport: [i32; 4],
+    pub depth_range: [f64; 2],
+    pub scissor: [i32; 4],
+    pub restart_index: u32,
+    pub provoking_vertex: u32,
+    pub shade_model: u32,
+    pub clamp_vertex_color: bool,
+    pub cull_face: u32,
+    pub front_face: u32,
+    pub polygon_modes: [u32; 2],
+    /// The factor and the units.
+    pub polygon_offset: [f32; 2],
+    pub point_size: f32,
+    pub point_origin: u32,
+    pub line_width: f32,
+    pub alpha_test: (Comparison, f32),
+    pub stencil: [Stencil; 2],
+    pub depth_function: Comparison,
+    pub depth_mask: bool,
+    pub blend: [Blend; DRAW_BUFFERS],
+    pub blend_color: [f32; 4],
+    pub clear_color: [f32; 4],
+    pub clear_depth: f64,
+    pub clear_stencil: i32,
+}
+
+impl Default for RenderState {
+    fn default() -> Self {
+        let stencil = Stencil {
+            function: Comparison::Always,
+            reference: 0,
+            value_mask: !0,
+            write_mask: !0,
+            operations: [KEEP; 3],
+        };
+        let blend = Blend {
+            enabled: false,
+            equations: [FUNC_ADD; 2],
+            sources: [ONE; 2],
+            destinations: [ZERO; 2],
+            write_mask: [true; 4],
+        };
+        Self {
+            enabled: SmallVec::from_slice(&[DITHER, MULTISAMPLE]),
+            viewport: [0; 4],
+            depth_range: [0.0, 1.0],
+            scissor: [0; 4],
+            restart_index: 0,
+            provoking_vertex: LAST_VERTEX_CONVENTION,
+            shade_model: SMOOTH,
+            clamp_vertex_color: true,
+            cull_face: BACK,
+            front_face: CCW,
+            polygon_modes: [FILL; 2],
+            polygon_offset: [0.0; 2],
+            point_size: 1.0,
+            point_origin: UPPER_LEFT,
+            line_width: 1.0,
+            alpha_test: (Comparison::Always, 0.0),
+            stencil: [stencil; 2],
+            depth_function: Comparison::Less,
+            depth_mask: true,
+            blend: [blend; DRAW_BUFFERS],
+            blend_color: [0.0; 4],
+            clear_color: [0.0; 4],
+            clear_depth: 1.0,
+            clear_stencil: 0,
+        }
+    }
+}
+
+impl RenderState {
+    pub fn is_on(&self, capability: u32) -> bool {
+        self.enabled.contains(&capability)
+    }
+
+    /// The pixels of a framebuffer that may be written.
+    pub fn writable(&self, size: [u32; 2]) -> Rect {
+        let all = Rect::of_size(size);
+        match self.is_on(SCISSOR_TEST) {
+            true => all.intersect(Rect::from_box(self.scissor)),
+            false => all,
+        }
+    }
+}
+
+impl Blend {
+    /// The bits of a texel that the write mask lets through.
+    pub fn written_bits(&self, format: &sim_runtime::Format) -> u128 {
+        let written = format
+            .channels
+            .iter()
+            .zip(self.write_mask)
+            .filter(|(_, on)| *on);
+        written.fold(0, |bits, (channel, _)| bits | channel.mask())
+    }
+}

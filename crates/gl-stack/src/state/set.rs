@@ -1,0 +1,386 @@
+//! The calls that set the fixed-function state.
+
+use std::ops::Range;
+
+use super::comparison;
+use crate::error::{bad_enum, below, ensure, not_negative, one_of};
+use crate::gl::*;
+use crate::objects::DRAW_BUFFERS;
+use crate::{Api, Context, Result, limits};
+
+const CAPABILITIES: &[u32] = &[
+    CULL_FACE,
+    DEPTH_TEST,
+    DEPTH_CLAMP,
+    STENCIL_TEST,
+    SCISSOR_TEST,
+    DITHER,
+    MULTISAMPLE,
+    POLYGON_OFFSET_FILL,
+    POLYGON_OFFSET_LINE,
+    POLYGON_OFFSET_POINT,
+    PROGRAM_POINT_SIZE,
+    PRIMITIVE_RESTART,
+    PRIMITIVE_RESTART_FIXED_INDEX,
+    RASTERIZER_DISCARD,
+    FRAMEBUFFER_SRGB,
+    TEXTURE_CUBE_MAP_SEAMLESS,
+    SAMPLE_SHADING,
+    DEBUG_OUTPUT,
+    DEBUG_OUTPUT_SYNCHRONOUS,
+];
+const LEGACY_CAPABILITIES: &[u32] = &[
+    ALPHA_TEST,
+    VERTEX_PROGRAM_TWO_SIDE,
+    POINT_SPRITE,
+    LIGHTING,
+    FOG,
+    NORMALIZE,
+];
+/// These can be switched off, which they always are.
+const ABSENT_CAPABILITIES: &[u32] = &[
+    COLOR_LOGIC_OP,
+    LINE_SMOOTH,
+    POLYGON_SMOOTH,
+    POINT_SMOOTH,
+    LINE_STIPPLE,
+    POLYGON_STIPPLE,
+    SAMPLE_ALPHA_TO_COVERAGE,
+    SAMPLE_ALPHA_TO_ONE,
+    SAMPLE_COVERAGE,
+    SAMPLE_MASK,
+    COLOR_MATERIAL,
+];
+const FACTORS: &[u32] = &[
+    ZERO,
+    ONE,
+    SRC_COLOR,
+    ONE_MINUS_SRC_COLOR,
+    DST_COLOR,
+    ONE_MINUS_DST_COLOR,
+    SRC_ALPHA,
+    ONE_MINUS_SRC_ALPHA,
+    DST_ALPHA,
+    ONE_MINUS_DST_ALPHA,
+    CONSTANT_COLOR,
+    ONE_MINUS_CONSTANT_COLOR,
+    CONSTANT_ALPHA,
+    ONE_MINUS_CONSTANT_ALPHA,
+    SRC_ALPHA_SATURATE,
+    SRC1_COLOR,
+    ONE_MINUS_SRC1_COLOR,
+    SRC1_ALPHA,
+    ONE_MINUS_SRC1_ALPHA,
+];
+
+fn faces(face: u32) -> Result<Range<usize>> {
+    match face {
+        FRONT => Ok(0..1),
+        BACK => Ok(1..2),
+        FRONT_AND_BACK => Ok(0..2),
+        _ => Err(bad_enum("a face", face)),
+    }
+}
+
+/// One draw buffer, or all.
+fn buffers(index: Option<u32>) -> Result<Range<usize>> {
+    let Some(index) = index else {
+        return Ok(0..DRAW_BUFFERS);
+    };
+    below("draw buffer", index, limits::MAX_DRAW_BUFFERS).map(|index| index..index + 1)
+}
+
+fn check_box([_, _, width, height]: [i32; 4]) -> Result {
+    not_negative("width", width)
+        .and(not_negative("height", height))
+        .map(drop)
+}
+
+impl Context {
+    /// What stands for a capability among the enabled ones. Texturing is for each unit.
+    fn capability_key(&self, capability: u32) -> Result<u32> {
+        let legacy = self.api == Api::Compatibility;
+        match capability {
+            TEXTURE_1D | TEXTURE_2D | TEXTURE_3D | TEXTURE_CUBE_MAP | TEXTURE_RECTANGLE
+                if legacy =>
+            {
+                Ok(capability | self.textures.active_unit << 16)
+            }
+            CLIP_DISTANCE0..=CLIP_DISTANCE7 => Ok(capability),
+            LIGHT0..=LIGHT7 if legacy => Ok(capability),
+            _ if legacy && LEGACY_CAPABILITIES.contains(&capability) => Ok(capability),
+            _ if ABSENT_CAPABILITIES.contains(&capability) => Ok(capability),
+            _ => one_of("a capability", capability, CAPABILITIES),
+        }
+    }
+
+    /// `glEnable` and `glDisable`, or with an index `glEnablei` and `glDisablei`.
+    pub fn enable(&mut self, capability: u32, index: Option<u32>, on: bool) -> Result {
+        if capability == BLEND {
+            self.state.blend[buffers(index)?]
+                .iter_mut()
+                .for_each(|blend| blend.enabled = on);
+            return Ok(());
+        }
+        let key = self.capability_key(capability)?;
+        below("index", index.unwrap_or(0), 1)?;
+        let absent = on && ABSENT_CAPABILITIES.contains(&capability);
+        ensure!(
+            !absent,
+            INVALID_OPERATION,
+            "{} is not implemented",
+            name_of(capability)
+        );
+        self.state.enabled.retain(|enabled| *enabled != key);
+        self.state.enabled.extend(on.then_some(key));
+        Ok(())
+    }
+
+    /// `glIsEnabled`, or with an index `glIsEnabledi`.
+    pub fn is_enabled(&self, capability: u32, index: Option<u32>) -> Result<bool> {
+        match capability {
+            BLEND => Ok(self.state.blend[buffers(index)?.start].enabled),
+            _ => Ok(self.state.is_on(self.capability_key(capability)?)),
+        }
+    }
+
+    /// `glViewport`.
+    pub fn viewport(&mut self, area: [i32; 4]) -> Result {
+        check_box(area)?;
+        let ([x, y, width, height], most) = (area, limits::MAX_TEXTURE_SIZE as i32);
+        let corner = |at: i32| at.clamp(-2 * most, 2 * most - 1);
+        self.state.viewport = [corner(x), corner(y), width.min(most), height.min(most)];
+        Ok(())
+    }
+
+    /// `glScissor`.
+    pub fn scissor(&mut self, area: [i32; 4]) -> Result {
+        check_box(area).map(|()| self.state.scissor = area)
+    }
+
+    /// `glDepthRange`.
+    pub fn depth_range(&mut self, near: f64, far: f64) {
+        self.state.depth_range = [near, far].map(fraction);
+    }
+
+    /// `glPrimitiveRestartIndex`.
+    pub fn primitive_restart_index(&mut self, index: u32) {
+        self.state.restart_index = index;
+    }
+
+    /// `glProvokingVertex`.
+    pub fn provoking_vertex(&mut self, mode: u32) -> Result {
+        self.state.provoking_vertex = one_of(
+            "a convention",
+            mode,
+            &[FIRST_VERTEX_CONVENTION, LAST_VERTEX_CONVENTION],
+        )?;
+        Ok(())
+    }
+
+    /// `glShadeModel`.
+    pub fn shade_model(&mut self, model: u32) -> Result {
+        self.check_legacy()?;
+        self.state.shade_model = one_of("a shade model", model, &[FLAT, SMOOTH])?;
+        Ok(())
+    }
+
+    /// `glClampColor`. Fragment and read colours are clamped only for fixed-point buffers.
+    pub fn clamp_color(&mut self, target: u32, clamp: u32) -> Result {
+        one_of("a clamp", clamp, &[TRUE, FALSE, FIXED_ONLY])?;
+        match one_of(
+            "a colour to clamp",
+            target,
+            &[CLAMP_VERTEX_COLOR, CLAMP_FRAGMENT_COLOR, CLAMP_READ_COLOR],
+        )? {
+            CLAMP_VERTEX_COLOR => self.state.clamp_vertex_color = clamp != FALSE,
+            _ => {
+                ensure!(
+                    clamp != TRUE,
+                    INVALID_OPERATION,
+                    "clamping for float buffers is not implemented"
+                );
+            }
+        }
+        Ok(())
+    }
+
+    /// `glCullFace`.
+    pub fn cull_face(&mut self, face: u32) -> Result {
+        faces(face).map(|_| self.state.cull_face = face)
+    }
+
+    /// `glFrontFace`.
+    pub fn front_face(&mut self, winding: u32) -> Result {
+        self.state.front_face = one_of("a winding", winding, &[CW, CCW])?;
+        Ok(())
+    }
+
+    /// `glPolygonMode`.
+    pub fn polygon_mode(&mut self, face: u32, mode: u32) -> Result {
+        one_of("a polygon mode", mode, &[POINT, LINE, FILL])?;
+        self.state.polygon_modes[faces(face)?].fill(mode);
+        Ok(())
+    }
+
+    /// `glPolygonOffset`.
+    pub fn polygon_offset(&mut self, factor: f32, units: f32) {
+        self.state.polygon_offset = [factor, units];
+    }
+
+    /// `glPointSize`.
+    pub fn point_size(&mut self, size: f32) -> Result {
+        ensure!(size > 0.0, INVALID_VALUE, "the size is not positive");
+        self.state.point_size = size;
+        Ok(())
+    }
+
+    /// `glPointParameter*`.
+    pub fn point_parameter(&mut self, name: u32, value: u32) -> Result {
+        one_of(
+            "a point parameter that is implemented",
+            name,
+            &[POINT_SPRITE_COORD_ORIGIN],
+        )?;
+        self.state.point_origin = one_of("an origin", value, &[LOWER_LEFT, UPPER_LEFT])?;
+        Ok(())
+    }
+
+    /// `glLineWidth`.
+    pub fn line_width(&mut self, width: f32) -> Result {
+        ensure!(width > 0.0, INVALID_VALUE, "the width is not positive");
+        self.state.line_width = width;
+        Ok(())
+    }
+
+    /// `glHint`. No hint changes a result.
+    pub fn hint(&mut self, target: u32, mode: u32) -> Result {
+        if !(PERSPECTIVE_CORRECTION_HINT..=FOG_HINT).contains(&target) {
+            one_of(
+                "a hint",
+                target,
+                &[
+                    TEXTURE_COMPRESSION_HINT,
+                    GENERATE_MIPMAP_HINT,
+                    FRAGMENT_SHADER_DERIVATIVE_HINT,
+                ],
+            )?;
+        }
+        one_of("a hint's mode", mode, &[FASTEST, NICEST, DONT_CARE]).map(drop)
+    }
+
+    /// `glAlphaFunc`.
+    pub fn alpha_func(&mut self, function: u32, reference: f32) -> Result {
+        self.check_legacy()?;
+        self.state.alpha_test = (comparison(function)?, reference);
+        Ok(())
+    }
+
+    /// `glStencilFuncSeparate`.
+    pub fn stencil_func(&mut self, face: u32, function: u32, reference: i32, mask: u32) -> Result {
+        let function = comparison(function)?;
+        for stencil in &mut self.state.stencil[faces(face)?] {
+            (stencil.function, stencil.reference, stencil.value_mask) = (function, reference, mask);
+        }
+        Ok(())
+    }
+
+    /// `glStencilOpSeparate`.
+    pub fn stencil_op(&mut self, face: u32, operations: [u32; 3]) -> Result {
+        for operation in operations {
+            one_of(
+                "a stencil operation",
+                operation,
+                &[
+                    KEEP, ZERO, REPLACE, INCR, DECR, INVERT, INCR_WRAP, DECR_WRAP,
+                ],
+            )?;
+        }
+        self.state.stencil[faces(face)?]
+            .iter_mut()
+            .for_each(|stencil| stencil.operations = operations);
+        Ok(())
+    }
+
+    /// `glStencilMaskSeparate`.
+    pub fn stencil_mask(&mut self, face: u32, mask: u32) -> Result {
+        self.state.stencil[faces(face)?]
+            .iter_mut()
+            .for_each(|stencil| stencil.write_mask = mask);
+        Ok(())
+    }
+
+    /// `glDepthFunc`.
+    pub fn depth_func(&mut self, function: u32) -> Result {
+        comparison(function).map(|function| self.state.depth_function = function)
+    }
+
+    /// `glDepthMask`.
+    pub fn depth_mask(&mut self, writable: bool) {
+        self.state.depth_mask = writable;
+    }
+
+    /// `glBlendEquationSeparate`, for one draw buffer or all.
+    pub fn blend_equation(&mut self, buffer: Option<u32>, equations: [u32; 2]) -> Result {
+        for equation in equations {
+            one_of(
+                "a blend equation",
+                equation,
+                &[FUNC_ADD, FUNC_SUBTRACT, FUNC_REVERSE_SUBTRACT, MIN, MAX],
+            )?;
+        }
+        self.state.blend[buffers(buffer)?]
+            .iter_mut()
+            .for_each(|blend| blend.equations = equations);
+        Ok(())
+    }
+
+    /// `glBlendFuncSeparate`, for one draw buffer or all. Each pair is for colour and for alpha.
+    pub fn blend_func(
+        &mut self,
+        buffer: Option<u32>,
+        sources: [u32; 2],
+        destinations: [u32; 2],
+    ) -> Result {
+        for factor in sources.into_iter().chain(destinations) {
+            one_of("a blend factor", factor, FACTORS)?;
+        }
+        for blend in &mut self.state.blend[buffers(buffer)?] {
+            (blend.sources, blend.destinations) = (sources, destinations);
+        }
+        Ok(())
+    }
+
+    /// `glBlendColor`.
+    pub fn blend_color(&mut self, color: [f32; 4]) {
+        self.state.blend_color = color;
+    }
+
+    /// `glColorMask`, for one draw buffer or all.
+    pub fn color_mask(&mut self, buffer: Option<u32>, mask: [bool; 4]) -> Result {
+        self.state.blend[buffers(buffer)?]
+            .iter_mut()
+            .for_each(|blend| blend.write_mask = mask);
+        Ok(())
+    }
+
+    /// `glClearColor`.
+    pub fn clear_color(&mut self, color: [f32; 4]) {
+        self.state.clear_color = color;
+    }
+
+    /// `glClearDepth`.
+    pub fn clear_depth(&mut self, depth: f64) {
+        self.state.clear_depth = fraction(depth);
+    }
+
+    /// `glClearStencil`.
+    pub fn clear_stencil(&mut self, value: i32) {
+        self.state.clear_stencil = value;
+    }
+}
+
+/// Clamps to the range from 0 to 1. NaN becomes 0.
+fn fraction(value: f64) -> f64 {
+    if value > 0.0 { value.min(1.0) } else { 0.0 }
+}

@@ -1,0 +1,79 @@
+//! What a context says that it is.
+
+use crate::error::bad_enum;
+use crate::gl::*;
+use crate::{Api, Context, Result};
+
+/// Extensions to the API. The shading language's own come from the compiler.
+const DESKTOP_EXTENSIONS: &str = "GL_ARB_ES2_compatibility GL_ARB_ES3_compatibility \
+    GL_ARB_ES3_1_compatibility GL_ARB_base_instance GL_ARB_blend_func_extended \
+    GL_ARB_buffer_storage GL_ARB_clear_buffer_object GL_ARB_copy_buffer GL_ARB_copy_image \
+    GL_ARB_depth_buffer_float GL_ARB_depth_clamp GL_ARB_depth_texture GL_ARB_direct_state_access \
+    GL_ARB_draw_buffers_blend GL_ARB_draw_elements_base_vertex GL_ARB_draw_indirect \
+    GL_ARB_fragment_shader GL_ARB_framebuffer_object GL_ARB_framebuffer_sRGB GL_ARB_gl_spirv \
+    GL_ARB_half_float_pixel GL_ARB_half_float_vertex GL_ARB_instanced_arrays \
+    GL_ARB_map_buffer_range GL_ARB_multi_draw_indirect GL_ARB_occlusion_query \
+    GL_ARB_occlusion_query2 GL_ARB_pixel_buffer_object GL_ARB_program_interface_query \
+    GL_ARB_provoking_vertex GL_ARB_sampler_objects GL_ARB_seamless_cube_map \
+    GL_ARB_shader_objects GL_ARB_shading_language_100 GL_ARB_shadow GL_ARB_sync \
+    GL_ARB_texture_buffer_object GL_ARB_texture_cube_map GL_ARB_texture_float \
+    GL_ARB_texture_non_power_of_two GL_ARB_texture_rg GL_ARB_texture_storage \
+    GL_ARB_texture_swizzle GL_ARB_timer_query GL_ARB_transform_feedback2 \
+    GL_ARB_vertex_array_object GL_ARB_vertex_attrib_binding GL_ARB_vertex_buffer_object \
+    GL_ARB_vertex_shader GL_EXT_framebuffer_object GL_EXT_packed_float GL_EXT_provoking_vertex \
+    GL_EXT_texture_integer GL_EXT_texture_sRGB GL_EXT_transform_feedback GL_KHR_debug";
+const ES_EXTENSIONS: &str = "GL_EXT_color_buffer_float GL_EXT_color_buffer_half_float \
+    GL_EXT_float_blend GL_EXT_texture_rg GL_EXT_texture_storage GL_KHR_debug GL_OES_depth24 \
+    GL_OES_depth_texture GL_OES_element_index_uint GL_OES_mapbuffer GL_OES_packed_depth_stencil \
+    GL_OES_rgb8_rgba8 GL_OES_surfaceless_context GL_OES_texture_float GL_OES_texture_float_linear \
+    GL_OES_texture_npot GL_OES_vertex_array_object";
+
+impl Context {
+    /// The major and minor version of GL.
+    pub fn version(&self) -> [u32; 2] {
+        if self.api == Api::Es { [3, 1] } else { [4, 5] }
+    }
+
+    /// The latest version of its shading language, as in 430.
+    pub fn glsl_version(&self) -> u32 {
+        if self.api == Api::Es { 310 } else { 430 }
+    }
+
+    /// The names of its extensions, in order.
+    pub fn extensions(&self) -> Vec<&'static str> {
+        let (own, foreign) = match self.api {
+            Api::Es => (ES_EXTENSIONS, "GL_ARB_"),
+            _ => (DESKTOP_EXTENSIONS, "GL_OES_"),
+        };
+        let language = driver::EXTENSIONS
+            .iter()
+            .copied()
+            .filter(|name| !name.starts_with(foreign));
+        let legacy = (self.api == Api::Compatibility).then_some("GL_ARB_compatibility");
+        let mut names: Vec<_> = own.split(' ').chain(language).chain(legacy).collect();
+        names.sort_unstable();
+        names.dedup();
+        names
+    }
+
+    /// `glGetString`.
+    pub fn string(&self, name: u32) -> Result<String> {
+        let ([major, minor], release) = (self.version(), env!("CARGO_PKG_VERSION"));
+        let glsl = format!(
+            "{}.{}",
+            self.glsl_version() / 100,
+            self.glsl_version() % 100
+        );
+        Ok(match (name, self.api) {
+            (VENDOR, _) => "nirsim".to_owned(),
+            (RENDERER, _) => format!("nirsim ({})", self.compiler.options().profile.name),
+            (VERSION, Api::Es) => format!("OpenGL ES {major}.{minor} nirsim {release}"),
+            (VERSION, Api::Core) => format!("{major}.{minor} (Core Profile) nirsim {release}"),
+            (VERSION, _) => format!("{major}.{minor} (Compatibility Profile) nirsim {release}"),
+            (SHADING_LANGUAGE_VERSION, Api::Es) => format!("OpenGL ES GLSL ES {glsl}"),
+            (SHADING_LANGUAGE_VERSION, _) => glsl,
+            (EXTENSIONS, Api::Es | Api::Compatibility) => self.extensions().join(" "),
+            _ => return Err(bad_enum("a string of this context", name)),
+        })
+    }
+}

@@ -1,0 +1,141 @@
+//! Commands for storage buffers and atomic counters.
+
+use gl_stack::Object;
+use gl_stack::gl::{ATOMIC_COUNTER_BUFFER as COUNTERS, SHADER_STORAGE_BUFFER as STORAGE};
+
+use super::{Arguments, Form};
+use crate::run::{Runner, Step, failed, wrong};
+
+pub(super) const FORMS: &[Form] = &[
+    ("ssbo %2i", |r, a| make(r, STORAGE, a.uint(0), a.numbers[1])),
+    ("ssbo %i subdata int %2i", |r, a| {
+        write(r, STORAGE, a.uint(0), a.numbers[1], &a.int(2).to_le_bytes())
+    }),
+    ("ssbo %i subdata uint %2i", |r, a| {
+        write(r, STORAGE, a.uint(0), a.numbers[1], &a.int(2).to_le_bytes())
+    }),
+    ("ssbo %i subdata float %i %f", |r, a| {
+        write(
+            r,
+            STORAGE,
+            a.uint(0),
+            a.numbers[1],
+            &(a.numbers[2] as f32).to_le_bytes(),
+        )
+    }),
+    ("ssbo %i subdata double %i %d", |r, a| {
+        write(
+            r,
+            STORAGE,
+            a.uint(0),
+            a.numbers[1],
+            &a.numbers[2].to_le_bytes(),
+        )
+    }),
+    ("atomic counters %i", |r, a| {
+        make(r, COUNTERS, 0, 4.0 * a.numbers[0])
+    }),
+    ("atomic counter buffer %2i", |r, a| {
+        make(r, COUNTERS, a.uint(0), 4.0 * a.numbers[1])
+    }),
+    ("atomic counter %3i", |r, a| {
+        write(
+            r,
+            COUNTERS,
+            a.uint(0),
+            4.0 * a.numbers[1],
+            &a.int(2).to_le_bytes(),
+        )
+    }),
+    ("probe ssbo uint %2i %c %i", |r, a| {
+        compare(
+            a,
+            u32::from_le_bytes(read(r, STORAGE, a.uint(0), a.numbers[1])?),
+            a.uint(2),
+        )
+    }),
+    ("probe ssbo int %2i %c %i", |r, a| {
+        compare(
+            a,
+            i32::from_le_bytes(read(r, STORAGE, a.uint(0), a.numbers[1])?),
+            a.int(2),
+        )
+    }),
+    ("probe ssbo float %2i %c %f", |r, a| {
+        compare(
+            a,
+            f32::from_le_bytes(read(r, STORAGE, a.uint(0), a.numbers[1])?),
+            a.numbers[2] as f32,
+        )
+    }),
+    ("probe ssbo double %2i %c %d", |r, a| {
+        compare(
+            a,
+            f64::from_le_bytes(read(r, STORAGE, a.uint(0), a.numbers[1])?),
+            a.numbers[2],
+        )
+    }),
+    ("probe atomic counter %i %c %i", |r, a| {
+        compare(
+            a,
+            u32::from_le_bytes(read(r, COUNTERS, 0, 4.0 * a.numbers[0])?),
+            a.uint(1),
+        )
+    }),
+    ("probe atomic counter buffer %2i %c %i", |r, a| {
+        compare(
+            a,
+            u32::from_le_bytes(read(r, COUNTERS, a.uint(0), a.numbers[1])?),
+            a.uint(2),
+        )
+    }),
+];
+
+fn make(runner: &mut Runner, target: u32, binding: u32, bytes: f64) -> Step {
+    let buffer = runner.make_buffer(target, binding, bytes as isize)?;
+    let old = runner.buffers.insert((target, binding), buffer);
+    Ok(runner.gl.delete(gl_stack::Kind::Buffer, old.unwrap_or(0))?)
+}
+
+fn find(runner: &Runner, target: u32, binding: u32) -> Step<Object> {
+    let buffer = runner.buffers.get(&(target, binding));
+    buffer
+        .map(|&name| Object::Named(name))
+        .ok_or_else(|| wrong(format!("buffer {binding} has not been made")))
+}
+
+fn write(runner: &mut Runner, target: u32, binding: u32, offset: f64, bytes: &[u8]) -> Step {
+    Ok(runner.gl.buffer_sub_data(
+        find(runner, target, binding)?,
+        offset as isize,
+        bytes.len() as isize,
+        &bytes.to_vec(),
+    )?)
+}
+
+fn read<const N: usize>(runner: &Runner, target: u32, binding: u32, offset: f64) -> Step<[u8; N]> {
+    let mut bytes = vec![[0; N]];
+    runner.gl.get_buffer_sub_data(
+        find(runner, target, binding)?,
+        offset as isize,
+        N as isize,
+        &mut bytes,
+    )?;
+    Ok(bytes[0])
+}
+
+fn compare<T: Into<f64> + Copy + std::fmt::Debug>(
+    arguments: &Arguments,
+    observed: T,
+    reference: T,
+) -> Step {
+    match arguments.relation {
+        Some(relation) if !relation.holds(observed.into(), reference.into()) => {
+            Err(failed(format!(
+                "expected a value {} {reference:?}, observed {observed:?}",
+                relation.0
+            )))
+        }
+        _ => Ok(()),
+    }
+}

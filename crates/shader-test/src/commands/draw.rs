@@ -1,0 +1,137 @@
+//! Commands that draw and dispatch.
+
+use gl_stack::{
+    Api, AttributeClass, AttributeFormat, Draw, Kind, Object, Offset, VertexArraySlot, gl,
+};
+
+use super::Form;
+use crate::program::RECT_ATTRIBUTES;
+use crate::run::{Runner, Step, wrong};
+
+pub(super) const FORMS: &[Form] = &[
+    ("draw rect ortho %4f", |r, a| {
+        rect(r, from_pixels(r, a.floats(0)), None, 1)
+    }),
+    ("draw rect %4f", |r, a| rect(r, a.floats(0), None, 1)),
+    ("draw rect tex %8f", |r, a| {
+        rect(r, a.floats(0), Some(a.floats(4)), 1)
+    }),
+    ("draw arrays %e %2i", |r, a| {
+        arrays(r, a.uint(0), a.ints(1), 1)
+    }),
+    ("draw arrays instanced %e %3i", |r, a| {
+        arrays(r, a.uint(0), a.ints(1), a.int(3))
+    }),
+    ("draw instanced rect %i %4f", |r, a| {
+        rect(r, a.floats(1), None, a.int(0))
+    }),
+    ("draw instanced rect ortho %i %4f", |r, a| {
+        rect(r, from_pixels(r, a.floats(1)), None, a.int(0))
+    }),
+    ("compute %3i", |r, a| {
+        r.program()?;
+        r.gl.dispatch(a.ints(0).map(|count| count as u32))?;
+        r.note_results()
+    }),
+];
+
+/// A box in the window's pixels, in normalized device coordinates.
+fn from_pixels(runner: &Runner, area: [f32; 4]) -> [f32; 4] {
+    std::array::from_fn(|index| {
+        let share = area[index] / runner.test.requirements.size[index % 2] as f32;
+        (2.0 * f64::from(share) - f64::from(index < 2)) as f32
+    })
+}
+
+fn arrays(runner: &mut Runner, mode: u32, [first, count]: [i32; 2], instances: i32) -> Step {
+    runner.program()?;
+    if let Some(data) = &runner.test.vertex_data
+        && i64::from(first) + i64::from(count) > data.rows as i64
+    {
+        return Err(wrong(format!("[vertex data] has only {} rows", data.rows)));
+    }
+    runner.gl.bind_vertex_array(runner.data_array)?;
+    runner.gl.draw(&Draw {
+        instances,
+        ..Draw::arrays(mode, first, count)
+    })?;
+    runner.note_results()
+}
+
+/// Where a rectangle's texture coordinates go: to `piglit_texcoord`, or else the legacy array.
+fn texture_slot(runner: &Runner) -> Step<VertexArraySlot> {
+    let vertex = runner
+        .pipeline
+        .1
+        .first()
+        .map_or(runner.program()?, |first| first.1);
+    let named = vertex != 0
+        && runner
+            .gl
+            .resource_index(vertex, gl::PROGRAM_INPUT, RECT_ATTRIBUTES[1])?
+            .is_some();
+    Ok(if named || runner.gl.api() != Api::Compatibility {
+        VertexArraySlot::Generic(1)
+    } else {
+        VertexArraySlot::TexCoord(0)
+    })
+}
+
+fn make_rect_array(runner: &mut Runner) -> Step<(u32, u32)> {
+    let (array, buffer) = (
+        runner.gl.create(Kind::VertexArray),
+        runner.gl.create(Kind::Buffer),
+    );
+    runner.gl.bind_vertex_array(array)?;
+    runner.gl.bind_buffer(gl::ARRAY_BUFFER, buffer)?;
+    runner
+        .gl
+        .buffer_data(Object::Named(buffer), 64, &Offset(0), gl::DYNAMIC_DRAW)?;
+    let format = AttributeFormat {
+        size: 2,
+        ty: gl::FLOAT,
+        class: AttributeClass::Float,
+    };
+    for (slot, offset) in [
+        (VertexArraySlot::Generic(0), 0),
+        (VertexArraySlot::Generic(1), 32),
+        (VertexArraySlot::TexCoord(0), 32),
+    ] {
+        runner
+            .gl
+            .attribute_pointer(slot, format, 0, Offset(offset))?;
+    }
+    runner
+        .gl
+        .enable_array(Object::Named(array), VertexArraySlot::Generic(0), true)?;
+    Ok(*runner.rect_array.insert((array, buffer)))
+}
+
+fn rect(runner: &mut Runner, area: [f32; 4], texture: Option<[f32; 4]>, instances: i32) -> Step {
+    runner.program()?;
+    let (array, buffer) = runner
+        .rect_array
+        .map_or_else(|| make_rect_array(runner), Ok)?;
+    let corners = |[x, y, width, height]: [f32; 4]| {
+        [x, y, x + width, y, x, y + height, x + width, y + height]
+    };
+    runner.gl.buffer_sub_data(
+        Object::Named(buffer),
+        0,
+        64,
+        &vec![corners(area), corners(texture.unwrap_or_default())],
+    )?;
+    runner.gl.bind_vertex_array(array)?;
+    let slot = texture.map(|_| texture_slot(runner)).transpose()?;
+    slot.map_or(Ok(()), |slot| {
+        runner.gl.enable_array(Object::Named(array), slot, true)
+    })?;
+    runner.gl.draw(&Draw {
+        instances,
+        ..Draw::arrays(gl::TRIANGLE_STRIP, 0, 4)
+    })?;
+    slot.map_or(Ok(()), |slot| {
+        runner.gl.enable_array(Object::Named(array), slot, false)
+    })?;
+    runner.note_results()
+}

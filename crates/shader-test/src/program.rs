@@ -1,0 +1,96 @@
+//! Compiles and links a test's shaders.
+
+use std::sync::Arc;
+
+use driver::{Compiler, GlslOptions, LinkOptions, Program, ShaderObject, Stage};
+use gl_stack::Context;
+
+use crate::{Outcome, ShaderSource, Status, Test};
+
+/// The attributes that `draw rect` feeds, in the order of their locations.
+pub(crate) const RECT_ATTRIBUTES: [&str; 2] = ["piglit_vertex", "piglit_texcoord"];
+
+impl From<driver::Error> for Outcome {
+    fn from(error: driver::Error) -> Self {
+        let status = if matches!(error, driver::Error::Rejected(_)) {
+            Status::Error
+        } else {
+            Status::Fail
+        };
+        Self::new(status, error)
+    }
+}
+
+fn link(compiler: &Compiler, objects: &[&ShaderObject]) -> Result<Arc<Program>, driver::Error> {
+    let mut options = LinkOptions::default();
+    options
+        .attribute_locations
+        .extend(RECT_ATTRIBUTES.map(str::to_owned).into_iter().zip(0..));
+    compiler.link(objects, &options).map(Arc::new)
+}
+
+impl Test {
+    /// A context for it, unless it must be skipped.
+    pub(crate) fn context(&self, compiler: &Compiler) -> Result<Context, Outcome> {
+        let context = Context::new(compiler.clone(), self.requirements.api);
+        let unmet = || {
+            self.requirements
+                .unmet(&context)
+                .map(|text| format!("requires {text}"))
+        };
+        match self.unsupported.clone().or_else(unmet) {
+            Some(reason) => Err(Outcome::new(Status::Skip, reason)),
+            None => Ok(context),
+        }
+    }
+
+    pub(crate) fn compile(&self, compiler: &Compiler) -> Result<Vec<ShaderObject>, driver::Error> {
+        let options = GlslOptions {
+            api: self.requirements.api,
+            default_version: self.requirements.glsl_version,
+            ..GlslOptions::default()
+        };
+        let compile = |shader: &ShaderSource| match &shader.specializations {
+            Some(constants) => compiler.compile_spirv(
+                shader.stage,
+                &driver::assemble_spirv(&shader.source)?,
+                "main",
+                constants,
+            ),
+            None => compiler.compile(shader.stage, &shader.source, &options),
+        };
+        self.shaders.iter().map(compile).collect()
+    }
+
+    /// One program, or with separate shader objects one for each stage, or none without shaders.
+    pub(crate) fn link_programs(
+        &self,
+        compiler: &Compiler,
+        objects: &[ShaderObject],
+    ) -> Result<Vec<Arc<Program>>, driver::Error> {
+        let of_stage = |&stage: &Stage| {
+            objects
+                .iter()
+                .filter(|object| object.stage() == stage)
+                .collect()
+        };
+        let groups: Vec<Vec<_>> = match self.requirements.separate_shaders {
+            true => Stage::ALL.iter().map(of_stage).collect(),
+            false => vec![objects.iter().collect()],
+        };
+        groups
+            .iter()
+            .filter(|group| !group.is_empty())
+            .map(|group| link(compiler, group))
+            .collect()
+    }
+
+    /// Links all its shaders into one program, and runs nothing.
+    pub fn link(&self, compiler: &Compiler) -> Result<Arc<Program>, Outcome> {
+        self.context(compiler)?;
+        Ok(link(
+            compiler,
+            &self.compile(compiler)?.iter().collect::<Vec<_>>(),
+        )?)
+    }
+}

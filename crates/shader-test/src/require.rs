@@ -1,0 +1,155 @@
+//! The `[require]` section.
+
+use driver::{Api, Diagnostic, Source};
+use gl_stack::{Context, gl};
+
+use crate::line::{Line, Relation, integer, lines};
+
+enum Condition {
+    /// Its name, and whether it must be there or must not.
+    Extension(String, bool),
+    /// As in 43.
+    Gl(Relation, u32),
+    /// As in 430.
+    Glsl(Relation, u32),
+    Limit(Option<u32>, Relation, i64),
+}
+
+pub(crate) struct Requirements {
+    /// Each with its text.
+    conditions: Vec<(Condition, String)>,
+    pub api: Api,
+    /// The version of a shader that has no `#version`.
+    pub glsl_version: Option<u16>,
+    pub size: [i32; 2],
+    pub depth_buffer: bool,
+    pub separate_shaders: bool,
+    pub spirv: bool,
+}
+
+impl Default for Requirements {
+    fn default() -> Self {
+        Self {
+            conditions: Vec::new(),
+            api: Api::Compatibility,
+            glsl_version: None,
+            size: [250; 2],
+            depth_buffer: false,
+            separate_shaders: false,
+            spirv: false,
+        }
+    }
+}
+
+/// The relation and the two numbers of a line that ends as in `>= 4.30`, with or without the space.
+fn version(line: &Line, first: usize) -> Result<(Relation, u32, u32), Diagnostic> {
+    let text = line.words[first..].concat();
+    let (relation, number) = text.split_at(text.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
+    let numbers = number
+        .split_once('.')
+        .and_then(|(major, minor)| major.parse::<u8>().ok().zip(minor.parse::<u8>().ok()));
+    let parsed = Relation::parse(relation)
+        .zip(numbers)
+        .map(|(relation, (major, minor))| (relation, major.into(), minor.into()));
+    parsed.ok_or_else(|| {
+        line.error(
+            first,
+            "expected a comparison with a version, as in `>= 3.30`",
+        )
+    })
+}
+
+impl Requirements {
+    /// As in piglit, a line that starts with no known word is a comment.
+    pub fn parse(&mut self, source: &Source, body: &str) -> Result<(), Diagnostic> {
+        for line in lines(source, body) {
+            let limit = |at: usize| -> Result<_, Diagnostic> {
+                let name = line.read(at, "the name of a limit", |name| Some(gl::value_of(name)))?;
+                Ok(Condition::Limit(
+                    name,
+                    line.read(at + 1, "a comparison", Relation::parse)?,
+                    line.read(at + 2, "an integer", integer)?,
+                ))
+            };
+            let condition = match line.words[..] {
+                ["GL" | "GLSL", ..] => self.parse_version(&line)?,
+                ["INT", ..] => limit(1)?,
+                [name, ..] if name.starts_with("GL_MAX_") || name.starts_with("GL_NUM_") => {
+                    limit(0)?
+                }
+                [name, ..] if name.trim_start_matches('!').starts_with("GL_") => {
+                    Condition::Extension(
+                        name.trim_start_matches('!').to_owned(),
+                        !name.starts_with('!'),
+                    )
+                }
+                _ => {
+                    self.parse_setting(&line)?;
+                    continue;
+                }
+            };
+            self.conditions.push((condition, line.words.join(" ")));
+        }
+        Ok(())
+    }
+
+    fn parse_version(&mut self, line: &Line) -> Result<Condition, Diagnostic> {
+        let api = match line.words.get(1) {
+            Some(&"ES") => Some(Api::Es),
+            Some(&"CORE") => Some(Api::Core),
+            Some(&"COMPAT") => Some(Api::Compatibility),
+            _ => None,
+        };
+        self.api = api.unwrap_or(self.api);
+        let (relation, major, minor) = version(line, 1 + usize::from(api.is_some()))?;
+        if line.words[0] == "GL" {
+            return Ok(Condition::Gl(relation, 10 * major + minor));
+        }
+        self.glsl_version = Some((100 * major + minor) as u16);
+        Ok(Condition::Glsl(relation, 100 * major + minor))
+    }
+
+    fn parse_setting(&mut self, line: &Line) -> Result<(), Diagnostic> {
+        let extent = |index| {
+            line.read(index, "a positive size", |word| {
+                word.parse().ok().filter(|&size| size > 0)
+            })
+        };
+        match line.words[..] {
+            ["SIZE", ..] => self.size = [extent(1)?, extent(2)?],
+            ["depthbuffer"] => self.depth_buffer = true,
+            ["SSO", "ENABLED"] => self.separate_shaders = true,
+            ["SPIRV", "YES" | "ONLY"] => self.spirv = true,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// The text of the first requirement that a context does not meet.
+    pub fn unmet(&self, context: &Context) -> Option<&str> {
+        let mut extensions = None;
+        let mut is_met = |condition: &Condition| match condition {
+            Condition::Extension(name, wanted) => {
+                extensions
+                    .get_or_insert_with(|| context.extensions())
+                    .contains(&name.as_str())
+                    == *wanted
+            }
+            Condition::Gl(relation, wanted) => {
+                let [major, minor] = context.version();
+                relation.holds((10 * major + minor).into(), (*wanted).into())
+            }
+            Condition::Glsl(relation, wanted) => {
+                relation.holds(context.glsl_version().into(), (*wanted).into())
+            }
+            Condition::Limit(name, relation, wanted) => {
+                let value = name.and_then(|name| context.get(name).ok());
+                value.is_some_and(|value| relation.holds(value.numbers()[0], *wanted as f64))
+            }
+        };
+        self.conditions
+            .iter()
+            .find(|(condition, _)| !is_met(condition))
+            .map(|(_, text)| text.as_str())
+    }
+}

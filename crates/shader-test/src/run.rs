@@ -1,0 +1,271 @@
+//! Runs a test's commands on a GL context.
+
+use std::collections::BTreeMap;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use driver::{Compiler, Stage};
+use gl_stack::{Context, Kind, Object, Surface, gl};
+
+use crate::commands::BlockPlace;
+use crate::{Outcome, Picture, Report, RunOptions, Status, Test};
+
+/// How a command ended. The message does not say where yet.
+pub(crate) type Step<T = ()> = Result<T, Outcome>;
+
+/// A command that cannot be carried out.
+pub(crate) fn wrong(message: impl ToString) -> Outcome {
+    Outcome::new(Status::Error, message)
+}
+
+/// A check that does not hold.
+pub(crate) fn failed(message: impl ToString) -> Outcome {
+    Outcome::new(Status::Fail, message)
+}
+
+impl From<gl_stack::Error> for Outcome {
+    fn from(error: gl_stack::Error) -> Self {
+        wrong(error.message)
+    }
+}
+
+/// A test in progress.
+pub(crate) struct Runner<'a> {
+    pub test: &'a Test,
+    pub gl: Context,
+    /// The program that commands mean, or why the link failed.
+    pub program: Result<u32, String>,
+    /// With separate shader objects: the pipeline, and each stage's program.
+    pub pipeline: (u32, Vec<(Stage, u32)>),
+    pub link_error_expected: bool,
+    /// The vertex array objects of `[vertex data]` and of `draw rect`, and the latter's buffer.
+    pub data_array: u32,
+    pub rect_array: Option<(u32, u32)>,
+    pub clear_bits: u32,
+    pub tolerance: [f32; 4],
+    /// The sizes of the framebuffers that are drawn to and read from.
+    pub draw_size: [i32; 2],
+    pub read_size: [i32; 2],
+    /// The buffer of each uniform block.
+    pub block_buffers: Vec<u32>,
+    pub block_place: BlockPlace,
+    /// The name and the size of each unit's texture.
+    pub textures: BTreeMap<u32, (u32, [i32; 2])>,
+    /// By target and binding.
+    pub buffers: BTreeMap<(u32, u32), u32>,
+    /// Reused by probes.
+    pub pixels: Vec<[u8; 4]>,
+    digest: Option<DefaultHasher>,
+}
+
+impl Test {
+    /// Compiles its shaders and carries out its commands.
+    pub fn run(&self, compiler: &Compiler, options: &RunOptions) -> Report {
+        let mut report = Report {
+            outcome: Outcome::new(Status::Pass, ""),
+            picture: None,
+            buffers: Vec::new(),
+            digest: None,
+            program: None,
+        };
+        if let Err(outcome) = self.run_into(compiler, options, &mut report) {
+            report.outcome = outcome;
+        }
+        report
+    }
+
+    /// An outcome whose message points at a byte of the file.
+    fn located(&self, offset: usize, outcome: Outcome) -> Outcome {
+        let mut diagnostic = self.source.error_at(offset, outcome.message);
+        if outcome.status == Status::Pass {
+            diagnostic.severity = nir_core::Severity::Warning;
+        }
+        Outcome::new(outcome.status, diagnostic)
+    }
+
+    fn run_into(&self, compiler: &Compiler, options: &RunOptions, report: &mut Report) -> Step {
+        let mut runner = Runner::new(self, self.context(compiler)?, options)?;
+        match self.link_programs(compiler, &self.compile(compiler)?) {
+            Ok(programs) => {
+                report.program = programs.last().cloned();
+                runner.use_programs(programs)?;
+            }
+            Err(error @ driver::Error::Rejected(_)) => runner.program = Err(error.to_string()),
+            Err(error) => return Err(error.into()),
+        }
+        if let (Some(data), &Ok(program)) = (&self.vertex_data, &runner.program) {
+            let vertex = runner.pipeline.1.first().map_or(program, |first| first.1);
+            data.bind(&mut runner.gl, vertex)
+                .map_err(|outcome| self.located(data.offset, outcome))?;
+        }
+        for command in &self.commands {
+            let Err(outcome) = command.run(&mut runner) else {
+                continue;
+            };
+            if outcome.status == Status::Error {
+                // A link error has a place of its own.
+                return Err(runner
+                    .program
+                    .map_or_else(wrong, |_| self.located(command.offset, outcome)));
+            } else if report.outcome.status == Status::Pass {
+                report.outcome = self.located(command.offset, outcome);
+            }
+        }
+        if !runner.link_error_expected {
+            runner.program()?;
+        }
+        report.picture = options.picture.then(|| runner.picture()).flatten();
+        report.buffers = if options.buffers {
+            runner.buffer_contents()?
+        } else {
+            Vec::new()
+        };
+        report.digest = runner.digest.map(|digest| digest.finish());
+        Ok(())
+    }
+}
+
+impl<'a> Runner<'a> {
+    fn new(test: &'a Test, mut gl: Context, options: &RunOptions) -> Step<Self> {
+        let (size, format) = (
+            test.requirements.size,
+            if options.float_colors {
+                gl::RGBA32F
+            } else {
+                gl::RGBA8
+            },
+        );
+        let window = Surface::new(
+            size,
+            format,
+            test.requirements
+                .depth_buffer
+                .then_some(gl::DEPTH24_STENCIL8),
+        )?;
+        gl.set_surfaces(Some(&window), Some(&window));
+        let data_array = gl.generate(Kind::VertexArray);
+        gl.bind_vertex_array(data_array)?;
+        Ok(Self {
+            test,
+            gl,
+            program: Ok(0),
+            pipeline: (0, Vec::new()),
+            link_error_expected: false,
+            data_array,
+            rect_array: None,
+            clear_bits: 0,
+            tolerance: [0.01; 4],
+            draw_size: size,
+            read_size: size,
+            block_buffers: Vec::new(),
+            block_place: BlockPlace::default(),
+            textures: BTreeMap::new(),
+            buffers: BTreeMap::new(),
+            pixels: Vec::new(),
+            digest: options.digest.then(DefaultHasher::new),
+        })
+    }
+
+    fn use_programs(&mut self, programs: Vec<std::sync::Arc<driver::Program>>) -> Step {
+        for code in programs {
+            let stage = code.stages()[0].stage();
+            let program = self.gl.import_program(code);
+            self.program = Ok(program);
+            if !self.test.requirements.separate_shaders {
+                self.gl.use_program(program)?;
+                continue;
+            } else if self.pipeline.1.is_empty() {
+                self.pipeline.0 = self.gl.generate(Kind::Pipeline);
+                self.gl.bind_program_pipeline(self.pipeline.0)?;
+            }
+            let bits = [
+                gl::VERTEX_SHADER_BIT,
+                gl::FRAGMENT_SHADER_BIT,
+                gl::COMPUTE_SHADER_BIT,
+            ];
+            self.gl
+                .use_program_stages(self.pipeline.0, bits[stage as usize], program)?;
+            self.pipeline.1.push((stage, program));
+        }
+        self.make_block_buffers()
+    }
+
+    /// The program that commands mean, which is 0 if the file has no shader.
+    pub fn program(&self) -> Step<u32> {
+        self.program.clone().map_err(wrong)
+    }
+
+    /// A buffer of zeros, at an indexed binding point.
+    pub fn make_buffer(&mut self, target: u32, binding: u32, bytes: isize) -> Step<u32> {
+        let buffer = self.gl.create(Kind::Buffer);
+        self.gl.buffer_data(
+            Object::Named(buffer),
+            bytes,
+            &gl_stack::Offset(0),
+            gl::DYNAMIC_DRAW,
+        )?;
+        self.gl.bind_buffer_range(target, binding, buffer, None)?;
+        Ok(buffer)
+    }
+
+    fn picture(&mut self) -> Option<Picture> {
+        let [width, height] = self.read_size;
+        let mut colors = vec![[0.0; 4]; width as usize * height as usize];
+        self.gl
+            .read_pixels([0, 0, width, height], (gl::RGBA, gl::FLOAT), &mut colors)
+            .ok()?;
+        Some(Picture {
+            size: self.read_size.map(|extent| extent as u32),
+            colors,
+        })
+    }
+
+    fn buffer_contents(&self) -> Step<Vec<(String, Vec<u8>)>> {
+        let contents = |(&(target, binding), &buffer): (&(u32, u32), &u32)| {
+            let size = self
+                .gl
+                .buffer_parameter(Object::Named(buffer), gl::BUFFER_SIZE)?;
+            let mut bytes = vec![0; size as usize];
+            self.gl
+                .get_buffer_sub_data(Object::Named(buffer), 0, size as isize, &mut bytes)?;
+            let kind = if target == gl::SHADER_STORAGE_BUFFER {
+                "ssbo"
+            } else {
+                "atomic counter buffer"
+            };
+            Ok((format!("{kind} {binding}"), bytes))
+        };
+        self.buffers.iter().map(contents).collect()
+    }
+
+    /// Adds what a draw or dispatch may have changed to the digest.
+    pub fn note_results(&mut self) -> Step {
+        if let Some(mut digest) = self.digest.take() {
+            let [format, ty] = [
+                gl::IMPLEMENTATION_COLOR_READ_FORMAT,
+                gl::IMPLEMENTATION_COLOR_READ_TYPE,
+            ]
+            .map(|name| self.gl.get(name));
+            let (layout, [width, height]) = (
+                (format?.numbers()[0] as u32, ty?.numbers()[0] as u32),
+                self.read_size,
+            );
+            let mut bytes = vec![
+                0u8;
+                width as usize
+                    * height as usize
+                    * if layout.1 == gl::UNSIGNED_BYTE { 4 } else { 16 }
+            ];
+            // A multisample framebuffer cannot be read; it shows in the one that it is resolved to.
+            if self
+                .gl
+                .read_pixels([0, 0, width, height], layout, &mut bytes)
+                .is_ok()
+            {
+                bytes.hash(&mut digest);
+            }
+            self.buffer_contents()?.hash(&mut digest);
+            self.digest = Some(digest);
+        }
+        Ok(())
+    }
+}

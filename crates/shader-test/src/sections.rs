@@ -1,0 +1,173 @@
+//! Splits a file into its sections.
+
+use driver::{Diagnostic, Source, Stage};
+use nir_core::limits::MAX_SOURCE_BYTES;
+
+use crate::commands::Command;
+use crate::line::{float, integer, lines, offset_of};
+use crate::require::Requirements;
+use crate::vertex_data::VertexData;
+use crate::{ShaderSource, Test};
+
+const PASSTHROUGH: &str = "#if __VERSION__ < 130
+#define in attribute
+#endif
+in vec4 piglit_vertex;
+void main() { gl_Position = piglit_vertex; }
+";
+
+struct Section<'a> {
+    /// From its `[` to the end of the line.
+    header: &'a str,
+    body: &'a str,
+    first_line: u32,
+}
+
+/// What comes before the first header is a comment.
+fn split(source: &Source) -> Vec<Section<'_>> {
+    let text = source.text.trim_start_matches('\u{feff}');
+    let mut sections = Vec::<Section>::new();
+    for (number, line) in (source.first_line..).zip(text.split_inclusive('\n')) {
+        let start = offset_of(source, line);
+        if line.starts_with('[') {
+            if let Some(last) = sections.last_mut() {
+                last.body = &source.text[offset_of(source, last.body)..start];
+            }
+            sections.push(Section {
+                header: line,
+                body: &source.text[start + line.len()..],
+                first_line: number + 1,
+            });
+        }
+    }
+    sections
+}
+
+fn stage_named(name: &str) -> Option<Stage> {
+    Stage::ALL
+        .iter()
+        .copied()
+        .find(|stage| stage.to_string() == name)
+}
+
+fn specializations(source: &Source, body: &str) -> Result<Vec<(u32, u64)>, Diagnostic> {
+    let constants = lines(source, body).map(|line| {
+        let bits = match line.words[0] {
+            "uint" => line.read(2, "an integer", integer)? as u32,
+            "float" => line.read(2, "a number", float)?.to_bits(),
+            _ => return Err(line.error(0, "expected `uint` or `float`")),
+        };
+        Ok((
+            line.read(1, "a constant's number", integer)? as u32,
+            bits.into(),
+        ))
+    });
+    constants.collect()
+}
+
+impl Test {
+    /// Parses a whole file. Its shaders are not compiled yet.
+    pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
+        if source.text.len() > MAX_SOURCE_BYTES {
+            return Err(Diagnostic::error(format!(
+                "{} is longer than the limit of {} MiB",
+                source.name,
+                MAX_SOURCE_BYTES >> 20
+            )));
+        }
+        let (mut requirements, mut unsupported, mut vertex_data) = (None, None, None);
+        let (mut shaders, mut constants, mut scripts) = (Vec::new(), Vec::new(), Vec::new());
+        for Section {
+            header,
+            body,
+            first_line,
+        } in split(source)
+        {
+            let unknown = || source.error_at(offset_of(source, header), "unknown section");
+            let (name, _) = header[1..].split_once(']').ok_or_else(unknown)?;
+            let shader = |stage, text: &str, specializations| ShaderSource {
+                stage,
+                source: Source {
+                    first_line,
+                    ..Source::new(&source.name, text)
+                },
+                specializations,
+            };
+            let (first, kind) = name.split_once(' ').unwrap_or((name, ""));
+            match (first, kind, stage_named(first)) {
+                ("require", "", _) => requirements
+                    .get_or_insert_with(Requirements::default)
+                    .parse(source, body)?,
+                ("test", "", _) => scripts.push(body),
+                ("vertex", "data", _) => vertex_data = VertexData::parse(source, body)?,
+                ("vertex", "shader passthrough", _) => {
+                    shaders.push(ShaderSource {
+                        source: Source::new("the passthrough shader", PASSTHROUGH),
+                        ..shader(Stage::Vertex, "", None)
+                    });
+                }
+                (_, "shader", Some(stage)) => shaders.push(shader(stage, body, None)),
+                (_, "shader spirv", Some(stage)) => {
+                    let code = |line| {
+                        if str::starts_with(line, '#') {
+                            "\n"
+                        } else {
+                            line
+                        }
+                    };
+                    shaders.push(shader(
+                        stage,
+                        &body.split_inclusive('\n').map(code).collect::<String>(),
+                        Some(Vec::new()),
+                    ));
+                }
+                (_, "shader specializations", Some(stage)) => {
+                    constants.push((stage, specializations(source, body)?))
+                }
+                ("geometry" | "tessellation", ..) => {
+                    unsupported = Some(format!("the {first} stage is not implemented"))
+                }
+                ("vertex" | "fragment", "program", _)
+                | ("shader", "include" | "include paths", _) => {
+                    unsupported = Some(format!("[{name}] sections are not implemented"));
+                }
+                _ => return Err(unknown()),
+            }
+        }
+        let requirements =
+            requirements.ok_or_else(|| source.error_at(0, "the file has no [require] section"))?;
+        choose_language(&mut shaders, requirements.spirv);
+        for (stage, values) in constants {
+            let own = shaders.iter_mut().filter(|shader| shader.stage == stage);
+            own.flat_map(|shader| &mut shader.specializations)
+                .for_each(|list| list.extend(&values));
+        }
+        // A test for another stage has that stage's commands.
+        let script = scripts
+            .into_iter()
+            .filter(|_| unsupported.is_none())
+            .flat_map(|body| lines(source, body));
+        let commands = script
+            .map(|line| Command::parse(&line))
+            .collect::<Result<_, _>>()?;
+        Ok(Self {
+            source: source.clone(),
+            requirements,
+            shaders,
+            unsupported,
+            vertex_data,
+            commands,
+        })
+    }
+}
+
+/// Where a stage is given both as GLSL and as SPIR-V, keeps the one that was asked for.
+fn choose_language(shaders: &mut Vec<ShaderSource>, spirv: bool) {
+    let is_wanted = |shader: &ShaderSource| shader.specializations.is_some() == spirv;
+    let wanted: Vec<Stage> = shaders
+        .iter()
+        .filter(|shader| is_wanted(shader))
+        .map(|shader| shader.stage)
+        .collect();
+    shaders.retain(|shader| is_wanted(shader) || !wanted.contains(&shader.stage));
+}

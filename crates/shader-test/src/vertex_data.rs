@@ -1,0 +1,139 @@
+//! The `[vertex data]` section: a row of column headers, and then a row for each vertex.
+
+use driver::{Diagnostic, Source};
+use gl_stack::{AttributeClass, AttributeFormat, Context, Object, Offset, VertexArraySlot, gl};
+
+use crate::line::{Line, double, float, integer, lines};
+use crate::run::{Step, wrong};
+
+/// Each type's name, its enumerant and its bytes.
+const TYPES: [(&str, u32, usize); 9] = [
+    ("byte", gl::BYTE, 1),
+    ("ubyte", gl::UNSIGNED_BYTE, 1),
+    ("short", gl::SHORT, 2),
+    ("ushort", gl::UNSIGNED_SHORT, 2),
+    ("int", gl::INT, 4),
+    ("uint", gl::UNSIGNED_INT, 4),
+    ("half", gl::HALF_FLOAT, 2),
+    ("float", gl::FLOAT, 4),
+    ("double", gl::DOUBLE, 8),
+];
+
+struct Column {
+    /// With its subscript, if it is an element of an array.
+    name: String,
+    matrix_column: u32,
+    format: AttributeFormat,
+    scalar_bytes: usize,
+    data: Vec<u8>,
+}
+
+pub(crate) struct VertexData {
+    /// Where its headers start in the file.
+    pub offset: usize,
+    pub rows: usize,
+    columns: Vec<Column>,
+}
+
+impl Column {
+    /// From `name/type/GLSL type or count[/column]`.
+    fn parse(header: &str) -> Option<Self> {
+        let mut parts = header.split('/');
+        let (name, ty, glsl) = (parts.next()?, parts.next()?, parts.next()?);
+        let &(_, ty, scalar_bytes) = TYPES.iter().find(|known| known.0 == ty)?;
+        let class = match glsl.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'x') {
+            "float" | "vec" | "mat" => AttributeClass::Float,
+            "int" | "uint" | "ivec" | "uvec" => AttributeClass::Integer,
+            "double" | "dvec" | "dmat" => AttributeClass::Double,
+            "" if ty == gl::DOUBLE => AttributeClass::Double,
+            "" if matches!(ty, gl::FLOAT | gl::HALF_FLOAT) => AttributeClass::Float,
+            "" => AttributeClass::Integer,
+            _ => return None,
+        };
+        let size = Some(glsl.chars().last()?.to_digit(10).unwrap_or(1) as i32)
+            .filter(|size| (1..=4).contains(size))?;
+        let matrix_column = parts.next().map_or(Some(0), |column| {
+            column.parse().ok().filter(|&column| column < 4)
+        })?;
+        Some(Self {
+            name: name.to_owned(),
+            matrix_column,
+            format: AttributeFormat { size, ty, class },
+            scalar_bytes,
+            data: Vec::new(),
+        })
+    }
+
+    fn push(&mut self, line: &Line, index: usize) -> Result<(), Diagnostic> {
+        let bits = match self.format.ty {
+            gl::FLOAT => line.read(index, "a number", float)?.to_bits().into(),
+            gl::DOUBLE => line.read(index, "a number", double)?.to_bits(),
+            gl::HALF_FLOAT => line.read(index, "the bits of a half, as in 0x3c00", |word| {
+                integer(word).filter(|_| word.starts_with("0x"))
+            })? as u64,
+            _ => line.read(index, "an integer", integer)? as u64,
+        };
+        self.data
+            .extend(&u64::to_le_bytes(bits)[..self.scalar_bytes]);
+        Ok(())
+    }
+}
+
+impl VertexData {
+    /// `None` if the section is empty.
+    pub fn parse(source: &Source, body: &str) -> Result<Option<Self>, Diagnostic> {
+        let mut lines = lines(source, body);
+        let Some(headers) = lines.next() else {
+            return Ok(None);
+        };
+        let column = |index| {
+            headers.read(
+                index,
+                "a column such as `position/float/vec3`",
+                Column::parse,
+            )
+        };
+        let columns = (0..headers.words.len())
+            .map(column)
+            .collect::<Result<_, _>>()?;
+        let mut table = Self {
+            offset: headers.offset,
+            rows: 0,
+            columns,
+        };
+        for line in lines {
+            let mut index = 0;
+            for column in &mut table.columns {
+                for _ in 0..column.format.size {
+                    column.push(&line, index)?;
+                    index += 1;
+                }
+            }
+            table.rows += 1;
+        }
+        Ok(Some(table))
+    }
+
+    /// Feeds a program's attributes from the bound vertex array object.
+    pub fn bind(&self, context: &mut Context, program: u32) -> Step {
+        for column in &self.columns {
+            let location = context.resource_location(program, gl::PROGRAM_INPUT, &column.name)?;
+            let location = location
+                .ok_or_else(|| wrong(format!("the program has no attribute `{}`", column.name)))?;
+            let (slot, buffer) = (
+                VertexArraySlot::Generic(location + column.matrix_column),
+                context.generate(gl_stack::Kind::Buffer),
+            );
+            context.bind_buffer(gl::ARRAY_BUFFER, buffer)?;
+            context.buffer_data(
+                Object::Named(buffer),
+                column.data.len() as isize,
+                &column.data,
+                gl::STATIC_DRAW,
+            )?;
+            context.attribute_pointer(slot, column.format, 0, Offset(0))?;
+            context.enable_array(Object::Bound(0), slot, true)?;
+        }
+        Ok(())
+    }
+}
