@@ -30,7 +30,7 @@ pub struct Profile {
     pub flags: u32,
 }
 
-#[derive(serde::Deserialize)]
+#[derive(serde::Deserialize, serde::Serialize)]
 #[serde(deny_unknown_fields, expecting = "a GPU profile")]
 struct File {
     #[serde(rename = "version")]
@@ -48,12 +48,13 @@ struct File {
 }
 
 /// Checked while it is read, like [`Bounded`], so that the error has a position.
-struct Version;
+#[derive(serde::Serialize)]
+struct Version(u32);
 
 impl<'de> Deserialize<'de> for Version {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         match u32::deserialize(deserializer)? {
-            VERSION => Ok(Self),
+            VERSION => Ok(Self(VERSION)),
             other => Err(Error::custom(format!(
                 "the profile has format version {other}, but this program reads version {VERSION}"
             ))),
@@ -61,6 +62,7 @@ impl<'de> Deserialize<'de> for Version {
     }
 }
 
+#[derive(serde::Serialize)]
 struct Bounded<const LOW: u32, const HIGH: u32>(u32);
 
 impl<'de, const LOW: u32, const HIGH: u32> Deserialize<'de> for Bounded<LOW, HIGH> {
@@ -98,6 +100,23 @@ impl Profile {
 
     fn from_builtin(text: &str) -> Self {
         Self::parse(&Source::new("built-in profile", text)).expect("built-in profiles are valid")
+    }
+
+    /// The JSON that [`Profile::parse`] reads.
+    pub fn to_json(&self) -> String {
+        let file = File {
+            _version: Version(VERSION),
+            name: self.name.clone(),
+            description: self.description.clone(),
+            float16: self.target.float16,
+            float32: self.target.float32,
+            float64: self.target.float64,
+            division: self.target.division,
+            mediump_is_16_bit: self.target.mediump_is_16_bit,
+            registers: Bounded(self.registers),
+            flags: Bounded(self.flags),
+        };
+        serde_json::to_string_pretty(&file).expect("all keys are strings")
     }
 
     /// Reads a profile's JSON.
@@ -165,6 +184,13 @@ mod tests {
         }
         assert_eq!(Profile::default().target, Target::IEEE);
         assert_eq!(Profile::builtin("other"), None);
+    }
+
+    #[test]
+    fn what_is_written_reads_back() {
+        for profile in Profile::builtins() {
+            assert_eq!(parse(&profile.to_json()), Ok(profile));
+        }
     }
 
     #[test]

@@ -1,0 +1,185 @@
+//! Works on many files at once, and reports on them in order.
+
+use std::collections::BTreeMap;
+use std::io::{self, Write};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use driver::Options;
+use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
+use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
+use shader_test::Status;
+
+use crate::files::{self, Input};
+use crate::output;
+use crate::record::{Attempt, Record};
+
+/// A run shows its progress once it has taken this long.
+const QUIET_TIME: Duration = Duration::from_millis(700);
+
+#[derive(clap::Args)]
+pub struct Batch {
+    /// Files, or folders to search for them
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Print one JSON object a line for each file
+    #[arg(long)]
+    json: bool,
+    /// Take only the I-th of N equal shares of the files, counting from 1
+    #[arg(long, value_name = "I/N", value_parser = parse_shard)]
+    shard: Option<(usize, usize)>,
+    /// Write the results as JUnit XML too
+    #[arg(long, value_name = "FILE")]
+    junit: Option<PathBuf>,
+}
+
+fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
+    (text.split_once('/'))
+        .and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()))
+        .filter(|&(index, count)| (1..=count).contains(&index))
+        .ok_or("expected I/N with I from 1 to N, as in 2/4")
+}
+
+impl Batch {
+    /// This shard's files.
+    pub fn inputs(&self, extensions: &[&str]) -> Vec<Input> {
+        let (index, count) = self.shard.unwrap_or((1, 1));
+        let all = files::collect(&self.paths, extensions).into_iter();
+        all.skip(index - 1).step_by(count).collect()
+    }
+
+    /// Prints each file's record. With `is_listing`, a good file's text stands without a headline.
+    pub fn run(
+        &self,
+        inputs: &[Input],
+        mut options: Options,
+        is_listing: bool,
+        work: impl Fn(&Path, Options) -> Attempt + Sync,
+    ) -> anyhow::Result<ExitCode> {
+        // Diffs of several shaders at once could not be told apart.
+        let threads = if options.print_passes {
+            1
+        } else {
+            options.threads()
+        };
+        let workers = threads.min(inputs.len()).max(1);
+        options.jobs = threads / workers;
+        let (start, bar) = (Instant::now(), progress_bar(inputs.len()));
+        let (mut suite, mut counts, mut worst) = (TestSuite::new("nirsim"), BTreeMap::new(), 0);
+        let work = |input: &Input| timed(input, || work(&input.path, options.clone()));
+        in_order(inputs, workers, work, |input, (record, time)| {
+            if bar.position() > 0 && bar.is_hidden() && start.elapsed() > QUIET_TIME {
+                bar.set_draw_target(ProgressDrawTarget::stderr());
+            }
+            bar.inc(1);
+            *counts.entry(record.result()).or_insert(0) += 1;
+            worst = worst.max(record.exit_status());
+            if self.junit.is_some() {
+                suite.add_test_case(test_case(&input.path, &record, time));
+            }
+            bar.suspend(|| self.print(&input.path, &record, is_listing))
+        })?;
+        bar.finish_and_clear();
+        if !self.json && inputs.len() != 1 {
+            let counts = ["pass", "fail", "skip", "error"]
+                .map(|result| format!("{} {result}", counts.get(result).unwrap_or(&0)));
+            output::print(format_args!(
+                "{} files: {}\n",
+                inputs.len(),
+                counts.join(", ")
+            ))?;
+        }
+        if let Some(path) = &self.junit {
+            let mut report = Report::new("nirsim");
+            report.set_time(start.elapsed()).add_test_suite(suite);
+            output::write_file(path, report.to_string()?.as_bytes())?;
+        }
+        Ok(worst.into())
+    }
+
+    fn print(&self, file: &Path, record: &Record, is_listing: bool) -> io::Result<()> {
+        if self.json {
+            return output::print(record.json(file));
+        }
+        match record.status {
+            Status::Error => io::stderr().write_all(record.headline(file).as_bytes())?,
+            Status::Pass if is_listing && record.message.is_empty() => {}
+            Status::Pass if is_listing => writeln!(io::stderr(), "{}", record.message)?,
+            _ => output::print(record.headline(file))?,
+        }
+        output::print(&record.text)
+    }
+}
+
+fn progress_bar(files: usize) -> ProgressBar {
+    let style = ProgressStyle::with_template("{wide_bar} {pos}/{len} files, {eta} left");
+    ProgressBar::with_draw_target(Some(files as u64), ProgressDrawTarget::hidden())
+        .with_style(style.expect("the template is valid"))
+}
+
+/// A fault of the program itself is one file's failure, and does not stop the others.
+fn timed(input: &Input, work: impl FnOnce() -> Attempt) -> (Record, Duration) {
+    let start = Instant::now();
+    let record = match &input.problem {
+        Some(problem) => Record::new(Status::Error, problem),
+        None => match catch_unwind(AssertUnwindSafe(work)) {
+            Ok(Ok(record) | Err(record)) => record,
+            Err(_) => Record::new(Status::Fail, "nirsim has a bug: it panicked on this file"),
+        },
+    };
+    (record, start.elapsed())
+}
+
+/// Hands each item's result to `take` as soon as all earlier ones have been taken.
+fn in_order<T: Sync, R: Send>(
+    items: &[T],
+    workers: usize,
+    work: impl Fn(&T) -> R + Sync,
+    mut take: impl FnMut(&T, R) -> io::Result<()>,
+) -> io::Result<()> {
+    if workers == 1 {
+        return items.iter().try_for_each(|item| take(item, work(item)));
+    }
+    let (next, work) = (&AtomicUsize::new(0), &work);
+    thread::scope(|scope| {
+        let (sender, receiver) = mpsc::channel();
+        for sender in vec![sender; workers] {
+            thread::Builder::new().spawn_scoped(scope, move || {
+                loop {
+                    let index = next.fetch_add(1, Ordering::Relaxed);
+                    if index >= items.len() || sender.send((index, work(&items[index]))).is_err() {
+                        break;
+                    }
+                }
+            })?;
+        }
+        let (mut waiting, mut taken) = (BTreeMap::new(), 0);
+        for (index, result) in receiver {
+            waiting.insert(index, result);
+            while let Some(result) = waiting.remove(&taken) {
+                take(&items[taken], result)?;
+                taken += 1;
+            }
+        }
+        Ok(())
+    })
+}
+
+fn test_case(file: &Path, record: &Record, time: Duration) -> TestCase {
+    let mut status = match record.status {
+        Status::Pass => TestCaseStatus::success(),
+        Status::Skip => TestCaseStatus::skipped(),
+        Status::Fail => TestCaseStatus::non_success(NonSuccessKind::Failure),
+        Status::Error => TestCaseStatus::non_success(NonSuccessKind::Error),
+    };
+    status.set_message(record.message.lines().next().unwrap_or_default());
+    status.set_description(&record.message);
+    let mut case = TestCase::new(file.to_string_lossy().into_owned(), status);
+    case.set_classname("nirsim").set_time(time);
+    case
+}

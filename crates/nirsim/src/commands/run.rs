@@ -1,0 +1,97 @@
+//! `nirsim run`.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+
+use anyhow::{Context, ensure};
+use driver::{Compiler, Options};
+use shader_test::{RunOptions, Status, Test};
+
+use crate::batch::Batch;
+use crate::flags::{GpuFlags, renew_float_check};
+use crate::output;
+use crate::record::{Attempt, Record};
+use crate::subject::SubjectFlags;
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    #[command(flatten)]
+    batch: Batch,
+    /// Write the picture of a single test
+    #[arg(long, value_name = "FILE")]
+    png: Option<PathBuf>,
+    /// Show what the storage and counter buffers hold at the end
+    #[arg(long)]
+    buffers: bool,
+    /// Show a hash of all results, to compare among engines or GPUs with one build
+    #[arg(long)]
+    digest: bool,
+    #[command(flatten)]
+    gpu: GpuFlags,
+    #[command(flatten)]
+    subject: SubjectFlags,
+}
+
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let inputs = arguments.batch.inputs(&["shader_test"]);
+    ensure!(
+        arguments.png.is_none() || inputs.len() == 1,
+        "--png takes the picture of one test, and there are {}",
+        inputs.len()
+    );
+    let work = |path: &Path, options| run_file(arguments, path, options);
+    (arguments.batch).run(&inputs, arguments.gpu.options()?, false, work)
+}
+
+fn run_file(arguments: &Arguments, path: &Path, mut options: Options) -> Attempt {
+    let test = Test::parse(&arguments.subject.load(path)?.test)?;
+    let check = renew_float_check(&mut options);
+    let wishes = RunOptions {
+        picture: arguments.png.is_some(),
+        buffers: arguments.buffers,
+        digest: arguments.digest,
+        ..RunOptions::default()
+    };
+    let report = test.run(&Compiler::new(options), &wishes);
+    let mut record = Record::from(report.outcome);
+    if let Some(check) = check {
+        record.set_verdicts(check.tally());
+    }
+    if let Some(digest) = report.digest {
+        record.set("digest", format!("{digest:016x}"));
+        _ = writeln!(record.text, "  digest {digest:016x}");
+    }
+    if arguments.buffers {
+        show_buffers(&mut record, &report.buffers);
+    }
+    let has_run = matches!(record.status, Status::Pass | Status::Fail);
+    if let Some(path) = arguments.png.as_ref().filter(|_| has_run) {
+        let picture = report.picture.context("the test has left no picture");
+        match picture.and_then(|picture| output::write_file(path, &output::png(&picture))) {
+            Err(error) if record.status == Status::Pass => return Err(error.into()),
+            Err(error) => _ = write!(record.message, "\n{error:#}"),
+            Ok(()) => {}
+        }
+    }
+    Ok(record)
+}
+
+/// A buffer has no type, so each word is shown as bits, as an integer and as a float.
+fn show_buffers(record: &mut Record, buffers: &[(String, Vec<u8>)]) {
+    let mut all = BTreeMap::new();
+    for (name, bytes) in buffers {
+        let words = bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes);
+        _ = writeln!(record.text, "  {name}");
+        for (offset, word) in (0..).step_by(4).zip(words.clone()) {
+            let (integer, float) = (word as i32, f32::from_bits(word));
+            _ = writeln!(
+                record.text,
+                "  {offset:8}: {word:#010x} {integer:12}  {float:?}"
+            );
+        }
+        all.insert(name, words.collect::<Vec<_>>());
+    }
+    record.set("buffers", all);
+}

@@ -1,0 +1,86 @@
+//! The flags that choose the GPU and set up the compiler. They override the environment.
+
+use std::num::NonZeroUsize;
+use std::sync::Arc;
+
+use driver::{Engine, FloatCheck, Options};
+
+use crate::files;
+
+/// The flags of a command that works on one GPU.
+#[derive(clap::Args)]
+pub struct GpuFlags {
+    /// A built-in GPU (see `nirsim gpus`) or a profile's file [default: ffma-all]
+    #[arg(long, value_name = "NAME|FILE.json")]
+    pub gpu: Option<String>,
+    #[command(flatten)]
+    pub compiler: CompilerFlags,
+}
+
+#[derive(clap::Args)]
+#[command(next_help_heading = "Compiler")]
+pub struct CompilerFlags {
+    /// Give the GPU ffma at just these bit sizes
+    #[arg(long, value_name = "16,32,64|none")]
+    pub ffma: Option<String>,
+    /// Validate the IR after every pass, and check the register allocation
+    #[arg(long)]
+    pub validate: bool,
+    /// Execute the IR after every pass, and the machine code, and fail on a miscompile
+    #[arg(long)]
+    pub check_floats: bool,
+    /// Print a diff for each pass that changes something, on standard error
+    #[arg(long)]
+    pub print_passes: bool,
+    /// Leave out an optional pass, or `all` of them
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub skip_pass: Vec<String>,
+    /// What executes shaders [default: jit]
+    #[arg(long, value_name = "jit|portable|reference")]
+    pub engine: Option<Engine>,
+    /// The threads to use [default: one for each core]
+    #[arg(long, short, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+    /// Stop a shader after this many loop iterations
+    #[arg(long, value_name = "N")]
+    pub step_budget: Option<u64>,
+}
+
+impl GpuFlags {
+    pub fn options(&self) -> anyhow::Result<Options> {
+        self.compiler.options(self.gpu.as_deref())
+    }
+}
+
+impl CompilerFlags {
+    pub fn options(&self, gpu: Option<&str>) -> anyhow::Result<Options> {
+        let read = |path: &str| files::read(path.as_ref());
+        let mut options = Options::from_env(read)?;
+        if let Some(gpu) = gpu {
+            options.profile = Options::find_profile(gpu, read)?;
+        }
+        if let Some(sizes) = &self.ffma {
+            options.set_ffma(sizes)?;
+        }
+        for name in &self.skip_pass {
+            options.skip_pass(name)?;
+        }
+        if self.check_floats {
+            options.observer = Some(Arc::new(FloatCheck::default()));
+        }
+        options.validate |= self.validate;
+        options.print_passes |= self.print_passes;
+        options.engine = self.engine.unwrap_or(options.engine);
+        options.jobs = self.jobs.map_or(options.jobs, NonZeroUsize::get);
+        options.step_budget = self.step_budget.unwrap_or(options.step_budget);
+        Ok(options)
+    }
+}
+
+/// If the options ask for the float check, gives them a new one, whose tally is that of one file.
+pub fn renew_float_check(options: &mut Options) -> Option<Arc<FloatCheck>> {
+    let observer = options.observer.as_mut()?;
+    let check = Arc::new(FloatCheck::default());
+    *observer = check.clone();
+    Some(check)
+}

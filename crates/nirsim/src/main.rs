@@ -1,0 +1,77 @@
+//! The command line.
+
+mod batch;
+mod commands;
+mod files;
+mod flags;
+mod output;
+mod record;
+mod subject;
+
+use std::io::{self, Write};
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use commands::{compile, list, opt, report, run};
+
+/// The status that a shell gives a program which has written into a closed pipe.
+const CLOSED_PIPE: u8 = 141;
+
+/// Runs shaders on simulated GPUs, and says which pass and line changed a float.
+#[derive(Parser)]
+#[command(
+    name = "nirsim",
+    version,
+    after_help = "Exit status: 0 if all is well, 1 for a failure or a difference, 2 for bad input or usage."
+)]
+enum Command {
+    /// Run .shader_test files, folders of them, or a bare .frag or .comp
+    Run(run::Arguments),
+    /// Compile shaders, and show their cost, IR or machine code
+    Compile(compile::Arguments),
+    /// Run chosen passes on IR
+    Opt(opt::Arguments),
+    /// Compare two outputs of `compile --json`
+    Report(report::Arguments),
+    /// List the built-in GPUs, or print one's profile
+    Gpus(list::Gpus),
+    /// List the passes
+    Passes(list::Passes),
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Run(arguments) => run::run(&arguments),
+            Self::Compile(arguments) => compile::run(&arguments),
+            Self::Opt(arguments) => opt::run(&arguments),
+            Self::Report(arguments) => report::run(&arguments),
+            Self::Gpus(arguments) => list::gpus(&arguments),
+            Self::Passes(arguments) => list::passes(&arguments),
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(shell, &mut Self::command(), "nirsim", &mut script);
+                io::stdout().write_all(&script)?;
+                Ok(ExitCode::SUCCESS)
+            }
+        }
+    }
+}
+
+fn main() -> ExitCode {
+    let filter = env_logger::Env::default().default_filter_or("warn,driver=info");
+    env_logger::Builder::from_env(filter)
+        .format(|out, record| writeln!(out, "{}", record.args()))
+        .init();
+    Command::parse().run().unwrap_or_else(|error| {
+        let kind = error.downcast_ref().map(io::Error::kind);
+        if kind == Some(io::ErrorKind::BrokenPipe) {
+            return ExitCode::from(CLOSED_PIPE);
+        }
+        _ = writeln!(io::stderr(), "{}", output::as_error(&format!("{error:#}")));
+        ExitCode::from(2)
+    })
+}
