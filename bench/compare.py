@@ -17,6 +17,12 @@ HERE = Path(__file__).parent
 # Twelve steps on four components, each a mix and a product with a scale and a bias, and 13 more.
 MIX_CHAIN_OPERATIONS = 12 * 4 * 6 + 13
 HEAVY_FRAME = HERE / "ray_march.frag"
+FIRST_LIST = HERE.parent / "piglit/first.txt"
+SETUP = """The benchmarks need moderngl and Mesa:
+    pip install moderngl
+    sudo apt-get install --no-install-recommends libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
+To compare with the newest Mesa too, install it in a folder, and give that to --mesa:
+    micromamba create -y -p FOLDER -c conda-forge mesalib mesa-llvmpipe"""
 
 Figures = dict[str, dict[str, float]]
 
@@ -57,6 +63,9 @@ def peers(prefixes: list[Path]) -> list[Driver]:
         "PIGLIT_PLATFORM": "surfaceless_egl",
     }
     vendor = "share/glvnd/egl_vendor.d/50_mesa.json"
+    for path in prefixes:
+        if not (path / vendor).is_file():
+            sys.exit(f"there is no Mesa in {path}\n{SETUP}")
     others = [
         {"LD_LIBRARY_PATH": str(path / "lib"), "__EGL_VENDOR_LIBRARY_FILENAMES": str(path / vendor)}
         for path in prefixes
@@ -152,16 +161,19 @@ def growth(args: argparse.Namespace) -> None:
 
 def piglit(args: argparse.Namespace) -> None:
     """A list of piglit's tests, each driver given all the files in one process."""
-    files = [args.folder / line for line in args.list.read_text().split()][:: args.every]
+    folder = Path(os.environ["PIGLIT"])
+    files = [folder / line for line in args.list.read_text().split()][:: args.every]
     own, _ = cost([args.build / "nirsim", "run", "--jobs", "1", *files], {})
-    runner = [args.folder / "bin/shader_runner", *files, "-auto", "-fbo"]
+    runner = [folder / "bin/shader_runner", *files, "-auto", "-fbo"]
     peer = min(cost(runner, driver.environment)[0] for driver in peers(args.mesa))
     print(f"{len(files)} files: {own:.2f} s of CPU time, llvmpipe {peer:.2f} s: {peer / own:.1f}")
 
 
 def main() -> None:
     """Run the command line."""
-    parser = argparse.ArgumentParser(prog="cargo xtask bench")
+    parser = argparse.ArgumentParser(
+        prog="cargo xtask bench", epilog=SETUP, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("--build", type=Path, required=True, help=argparse.SUPPRESS)
     parser.add_argument("--rounds", type=int, default=3, help="take the best of so many runs")
     parser.add_argument(
@@ -175,14 +187,15 @@ def main() -> None:
         parsers[run].set_defaults(run=run)
     parsers[frames].add_argument("shaders", type=Path, nargs="*")
     parsers[growth].add_argument("shapes", nargs="*")
-    parsers[piglit].add_argument("folder", type=Path, help="where piglit is installed")
-    parsers[piglit].add_argument("list", type=Path, help="its files to run, one on each line")
+    parsers[piglit].add_argument(
+        "list", type=Path, nargs="?", default=FIRST_LIST, help="the files to run, one on each line"
+    )
     parsers[piglit].add_argument("--every", type=int, default=1, help="run only each nth file")
     args = parser.parse_args()
     try:
         args.run(args)
     except (OSError, subprocess.CalledProcessError) as error:
-        sys.exit(f"{error}\nThe benchmarks need Mesa's EGL and `pip install moderngl`.")
+        sys.exit(f"{error}\n{SETUP}")
 
 
 if __name__ == "__main__":

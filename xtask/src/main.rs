@@ -1,5 +1,6 @@
 //! The project's own commands.
 
+mod bench;
 mod piglit;
 mod tour;
 mod workspace;
@@ -21,6 +22,8 @@ enum Task {
     },
     /// Run a list of piglit's shader tests, which must all pass
     Piglit(piglit::Arguments),
+    /// Measure speed beside llvmpipe
+    Bench(bench::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -32,5 +35,6 @@ fn main() -> anyhow::Result<()> {
                 .args(arguments),
         ),
         Task::Piglit(arguments) => piglit::run(&arguments),
+        Task::Bench(arguments) => bench::run(&arguments),
     }
 }

@@ -34,7 +34,7 @@ pub(crate) fn words_of<const BYTES: usize>(texel: &[u8]) -> [u32; 4] {
 }
 
 #[inline(always)]
-pub(crate) fn load_lane<const BYTES: usize>(texel: &[u8], packed: &mut Rows, lane: usize) {
+fn load_lane<const BYTES: usize>(texel: &[u8], packed: &mut Rows, lane: usize) {
     let words = words_of::<BYTES>(texel);
     for word in 0..BYTES.div_ceil(4) {
         packed[word].0[lane] = words[word];
@@ -42,7 +42,7 @@ pub(crate) fn load_lane<const BYTES: usize>(texel: &[u8], packed: &mut Rows, lan
 }
 
 #[inline(always)]
-pub(crate) fn store_lane<const BYTES: usize>(packed: [&Row; 4], lane: usize, texel: &mut [u8]) {
+fn store_lane<const BYTES: usize>(packed: [&Row; 4], lane: usize, texel: &mut [u8]) {
     for word in 0..BYTES.div_ceil(4) {
         let length = (BYTES - 4 * word).min(4);
         texel[4 * word..][..length].copy_from_slice(&packed[word].0[lane].to_le_bytes()[..length]);

@@ -1,19 +1,38 @@
 //! Draws the primitives that touch one band, for one sample of each pixel.
 
-use sim_runtime::{Fault, Simd, Wave};
+use sim_runtime::{Fault, LANES, Simd, Wave};
 
 use super::color::ColorScratch;
 use super::coverage::{Blocks, LANE_POSITIONS};
+use super::footprint::{Footprint, live_quads, quad_bits, touches_every_quad};
 use super::interpolate::Place;
 use super::primitive::*;
-use super::{BAND_ROWS, FragmentPipeline};
+use super::{BAND_ROWS, DepthStage, FragmentPipeline};
 use crate::pixels::{Plane, Rect};
 use crate::threads::Worker;
 
 /// The waves that go to the shader in one call. Their rows should stay in the first-level cache.
 const WAVES: usize = 8;
-/// The first lane of every quad.
-const FIRST_LANES: u64 = u64::MAX / 15;
+
+/// The fragments of a wave that waits for the shader.
+#[derive(Clone, Copy, Default)]
+struct Patch {
+    /// Of a block, only the first is given.
+    quads: [Quad; QUADS],
+    count: usize,
+    is_block: bool,
+    mask: u64,
+}
+
+impl Patch {
+    #[inline(always)]
+    fn footprint(&self) -> Footprint<'_> {
+        match self.is_block {
+            true => Footprint::Block(self.quads[0]),
+            false => Footprint::Quads(&self.quads[..self.count]),
+        }
+    }
+}
 
 pub(super) struct Band<'a, 'p> {
     pipeline: &'a FragmentPipeline<'a>,
@@ -23,10 +42,11 @@ pub(super) struct Band<'a, 'p> {
     planes: &'a mut [Plane<'p>],
     worker: &'a mut Worker,
     tests_early: bool,
-    /// The quads that wait for the shader, with room for one block more, and each wave's coverage.
-    quads: [Quad; (WAVES + 1) * QUADS],
-    masks: [u64; WAVES + 1],
-    count: usize,
+    /// The first `waiting` go to the shader next. A block adds at most two.
+    patches: [Patch; WAVES + 1],
+    waiting: usize,
+    /// It collects the quads of blocks that are partly covered, and comes after all that wait.
+    open: Patch,
     scratch: ColorScratch,
     passed: u64,
 }
@@ -58,9 +78,9 @@ impl<'a, 'p> Band<'a, 'p> {
             planes,
             worker,
             tests_early: pipeline.tests_early(),
-            quads: [Quad::default(); _],
-            masks: [0; _],
-            count: 0,
+            patches: [Patch::default(); _],
+            waiting: 0,
+            open: Patch::default(),
             scratch: ColorScratch::default(),
             passed: 0,
         }
@@ -79,88 +99,117 @@ impl<'a, 'p> Band<'a, 'p> {
                         self.place.sample_offset,
                     ) {
                         self.add_block(index, corner, mask);
-                        if self.count >= WAVES * QUADS {
-                            self.shade(WAVES * QUADS)?;
+                        if self.waiting >= WAVES {
+                            self.shade()?;
                         }
                     }
                 }
-                self.shade(self.count)?;
+                if self.open.count > 0 {
+                    self.close();
+                }
+                self.shade()?;
                 Ok(self.passed)
             },
         )
     }
 
     #[inline(always)]
+    fn close(&mut self) {
+        self.patches[self.waiting] = self.open;
+        self.waiting += 1;
+        (self.open.count, self.open.mask) = (0, 0);
+    }
+
+    #[inline(always)]
     fn add_block(&mut self, primitive: u32, [x, y]: [i32; 2], mut mask: u64) {
-        let y = y - self.place.bottom;
-        let quad = |lane: usize| Quad {
-            x: (x + LANE_POSITIONS[0][lane]) as u16,
-            y: (y + LANE_POSITIONS[1][lane]) as u16,
+        let first = Quad {
+            x: x as u16,
+            y: (y - self.place.bottom) as u16,
             primitive,
         };
-        let first_lanes = |mask: u64| {
-            sim_runtime::lanes((mask | mask >> 1 | mask >> 2 | mask >> 3) & FIRST_LANES)
-        };
-        if self.tests_early && self.pipeline.depth.is_some() {
-            for lane in first_lanes(mask) {
-                let covered = (mask >> lane & 15) as u8;
-                mask ^= u64::from(covered ^ self.test_quad(quad(lane), covered, None)) << lane;
-            }
-        }
+        let block = Footprint::Block(first);
         if self.tests_early {
+            if let Some(stage) = &self.pipeline.depth {
+                mask = self.test(stage, block, None, mask);
+            }
             self.passed += u64::from(mask.count_ones());
         }
-        if mask == u64::MAX {
-            for (index, slot) in self.quads[self.count..][..QUADS].iter_mut().enumerate() {
-                *slot = quad(4 * index);
+        if touches_every_quad(mask) {
+            // It may overtake quads of its own primitive, but not those of an earlier one.
+            if self.open.count > 0 && self.open.quads[0].primitive != primitive {
+                self.close();
             }
-            let (wave, taken) = (self.count / QUADS, u64::MAX << (4 * (self.count % QUADS)));
-            self.masks[wave] |= taken;
-            self.masks[wave + 1] = !taken;
-            self.count += QUADS;
+            let patch = &mut self.patches[self.waiting];
+            (patch.quads[0], patch.is_block, patch.mask) = (first, true, mask);
+            self.waiting += 1;
             return;
         }
-        for lane in first_lanes(mask) {
-            self.quads[self.count] = quad(lane);
-            self.masks[self.count / QUADS] |= (mask >> lane & 15) << (4 * (self.count % QUADS));
-            self.count += 1;
+        for index in live_quads(mask) {
+            let open = &mut self.open;
+            open.quads[open.count] = block.quad(index);
+            open.mask |= u64::from(quad_bits(mask, index)) << (4 * open.count);
+            open.count += 1;
+            if open.count == QUADS {
+                self.close();
+            }
         }
     }
 
-    /// Runs the stencil and depth tests, with the shader's depths or else the primitive's.
+    /// Runs the stencil and depth tests, with the shader's depths or else the primitives'.
     #[inline(always)]
-    fn test_quad(&mut self, quad: Quad, mask: u8, depths: Option<[f32; 4]>) -> u8 {
-        let (Some(stage), Some(plane)) = (&self.pipeline.depth, self.planes.last_mut()) else {
+    fn test(
+        &mut self,
+        stage: &DepthStage,
+        footprint: Footprint,
+        written: Option<&[u32; LANES]>,
+        mask: u64,
+    ) -> u64 {
+        let Some(plane) = self.planes.last_mut() else {
             return mask;
         };
-        let (primitive, place) = (&self.primitives[quad.primitive as usize], &self.place);
-        let [left, bottom] = [
-            i32::from(quad.x) - primitive.bounds.low[0],
-            i32::from(quad.y) + place.bottom - primitive.bounds.low[1],
-        ];
-        let [x, y] = [
-            (left, place.sample_offset[0]),
-            (bottom, place.sample_offset[1]),
-        ]
-        .map(|(at, offset)| at as f32 + offset as f32 / PIXEL as f32);
-        let own = [(x, y), (x + 1.0, y), (x, y + 1.0), (x + 1.0, y + 1.0)];
-        let depths = depths.unwrap_or(std::array::from_fn(|lane| {
-            primitive.depth.at(own[lane].0, own[lane].1)
-        }));
+        let primitive = |quad: Quad| &self.primitives[quad.primitive as usize];
+        let shift = self.place.shift();
+        // For the lanes from a quad on, in the order of a block.
+        let depths_from = |quad: Quad| {
+            let (gradient, corner) = (
+                primitive(quad).depth,
+                self.place.distance(quad, primitive(quad)),
+            );
+            let at = move |axis: usize, lane: usize| {
+                LANE_POSITIONS[axis][lane] as f32 + (corner[axis] + shift[axis])
+            };
+            move |lane: usize| gradient.at(at(0, lane), at(1, lane))
+        };
+        let depths = match (written, footprint) {
+            (Some(words), _) => stage.encode(|lane| f32::from_bits(words[lane])),
+            (None, Footprint::Block(first)) => stage.encode(depths_from(first)),
+            (None, Footprint::Quads(quads)) => {
+                let mut depths = [[0.0; 4]; QUADS];
+                for (depths, &quad) in depths.iter_mut().zip(quads) {
+                    *depths = std::array::from_fn(depths_from(quad));
+                }
+                stage.encode(|lane| depths.as_flattened()[lane])
+            }
+        };
+        let backs = match footprint {
+            Footprint::Block(first) => u16::from(!primitive(first).front).wrapping_neg(),
+            Footprint::Quads(quads) => (quads.iter().rev()).fold(0, |backs, &quad| {
+                backs << 1 | u16::from(!primitive(quad).front)
+            }),
+        };
         stage.test(
             plane,
-            quad,
-            place.sample as usize,
-            depths,
+            footprint,
+            self.place.sample as usize,
+            (&depths, backs),
             mask,
-            primitive.front,
         )
     }
 
-    /// Shades and writes the first `count` waiting quads, and moves the rest to the front.
-    fn shade(&mut self, count: usize) -> Result<(), Fault> {
-        let (pipeline, used) = (self.pipeline, count.div_ceil(QUADS));
-        if count == 0 {
+    /// Shades and writes the patches that wait.
+    fn shade(&mut self) -> Result<(), Fault> {
+        let (pipeline, used) = (self.pipeline, std::mem::take(&mut self.waiting));
+        if used == 0 {
             return Ok(());
         }
         self.worker.prepare(used, pipeline.layout);
@@ -168,19 +217,16 @@ impl<'a, 'p> Band<'a, 'p> {
         Simd::preferred().run(
             #[inline(always)]
             || {
-                for ((wave, quads), &mask) in waves
-                    .iter_mut()
-                    .zip(self.quads[..count].chunks(QUADS))
-                    .zip(&self.masks)
-                {
+                for (wave, patch) in waves.iter_mut().zip(&self.patches[..used]) {
+                    let footprint = patch.footprint();
                     wave.active = if pipeline.shader.takes_derivatives() {
-                        u64::MAX >> (64 - 4 * quads.len())
+                        u64::MAX >> (LANES - 4 * footprint.len())
                     } else {
-                        mask
+                        patch.mask
                     };
-                    wave.helpers = wave.active & !mask;
+                    wave.helpers = wave.active & !patch.mask;
                     pipeline.interpolator.fill(
-                        quads,
+                        footprint,
                         self.primitives,
                         self.vertices,
                         &self.place,
@@ -198,20 +244,18 @@ impl<'a, 'p> Band<'a, 'p> {
             #[inline(always)]
             || {
                 for (index, wave) in waves[..used].iter().enumerate() {
-                    self.finish(wave, index * QUADS..count.min((index + 1) * QUADS));
+                    let patch = self.patches[index];
+                    self.finish(wave, patch.footprint());
                 }
             },
         );
         self.worker.waves = waves;
-        self.quads.copy_within(count..self.count, 0);
-        self.masks = std::array::from_fn(|wave| if wave == 0 { self.masks[WAVES] } else { 0 });
-        self.count -= count;
         Ok(())
     }
 
-    /// Does all that follows the shader, for a wave of these quads.
+    /// Does all that follows the shader, for one wave.
     #[inline(always)]
-    fn finish(&mut self, wave: &Wave, quads: std::ops::Range<usize>) {
+    fn finish(&mut self, wave: &Wave, footprint: Footprint) {
         let (pipeline, mut mask) = (self.pipeline, wave.active & !wave.helpers);
         let mut keep = |word: u16, passes: &dyn Fn(u32) -> bool| {
             let values = &wave.outputs[usize::from(word)].0;
@@ -228,24 +272,11 @@ impl<'a, 'p> Band<'a, 'p> {
             });
         }
         if !self.tests_early {
-            for (index, lane) in quads
-                .clone()
-                .zip((0..).step_by(4))
-                .filter(|_| pipeline.depth.is_some())
-            {
-                let written = |word: u16| {
-                    std::array::from_fn(|at| {
-                        f32::from_bits(wave.outputs[usize::from(word)].0[lane + at])
-                    })
-                };
-                let live = (mask >> lane & 15) as u8;
-                mask ^= u64::from(
-                    live ^ self.test_quad(
-                        self.quads[index],
-                        live,
-                        pipeline.depth_output.map(written),
-                    ),
-                ) << lane;
+            if let Some(stage) = &pipeline.depth {
+                let written = pipeline
+                    .depth_output
+                    .map(|word| &wave.outputs[usize::from(word)].0);
+                mask = self.test(stage, footprint, written, mask);
             }
             self.passed += u64::from(mask.count_ones());
         }
@@ -257,7 +288,7 @@ impl<'a, 'p> Band<'a, 'p> {
         {
             stage.write(
                 plane,
-                &self.quads[quads.clone()],
+                footprint,
                 self.place.sample as usize,
                 wave,
                 mask,

@@ -5,8 +5,8 @@ use nir_link::ColorOutput;
 use sim_runtime::{Encoding, Format, Row, Wave};
 
 use super::blend::Operands;
-use super::primitive::{QUADS, Quad};
-use crate::pixels::codec::{self, Rows, load_lane, store_lane, with_texel_size};
+use super::footprint::{Footprint, quad_mask, quad_of};
+use crate::pixels::codec::{self, Rows, with_texel_size};
 use crate::pixels::{HALF, Plane};
 use crate::state::Blend;
 
@@ -67,86 +67,48 @@ pub(crate) fn channel_sources(outputs: &[ColorOutput], buffer: u32, index: u32) 
     sources
 }
 
-/// The byte of each of a quad's samples.
-#[inline(always)]
-fn places<const BYTES: usize>(plane: &Plane, quad: &Quad, sample: usize) -> [usize; 4] {
-    let step = plane.samples * BYTES;
-    let start = usize::from(quad.y) * plane.stride + usize::from(quad.x) * step + sample * BYTES;
-    [
-        start,
-        start + step,
-        start + plane.stride,
-        start + plane.stride + step,
-    ]
-}
-
-#[inline(always)]
 fn gather<const BYTES: usize>(
-    plane: &Plane,
-    quads: &[Quad],
+    plane: &mut Plane,
+    footprint: Footprint,
     sample: usize,
     mask: u64,
     packed: &mut Rows,
 ) {
-    for (index, quad) in (0..QUADS).zip(quads) {
-        let (places, live) = (
-            places::<BYTES>(plane, quad, sample),
-            mask >> (4 * index) & 15,
-        );
-        for lane in (0..4).filter(|lane| live >> lane & 1 != 0) {
-            load_lane::<BYTES>(
-                &plane.bytes[places[lane]..][..BYTES],
-                packed,
-                4 * index + lane,
-            );
-        }
-    }
+    footprint.visit::<BYTES>(
+        plane,
+        sample,
+        mask,
+        #[inline(always)]
+        |index, words| {
+            for (row, words) in packed.iter_mut().zip(words).take(BYTES.div_ceil(4)) {
+                row.0.as_chunks_mut().0[index] = words.to_array();
+            }
+            None
+        },
+    );
 }
 
-#[inline(always)]
 fn scatter<const BYTES: usize>(
     plane: &mut Plane,
-    quads: &[Quad],
+    footprint: Footprint,
     sample: usize,
     mask: u64,
     packed: [&Row; 4],
 ) {
-    for (index, quad) in (0..QUADS).zip(quads) {
-        let (places, live) = (
-            places::<BYTES>(plane, quad, sample),
-            mask >> (4 * index) & 15,
-        );
-        if live == 15 && plane.samples == 1 {
-            for lane in [0, 2] {
-                let mut pair = [[0; BYTES]; 2];
-                store_lane::<BYTES>(packed, 4 * index + lane, &mut pair[0]);
-                store_lane::<BYTES>(packed, 4 * index + lane + 1, &mut pair[1]);
-                plane.bytes[places[lane]..][..2 * BYTES].copy_from_slice(pair.as_flattened());
+    footprint.visit::<BYTES>(
+        plane,
+        sample,
+        mask,
+        #[inline(always)]
+        |index, old| {
+            let mut new = packed.map(|row| quad_of(row, index));
+            if mask != u64::MAX {
+                let live = quad_mask(mask, index);
+                new = std::array::from_fn(|word| live.bitselect(new[word], old[word]));
             }
-        } else {
-            for lane in (0..4).filter(|lane| live >> lane & 1 != 0) {
-                store_lane::<BYTES>(
-                    packed,
-                    4 * index + lane,
-                    &mut plane.bytes[places[lane]..][..BYTES],
-                );
-            }
-        }
-    }
-}
-
-/// How many quads from the first on lie apart, so that they can be read and written together.
-#[inline(always)]
-fn apart(quads: &[Quad]) -> usize {
-    if quads[0].primitive == quads[quads.len() - 1].primitive {
-        return quads.len();
-    }
-    let repeats = |&index: &usize| {
-        quads[..index]
-            .iter()
-            .any(|quad| (quad.x, quad.y) == (quads[index].x, quads[index].y))
-    };
-    (1..quads.len()).find(repeats).unwrap_or(quads.len())
+            Some(new)
+        },
+    );
 }
 
 impl ColorStage {
@@ -218,7 +180,7 @@ impl ColorStage {
     pub(super) fn write(
         &self,
         plane: &mut Plane,
-        quads: &[Quad],
+        footprint: Footprint,
         sample: usize,
         wave: &Wave,
         mask: u64,
@@ -247,18 +209,13 @@ impl ColorStage {
             }
             colors = sources[0].each_ref();
         }
-        let mut start = 0;
-        while start < quads.len() {
-            let count = if reads {
-                apart(&quads[start..])
-            } else {
-                quads.len()
-            };
-            let mask = mask & (u64::MAX >> (64 - 4 * count) << (4 * start));
-            start += count;
+        let mut rest = mask;
+        while rest != 0 {
+            let mask = if reads { footprint.apart(rest) } else { rest };
+            rest ^= mask;
             let mut result = colors;
             if reads {
-                with_texel_size!(format.bytes, gather(plane, quads, sample, mask, stored));
+                with_texel_size!(format.bytes, gather(plane, footprint, sample, mask, stored));
             }
             if let Some((blend, constant)) = &self.blend {
                 codec::decode(format, stored, destination);
@@ -285,7 +242,10 @@ impl ColorStage {
                 }
                 result = packed.each_ref();
             }
-            with_texel_size!(format.bytes, scatter(plane, quads, sample, mask, result));
+            with_texel_size!(
+                format.bytes,
+                scatter(plane, footprint, sample, mask, result)
+            );
         }
     }
 }

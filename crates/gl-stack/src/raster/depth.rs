@@ -1,14 +1,12 @@
 //! The stencil and depth tests, a quad at a time.
 
-use std::array::from_fn;
+use sim_runtime::{Channel, Comparison, Encoding, LANES, Row};
+use wide::u32x4;
 
-use sim_runtime::{Channel, Comparison, Encoding};
-
-use super::primitive::Quad;
+use super::footprint::{Footprint, QuadWords, quad_mask, quad_of};
 use crate::gl::*;
 use crate::objects::Complete;
 use crate::pixels::Plane;
-use crate::pixels::codec::words_of;
 use crate::state::{RenderState, Stencil};
 
 pub(crate) struct DepthStage {
@@ -21,37 +19,45 @@ pub(crate) struct DepthStage {
     stencil: Option<([Stencil; 2], u8)>,
 }
 
-fn apply(operation: u32, old: u8, reference: u8) -> u8 {
+#[inline(always)]
+fn apply(operation: u32, old: u32x4, reference: u32x4) -> u32x4 {
+    // A lane of a comparison's result is -1 where it holds.
     match operation {
-        ZERO => 0,
+        ZERO => u32x4::ZERO,
         REPLACE => reference,
-        INCR => old.saturating_add(1),
-        DECR => old.saturating_sub(1),
+        INCR => old - old.simd_ne(u32x4::splat(255)),
+        DECR => old + old.simd_ne(u32x4::ZERO),
         INVERT => !old,
-        INCR_WRAP => old.wrapping_add(1),
-        DECR_WRAP => old.wrapping_sub(1),
+        INCR_WRAP => old + u32x4::ONE,
+        DECR_WRAP => old - u32x4::ONE,
         _ => old,
     }
 }
 
+#[inline(always)]
+fn passes(function: Comparison, new: u32x4, old: u32x4) -> u32x4 {
+    // A comparison's three bits say whether it passes for less, for equal and for greater.
+    let allows = |bit: u8| u32x4::splat(u32::from(function as u8 >> bit & 1).wrapping_neg());
+    new.simd_lt(old) & allows(0) | new.simd_eq(old) & allows(1) | new.simd_gt(old) & allows(2)
+}
+
 impl Stencil {
-    /// Whether a sample passes both tests, and its new stencil value.
-    fn test(&self, old: u8, depth_passes: bool) -> (bool, u8) {
-        let (reference, mask) = (self.reference.clamp(0, 255) as u8, self.value_mask as u8);
-        let passes = self.function.passes(reference & mask, old & mask);
-        let new = apply(
-            self.operations[if passes {
-                1 + usize::from(depth_passes)
-            } else {
-                0
-            }],
-            old,
-            reference,
+    /// The samples that pass both tests, and the bits of their stencil values that change.
+    #[inline(always)]
+    fn test(&self, old: u32x4, depth_passes: u32x4) -> (u32x4, u32x4) {
+        let [reference, mask, written] = [
+            self.reference.clamp(0, 255) as u32,
+            self.value_mask,
+            self.write_mask & 255,
+        ]
+        .map(u32x4::splat);
+        let own = passes(self.function, reference & mask, old & mask);
+        let [failed, hidden, passed] = self.operations;
+        let new = own.bitselect(
+            depth_passes.bitselect(apply(passed, old, reference), apply(hidden, old, reference)),
+            apply(failed, old, reference),
         );
-        (
-            passes && depth_passes,
-            old & !self.write_mask as u8 | new & self.write_mask as u8,
-        )
+        (own & depth_passes, (old ^ new) & written)
     }
 }
 
@@ -75,85 +81,89 @@ impl DepthStage {
         })
     }
 
-    /// Tests the samples of a quad that are in `mask`, writes the results, and gives those that pass.
+    fn largest(&self) -> u32 {
+        ((1u64 << self.channel.bits) - 1) as u32
+    }
+
+    /// Each lane's depth, in the bits of the first word of a texel where it is stored.
     #[inline(always)]
+    pub(super) fn encode(&self, depth: impl Fn(usize) -> f32) -> Row {
+        let ([low, high], mut row) = (self.range, Row::ZERO);
+        let clamped = |lane: usize| {
+            let floor = if depth(lane) > low { depth(lane) } else { low };
+            if floor < high { floor } else { high }
+        };
+        if self.channel.encoding == Encoding::Float {
+            // The bits of floats that are not negative have the same order as the floats.
+            for lane in 0..LANES {
+                row.0[lane] = clamped(lane).to_bits();
+            }
+        } else {
+            let (largest, rounder) = (f64::from(self.largest()), (1u64 << 52) as f64);
+            for lane in 0..LANES {
+                let rounded = f64::from(clamped(lane)).mul_add(largest, rounder);
+                row.0[lane] = (rounded.to_bits() as u32) << self.channel.offset;
+            }
+        }
+        row
+    }
+
+    /// Tests the samples of `mask`, writes the results, and gives those that pass. `backs` has a bit
+    /// for each quad of a back face.
     pub(super) fn test(
         &self,
         plane: &mut Plane,
-        quad: Quad,
+        footprint: Footprint,
         sample: usize,
-        depths: [f32; 4],
-        mask: u8,
-        front: bool,
-    ) -> u8 {
-        let (step, [low, high]) = (plane.samples * usize::from(plane.format.bytes), self.range);
-        let start = usize::from(quad.y) * plane.stride
-            + usize::from(quad.x) * step
-            + sample * usize::from(plane.format.bytes);
-        let places = [
-            start,
-            start + step,
-            start + plane.stride,
-            start + plane.stride + step,
-        ];
-        let largest = ((1u64 << self.channel.bits) - 1) as u32;
-        // The bits of floats that are not negative have the same order as the floats.
-        let new: [u32; 4] = from_fn(|lane| {
-            let floor = if depths[lane] > low {
-                depths[lane]
-            } else {
-                low
-            };
-            let depth = if floor < high { floor } else { high };
-            match self.channel.encoding {
-                Encoding::Float => depth.to_bits(),
-                _ => f64::from(depth)
-                    .mul_add(largest.into(), (1u64 << 52) as f64)
-                    .to_bits() as u32,
-            }
-        });
-        match plane.format.bytes {
-            1 => self.test_texels::<1>(plane.bytes, places, new, largest, mask, front),
-            2 => self.test_texels::<2>(plane.bytes, places, new, largest, mask, front),
-            4 => self.test_texels::<4>(plane.bytes, places, new, largest, mask, front),
-            _ => self.test_texels::<8>(plane.bytes, places, new, largest, mask, front),
-        }
+        (depths, backs): (&Row, u16),
+        mask: u64,
+    ) -> u64 {
+        let test = match (plane.format.bytes, self.stencil.is_some()) {
+            (1, _) => Self::test_texels::<1, true>,
+            (2, _) => Self::test_texels::<2, false>,
+            (4, false) => Self::test_texels::<4, false>,
+            (4, true) => Self::test_texels::<4, true>,
+            _ => Self::test_texels::<8, true>,
+        };
+        test(self, plane, footprint, sample, (depths, backs), mask)
     }
 
-    #[inline(always)]
-    fn test_texels<const BYTES: usize>(
+    fn test_texels<const BYTES: usize, const MAY_HAVE_STENCIL: bool>(
         &self,
-        bytes: &mut [u8],
-        places: [usize; 4],
-        new: [u32; 4],
-        largest: u32,
-        mask: u8,
-        front: bool,
-    ) -> u8 {
-        let (shift, mut passed) = (self.channel.offset, 0);
-        for lane in (0..4).filter(|lane| mask >> lane & 1 != 0) {
-            let texel = &mut bytes[places[lane]..][..BYTES];
-            let [low, high, ..] = words_of::<BYTES>(texel);
-            let (mut bits, old) = (
-                u64::from(low) | u64::from(high) << 32,
-                low >> shift & largest,
-            );
-            // A comparison's three bits say whether it passes for less, for equal and for greater.
-            let order = u8::from(new[lane] >= old) + u8::from(new[lane] > old);
-            let mut passes = self.function as u8 >> order & 1 != 0;
-            if let Some((faces, offset)) = &self.stencil {
-                let stencil;
-                (passes, stencil) = faces[usize::from(!front)].test((bits >> offset) as u8, passes);
-                bits = bits & !(0xff << offset) | u64::from(stencil) << offset;
-            }
-            let change = if passes && self.writes_depth {
-                old ^ new[lane]
-            } else {
-                0
-            };
-            texel.copy_from_slice(&(bits ^ u64::from(change) << shift).to_le_bytes()[..BYTES]);
-            passed |= u8::from(passes) << lane;
-        }
+        plane: &mut Plane,
+        footprint: Footprint,
+        sample: usize,
+        (depths, backs): (&Row, u16),
+        mask: u64,
+    ) -> u64 {
+        let field = u32x4::splat(self.largest() << self.channel.offset);
+        let written = if self.writes_depth {
+            field
+        } else {
+            u32x4::ZERO
+        };
+        let (function, mut passed) = (self.function, 0);
+        footprint.visit::<BYTES>(
+            plane,
+            sample,
+            mask,
+            #[inline(always)]
+            |index, mut words: QuadWords| {
+                let (new, live) = (quad_of(depths, index), quad_mask(mask, index));
+                let mut survivors = live & passes(function, new, words[0] & field);
+                if let Some((faces, offset)) = self.stencil.as_ref().filter(|_| MAY_HAVE_STENCIL) {
+                    let (word, shift) = (&mut words[BYTES / 8], u32::from(offset % 32));
+                    let old = (*word >> shift) & u32x4::splat(255);
+                    let change;
+                    (survivors, change) =
+                        faces[usize::from(backs >> index & 1)].test(old, survivors);
+                    *word ^= (change & live) << shift;
+                }
+                words[0] ^= (words[0] ^ new) & survivors & written;
+                passed |= u64::from(survivors.to_bitmask()) << (4 * index);
+                Some(words)
+            },
+        );
         passed
     }
 }

@@ -6,8 +6,11 @@
 use driver::CompiledStage;
 use nir_core::Interpolation;
 use nir_link::{SystemValue, Varying, WaveLayout};
-use sim_runtime::{Row, Wave};
+use sim_runtime::{LANES, Row, Wave};
+use wide::f32x4;
 
+use super::coverage::LANE_POSITIONS;
+use super::footprint::Footprint;
 use super::primitive::*;
 use crate::gl::{FLAT, SAMPLE_SHADING, VERTEX_PROGRAM_TWO_SIDE};
 use crate::pixels::{HALF, codec};
@@ -50,6 +53,34 @@ pub(super) struct Place {
     pub bottom: i32,
     pub sample: u32,
     pub sample_offset: [i32; 2],
+}
+
+impl Place {
+    /// The distance of a quad from the low corner of its primitive's bounds.
+    #[inline(always)]
+    pub fn distance(&self, quad: Quad, primitive: &Primitive) -> [f32; 2] {
+        let low = primitive.bounds.low;
+        [
+            (i32::from(quad.x) - low[0]) as f32,
+            (i32::from(quad.y) + self.bottom - low[1]) as f32,
+        ]
+    }
+
+    /// That of the sample from its pixel's centre.
+    #[inline(always)]
+    pub fn shift(&self) -> [f32; 2] {
+        self.sample_offset.map(|at| at as f32 / PIXEL as f32)
+    }
+}
+
+/// `N` lanes of one primitive.
+struct Run<'a, const N: usize> {
+    primitive: &'a Primitive,
+    /// The first lane.
+    start: usize,
+    /// Each lane's distance from the low corner of the bounds.
+    x: [f32; N],
+    y: [f32; N],
 }
 
 #[inline(always)]
@@ -124,67 +155,125 @@ impl Interpolator {
         }
     }
 
+    #[inline(always)]
+    fn shift(&self, place: &Place) -> [f32; 2] {
+        if self.per_sample {
+            place.shift()
+        } else {
+            [0.0; 2]
+        }
+    }
+
     /// Fills the lanes of some quads, a run from one primitive at a time.
     #[inline(always)]
     pub(super) fn fill(
         &self,
-        quads: &[Quad],
+        footprint: Footprint,
         primitives: &[Primitive],
         vertices: &Vertices,
         place: &Place,
         wave: &mut Wave,
     ) {
+        let quads = match footprint {
+            Footprint::Quads(quads) => quads,
+            Footprint::Block(first) => {
+                let primitive = &primitives[first.primitive as usize];
+                let (corner, shift) = (place.distance(first, primitive), self.shift(place));
+                let mut run = Run {
+                    primitive,
+                    start: 0,
+                    x: [0.0; LANES],
+                    y: [0.0; LANES],
+                };
+                for (axis, row) in [&mut run.x, &mut run.y].into_iter().enumerate() {
+                    for (at, &way) in row.iter_mut().zip(&LANE_POSITIONS[axis]) {
+                        *at = way as f32 + (corner[axis] + shift[axis]);
+                    }
+                }
+                return self.fill_run(&run, vertices, place, wave);
+            }
+        };
         let mut start = 0;
         while let Some(first) = quads.get(start) {
             let (primitive, rest) = (&primitives[first.primitive as usize], &quads[start..]);
-            // Quads come in the order of their primitives.
-            let reaches = |count: usize| {
-                rest.get(count - 1)
-                    .is_some_and(|last| last.primitive == first.primitive)
-            };
-            start += if reaches(QUADS) {
-                self.fill_run::<64>(rest, primitive, vertices, place, wave, 0)
-            } else if reaches(4) {
-                self.fill_run::<16>(rest, primitive, vertices, place, wave, 4 * start)
-            } else if reaches(2) {
-                self.fill_run::<8>(rest, primitive, vertices, place, wave, 4 * start)
+            // A run may go past the primitive's last quad, since later runs write those lanes again.
+            let own = rest
+                .iter()
+                .take(8)
+                .take_while(|quad| quad.primitive == first.primitive)
+                .count();
+            let room = QUADS - start;
+            start += if own > 4 && room >= 8 {
+                self.fill_run(
+                    &self.run::<32>(rest, primitive, place, start),
+                    vertices,
+                    place,
+                    wave,
+                );
+                own
+            } else if room >= 4 {
+                self.fill_run(
+                    &self.run::<16>(rest, primitive, place, start),
+                    vertices,
+                    place,
+                    wave,
+                );
+                own.min(4)
             } else {
-                self.fill_run::<4>(rest, primitive, vertices, place, wave, 4 * start)
+                self.fill_run(
+                    &self.run::<4>(rest, primitive, place, start),
+                    vertices,
+                    place,
+                    wave,
+                );
+                1
             };
         }
     }
 
-    /// Fills `N` lanes from `start` on, and gives the number of quads that this was.
+    /// The lanes of the first quads, the first of which has this number in its wave.
+    #[inline(always)]
+    fn run<'a, const N: usize>(
+        &self,
+        quads: &[Quad],
+        primitive: &'a Primitive,
+        place: &Place,
+        number: usize,
+    ) -> Run<'a, N> {
+        let [x, y] = self.shift(place);
+        let (across, up) = (
+            f32x4::from_array([x, x + 1.0, x, x + 1.0]),
+            f32x4::from_array([y, y, y + 1.0, y + 1.0]),
+        );
+        let mut run = Run {
+            primitive,
+            start: 4 * number,
+            x: [0.0; N],
+            y: [0.0; N],
+        };
+        for index in 0..N / 4 {
+            let [left, bottom] = place.distance(quads[index.min(quads.len() - 1)], primitive);
+            run.x.as_chunks_mut().0[index] = (across + left).to_array();
+            run.y.as_chunks_mut().0[index] = (up + bottom).to_array();
+        }
+        run
+    }
+
     #[inline(always)]
     fn fill_run<const N: usize>(
         &self,
-        quads: &[Quad],
-        primitive: &Primitive,
+        run: &Run<N>,
         vertices: &Vertices,
         place: &Place,
         wave: &mut Wave,
-        start: usize,
-    ) -> usize {
-        let low = primitive.bounds.low;
-        let shift = if self.per_sample {
-            place.sample_offset.map(|at| at as f32 / PIXEL as f32)
-        } else {
-            [0.0; 2]
-        };
-        // Each lane's distance from the low corner of the bounds.
-        let (mut x, mut y) = ([0.0; N], [0.0; N]);
-        for ((quad, x), y) in quads[..N / 4]
-            .iter()
-            .zip(x.as_chunks_mut().0)
-            .zip(y.as_chunks_mut().0)
-        {
-            let (left, bottom) = (
-                (i32::from(quad.x) - low[0]) as f32,
-                (i32::from(quad.y) + place.bottom - low[1]) as f32,
-            );
-            *x = [left, left + 1.0, left, left + 1.0].map(|x| x + shift[0]);
-            *y = [bottom, bottom, bottom + 1.0, bottom + 1.0].map(|y| y + shift[1]);
-        }
+    ) {
+        let &Run {
+            primitive,
+            start,
+            ref x,
+            ref y,
+        } = run;
+        let (low, shift) = (primitive.bounds.low, self.shift(place));
         let [centre, y_sign, y_origin] = self.window;
         for &(value, component, word) in &self.system {
             let (target, axis) = (
@@ -222,20 +311,18 @@ impl Interpolator {
             }
         }
         if !self.inputs.is_empty() {
-            self.fill_varyings([&x, &y], primitive, vertices, wave, start);
+            self.fill_varyings(run, vertices, wave);
         }
-        N / 4
     }
 
     #[inline(always)]
-    fn fill_varyings<const N: usize>(
-        &self,
-        [x, y]: [&[f32; N]; 2],
-        primitive: &Primitive,
-        vertices: &Vertices,
-        wave: &mut Wave,
-        start: usize,
-    ) {
+    fn fill_varyings<const N: usize>(&self, run: &Run<N>, vertices: &Vertices, wave: &mut Wave) {
+        let &Run {
+            primitive,
+            start,
+            ref x,
+            ref y,
+        } = run;
         let (mut s, mut t) = ([0.0; N], [0.0; N]);
         for lane in 0..N {
             (s[lane], t[lane]) = (

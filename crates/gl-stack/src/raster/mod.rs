@@ -2,9 +2,10 @@
 //!
 //! [`setup`] clips each primitive and turns it into [`Primitive`]s: bounds, up to three edges, and
 //! planes. The framebuffer is cut into bands of rows, which threads own one at a time. Within a
-//! band, primitives are drawn in order: [`coverage`] finds their 2x2 quads, which are packed into
-//! waves whatever primitive they come from; [`interpolate`] fills the waves; the shader runs; and
-//! [`depth`] and [`color`] write the results. No result depends on the threads or the vector width.
+//! band, primitives are drawn in order: [`coverage`] finds their 8x8 blocks. A well covered one is a
+//! wave, and the 2x2 quads of the others are packed into waves whatever primitive they come from.
+//! [`interpolate`] fills the waves; the shader runs; and [`depth`] and [`color`] write the results to
+//! their [`footprint`]s. No result depends on the threads or the vector width.
 
 mod band;
 mod blend;
@@ -12,6 +13,7 @@ mod clip;
 mod color;
 mod coverage;
 mod depth;
+mod footprint;
 mod interpolate;
 mod primitive;
 mod setup;
