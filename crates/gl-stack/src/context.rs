@@ -19,6 +19,8 @@ pub(crate) struct Shared {
     pub renderbuffers: Names<Texture>,
     pub samplers: Names<SamplerState>,
     pub programs: ProgramNames,
+    /// Every fence is signalled from the start, and so has no state.
+    pub fences: Names<()>,
 }
 
 /// A GL context.

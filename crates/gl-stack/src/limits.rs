@@ -28,6 +28,20 @@ pub(crate) const SUBPIXEL_BITS: u32 = 8;
 pub(crate) fn query(name: u32) -> Option<State> {
     Some(match name {
         gl::MAX_VIEWPORT_DIMS => [MAX_TEXTURE_SIZE; 2].into(),
+        gl::VIEWPORT_BOUNDS_RANGE => {
+            let most = 2 * MAX_TEXTURE_SIZE as i32;
+            [-most, most - 1].into()
+        }
+        gl::POINT_SIZE_GRANULARITY | gl::LINE_WIDTH_GRANULARITY => {
+            0.5f32.powi(SUBPIXEL_BITS as i32).into()
+        }
+        gl::POINT_FADE_THRESHOLD_SIZE => 1.into(),
+        gl::MIN_FRAGMENT_INTERPOLATION_OFFSET => (-0.5).into(),
+        gl::MAX_FRAGMENT_INTERPOLATION_OFFSET => 0.5.into(),
+        gl::RESET_NOTIFICATION_STRATEGY => gl::NO_RESET_NOTIFICATION.into(),
+        gl::CLIP_ORIGIN => gl::LOWER_LEFT.into(),
+        gl::CLIP_DEPTH_MODE => gl::NEGATIVE_ONE_TO_ONE.into(),
+        gl::COMPRESSED_TEXTURE_FORMATS | gl::PROGRAM_BINARY_FORMATS => [0; 0].into(),
         gl::POINT_SIZE_RANGE | gl::ALIASED_POINT_SIZE_RANGE => [1.0, MAX_POINT_SIZE].into(),
         gl::SMOOTH_LINE_WIDTH_RANGE | gl::ALIASED_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),
         gl::MIN_PROGRAM_TEXEL_OFFSET | gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET => {
@@ -105,6 +119,7 @@ fn count(name: u32) -> Option<u32> {
         | gl::MAX_SERVER_WAIT_TIMEOUT
         | gl::DOUBLEBUFFER
         | gl::STEREO
+        | gl::VIEWPORT_SUBPIXEL_BITS
         | gl::MAX_FRAMEBUFFER_SAMPLES
         | gl::MAX_FRAMEBUFFER_LAYERS => 0,
         gl::MAX_VARYING_VECTORS => MAX_VARYING_VECTORS,
@@ -129,7 +144,8 @@ fn count(name: u32) -> Option<u32> {
         gl::MAX_COMPUTE_WORK_GROUP_INVOCATIONS => MAX_COMPUTE_WORK_GROUP_INVOCATIONS,
         gl::MAX_COMPUTE_SHARED_MEMORY_SIZE => MAX_COMPUTE_SHARED_MEMORY_SIZE,
         gl::MAX_TEXTURE_BUFFER_SIZE => MAX_TEXTURE_BUFFER_SIZE,
-        gl::SUBPIXEL_BITS => SUBPIXEL_BITS,
+        gl::MIN_MAP_BUFFER_ALIGNMENT => 64,
+        gl::SUBPIXEL_BITS | gl::FRAGMENT_INTERPOLATION_OFFSET_BITS => SUBPIXEL_BITS,
         gl::MAX_VERTEX_UNIFORM_COMPONENTS
         | gl::MAX_FRAGMENT_UNIFORM_COMPONENTS
         | gl::MAX_COMPUTE_UNIFORM_COMPONENTS => MAX_UNIFORM_COMPONENTS,

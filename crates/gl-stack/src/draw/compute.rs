@@ -87,6 +87,9 @@ impl Context {
                 "{count} workgroups are past an axis's limit of {limit}"
             );
         }
+        if self.queries.discards() {
+            return Ok(());
+        }
         let size = interface.workgroup_size;
         let waves = (size.iter().product::<u32>() as usize).div_ceil(LANES);
         let (count, limit) = (

@@ -164,6 +164,13 @@ impl Fetch {
         })
     }
 
+    /// All four components for a vertex, given as its number and instance.
+    pub fn value(&self, vertex: [u32; 2], base_instance: u32) -> [f64; 4] {
+        self.array.as_ref().map_or(self.current, |array| {
+            array.element(array.address(vertex, base_instance))
+        })
+    }
+
     /// Fills a lane for each vertex, given as its number and instance.
     pub fn fill(&self, vertices: &[[u32; 2]], base_instance: u32, inputs: &mut [Row]) {
         let rows = &mut inputs[self.word..];
@@ -190,9 +197,7 @@ impl Fetch {
         }
         let width = self.scalar.packed_size() as usize / 4;
         for (lane, &vertex) in vertices.iter().enumerate() {
-            let value = self.array.as_ref().map_or(self.current, |array| {
-                array.element(array.address(vertex, base_instance))
-            });
+            let value = self.value(vertex, base_instance);
             for (rows, component) in rows.chunks_mut(width).zip(self.components.clone()) {
                 let bits = encode_scalar(self.scalar, value[component]);
                 rows.iter_mut()

@@ -135,6 +135,31 @@ impl Context {
         })
     }
 
+    /// What a draw feeds an attribute from a generic array: a value for each vertex of the first
+    /// instance, up to the first restart.
+    pub fn attribute_values(
+        &self,
+        attribute: &nir_link::Attribute,
+        location: u32,
+        draw: &Draw,
+    ) -> Result<Vec<[f64; 4]>> {
+        let slot = crate::objects::slot_index(crate::VertexArraySlot::Generic(location))?;
+        let (array, current) = (&self.arrays.bound, self.arrays.current[slot]);
+        let fetch = fetch::Fetch::new(attribute, 0, slot, &array.lock(), current)?;
+        let value = |vertex| fetch.value([vertex, 0], draw.base_instance);
+        Ok(match self.elements(draw)? {
+            Elements::Range(first, count) => (first..).take(count).map(value).collect(),
+            Elements::Indices {
+                indices,
+                base,
+                restart,
+            } => {
+                let run = indices.iter().take_while(|&&index| Some(index) != restart);
+                run.map(|index| value(index.wrapping_add(base))).collect()
+            }
+        })
+    }
+
     /// The programs of the two stages. No fragment stage means that nothing is rasterised.
     fn draw_programs(&mut self, has_samples: bool) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
         let only_computes = self.program.is_some() && self.stage_program(Stage::Compute).is_some();
@@ -228,6 +253,9 @@ impl Context {
             .filter(|_| self.api == Api::Compatibility || !(QUADS..=POLYGON).contains(&draw.mode));
         let corners = corners.ok_or_else(|| bad_enum("a primitive of this context", draw.mode))?;
         let elements = self.elements(draw)?;
+        if self.queries.discards() {
+            return Ok(());
+        }
         let array = self.vertex_array(Object::Bound(0))?;
         // Without a surface, a draw still runs its vertex shader, for transform feedback.
         let framebuffer = match self.framebuffer_status(Object::Bound(DRAW_FRAMEBUFFER))? {

@@ -252,6 +252,47 @@ impl Context {
         Ok(())
     }
 
+    /// The range that is to be bound to an indexed binding point.
+    pub(super) fn range_for_binding(
+        &self,
+        target: u32,
+        index: u32,
+        name: u32,
+        range: Option<(isize, isize)>,
+    ) -> Result<Option<BoundRange>> {
+        let (bindings, alignment) = indexed_limits(target)?;
+        below("binding", index, bindings)?;
+        let (offset, size) = checked_range(range.filter(|_| name != 0), alignment)?;
+        let whole_words = target != TRANSFORM_FEEDBACK_BUFFER || size.unwrap_or(0) % 4 == 0;
+        ensure!(
+            whole_words,
+            INVALID_VALUE,
+            "the size is not a multiple of 4"
+        );
+        let buffer = self.buffer_for_binding(name)?;
+        Ok(buffer.map(|buffer| BoundRange {
+            buffer,
+            offset,
+            size,
+        }))
+    }
+
+    /// Binds a range, or without one a whole buffer, as `glBindBuffersRange` does for each.
+    pub fn bind_indexed_buffer(
+        &mut self,
+        target: u32,
+        index: u32,
+        name: u32,
+        range: Option<(isize, isize)>,
+    ) -> Result {
+        match (target, self.range_for_binding(target, index, name, range)?) {
+            (TRANSFORM_FEEDBACK_BUFFER, range) => self.feedback.bound.lock().bind(index, range)?,
+            (_, Some(range)) => drop(self.buffers.indexed.insert((target, index), range)),
+            (_, None) => drop(self.buffers.indexed.remove(&(target, index))),
+        }
+        Ok(())
+    }
+
     /// `glBindBufferRange` with an offset and a size, or `glBindBufferBase` without.
     pub fn bind_buffer_range(
         &mut self,
@@ -260,25 +301,15 @@ impl Context {
         name: u32,
         range: Option<(isize, isize)>,
     ) -> Result {
-        let (bindings, alignment) = indexed_limits(target)?;
-        let slot = below("binding", index, bindings)?;
-        let (offset, size) = checked_range(range.filter(|_| name != 0), alignment)?;
-        if target == TRANSFORM_FEEDBACK_BUFFER {
-            self.feedback.bound.lock().check_inactive()?;
-        }
-        self.bind_buffer(target, name)?;
-        match (
-            target,
-            self.bound_buffer(target).map(|buffer| BoundRange {
-                buffer,
-                offset,
-                size,
-            }),
-        ) {
-            (TRANSFORM_FEEDBACK_BUFFER, range) => self.feedback.bound.lock().buffers[slot] = range,
-            (_, Some(range)) => drop(self.buffers.indexed.insert((target, index), range)),
-            (_, None) => drop(self.buffers.indexed.remove(&(target, index))),
-        }
+        self.bind_indexed_buffer(target, index, name, range)?;
+        self.bind_buffer(target, name)
+    }
+
+    /// Writes a result of GL's own, such as a query's, which immutable storage allows.
+    pub fn store_in_buffer(&mut self, buffer: Object, offset: isize, bytes: &[u8]) -> Result {
+        let offset = not_negative("offset", offset)?;
+        let store = self.buffer(buffer)?.lock().holding(offset, bytes.len())?;
+        store.all().write(offset, bytes);
         Ok(())
     }
 

@@ -18,9 +18,17 @@ pub(crate) struct Recording {
 pub(crate) struct Feedback {
     pub buffers: [Option<BoundRange>; limits::MAX_TRANSFORM_FEEDBACK_BUFFERS as usize],
     pub recording: Option<Recording>,
+    /// The vertices of the last recording that has ended.
+    recorded: Option<usize>,
 }
 
 impl Feedback {
+    pub fn bind(&mut self, index: u32, range: Option<BoundRange>) -> Result {
+        self.check_inactive()?;
+        self.buffers[index as usize] = range;
+        Ok(())
+    }
+
     pub fn check_inactive(&self) -> Result {
         ensure!(
             self.recording.is_none(),
@@ -124,12 +132,43 @@ impl Context {
 
     /// `glEndTransformFeedback`.
     pub fn end_transform_feedback(&mut self) -> Result {
-        let recording = self.feedback.bound.lock().recording.take();
+        let mut feedback = self.feedback.bound.lock();
+        let recording = feedback.recording.take();
         ensure!(
             recording.is_some(),
             INVALID_OPERATION,
             "transform feedback is not active"
         );
+        feedback.recorded = recording.map(|recording| recording.vertices_written);
         Ok(())
+    }
+
+    fn feedback_object(&self, name: u32) -> Result<Handle<Feedback>> {
+        match name {
+            0 => Ok(self.feedback.default.clone()),
+            _ => self.feedback.names.get("transform feedback object", name),
+        }
+    }
+
+    /// `glTransformFeedbackBufferRange` with an offset and a size, or `…Base` without.
+    pub fn feedback_buffer(
+        &mut self,
+        name: u32,
+        index: u32,
+        buffer: u32,
+        range: Option<(isize, isize)>,
+    ) -> Result {
+        let feedback = self.feedback_object(name)?;
+        let range = self.range_for_binding(TRANSFORM_FEEDBACK_BUFFER, index, buffer, range)?;
+        feedback.lock().bind(index, range)
+    }
+
+    /// The count that `glDrawTransformFeedback` draws.
+    pub fn recorded_vertices(&self, name: u32) -> Result<i32> {
+        let feedback = self
+            .feedback_object(name)
+            .map_err(|cause| error!(INVALID_VALUE, "{}", cause.message))?;
+        let recorded = feedback.lock().recorded.map(|vertices| vertices as i32);
+        recorded.ok_or_else(|| error!(INVALID_OPERATION, "no recording has ended"))
     }
 }

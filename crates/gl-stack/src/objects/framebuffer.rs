@@ -387,6 +387,21 @@ impl Context {
         Ok(())
     }
 
+    /// `glGetFramebufferParameteriv`.
+    pub fn framebuffer_parameter(&self, framebuffer: Object, name: u32) -> Result<u32> {
+        let [width, height] = self.framebuffer(framebuffer)?.lock().default_size;
+        let samples = self.complete(framebuffer).map_or(0, |found| found.samples);
+        Ok(match name {
+            FRAMEBUFFER_DEFAULT_WIDTH => width,
+            FRAMEBUFFER_DEFAULT_HEIGHT => height,
+            SAMPLES => samples,
+            SAMPLE_BUFFERS => samples.min(1),
+            FRAMEBUFFER_DEFAULT_LAYERS..=FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS => 0,
+            DOUBLEBUFFER | STEREO => 0,
+            _ => return Err(bad_enum("a framebuffer parameter", name)),
+        })
+    }
+
     /// `glDrawBuffers` and `glDrawBuffer`.
     pub fn draw_buffers(&mut self, framebuffer: Object, buffers: &[u32]) -> Result {
         let framebuffer = self.framebuffer(framebuffer)?;

@@ -46,6 +46,7 @@ pub enum Kind {
     Query,
     Pipeline,
     TransformFeedback,
+    Fence,
 }
 
 impl Context {
@@ -55,6 +56,7 @@ impl Context {
             Kind::Texture => &self.shared.textures,
             Kind::Renderbuffer => &self.shared.renderbuffers,
             Kind::Sampler => &self.shared.samplers,
+            Kind::Fence => &self.shared.fences,
             Kind::Framebuffer => &self.framebuffers.names,
             Kind::VertexArray => &self.arrays.names,
             Kind::Query => &self.queries.names,
@@ -105,7 +107,7 @@ impl Context {
                 .active
                 .retain(|(_, query)| query.name() != name),
             Kind::Pipeline => unbind(&mut self.pipeline, self.pipelines.find(name).as_ref()),
-            Kind::VertexArray | Kind::TransformFeedback => {}
+            Kind::VertexArray | Kind::TransformFeedback | Kind::Fence => {}
         }
         self.names(kind).release(name);
         Ok(())

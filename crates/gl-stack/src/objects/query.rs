@@ -18,6 +18,8 @@ pub(crate) struct Queries {
     pub names: Names<Query>,
     /// With their targets.
     pub active: Vec<(u32, Handle<Query>)>,
+    /// During conditional rendering, whether commands take effect.
+    condition: Option<bool>,
     pub samples_passed: u64,
     pub primitives_generated: u64,
     pub primitives_written: u64,
@@ -29,6 +31,7 @@ impl Default for Queries {
         Self {
             names: Names::default(),
             active: Vec::new(),
+            condition: None,
             samples_passed: 0,
             primitives_generated: 0,
             primitives_written: 0,
@@ -37,16 +40,26 @@ impl Default for Queries {
     }
 }
 
+fn counts_samples(target: u32) -> bool {
+    matches!(
+        target,
+        SAMPLES_PASSED | ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE
+    )
+}
+
 impl Queries {
+    /// Whether conditional rendering drops draws, clears, blits and dispatches.
+    pub fn discards(&self) -> bool {
+        self.condition == Some(false)
+    }
+
     pub fn nanoseconds(&self) -> u64 {
         self.epoch.elapsed().as_nanos() as u64
     }
 
     fn counter(&self, target: u32) -> Result<u64> {
         Ok(match target {
-            SAMPLES_PASSED | ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE => {
-                self.samples_passed
-            }
+            _ if counts_samples(target) => self.samples_passed,
             PRIMITIVES_GENERATED => self.primitives_generated,
             TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN => self.primitives_written,
             TIME_ELAPSED => self.nanoseconds(),
@@ -134,5 +147,52 @@ impl Context {
             QUERY_TARGET => query.target.unwrap_or(NONE).into(),
             _ => return Err(bad_enum("a query parameter", name)),
         })
+    }
+
+    /// `glCreateQueries`.
+    pub fn create_query(&mut self, target: u32) -> Result<u32> {
+        if target != TIMESTAMP {
+            self.queries.counter(target)?;
+        }
+        Ok(self.queries.names.insert(Query {
+            target: Some(target),
+            value: 0,
+        }))
+    }
+
+    /// `glBeginConditionalRender`.
+    pub fn begin_conditional_render(&mut self, query: u32, mode: u32) -> Result {
+        if !(QUERY_WAIT..=QUERY_BY_REGION_NO_WAIT_INVERTED).contains(&mode) {
+            return Err(bad_enum("a mode of conditional rendering", mode));
+        }
+        ensure!(
+            self.queries.condition.is_none(),
+            INVALID_OPERATION,
+            "rendering is conditional already"
+        );
+        ensure!(
+            self.queries.names.find(query).is_some(),
+            INVALID_VALUE,
+            "{query} is not a query"
+        );
+        let target = self.query_parameter(query, QUERY_TARGET)? as u32;
+        ensure!(
+            counts_samples(target),
+            INVALID_OPERATION,
+            "query {query} does not count samples"
+        );
+        let passed = self.query_parameter(query, QUERY_RESULT)? != 0;
+        self.queries.condition = Some(passed != (mode >= QUERY_WAIT_INVERTED));
+        Ok(())
+    }
+
+    /// `glEndConditionalRender`.
+    pub fn end_conditional_render(&mut self) -> Result {
+        ensure!(
+            self.queries.condition.take().is_some(),
+            INVALID_OPERATION,
+            "rendering is not conditional"
+        );
+        Ok(())
     }
 }

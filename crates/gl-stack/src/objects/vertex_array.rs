@@ -315,20 +315,26 @@ impl Context {
         Ok(())
     }
 
-    /// `glVertexAttrib*`, `glColor*` and their like.
-    pub fn set_current_attribute(&mut self, slot: VertexArraySlot, value: [f64; 4]) -> Result {
-        self.arrays.current[slot_index(slot)?] = value;
-        Ok(())
-    }
-
-    /// `glGetVertexAttrib*`, and `glGetVertexAttribPointerv` as a number.
-    pub fn attribute_parameter(&self, index: u32, name: u32) -> Result<State> {
+    /// `glGetVertexAttrib*` and `glGetVertexArray*`, and `glGetVertexAttribPointerv` as a number.
+    pub fn attribute_parameter(&self, array: Object, index: u32, name: u32) -> Result<State> {
         let slot = slot_index(VertexArraySlot::Generic(index))?;
-        let array = self.arrays.bound.lock();
+        let array = match array {
+            Object::Bound(_) => self.arrays.bound.clone(),
+            _ => self.vertex_array(array)?,
+        };
+        let array = array.lock();
         let attribute = &array.attributes[slot];
         let (format, binding) = (attribute.format, &array.bindings[attribute.binding]);
         Ok(match (name, &binding.source) {
             (CURRENT_VERTEX_ATTRIB, _) => self.arrays.current[slot].into(),
+            (ELEMENT_ARRAY_BUFFER_BINDING, _) => super::bound_name(&array.elements).into(),
+            (VERTEX_BINDING_OFFSET, _) => (array.bindings[slot].offset as f64).into(),
+            (VERTEX_BINDING_STRIDE, _) => (array.bindings[slot].stride as f64).into(),
+            (VERTEX_BINDING_DIVISOR, _) => array.bindings[slot].divisor.into(),
+            (VERTEX_BINDING_BUFFER, _) => match &array.bindings[slot].source {
+                Some(Source::Buffer(buffer)) => buffer.name().into(),
+                _ => 0.into(),
+            },
             (VERTEX_ATTRIB_ARRAY_ENABLED, _) => attribute.enabled.into(),
             (VERTEX_ATTRIB_ARRAY_SIZE, _) => format.size.into(),
             (VERTEX_ATTRIB_ARRAY_TYPE, _) => format.ty.into(),

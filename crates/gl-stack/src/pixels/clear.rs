@@ -52,6 +52,10 @@ impl Context {
         }
     }
 
+    fn ignores_clears(&self) -> bool {
+        self.state.is_on(RASTERIZER_DISCARD) || self.queries.discards()
+    }
+
     fn clear_color_buffer(&self, framebuffer: &Complete, index: usize, color: Texel) {
         if let Some(target) = framebuffer.draw_target(index) {
             let (format, area) = (
@@ -106,7 +110,7 @@ impl Context {
             "{buffers:#x} has unknown buffers"
         );
         let (framebuffer, state) = (self.complete(Object::Bound(DRAW_FRAMEBUFFER))?, &self.state);
-        let asked = |bit| buffers & bit != 0 && !state.is_on(RASTERIZER_DISCARD);
+        let asked = |bit| buffers & bit != 0 && !self.ignores_clears();
         for index in (0..DRAW_BUFFERS).filter(|_| asked(COLOR_BUFFER_BIT)) {
             self.clear_color_buffer(&framebuffer, index, state.clear_color.map(f32::to_bits));
         }
@@ -123,7 +127,7 @@ impl Context {
     pub fn clear_buffer(&mut self, framebuffer: Object, value: ClearValue) -> Result {
         let framebuffer = self.complete(framebuffer)?;
         match value {
-            _ if self.state.is_on(RASTERIZER_DISCARD) => {}
+            _ if self.ignores_clears() => {}
             ClearValue::Color(index, color) => {
                 self.clear_color_buffer(
                     &framebuffer,

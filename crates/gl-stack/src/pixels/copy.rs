@@ -212,7 +212,7 @@ impl Context {
         Ok(())
     }
 
-    /// `glCopyTexImage2D`.
+    /// `glCopyTexImage*D`.
     pub fn copy_tex_image(
         &mut self,
         target: u32,
@@ -231,7 +231,12 @@ impl Context {
         // No pixels come from the client, whatever buffer is bound for them.
         let unpack_buffer = crate::objects::bound_name(&self.bound_buffer(PIXEL_UNPACK_BUFFER));
         self.bind_buffer(PIXEL_UNPACK_BUFFER, 0)?;
-        let defined = self.tex_image(target, level, format, &area[2..], layout, &Offset(0));
+        let size = if target == TEXTURE_1D {
+            &area[2..3]
+        } else {
+            &area[2..]
+        };
+        let defined = self.tex_image(target, level, format, size, layout, &Offset(0));
         self.bind_buffer(PIXEL_UNPACK_BUFFER, unpack_buffer)
             .and(defined)?;
         let (texture, face) = self.texture_or_face(Object::Bound(target))?;
@@ -375,6 +380,9 @@ impl Context {
                 INVALID_OPERATION,
                 "the depth or stencil formats differ"
             );
+        }
+        if self.queries.discards() {
+            return Ok(());
         }
         let mapping = Mapping {
             from: from.1,

@@ -145,3 +145,35 @@ impl InternalFormat {
         }
     }
 }
+
+impl crate::Context {
+    /// `glGetInternalformat*v`. A format that cannot be multisampled has no list of sample counts.
+    pub fn format_parameter(&self, target: u32, format: u32, name: u32) -> Result<Option<u32>> {
+        let multisampled = matches!(
+            target,
+            RENDERBUFFER | TEXTURE_2D_MULTISAMPLE | TEXTURE_2D_MULTISAMPLE_ARRAY
+        );
+        if !multisampled {
+            self.texture(crate::Object::Bound(target))?;
+        }
+        let found = InternalFormat::find(format);
+        let renderable = found.is_some_and(InternalFormat::is_renderable);
+        Ok(Some(match name {
+            SAMPLES => {
+                return Ok((multisampled && renderable).then_some(crate::limits::MAX_SAMPLES));
+            }
+            NUM_SAMPLE_COUNTS => (multisampled && renderable).into(),
+            INTERNALFORMAT_SUPPORTED => found.is_some().into(),
+            INTERNALFORMAT_PREFERRED => found.map_or(NONE, |_| format),
+            COLOR_RENDERABLE => (renderable && found.is_some_and(InternalFormat::is_color)).into(),
+            DEPTH_RENDERABLE => found.is_some_and(InternalFormat::has_depth).into(),
+            STENCIL_RENDERABLE => found.is_some_and(InternalFormat::has_stencil).into(),
+            _ => {
+                return Err(bad_enum(
+                    "a parameter of a format that is implemented",
+                    name,
+                ));
+            }
+        }))
+    }
+}

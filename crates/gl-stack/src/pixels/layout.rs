@@ -154,11 +154,19 @@ pub(crate) fn buffer_texel(
     layout: (u32, u32),
     data: &dyn Pointer,
 ) -> Result<Vec<u8>> {
-    let internal = InternalFormat::for_buffer(internal)?;
+    converted_texel(InternalFormat::for_buffer(internal)?, layout, data)
+}
+
+/// One texel of the client's, as it is stored. A null pointer gives zeros.
+pub(super) fn converted_texel(
+    internal: InternalFormat,
+    layout: (u32, u32),
+    data: &dyn Pointer,
+) -> Result<Vec<u8>> {
     let given = source_format(layout, internal)?;
     let mut texel = vec![0; internal.texels.bytes.into()];
     if let Some(bytes) = data.bytes(given.bytes.into()) {
-        codec::convert(given, bytes, internal.texels, &mut texel);
+        codec::convert(given, bytes, internal.texels.linear(), &mut texel);
     }
     Ok(texel)
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sim_runtime::{Format, Image};
 
-use super::layout::{client_format, source_format};
+use super::layout::{client_format, converted_texel, source_format};
 use super::{InternalFormat, codec};
 use crate::error::{bad_enum, below, ensure, error, not_negative};
 use crate::gl::*;
@@ -344,6 +344,31 @@ impl Context {
         Ok(())
     }
 
+    fn download(
+        &self,
+        level: &mut Level,
+        region: Region,
+        layout: (u32, u32),
+        is_3d: bool,
+        data: &mut dyn PointerMut,
+    ) -> Result {
+        ensure!(
+            level.samples == 0,
+            INVALID_OPERATION,
+            "a multisample texture cannot be read back"
+        );
+        let (stored, wanted) = (
+            level.format.texels.linear(),
+            client_format(layout, level.format)?,
+        );
+        let layout = self.pack.layout(region.size, wanted.bytes, is_3d)?;
+        self.pack_into(layout, data, |bytes| {
+            level.for_each_row(region, |row, y, z| {
+                codec::convert(stored, row, wanted, &mut bytes[layout.row(y, z)])
+            });
+        })
+    }
+
     /// `glGetTexImage`.
     pub fn get_tex_image(
         &mut self,
@@ -354,32 +379,56 @@ impl Context {
     ) -> Result {
         let (texture, face) = self.texture_or_face(texture)?;
         let mut texture = texture.lock();
-        let number = texture.check_level(level)?;
-        let Some(level) = texture
-            .levels
-            .get_mut(number as usize)
-            .and_then(Option::as_mut)
-        else {
+        texture.check_level(level)?;
+        let is_3d = axes(texture.target).0 == 3;
+        let Ok(level) = texture.level_mut(level) else {
             return Ok(());
         };
-        ensure!(
-            level.samples == 0,
-            INVALID_OPERATION,
-            "a multisample texture cannot be read back"
-        );
-        let ([width, height, depth], stored) = (level.image.size(), level.format.texels.linear());
+        let [width, height, depth] = level.image.size();
         let region = Region {
             offset: [0, 0, face.unwrap_or(0)],
             size: [width, height, face.map_or(depth, |_| 1)],
         };
-        let wanted = client_format(layout, level.format)?;
-        let layout = self
-            .pack
-            .layout(region.size, wanted.bytes, region.size[2] > 1)?;
-        self.pack_into(layout, data, |bytes| {
-            level.for_each_row(region, |row, y, z| {
-                codec::convert(stored, row, wanted, &mut bytes[layout.row(y, z)])
-            });
-        })
+        self.download(level, region, layout, is_3d || region.size[2] > 1, data)
+    }
+
+    /// `glGetTextureSubImage`, for an offset and a size.
+    pub fn get_tex_sub_image(
+        &mut self,
+        name: u32,
+        level: i32,
+        (offset, size): ([i32; 3], [i32; 3]),
+        layout: (u32, u32),
+        data: &mut dyn PointerMut,
+    ) -> Result {
+        let texture = self.texture(Object::Named(name))?;
+        let mut texture = texture.lock();
+        let is_3d = axes(texture.target).0 == 3 || texture.target == TEXTURE_CUBE_MAP;
+        let level = texture.level_mut(level)?;
+        self.download(level, level.region(offset, size)?, layout, is_3d, data)
+    }
+
+    /// `glClearTexSubImage` with an offset and a size, or `glClearTexImage` without.
+    pub fn clear_tex_image(
+        &mut self,
+        name: u32,
+        level: i32,
+        region: Option<([i32; 3], [i32; 3])>,
+        layout: (u32, u32),
+        data: &dyn Pointer,
+    ) -> Result {
+        let texture = self.texture(Object::Named(name))?;
+        let mut texture = texture.lock();
+        let level = texture.level_mut(level)?;
+        let texel = converted_texel(level.format, layout, data)?;
+        let (offset, size) = region.unwrap_or(([0; 3], level.image.size().map(|n| n as i32)));
+        let region = level
+            .region(offset, size)
+            .map_err(|cause| error!(INVALID_OPERATION, "{}", cause.message))?;
+        level.for_each_row(region, |row, _, _| {
+            row.chunks_mut(texel.len())
+                .for_each(|old| old.copy_from_slice(&texel))
+        });
+        Ok(())
     }
 }

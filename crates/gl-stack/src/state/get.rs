@@ -64,7 +64,8 @@ macro_rules! from_number {
 from_number!(bool, i32, u32, f32, f64);
 
 /// Each buffer target, and the query for what is bound to it.
-const BUFFER_QUERIES: [(u32, u32); 13] = [
+const BUFFER_QUERIES: [(u32, u32); 14] = [
+    (QUERY_BUFFER, QUERY_BUFFER_BINDING),
     (ARRAY_BUFFER, ARRAY_BUFFER_BINDING),
     (ELEMENT_ARRAY_BUFFER, ELEMENT_ARRAY_BUFFER_BINDING),
     (COPY_READ_BUFFER, COPY_READ_BUFFER_BINDING),
@@ -182,6 +183,13 @@ impl Context {
             IMAGE_BINDING_LAYER => image()?.and_then(|image| image.layer).unwrap_or(0).into(),
             IMAGE_BINDING_ACCESS => image()?.map_or(READ_ONLY, |image| image.access).into(),
             IMAGE_BINDING_FORMAT => image()?.map_or(R8, |image| image.format.name).into(),
+            VERTEX_BINDING_OFFSET
+            | VERTEX_BINDING_STRIDE
+            | VERTEX_BINDING_DIVISOR
+            | VERTEX_BINDING_BUFFER => {
+                self.attribute_parameter(Object::Bound(VERTEX_ARRAY), index, name)?
+            }
+            BLEND => self.is_enabled(name, Some(index))?.into(),
             VIEWPORT | SCISSOR_BOX | DEPTH_RANGE => {
                 below("viewport", index, 1).and_then(|_| self.get(name))?
             }
@@ -228,6 +236,7 @@ impl Context {
         Some(match name {
             MAJOR_VERSION => self.version()[0].into(),
             MINOR_VERSION => self.version()[1].into(),
+            NUM_SHADING_LANGUAGE_VERSIONS => (self.language_versions().len() as u32).into(),
             NUM_EXTENSIONS => (self.extensions().len() as u32).into(),
             CONTEXT_PROFILE_MASK if self.api == Api::Core => CONTEXT_CORE_PROFILE_BIT.into(),
             CONTEXT_PROFILE_MASK => CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),

@@ -17,6 +17,7 @@ pub(crate) struct Legacy {
     /// Those that have been set, by their light, face, `GL_FOG` or `GL_LIGHTING` and their name.
     parameters: BTreeMap<(u32, u32), [f64; 4]>,
     client_texture_unit: u32,
+    pub(super) immediate: Option<super::immediate::Immediate>,
 }
 
 /// The first value of a parameter, and how many numbers it has.

@@ -1,6 +1,7 @@
 //! The state that is not in any object.
 
 mod get;
+mod immediate;
 mod legacy;
 mod matrix;
 mod set;

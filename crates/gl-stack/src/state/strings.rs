@@ -76,4 +76,24 @@ impl Context {
             _ => return Err(bad_enum("a string of this context", name)),
         })
     }
+
+    /// The `#version` lines that it takes.
+    pub fn language_versions(&self) -> &'static [&'static str] {
+        let all = &[
+            "100", "300 es", "310 es", "110", "120", "130", "140", "150 core", "330 core",
+            "400 core", "410 core", "420 core", "430 core",
+        ];
+        if self.api == Api::Es { &all[..3] } else { all }
+    }
+
+    /// `glGetShaderPrecisionFormat`: the logarithms of the range's two ends, and the precision.
+    pub fn precision_format(&self, ty: u32) -> Result<[i32; 3]> {
+        let has_halves = self.compiler.options().profile.target.mediump_is_16_bit;
+        match ty {
+            LOW_FLOAT | MEDIUM_FLOAT if has_halves => Ok([15, 15, 10]),
+            LOW_FLOAT | MEDIUM_FLOAT | HIGH_FLOAT => Ok([127, 127, 23]),
+            LOW_INT | MEDIUM_INT | HIGH_INT => Ok([31, 30, 0]),
+            _ => Err(bad_enum("a type with a precision", ty)),
+        }
+    }
 }
