@@ -1,0 +1,116 @@
+//! Writes the C side of each GL call, and EGL's enumerants, from the Khronos registry.
+
+use std::fmt::{self, Write};
+use std::path::PathBuf;
+
+use gl_generator::{Api, Cmd, Fallbacks, Profile, Registry};
+
+/// The Rust type with the same layout as one of the registry's.
+fn rust_type(ty: &str) -> String {
+    if ty.starts_with("*const *mut ") {
+        return "Out<usize>".to_owned();
+    } else if let Some(pointee) = ty.strip_prefix("*const ") {
+        return format!("In<{}>", rust_type(pointee));
+    } else if let Some(pointee) = ty.strip_prefix("*mut ") {
+        return format!("Out<{}>", rust_type(pointee));
+    }
+    let name = match ty.trim_start_matches("types::") {
+        "()" => "()",
+        "GLbyte" => "i8",
+        "GLubyte" | "GLboolean" | "GLchar" | "GLcharARB" | "__gl_imports::raw::c_void" => "u8",
+        "GLshort" => "i16",
+        "GLushort" => "u16",
+        "GLint" | "GLsizei" => "i32",
+        "GLuint" | "GLenum" | "GLbitfield" | "GLhandleARB" => "u32",
+        "GLint64" => "i64",
+        "GLuint64" => "u64",
+        "GLintptr" | "GLsizeiptr" => "isize",
+        "GLsync" => "usize",
+        "GLfloat" => "f32",
+        "GLdouble" => "f64",
+        "GLDEBUGPROC" => "Option<Callback>",
+        other => panic!("the registry has the unknown type {other}"),
+    };
+    name.to_owned()
+}
+
+/// A method of `Table` that takes the call's body, and enters a C function that runs it.
+fn write_call(text: &mut String, call: &Cmd, aliases: &[String]) -> fmt::Result {
+    let name = format!("gl{}", call.proto.ident);
+    let (mut parameters, mut types, mut arguments) = (String::new(), String::new(), String::new());
+    for (index, parameter) in call.params.iter().enumerate() {
+        let ty = rust_type(&parameter.ty);
+        let is_flag = parameter.ty == "types::GLboolean";
+        write!(parameters, "p{index}: {ty}, ")?;
+        write!(types, "{}, ", if is_flag { "bool" } else { &ty })?;
+        write!(
+            arguments,
+            "p{index}{}, ",
+            if is_flag { " != 0" } else { "" }
+        )?;
+    }
+    let (output, refused) = match &*call.proto.ty {
+        "()" => ("()".to_owned(), "()"),
+        "types::GLboolean" => ("bool".to_owned(), "false"),
+        "types::GLint" => ("i32".to_owned(), "-1"),
+        ty if ty.starts_with('*') => ("usize".to_owned(), "0"),
+        ty if name.ends_with("Index") => (rust_type(ty), "gl_stack::gl::INVALID_INDEX"),
+        ty if name == "glClientWaitSync" => (rust_type(ty), "gl_stack::gl::WAIT_FAILED"),
+        ty => (rust_type(ty), "0"),
+    };
+    let aliases: Vec<String> = aliases.iter().map(|alias| format!("gl{alias}")).collect();
+    let body = format!("fn(&mut Client, {types}) -> Result<{output}>");
+    writeln!(
+        text,
+        "pub fn {name}(&mut self, body: {body}) {{
+            static BODY: OnceLock<{body}> = OnceLock::new();
+            extern \"C\" fn entry({parameters}) -> {output} {{
+                let mut output = {refused};
+                call({name:?}, &mut |client| {{
+                    output = BODY.wait()(client, {arguments})?;
+                    Ok(())
+                }});
+                output
+            }}
+            _ = BODY.set(body);
+            self.insert({name:?}, &{aliases:?}, entry as *const ());
+        }}"
+    )
+}
+
+fn calls() -> Result<String, fmt::Error> {
+    let extensions = ["GL_ARB_shader_objects", "GL_EXT_framebuffer_object"];
+    let profile = Profile::Compatibility;
+    let registry = Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions);
+    let mut text = "#[allow(dead_code, non_snake_case, clippy::all)]\nimpl Table {\n".to_owned();
+    for call in registry.cmds.iter().filter(|call| call.alias.is_none()) {
+        let aliases = registry.aliases.get(&call.proto.ident);
+        write_call(&mut text, call, aliases.map_or(&[], Vec::as_slice))?;
+    }
+    Ok(text + "}\n")
+}
+
+fn egl_enumerants() -> Result<String, fmt::Error> {
+    let extensions = [
+        "EGL_EXT_device_query",
+        "EGL_EXT_platform_device",
+        "EGL_KHR_create_context",
+        "EGL_MESA_platform_surfaceless",
+    ];
+    let registry = Registry::new(Api::Egl, (1, 5), Profile::Core, Fallbacks::None, extensions);
+    let mut text = String::new();
+    for entry in &registry.enums {
+        if !entry.cast && entry.ident != "FOREVER" {
+            writeln!(text, "pub const {}: i32 = {};", entry.ident, entry.value)?;
+        }
+    }
+    Ok(text)
+}
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let folder = PathBuf::from(std::env::var("OUT_DIR")?);
+    std::fs::write(folder.join("calls.rs"), calls()?)?;
+    std::fs::write(folder.join("egl.rs"), egl_enumerants()?)?;
+    println!("cargo::rerun-if-changed=build.rs");
+    Ok(())
+}

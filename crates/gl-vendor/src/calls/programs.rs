@@ -1,0 +1,201 @@
+//! Shaders, programs and pipelines.
+
+use gl_stack::Result;
+use gl_stack::gl::*;
+
+use super::answer;
+use crate::client::{Client, bad_enum, count, one_of, refuse};
+use crate::debug::Message;
+use crate::memory::{In, Out};
+use crate::table::Table;
+
+fn set_source(
+    client: &mut Client,
+    shader: u32,
+    number: i32,
+    strings: In<In<u8>>,
+    lengths: In<i32>,
+) -> Result {
+    let mut bytes = Vec::new();
+    for (index, string) in strings.slice(number)?.iter().enumerate() {
+        let part = string.string_bytes(lengths.get(index).unwrap_or(-1))?;
+        // Clients often count the terminator, and drivers let them.
+        bytes.extend(part.iter().take_while(|&&byte| byte != 0));
+    }
+    client.set_shader_source(shader, String::from_utf8_lossy(&bytes).into_owned())
+}
+
+fn report_failure(client: &mut Client, name: u32, log: String) {
+    client.report(Message {
+        source: DEBUG_SOURCE_SHADER_COMPILER,
+        kind: DEBUG_TYPE_ERROR,
+        id: name,
+        severity: DEBUG_SEVERITY_HIGH,
+        text: log,
+    });
+}
+
+fn compile(client: &mut Client, shader: u32) -> Result {
+    client.compile_shader(shader)?;
+    if client.shader_parameter(shader, COMPILE_STATUS)? == FALSE {
+        report_failure(client, shader, client.shader_log(shader)?);
+    }
+    Ok(())
+}
+
+fn link(client: &mut Client, program: u32) -> Result {
+    client.link_program(program)?;
+    if client.program_code(program).is_err() {
+        report_failure(client, program, client.program_log(program)?);
+        return Ok(());
+    }
+    crate::save::after_link(client, program)
+}
+
+fn create_shader_program(
+    client: &mut Client,
+    ty: u32,
+    number: i32,
+    strings: In<In<u8>>,
+) -> Result<u32> {
+    let source = strings.strings(number)?.concat();
+    let (shader, program) = (client.create_shader(ty)?, client.create_program());
+    client.set_shader_source(shader, source)?;
+    compile(client, shader)?;
+    client.set_program_parameter(program, PROGRAM_SEPARABLE, 1)?;
+    client.attach_shader(program, shader)?;
+    link(client, program)?;
+    client.detach_shader(program, shader)?;
+    client.delete_shader(shader).map(|()| program)
+}
+
+fn specialize(
+    client: &mut Client,
+    shader: u32,
+    entry: In<u8>,
+    number: u32,
+    ids: In<u32>,
+    values: In<u32>,
+) -> Result {
+    let (ids, values) = (ids.slice(number as i32)?, values.slice(number as i32)?);
+    let constants: Vec<_> = ids
+        .iter()
+        .zip(&*values)
+        .map(|(&id, &bits)| (id, bits.into()))
+        .collect();
+    client.specialize_shader(shader, &entry.string()?, &constants)
+}
+
+fn attached(
+    client: &mut Client,
+    program: u32,
+    room: i32,
+    written: Out<i32>,
+    shaders: Out<u32>,
+) -> Result {
+    shaders.put_some(client.attached_shaders(program)?, room, written)
+}
+
+pub fn add(table: &mut Table) {
+    add_shaders(table);
+    add_programs(table);
+    add_pipelines(table);
+    add_handles(table);
+}
+
+fn add_shaders(table: &mut Table) {
+    table.glCreateShader(|c, ty| c.create_shader(ty));
+    table.glDeleteShader(|c, shader| c.delete_shader(shader));
+    table.glIsShader(|c, name| Ok(c.is_shader(name)));
+    table.glShaderSource(set_source);
+    table.glCompileShader(compile);
+    table.glShaderBinary(|c, number, shaders, format, binary, length| {
+        let (shaders, binary) = (shaders.slice(number)?, binary.slice(length)?);
+        one_of("a binary format", format, &[SHADER_BINARY_FORMAT_SPIR_V])?;
+        shaders
+            .iter()
+            .try_for_each(|&shader| c.set_shader_binary(shader, &binary))
+    });
+    table.glSpecializeShader(specialize);
+    table.glReleaseShaderCompiler(|_| Ok(()));
+    table.glGetShaderiv(|c, shader, name, value| answer(value, c.shader_parameter(shader, name)?));
+    table.glGetShaderSource(|c, shader, room, written, text| {
+        text.put_string(&c.shader_source(shader)?, room, written)
+    });
+    table.glGetShaderInfoLog(|c, shader, room, written, text| {
+        text.put_string(&c.shader_log(shader)?, room, written)
+    });
+}
+
+fn add_programs(table: &mut Table) {
+    table.glCreateProgram(|c| Ok(c.create_program()));
+    table.glCreateShaderProgramv(create_shader_program);
+    table.glDeleteProgram(|c, program| c.delete_program(program));
+    table.glIsProgram(|c, name| Ok(c.is_program(name)));
+    table.glAttachShader(|c, program, shader| c.attach_shader(program, shader));
+    table.glDetachShader(|c, program, shader| c.detach_shader(program, shader));
+    table.glGetAttachedShaders(attached);
+    table.glBindAttribLocation(|c, program, location, name| {
+        c.bind_attribute_location(program, location, &name.string()?)
+    });
+    table.glBindFragDataLocation(|c, program, location, name| {
+        c.bind_output_location(program, location, 0, &name.string()?)
+    });
+    table.glBindFragDataLocationIndexed(|c, program, location, index, name| {
+        c.bind_output_location(program, location, index, &name.string()?)
+    });
+    table.glTransformFeedbackVaryings(|c, program, number, names, mode| {
+        c.transform_feedback_varyings(program, names.strings(number)?, mode)
+    });
+    table.glProgramParameteri(|c, program, name, value| {
+        c.set_program_parameter(program, name, value)
+    });
+    table.glLinkProgram(link);
+    table.glValidateProgram(|c, program| c.validate_program(program));
+    table.glUseProgram(|c, program| c.use_program(program));
+    table.glGetProgramiv(|c, program, name, value| {
+        answer(value, c.program_parameter(program, name)?)
+    });
+    table.glGetProgramInfoLog(|c, program, room, written, text| {
+        text.put_string(&c.program_log(program)?, room, written)
+    });
+    table.glProgramBinary(|_, _, format, _, _| bad_enum("a binary format", format));
+    table.glGetProgramBinary(|_, _, room, written, _, _| {
+        written.store(0);
+        count(room).and(refuse(INVALID_OPERATION, "there are no binary formats"))
+    });
+}
+
+fn add_pipelines(table: &mut Table) {
+    table.glBindProgramPipeline(|c, pipeline| c.bind_program_pipeline(pipeline));
+    table.glUseProgramStages(|c, pipeline, stages, program| {
+        c.use_program_stages(pipeline, stages, program)
+    });
+    table.glActiveShaderProgram(|c, pipeline, program| c.active_shader_program(pipeline, program));
+    table.glValidateProgramPipeline(|c, pipeline| {
+        c.pipeline_parameter(pipeline, VALIDATE_STATUS).map(drop)
+    });
+    table.glGetProgramPipelineiv(|c, pipeline, name, value| {
+        answer(value, c.pipeline_parameter(pipeline, name)?)
+    });
+    table.glGetProgramPipelineInfoLog(|c, pipeline, room, written, text| {
+        c.pipeline_parameter(pipeline, INFO_LOG_LENGTH)?;
+        text.put_string("", room, written)
+    });
+}
+
+/// `ARB_shader_objects` has one set of calls for shaders and programs.
+fn add_handles(table: &mut Table) {
+    table.glDeleteObjectARB(|c, name| match c.is_shader(name) {
+        true => c.delete_shader(name),
+        false => c.delete_program(name),
+    });
+    table.glGetObjectParameterivARB(|c, object, name, value| match c.is_shader(object) {
+        true => answer(value, c.shader_parameter(object, name)?),
+        false => answer(value, c.program_parameter(object, name)?),
+    });
+    table.glGetInfoLogARB(|c, name, room, written, text| {
+        text.put_string(&c.shader_log(name).or(c.program_log(name))?, room, written)
+    });
+    table.glGetAttachedObjectsARB(attached);
+}

@@ -1,0 +1,166 @@
+//! EGL 1.4 for one display, which has one device and no windows, and libglvnd's way into it.
+
+mod config;
+mod context;
+mod display;
+mod surface;
+
+#[allow(dead_code, non_upper_case_globals)]
+mod enums {
+    include!(concat!(env!("OUT_DIR"), "/egl.rs"));
+    pub const DONT_CARE: i32 = -1;
+}
+
+use std::cell::Cell;
+use std::sync::OnceLock;
+
+use crate::boundary::guard;
+use crate::memory::{In, Out};
+use enums::*;
+
+/// A display, device, configuration, context or surface. Each is a number, and 0 is none.
+type Handle = usize;
+
+/// The error is what `eglGetError` gives.
+type Result<T = ()> = std::result::Result<T, i32>;
+
+thread_local!(static ERROR: Cell<i32> = const { Cell::new(SUCCESS) });
+
+/// Runs the body of an EGL call, which gives zero if it fails.
+fn call<R: Default>(body: impl FnOnce() -> Result<R>) -> R {
+    let result = guard(body).unwrap_or(Err(BAD_ALLOC));
+    ERROR.set(*result.as_ref().err().unwrap_or(&SUCCESS));
+    result.unwrap_or_default()
+}
+
+/// The same for a call that gives an `EGLBoolean`.
+fn act(body: impl FnOnce() -> Result) -> u32 {
+    call(|| body().map(|()| 1))
+}
+
+fn require(condition: bool, error: i32) -> Result {
+    condition.then_some(()).ok_or(error)
+}
+
+/// The names and values of an attribute list.
+fn attributes(list: In<i32>) -> impl Iterator<Item = (i32, i32)> {
+    (0..).step_by(2).map_while(move |index| {
+        let name = list.get(index).filter(|&name| name != NONE)?;
+        Some((name, list.get(index + 1)?))
+    })
+}
+
+fn answer<T>(place: Out<T>, value: T) -> Result {
+    place.store(value);
+    require(!place.is_null(), BAD_PARAMETER)
+}
+
+extern "C" fn get_error() -> i32 {
+    ERROR.replace(SUCCESS)
+}
+
+fn egl_function(name: &str) -> *const () {
+    match name {
+        "eglBindTexImage" | "eglReleaseTexImage" => surface::bind_texture as _,
+        "eglChooseConfig" => config::choose as _,
+        "eglCopyBuffers" => surface::copy_to_pixmap as _,
+        "eglCreateContext" => context::create as _,
+        "eglCreatePbufferFromClientBuffer" => surface::create_from_buffer as _,
+        "eglCreatePbufferSurface" => surface::create as _,
+        "eglCreatePixmapSurface" | "eglCreateWindowSurface" => surface::create_native as _,
+        "eglDestroyContext" => context::destroy as _,
+        "eglDestroySurface" => surface::destroy as _,
+        "eglGetConfigAttrib" => config::query as _,
+        "eglGetConfigs" => config::list as _,
+        "eglGetError" => get_error as _,
+        "eglInitialize" => display::initialize as _,
+        "eglMakeCurrent" => context::make_current as _,
+        "eglQueryContext" => context::query as _,
+        "eglQueryDeviceAttribEXT" => display::device_attribute as _,
+        "eglQueryDeviceStringEXT" => display::device_string as _,
+        "eglQueryDevicesEXT" => display::devices as _,
+        "eglQueryDisplayAttribEXT" => display::attribute as _,
+        "eglQueryString" => display::string as _,
+        "eglQuerySurface" => surface::query as _,
+        "eglReleaseThread" => context::release_thread as _,
+        "eglSurfaceAttrib" => surface::set_attribute as _,
+        "eglSwapBuffers" => surface::swap as _,
+        "eglSwapInterval" => surface::swap_interval as _,
+        "eglTerminate" => display::terminate as _,
+        "eglWaitClient" | "eglWaitGL" | "eglWaitNative" => context::wait as _,
+        _ => std::ptr::null(),
+    }
+}
+
+extern "C" fn address_of(name: In<u8>) -> usize {
+    let find = || match name.string() {
+        Ok(name) if name.starts_with("gl") => crate::table::address_of(&name),
+        Ok(name) => egl_function(&name).expose_provenance(),
+        Err(_) => 0,
+    };
+    guard(find).unwrap_or(0)
+}
+
+extern "C" fn supports_api(api: i32) -> u32 {
+    matches!(api, OPENGL_API | OPENGL_ES_API).into()
+}
+
+/// libglvnd asks for only one string, the platforms.
+extern "C" fn vendor_string(name: i32) -> *const std::ffi::c_char {
+    match name {
+        0 => c"EGL_EXT_platform_device EGL_MESA_platform_surfaceless".as_ptr(),
+        _ => std::ptr::null(),
+    }
+}
+
+/// libglvnd dispatches all of our EGL functions itself.
+extern "C" fn dispatch_address(_name: In<u8>) -> usize {
+    0
+}
+
+extern "C" fn set_dispatch_index(_name: In<u8>, _index: i32) {}
+
+/// The start of `__EGLapiExports` in `glvnd/libeglabi.h`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Exports {
+    thread_init: usize,
+    current_api: extern "C" fn() -> i32,
+}
+
+/// The start of `__EGLapiImports`. The rest is optional, and libglvnd has zeroed it.
+#[repr(C)]
+struct Imports {
+    platform_display: extern "C" fn(i32, Handle, In<isize>) -> Handle,
+    supports_api: extern "C" fn(i32) -> u32,
+    vendor_string: extern "C" fn(i32) -> *const std::ffi::c_char,
+    address_of: extern "C" fn(In<u8>) -> usize,
+    dispatch_address: extern "C" fn(In<u8>) -> usize,
+    set_dispatch_index: extern "C" fn(In<u8>, i32),
+}
+
+static EXPORTS: OnceLock<Exports> = OnceLock::new();
+
+/// The handshake with libglvnd, whose major version is the upper half of `version`.
+#[allow(unsafe_code)]
+#[unsafe(no_mangle)]
+extern "C" fn __egl_Main(
+    version: u32,
+    exports: In<Exports>,
+    _vendor: Handle,
+    imports: Out<Imports>,
+) -> u32 {
+    let Some(exports) = exports.get(0).filter(|_| version >> 16 == 0) else {
+        return 0;
+    };
+    _ = EXPORTS.set(exports);
+    imports.store(Imports {
+        platform_display: display::for_platform,
+        supports_api,
+        vendor_string,
+        address_of,
+        dispatch_address,
+        set_dispatch_index,
+    });
+    1
+}

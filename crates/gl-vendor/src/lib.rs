@@ -1,0 +1,21 @@
+//! An EGL vendor library for libglvnd: the C face of `gl-stack`.
+//!
+//! libglvnd calls `__egl_Main` (in `egl`), and asks for every other function by name. `calls`
+//! gives each GL call its body. The signatures, and the C functions around the bodies, are
+//! generated from the Khronos registry (`table`).
+//!
+//! Only `memory` dereferences a client's pointers, and every entry runs inside `boundary::guard`.
+
+#![cfg(target_os = "linux")]
+// libglvnd's libraries are called `libEGL_vendor.so`.
+#![allow(non_snake_case)]
+
+mod boundary;
+mod calls;
+mod client;
+mod debug;
+mod egl;
+mod memory;
+mod missing;
+mod save;
+mod table;

@@ -1,0 +1,34 @@
+//! The GL functions by name.
+//!
+//! The build script gives [`Table`] a method for each call in the Khronos registry, which takes
+//! the call's body. A body therefore cannot disagree with the C signature. It gets a `GLboolean`
+//! as a `bool` and pointers as [`In`] and [`Out`], and it also serves the call's aliases.
+
+use std::sync::{LazyLock, OnceLock};
+
+use gl_stack::Result;
+use hashbrown::HashMap;
+
+use crate::client::{Client, call};
+use crate::debug::Callback;
+use crate::memory::{In, Out};
+
+#[derive(Default)]
+pub struct Table(HashMap<&'static str, usize>);
+
+include!(concat!(env!("OUT_DIR"), "/calls.rs"));
+
+impl Table {
+    fn insert(&mut self, name: &'static str, aliases: &[&'static str], function: *const ()) {
+        for name in aliases.iter().chain([&name]) {
+            self.0.insert(name, function.expose_provenance());
+        }
+    }
+}
+
+/// The address of a function. One that is not implemented says so when it is called.
+pub fn address_of(name: &str) -> usize {
+    static TABLE: LazyLock<Table> = LazyLock::new(crate::calls::table);
+    let found = TABLE.0.get(name).copied();
+    found.unwrap_or_else(|| crate::missing::stub(name))
+}
