@@ -34,6 +34,9 @@ enum Command {
     Opt(opt::Arguments),
     /// Compare two outputs of `compile --json`
     Report(report::Arguments),
+    /// Run an EGL program on this driver
+    #[cfg(target_os = "linux")]
+    Exec(commands::exec::Arguments),
     /// List the built-in GPUs, or print one's profile
     Gpus(list::Gpus),
     /// List the passes
@@ -49,6 +52,8 @@ impl Command {
             Self::Compile(arguments) => compile::run(&arguments),
             Self::Opt(arguments) => opt::run(&arguments),
             Self::Report(arguments) => report::run(&arguments),
+            #[cfg(target_os = "linux")]
+            Self::Exec(arguments) => commands::exec::run(&arguments),
             Self::Gpus(arguments) => list::gpus(&arguments),
             Self::Passes(arguments) => list::passes(&arguments),
             Self::Completions { shell } => {
