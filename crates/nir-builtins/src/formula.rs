@@ -116,7 +116,7 @@ formulas! {
     IsInf(x) = x.abs().protected().equals(x.like(f64::INFINITY)).protected();
     Fma(a, b, c) = a.apply(FFma, &[b, c]);
     Frexp(x) = [x.apply(FrexpSig, &[]), x.apply_to(FrexpExp, &[], Scalar::I32)];
-    Ldexp(x, exponent) = x.apply(AluOp::Ldexp, &[exponent.convert(Scalar::I32)]);
+    Ldexp(x, exponent) = ldexp(x, exponent.convert(Scalar::I32));
 
     AsInt(x) = x.read_as(Base::Int);
     AsUint(x) = x.read_as(Base::Uint);
@@ -175,6 +175,16 @@ fn sign(x: Term) -> Term {
         Base::Float => zero.less(x).convert(x.scalar) - x.less(zero).convert(x.scalar),
         _ => x.max(x.like(-1.0)).min(x.like(1.0)),
     }
+}
+
+/// GLSL lets a 32-bit result that is subnormal become zero, and programs count on GPUs doing so.
+fn ldexp<'m>(x: Term<'m>, exponent: Term<'m>) -> Term<'m> {
+    let scaled = x.apply(AluOp::Ldexp, &[exponent]);
+    if x.scalar.bits != 32 {
+        return scaled;
+    }
+    let is_normal = scaled.abs().at_least(x.like(f32::MIN_POSITIVE.into()));
+    (scaled * is_normal.convert(x.scalar)).protected()
 }
 
 fn length(x: Term) -> Term {

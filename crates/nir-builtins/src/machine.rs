@@ -91,11 +91,8 @@ impl Machine for Folder {
             .iter()
             .map(|operand| self.read(operand.broadcast(count)))
             .collect();
-        // GLSL lets `ldexp` give zero in place of a subnormal, and other compilers' constants do.
-        let mut target = Target::IEEE;
-        target.float32.flush_subnormals = op == AluOp::Ldexp;
         let evaluation = Evaluation {
-            target: &target,
+            target: &Target::IEEE,
             bits: read[op.sizing_operand()].0,
             result_bits,
         };

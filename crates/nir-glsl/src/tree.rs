@@ -31,7 +31,7 @@ pub(crate) struct Tree {
     pub expressions: PrimaryMap<ExpressionId, Expression>,
     pub statements: PrimaryMap<StatementId, Statement>,
     /// What the initializers of globals call, and where.
-    pub initializer_calls: Vec<(FunctionId, Position)>,
+    pub initializer_calls: Vec<CallSite>,
     pub settings: Settings,
 }
 
@@ -128,7 +128,7 @@ pub(crate) struct Function {
     pub parameters: Vec<(VariableId, Direction)>,
     pub body: Option<StatementId>,
     /// The functions and subroutine types that the body calls, and where.
-    pub calls: Vec<(FunctionId, Position)>,
+    pub calls: Vec<CallSite>,
     /// It declares a subroutine type, and is no function.
     pub is_subroutine_type: bool,
     /// The names of the subroutine types that it belongs to.
@@ -152,6 +152,14 @@ pub(crate) struct Expression {
     pub has_effects: bool,
     /// Roughly how many operations it takes, saturating.
     pub cost: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct CallSite {
+    pub function: FunctionId,
+    pub at: Position,
+    /// A constant condition rules it out, so the function needs no definition.
+    pub is_dead: bool,
 }
 
 #[derive(Clone, Debug)]

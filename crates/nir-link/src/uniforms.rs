@@ -16,8 +16,9 @@ use crate::{
 pub(crate) fn place(shaders: &mut [Shader], resources: &mut Resources) -> Checked {
     let mut counter_words = HashSet::new();
     for global in merge(shaders, Mode::Uniform)? {
-        // An explicit location stays valid for the API even if nothing uses the uniform.
-        if !global.is_used() && global.data.qualifiers.location.is_none() {
+        // An explicit location or an initializer stays visible to the API even if nothing uses it.
+        let qualifiers = &global.data.qualifiers;
+        if !global.is_used() && qualifiers.location.is_none() && qualifiers.initializer.is_none() {
             continue;
         }
         let offset = 4 * resources.initial_words.len() as u32;

@@ -183,13 +183,12 @@ impl Rules {
         }
         let smooth = Interpolation::Smooth;
         let interpolation = a.interpolation.unwrap_or(smooth) != b.interpolation.unwrap_or(smooth);
+        // `#pragma STDGL invariant(all)` makes outputs precise, and they then fit either input.
+        let invariance = a.invariant != b.invariant && !(a.precise && b.invariant);
         let differences = [
             ("interpolation", interpolation && self.before(440, u32::MAX)),
             ("`sample`", a.sample != b.sample && self.before(430, 0)),
-            (
-                "`invariant`",
-                a.invariant != b.invariant && self.before(420, 300),
-            ),
+            ("`invariant`", invariance && self.before(420, 300)),
         ];
         match differences.iter().find(|(_, differs)| *differs) {
             Some((qualifier, _)) => Err(format!(

@@ -33,7 +33,9 @@ pub struct Test {
     /// Why it cannot run here, if it has a section for a stage that the GPU lacks.
     unsupported: Option<String>,
     vertex_data: Option<vertex_data::VertexData>,
-    commands: Vec<commands::Command>,
+    /// An error here counts only if the test is not skipped, as a feature that is absent may have
+    /// commands of its own.
+    commands: Result<Vec<commands::Command>, driver::Diagnostic>,
 }
 
 impl Test {

@@ -84,6 +84,7 @@ impl Test {
 
     fn run_into(&self, compiler: &Compiler, options: &RunOptions, report: &mut Report) -> Step {
         let mut runner = Runner::new(self, self.context(compiler)?, options)?;
+        let commands = self.commands.as_ref().map_err(wrong)?;
         match self.link_programs(compiler, &self.compile(compiler)?) {
             Ok(programs) => {
                 report.program = programs.last().cloned();
@@ -97,7 +98,7 @@ impl Test {
             data.bind(&mut runner.gl, vertex)
                 .map_err(|outcome| self.located(data.offset, outcome))?;
         }
-        for command in &self.commands {
+        for command in commands {
             let Err(outcome) = command.run(&mut runner) else {
                 continue;
             };

@@ -66,7 +66,8 @@ fn specializations(source: &Source, body: &str) -> Result<Vec<(u32, u64)>, Diagn
 }
 
 impl Test {
-    /// Parses a whole file. Its shaders are not compiled yet.
+    /// Parses a whole file. Its shaders are not compiled yet, and a malformed command is
+    /// reported by [`Test::run`].
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
         if source.text.len() > MAX_SOURCE_BYTES {
             return Err(Diagnostic::error(format!(
@@ -142,14 +143,8 @@ impl Test {
             own.flat_map(|shader| &mut shader.specializations)
                 .for_each(|list| list.extend(&values));
         }
-        // A test for another stage has that stage's commands.
-        let script = scripts
-            .into_iter()
-            .filter(|_| unsupported.is_none())
-            .flat_map(|body| lines(source, body));
-        let commands = script
-            .map(|line| Command::parse(&line))
-            .collect::<Result<_, _>>()?;
+        let script = scripts.into_iter().flat_map(|body| lines(source, body));
+        let commands = script.map(|line| Command::parse(&line)).collect();
         Ok(Self {
             source: source.clone(),
             requirements,

@@ -133,12 +133,14 @@ impl Views<'_> {
 }
 
 impl Context {
-    fn hold_texture(&self, kind: TextureKind, unit: u32) -> HeldTexture {
+    fn hold_texture(&self, kind: TextureKind, unit: u32, version: u32) -> HeldTexture {
         let texture = self.textures.at(unit, target_of(kind)).lock();
         let object = self.textures.samplers.get(&unit).and_then(Option::as_ref);
         let mut sampler = object.map_or(texture.sampler.sampler, |object| object.lock().sampler);
         sampler.seamless = self.api == Api::Es || self.state.is_on(TEXTURE_CUBE_MAP_SEAMLESS);
-        let parameters = texture.effective_parameters(self.api);
+        // Only the `shadow` functions, which GLSL 1.30 has replaced, give a vector.
+        let scalar = kind.shadow && !(110..130).contains(&version);
+        let parameters = texture.effective_parameters(self.api, scalar);
         let last = parameters
             .max_level
             .min(texture.levels.len() as u32)
@@ -184,6 +186,11 @@ impl Context {
             .iter()
             .map(|block| hold(ATOMIC_COUNTER_BUFFER, block.binding));
         let samplers = resources.samplers.iter().zip(&units.samplers);
+        let version = linked
+            .code
+            .stages()
+            .last()
+            .map_or(0, |stage| stage.info().version);
         Ok(Held {
             linked,
             uniform_buffers: units
@@ -193,7 +200,7 @@ impl Context {
                 .collect::<Result<_>>()?,
             storage_buffers: storage.chain(counters).collect::<Result<_>>()?,
             textures: samplers
-                .map(|(sampler, &unit)| self.hold_texture(sampler.kind, unit))
+                .map(|(sampler, &unit)| self.hold_texture(sampler.kind, unit, version))
                 .collect(),
             images: units
                 .images

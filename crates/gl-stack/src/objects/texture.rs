@@ -163,8 +163,9 @@ impl Texture {
     }
 
     /// The parameters that lookups use: immutable storage clamps the levels, and the base format
-    /// has a swizzle of its own, which comes first.
-    pub fn effective_parameters(&self, api: Api) -> TextureParameters {
+    /// has a swizzle of its own, which comes first. With `scalar`, a lookup gives one depth or
+    /// comparison, whichever channels the depth mode names.
+    pub fn effective_parameters(&self, api: Api, scalar: bool) -> TextureParameters {
         use Swizzle::*;
         let mut parameters = self.parameters;
         if self.immutable {
@@ -177,6 +178,7 @@ impl Texture {
                 let legacy =
                     api == Api::Compatibility || (api == Api::Es && format.name == format.base);
                 self.depth_mode
+                    .filter(|&mode| !(scalar && mode == ALPHA))
                     .unwrap_or(if legacy { LUMINANCE } else { RED })
             }
             Some(format) if format.base == ALPHA => RGBA,

@@ -36,7 +36,10 @@ impl Context {
     pub fn generate_mipmap(&mut self, texture: Object) -> Result {
         let texture = self.texture(texture)?;
         let mut texture = texture.lock();
-        let (target, parameters) = (texture.target, texture.effective_parameters(self.api));
+        let (target, parameters) = (
+            texture.target,
+            texture.effective_parameters(self.api, false),
+        );
         if axes(target).1 == 0 {
             return Err(bad_enum("a target with mipmaps", target));
         }

@@ -73,20 +73,14 @@ impl<'a> Setup<'a> {
         framebuffer: &Complete,
     ) -> Self {
         let output = |name| vertex.output(name).map(|port| usize::from(port.word));
-        let distance =
-            |index: u32| match (vertex.output("gl_ClipDistance"), output("gl_ClipVertex")) {
-                (Some(port), _) => (index < port.ty.scalar_count())
-                    .then(|| Distance::Output(usize::from(port.word) + index as usize)),
-                (None, Some(word)) => {
-                    Some(Distance::Plane(legacy.clip_planes[index as usize], word))
-                }
-                (None, None) => {
-                    let in_clip_space = legacy
-                        .matrix(PROJECTION)
-                        .apply_to_plane(legacy.clip_planes[index as usize]);
-                    Some(Distance::Plane(in_clip_space, output("gl_Position")?))
-                }
-            };
+        let distance = |index: u32| match vertex.output("gl_ClipDistance") {
+            Some(port) => (index < port.ty.scalar_count())
+                .then(|| Distance::Output(usize::from(port.word) + index as usize)),
+            None => {
+                let word = output("gl_ClipVertex").or(output("gl_Position"))?;
+                Some(Distance::Plane(legacy.clip_planes[index as usize], word))
+            }
+        };
         let enabled =
             (0..limits::MAX_CLIP_DISTANCES).filter(|index| state.is_on(CLIP_DISTANCE0 + index));
         let ([x, y, width, height], [near, far]) =

@@ -155,15 +155,19 @@ pub fn cos<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
     reduced_sin(m, x, turns, shifted)
 }
 
-/// 2 to the power `x`.
+/// 2 to the power `x`. As in a GPU's transcendental unit, a result that would be subnormal is zero.
 pub fn exp2<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
-    let floor = with_float(m, FMax, x, -160.0);
-    let bounded = with_float(m, FMin, floor, 130.0);
+    // Unlike a minimum and a maximum, these choices keep NaN.
+    let [vanishing, overflowing] = [-160.0_f32, 130.0].map(|bound| m.constant(bound.to_bits()));
+    let is_low = with_float(m, FLt, x, -126.0);
+    let is_high = m.apply(FLt, &[overflowing, x]);
+    let floor = m.apply(Bcsel, &[is_low, vanishing, x]);
+    let bounded = m.apply(Bcsel, &[is_high, overflowing, floor]);
     let shifted = with_float(m, FAdd, bounded, ROUNDER);
     let n = with_float(m, FSub, shifted, ROUNDER);
     let fraction = m.apply(FSub, &[bounded, n]);
     let mut result = polynomial(m, fraction, &EXP2);
-    // 2^n comes in two normal factors, so that a subnormal or infinite result rounds once.
+    // 2^n comes in two normal factors, so that it reaches zero and infinity.
     let biased = with_word(m, IAdd, shifted, 2 * 127);
     let half = with_word(m, IShr, biased, 1);
     let rest = m.apply(ISub, &[biased, half]);
@@ -171,8 +175,7 @@ pub fn exp2<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
         let factor = with_word(m, IShl, exponent, 23);
         result = m.apply(FMul, &[result, factor]);
     }
-    let is_number = m.apply(FEq, &[x, x]);
-    m.apply(Bcsel, &[is_number, result, x])
+    result
 }
 
 /// The logarithm to base 2.
@@ -263,7 +266,7 @@ mod tests {
         assert_below(
             1.5,
             samples(155.0)
-                .filter(|&x| x < 128.0)
+                .filter(|x| (-126.0..128.0).contains(x))
                 .map(|x| ulps(run(exp2, x), f64::from(x).exp2())),
         );
         assert_below(
@@ -288,7 +291,7 @@ mod tests {
             let power = 2f64.powi(exponent) as f32;
             assert_eq!(
                 (run(exp2, exponent as f32), run(log2, power)),
-                (power, exponent as f32)
+                (if power.is_normal() { power } else { 0.0 }, exponent as f32)
             );
         }
         let infinity = f32::INFINITY;

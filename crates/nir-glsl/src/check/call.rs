@@ -261,9 +261,14 @@ impl<'a> Checker<'a> {
             );
         }
         let arguments = self.arguments(&parameters, operands)?;
+        let site = CallSite {
+            function,
+            at,
+            is_dead: self.context.is_dead,
+        };
         match self.context.function {
-            Some(caller) => self.tree.functions[caller].calls.push((function, at)),
-            None => self.tree.initializer_calls.push((function, at)),
+            Some(caller) => self.tree.functions[caller].calls.push(site),
+            None => self.tree.initializer_calls.push(site),
         }
         let Function {
             result, precision, ..

@@ -51,6 +51,8 @@ struct Context {
     switches: u32,
     /// The `if`s, loops and switches around.
     branches: u32,
+    /// In a branch that a constant condition rules out.
+    is_dead: bool,
 }
 
 struct Checker<'a> {

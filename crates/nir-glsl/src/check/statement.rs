@@ -37,6 +37,20 @@ impl<'a> Checker<'a> {
         checked
     }
 
+    /// The side of an `if` that runs when its condition is `taken_on`.
+    fn branch(
+        &mut self,
+        body: &syntax::Statement<'a>,
+        condition: ExpressionId,
+        taken_on: bool,
+    ) -> StatementId {
+        let (outer, value) = (self.context.is_dead, self.node(condition).value.as_ref());
+        self.context.is_dead |= value.is_some_and(|value| (value[0] != 0) != taken_on);
+        let checked = self.scoped(|this| this.body(body));
+        self.context.is_dead = outer;
+        checked
+    }
+
     fn loop_body(&mut self, body: &syntax::Statement<'a>) -> StatementId {
         self.context.loops += 1;
         let checked = self.body(body);
@@ -62,11 +76,14 @@ impl<'a> Checker<'a> {
             StatementKind::Expression(expression) => {
                 Statement::Evaluate(self.expression(expression)?)
             }
-            StatementKind::If(condition, then, otherwise) => Statement::If(
-                self.condition(condition)?,
-                self.scoped(|this| this.body(then)),
-                otherwise.map(|otherwise| self.scoped(|this| this.body(otherwise))),
-            ),
+            StatementKind::If(condition, then, otherwise) => {
+                let condition = self.condition(condition)?;
+                Statement::If(
+                    condition,
+                    self.branch(then, condition, true),
+                    otherwise.map(|otherwise| self.branch(otherwise, condition, false)),
+                )
+            }
             StatementKind::Switch(selector, body) => {
                 self.scoped(|this| this.switch(selector, body))?
             }

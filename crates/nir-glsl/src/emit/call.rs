@@ -41,11 +41,11 @@ impl Emitter<'_, '_> {
         let result = (node.ty != VOID)
             .then(|| self.temporary("result", self.narrowed(&node.ty, node.precision)));
         match selector {
-            None => self.invoke(
-                calls.definition(prototype).expect("the call is linked"),
-                &passed,
-                result,
-            ),
+            // A call that a constant condition rules out may have no definition.
+            None => calls
+                .definition(prototype)
+                .into_iter()
+                .for_each(|callee| self.invoke(callee, &passed, result)),
             Some(selector) => {
                 for (index, subroutine) in calls.subroutines(prototype) {
                     self.locate(node.at)?;

@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::in_unit;
 use crate::Unit;
 use crate::error::{Result, bail, ensure};
-use crate::tree::{Function, FunctionId};
+use crate::tree::{CallSite, Function, FunctionId};
 use crate::types;
 
 /// A unit's number, and a function of that unit.
@@ -165,11 +165,16 @@ impl<'u> Calls<'u> {
     fn callees(
         &self,
         unit: usize,
-        calls: &[(FunctionId, Position)],
+        calls: &[CallSite],
         complete: bool,
     ) -> Result<Vec<(Definition, Position)>> {
         let mut callees = Vec::new();
-        for &(id, at) in calls {
+        for &CallSite {
+            function: id,
+            at,
+            is_dead,
+        } in calls
+        {
             let (prototype, at, before) =
                 (self.function((unit, id)), in_unit(unit, at), callees.len());
             if prototype.is_subroutine_type {
@@ -184,7 +189,7 @@ impl<'u> Calls<'u> {
                 );
             }
             ensure!(
-                !complete || callees.len() > before,
+                !complete || is_dead || callees.len() > before,
                 at,
                 "`{}` is called, but never defined",
                 prototype.name

@@ -98,7 +98,7 @@ impl Arguments {
                     "an integer",
                     word.and_then(integer).map(|number| number as f64),
                 ),
-                ("e", _) => ("a GL name", word.and_then(gl::value_of).map(f64::from)),
+                ("e", _) => ("a GL name", word.and_then(enumerant).map(f64::from)),
                 ("c", _) => {
                     arguments.relation = Some(
                         word.and_then(Relation::parse)
@@ -122,6 +122,11 @@ impl Arguments {
             None => Ok(arguments),
         }
     }
+}
+
+/// GL names only six clip planes, but the format goes on counting.
+fn enumerant(word: &str) -> Option<u32> {
+    gl::value_of(word).or_else(|| gl::value_of(&word.replace("_CLIP_PLANE", "_CLIP_DISTANCE")))
 }
 
 enum Action {

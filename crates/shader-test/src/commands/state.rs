@@ -84,5 +84,6 @@ fn ortho(runner: &mut Runner, [left, right, bottom, top]: [f64; 4]) -> Step {
 
 fn project(runner: &mut Runner, projection: Matrix) -> Step {
     runner.gl.matrix_mode(gl::PROJECTION)?;
-    Ok(runner.gl.load_matrix(projection)?)
+    runner.gl.load_matrix(projection)?;
+    Ok(runner.gl.matrix_mode(gl::MODELVIEW)?)
 }

@@ -94,33 +94,35 @@ fn parse_type(name: &str) -> Option<(char, u8, u8)> {
     }
 }
 
+/// Piglit lets a line end before a vector or matrix is full. The rest is then zero.
+fn read_numbers<'a, T: Default + Clone>(
+    line: &Line<'a>,
+    count: usize,
+    what: &str,
+    read: impl Fn(&'a str) -> Option<T>,
+) -> Result<Vec<T>, Diagnostic> {
+    let places = 3..line.words.len().clamp(4, 3 + count);
+    let mut numbers: Vec<T> = places
+        .map(|at| line.read(at, what, &read))
+        .collect::<Result<_, _>>()?;
+    numbers.resize(count, T::default());
+    Ok(numbers)
+}
+
 impl Uniform {
     pub fn parse(line: &Line) -> Result<Self, Diagnostic> {
         let (scalar, columns, rows) =
             line.read(1, "a type such as `float` or `mat3`", parse_type)?;
         let name = line.read(2, "a name", Some)?.to_owned();
-        let places = 3..3 + usize::from(columns * rows);
+        let count = usize::from(columns * rows);
+        let word = |word| integer(word).map(|number| number as u32);
         let numbers = match scalar {
-            'f' => Numbers::Floats(
-                places
-                    .map(|at| line.read(at, "a number", float))
-                    .collect::<Result<_, _>>()?,
-            ),
-            'd' => Numbers::Doubles(
-                places
-                    .map(|at| line.read(at, "a number", double))
-                    .collect::<Result<_, _>>()?,
-            ),
-            'i' => Numbers::Ints(
-                places
-                    .map(|at| line.read(at, "an integer", integer).map(|n| n as i32))
-                    .collect::<Result<_, _>>()?,
-            ),
-            _ => Numbers::Uints(
-                places
-                    .map(|at| line.read(at, "an integer", integer).map(|n| n as u32))
-                    .collect::<Result<_, _>>()?,
-            ),
+            'f' => Numbers::Floats(read_numbers(line, count, "a number", float)?),
+            'd' => Numbers::Doubles(read_numbers(line, count, "a number", double)?),
+            'i' => Numbers::Ints(read_numbers(line, count, "an integer", |text| {
+                word(text).map(u32::cast_signed)
+            })?),
+            _ => Numbers::Uints(read_numbers(line, count, "an integer", word)?),
         };
         Ok(Self {
             name,
