@@ -73,7 +73,8 @@ fn show(
                 .args(more),
         )?
         .remove(0);
-        ensure!(record["result"] == "pass", "{}", text(&record, "message"));
+        let has_run = record["result"] == "pass" || record["results"].is_array();
+        ensure!(has_run, "{}", text(&record, "message"));
         Ok(record)
     };
     let compiled = ask(&["compile", "--emit", "choices"], &[])?;

@@ -61,11 +61,6 @@ impl Ideal {
         self.meanings[word.tag as usize].real.is_some()
     }
 
-    /// A float of this size that stands for a value with more bits.
-    pub fn exactly(&mut self, value: f64, size: u8) -> Word {
-        self.word(float::encode(value, size), value.is_finite().then(|| (Real::of(value), size)), Doubts::empty())
-    }
-
     fn real(&self, word: Word, size: u8) -> Option<Real> {
         let plain = || {
             Some(float::decode(word.bits, size))

@@ -144,7 +144,7 @@ impl<'a> Sample<'a> {
     }
 
     /// All that the memory holds now.
-    pub(crate) fn memory(&self) -> Vec<Vec<u32>> {
+    pub fn memory(&self) -> Vec<Vec<u32>> {
         self.saved
             .iter()
             .map(|&(memory, _)| contents(memory))

@@ -17,6 +17,16 @@ pub struct GpuFlags {
     pub compiler: CompilerFlags,
 }
 
+/// The flags of a command that compares GPUs.
+#[derive(clap::Args)]
+pub struct GpusFlags {
+    /// A built-in GPU or a profile's file; give it once for each [default: all built-in ones]
+    #[arg(long, value_name = "NAME|FILE.json")]
+    gpu: Vec<String>,
+    #[command(flatten)]
+    compiler: CompilerFlags,
+}
+
 #[derive(clap::Args)]
 #[command(next_help_heading = "Compiler")]
 pub struct CompilerFlags {
@@ -49,6 +59,37 @@ pub struct CompilerFlags {
 impl GpuFlags {
     pub fn options(&self) -> anyhow::Result<Options> {
         self.compiler.options(self.gpu.as_deref())
+    }
+}
+
+impl GpusFlags {
+    /// The options for each GPU. Files whose profiles share a name go by their paths.
+    pub fn options(&self) -> anyhow::Result<Vec<Options>> {
+        let builtins = driver::Profile::builtins()
+            .into_iter()
+            .map(|profile| profile.name);
+        let names: Vec<String> = if self.gpu.is_empty() {
+            builtins.collect()
+        } else {
+            self.gpu.clone()
+        };
+        let all = names.iter().map(|name| self.compiler.options(Some(name)));
+        let mut all = all.collect::<anyhow::Result<Vec<_>>>()?;
+        let own_names: Vec<String> = all
+            .iter()
+            .map(|options| options.profile.name.clone())
+            .collect();
+        for (options, name) in all.iter_mut().zip(names) {
+            if own_names
+                .iter()
+                .filter(|own| **own == options.profile.name)
+                .count()
+                > 1
+            {
+                options.profile.name = name;
+            }
+        }
+        Ok(all)
     }
 }
 

@@ -2,10 +2,14 @@
 
 mod batch;
 mod commands;
+mod comparison;
 mod files;
 mod flags;
+mod html;
 mod output;
+mod prose;
 mod record;
+mod reduce;
 mod subject;
 
 use std::io::{self, Write};
@@ -13,7 +17,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser};
 
-use commands::{compile, list, opt, report, run};
+use commands::{compile, diff, explain, list, opt, report, run};
 
 /// The status that a shell gives a program which has written into a closed pipe.
 const CLOSED_PIPE: u8 = 141;
@@ -37,6 +41,12 @@ enum Command {
     /// Run an EGL program on this driver
     #[cfg(target_os = "linux")]
     Exec(commands::exec::Arguments),
+    /// Run on several GPUs, and say where and why the bits differ
+    Diff(diff::Arguments),
+    /// On one GPU: say which pass moved which result, and how far from the exact value
+    Explain(explain::Arguments),
+    /// Shrink a compiler fault, or a difference between GPUs, to a small test
+    Reduce(commands::reduce::Arguments),
     /// List the built-in GPUs, or print one's profile
     Gpus(list::Gpus),
     /// List the passes
@@ -54,6 +64,9 @@ impl Command {
             Self::Report(arguments) => report::run(&arguments),
             #[cfg(target_os = "linux")]
             Self::Exec(arguments) => commands::exec::run(&arguments),
+            Self::Diff(arguments) => diff::run(&arguments),
+            Self::Explain(arguments) => explain::run(&arguments),
+            Self::Reduce(arguments) => commands::reduce::run(&arguments),
             Self::Gpus(arguments) => list::gpus(&arguments),
             Self::Passes(arguments) => list::passes(&arguments),
             Self::Completions { shell } => {

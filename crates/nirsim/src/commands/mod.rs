@@ -1,9 +1,12 @@
 //! One file for each command.
 
 pub mod compile;
+pub mod diff;
 #[cfg(target_os = "linux")]
 pub mod exec;
+pub mod explain;
 pub mod list;
 pub mod opt;
+pub mod reduce;
 pub mod report;
 pub mod run;

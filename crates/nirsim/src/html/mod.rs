@@ -1,0 +1,130 @@
+//! The self-contained reports of `explain` and `diff`. They have no script, and load nothing.
+
+mod listings;
+mod pictures;
+
+use blame::{Cause, Explanation, Finding};
+use driver::Source;
+use maud::{DOCTYPE, Markup, PreEscaped, html};
+use shader_test::Status;
+
+use crate::comparison::Comparison;
+use crate::prose;
+
+fn page(title: &str, body: Markup) -> String {
+    let page = html! {
+        (DOCTYPE)
+        html lang="en" {
+            head {
+                meta charset="utf-8";
+                meta name="viewport" content="width=device-width";
+                meta http-equiv="Content-Security-Policy" content="default-src 'none'; img-src data:; style-src 'unsafe-inline'";
+                title { (title) }
+                style { (PreEscaped(include_str!("style.css"))) }
+            }
+            body { h1 { (title) } (body) }
+        }
+    };
+    page.into_string()
+}
+
+/// `seen` gives what the last column says about a cause.
+fn cause_table(causes: &[Cause], seen: impl Fn(&Cause) -> Markup) -> Markup {
+    html! {
+        table.causes {
+            tr { th { "Cause" } th { "Line" } th { "Verdict" } th { "Why" } th { "Effect" } }
+            @for cause in causes {
+                tr class=(cause.verdict) {
+                    td { code { (prose::culprit(cause)) } }
+                    td { a href={ "#line-" (cause.line) } { (cause.line) } }
+                    td { (cause.verdict) }
+                    td { (cause.reason) }
+                    td { (prose::effect(cause)) (seen(cause)) }
+                }
+            }
+        }
+    }
+}
+
+fn finding(finding: &Finding) -> Markup {
+    html! {
+        h3 { code { (finding.place) } }
+        table {
+            tr { th { "Exact" } td { code { (finding.exact) } } td {} }
+            tr { th { "As written" } td { code { (finding.written) } } td { (prose::ulp(finding.written_ulp)) } }
+            tr { th { "On this GPU" } td { code { (finding.result) } } td { (prose::ulp(finding.ulp)) } }
+        }
+        p.faint { @for (name, values) in &finding.inputs { code { (name) " = " (values) } br; } }
+        @for event in &finding.events { p { (prose::event(event)) } }
+        @if finding.causes.is_empty() { p { "No pass has moved it." } }
+        @else { (cause_table(&finding.causes, |_| html! {})) }
+    }
+}
+
+pub fn explanation(
+    file: &Source,
+    gpu: &str,
+    explanation: &Explanation,
+    causes: &[Cause],
+) -> String {
+    let picture = explanation
+        .picture
+        .as_ref()
+        .filter(|_| !explanation.errors.is_empty());
+    let body = html! {
+        @if explanation.outcome.status == Status::Fail { pre { span { (explanation.outcome.message) } } }
+        @if let Some(picture) = picture {
+            div.pictures {
+                (pictures::figure(picture, gpu))
+                (pictures::error_map(picture.size, |pixel| explanation.errors.get(&pixel).copied(), "Against the exact value"))
+            }
+        }
+        h2 { "Results" }
+        @for own in &explanation.findings { (finding(own)) }
+        h2 { "Source" }
+        (listings::source(file, causes))
+        h2 { "Passes" }
+        (listings::passes(gpu, explanation.program.as_deref(), causes))
+    };
+    page(&format!("{} on {gpu}", file.name), body)
+}
+
+pub fn comparison(file: &Source, comparison: &Comparison) -> String {
+    let (groups, causes) = (&comparison.groups, &comparison.causes);
+    let drawn: Vec<_> = (groups.iter())
+        .filter_map(|group| Some((group.gpus.join(", "), group.results.picture.as_ref()?)))
+        .collect();
+    let seen = |cause: &Cause| {
+        html! {
+            " on " (comparison.gpus_with(cause).join(", "))
+            @if let Some(witness) = comparison.witness(cause) { br; span.faint { (prose::disagreement(witness)) } }
+        }
+    };
+    let body = html! {
+        table { @for group in groups { tr { th { (group.gpus.join(", ")) } td { (prose::standing(group)) } } } }
+        @if let [(reference, first), others @ ..] = &drawn[..] {
+            div.pictures { @for (gpus, picture) in &drawn { (pictures::figure(picture, gpus)) } }
+            div.pictures { @for (gpus, picture) in others {
+                (pictures::difference_map([first, picture], &format!("{gpus} against {reference}")))
+            } }
+        }
+        @if !causes.is_empty() {
+            h2 { "Causes, the worst first" }
+            (cause_table(causes, seen))
+        }
+        @if let Some(advice) = prose::advice(comparison) {
+            p.advice[comparison.advice.is_some()] {
+                (advice)
+                @if let Some(advice) = &comparison.advice { br; code { (advice.declaration) } }
+            }
+        }
+        h2 { "Source" }
+        (listings::source(file, causes))
+        h2 { "Passes" }
+        @for group in groups { (listings::passes(&group.gpus[0], group.results.program.as_deref(), causes)) }
+    };
+    page(
+        &format!("{}: {}", file.name, prose::agreement(comparison)),
+        body,
+    )
+}

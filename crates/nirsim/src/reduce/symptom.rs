@@ -1,0 +1,175 @@
+//! What must stay wrong with a test while it shrinks.
+
+use std::fmt;
+
+use blame::{Cause, Results};
+use driver::{Compiler, Options, Source};
+use shader_test::{Outcome, RunOptions, Status, Test};
+
+use crate::prose;
+use crate::record::{Attempt, Record};
+
+/// An edit can make a loop endless, so candidates get the least of these step budgets that the
+/// test itself gets by with.
+const STEP_BUDGETS: [u64; 2] = [1 << 10, 1 << 16];
+
+pub struct Symptom {
+    kind: Kind,
+    /// The GPU that it shows on, or the two that disagree.
+    gpus: Vec<Options>,
+}
+
+enum Kind {
+    /// The validator or the float check blames a stage of the compiler, in these words.
+    Fault(String),
+    /// A probe fails, and holds without the optional passes.
+    Optimized,
+    /// Two GPUs give other bits, for this cause if one is known.
+    Difference(Option<Cause>),
+}
+
+fn run(test: &Test, options: &Options) -> Outcome {
+    test.run(&Compiler::new(options.clone()), &RunOptions::default())
+        .outcome
+}
+
+/// The words that name the guilty stage, without the place, which moves as the test shrinks.
+fn fault(test: &Test, gpu: &Options) -> Option<String> {
+    let mut checking = gpu.clone();
+    checking.validate = true;
+    checking.observer = Some(std::sync::Arc::new(driver::FloatCheck::default()));
+    let report = test.run(&Compiler::new(checking), &RunOptions::default());
+    let message = report.outcome.message.trim_start_matches("error: ");
+    let is_fault = report.program.is_none() || message.starts_with("miscompile in ");
+    let words = message
+        .split([':', '\n'])
+        .next()?
+        .split(" at line ")
+        .next()?
+        .split(" of the ")
+        .next()?;
+    (report.outcome.status == Status::Fail && is_fault).then(|| words.to_owned())
+}
+
+fn needs_optimizer_to_fail(test: &Test, gpu: &Options) -> bool {
+    let mut plain = gpu.clone();
+    plain.skip_pass("all").is_ok()
+        && run(test, gpu).status == Status::Fail
+        && run(test, &plain).status == Status::Pass
+}
+
+/// The causes of the difference between two GPUs, the worst first; `None` if they agree.
+fn causes(test: &Test, gpus: &[Options]) -> Option<Vec<Cause>> {
+    let distance = Results::new(test, &gpus[0])
+        .ok()?
+        .distance(&Results::new(test, &gpus[1]).ok()?);
+    let differences =
+        (!distance.is_none()).then(|| blame::differences(test, [&gpus[0], &gpus[1]]).ok())??;
+    Some(prose::worst_first(
+        differences.iter().flat_map(|difference| &difference.causes),
+    ))
+}
+
+impl Symptom {
+    /// The gravest that a test shows on these GPUs.
+    pub fn find(source: &Source, gpus: &[Options]) -> Attempt<Self> {
+        let test = Test::parse(source)?;
+        let outcome = run(&test, &gpus[0]);
+        if matches!(outcome.status, Status::Error | Status::Skip) {
+            return Err(outcome.into());
+        }
+        let alone = |kind, gpu: &Options| Self {
+            kind,
+            gpus: vec![gpu.clone()],
+        };
+        let faults = gpus
+            .iter()
+            .find_map(|gpu| Some(alone(Kind::Fault(fault(&test, gpu)?), gpu)));
+        let difference = || {
+            let pairs = gpus[1..]
+                .iter()
+                .map(|other| vec![gpus[0].clone(), other.clone()]);
+            let found =
+                pairs.filter_map(|gpus| Some((causes(&test, &gpus)?.into_iter().next(), gpus)));
+            let (cause, gpus) = found
+                .min_by_key(|(cause, _)| (cause.is_none(), cause.as_ref().map(Cause::rank)))?;
+            Some(Self {
+                kind: Kind::Difference(cause),
+                gpus,
+            })
+        };
+        let optimized = || {
+            Some(alone(
+                Kind::Optimized,
+                gpus.iter()
+                    .find(|gpu| needs_optimizer_to_fail(&test, gpu))?,
+            ))
+        };
+        let message = "there is nothing to reduce: the compiler is at no fault, and no two of these GPUs disagree";
+        let mut symptom = faults
+            .or_else(difference)
+            .or_else(optimized)
+            .ok_or_else(|| Record::new(Status::Error, message))?;
+        for gpu in &mut symptom.gpus {
+            (gpu.jobs, gpu.observer, gpu.print_passes) = (1, None, false);
+            let suffices = |&budget: &u64| {
+                let mut tight = gpu.clone();
+                tight.step_budget = budget;
+                budget < gpu.step_budget && run(&test, &tight).status != Status::Error
+            };
+            gpu.step_budget = STEP_BUDGETS
+                .into_iter()
+                .find(suffices)
+                .unwrap_or(gpu.step_budget);
+        }
+        Ok(symptom)
+    }
+
+    pub fn persists(&self, text: &str) -> bool {
+        let Ok(test) = Test::parse(&Source::new("candidate", text)) else {
+            return false;
+        };
+        match &self.kind {
+            Kind::Fault(words) => fault(&test, &self.gpus[0]).as_ref() == Some(words),
+            Kind::Optimized => needs_optimizer_to_fail(&test, &self.gpus[0]),
+            Kind::Difference(wanted) => causes(&test, &self.gpus).is_some_and(|causes| {
+                let is_wanted =
+                    |wanted: &Cause| causes.iter().any(|cause| cause.pass == wanted.pass);
+                wanted.as_ref().is_none_or(is_wanted)
+            }),
+        }
+    }
+
+    /// The test with a first line that says how to see the symptom.
+    pub fn finish(&self, text: &str) -> String {
+        let command = match self.kind {
+            Kind::Fault(_) => "run --validate --check-floats",
+            Kind::Optimized => "run",
+            Kind::Difference(_) => "diff",
+        };
+        let gpus: Vec<String> = self
+            .gpus
+            .iter()
+            .map(|gpu| format!("--gpu {}", gpu.profile.name.escape_debug()))
+            .collect();
+        format!("# nirsim {command} {}\n{text}", gpus.join(" "))
+    }
+}
+
+impl fmt::Display for Symptom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let gpus: Vec<&str> = self
+            .gpus
+            .iter()
+            .map(|gpu| gpu.profile.name.as_str())
+            .collect();
+        match &self.kind {
+            Kind::Fault(words) => write!(f, "{words} on {}", gpus[0]),
+            Kind::Optimized => write!(f, "a probe fails on {} only with the optimizer", gpus[0]),
+            Kind::Difference(None) => write!(f, "{} differ", gpus.join(" and ")),
+            Kind::Difference(Some(cause)) => {
+                write!(f, "{} differ by {}", gpus.join(" and "), cause.pass)
+            }
+        }
+    }
+}
