@@ -1,6 +1,6 @@
 //! Descriptions of GPUs, and their JSON form.
 
-use nir_core::{Diagnostic, Division, FloatTraits, Source, Target};
+use nir_core::{Diagnostic, Division, FloatTraits, Source, Stage, Target};
 use serde::de::{Deserialize, Deserializer, Error};
 
 const VERSION: u32 = 1;
@@ -24,6 +24,8 @@ pub struct Profile {
     pub description: String,
     /// Its arithmetic.
     pub target: Target,
+    /// Compute shaders keep subnormals, whatever [`Profile::target`] says of the other stages.
+    pub compute_keeps_subnormals: bool,
     /// Each lane's 32-bit registers, from [`Profile::MIN_REGISTERS`] to [`Profile::MAX_REGISTERS`].
     pub registers: u32,
     /// Each lane's flag registers, from 1 to [`Profile::MAX_FLAGS`].
@@ -41,6 +43,8 @@ struct File {
     float16: FloatTraits,
     float32: FloatTraits,
     float64: FloatTraits,
+    #[serde(default)]
+    compute_keeps_subnormals: bool,
     division: Division,
     mediump_is_16_bit: bool,
     registers: Bounded<{ Profile::MIN_REGISTERS }, { Profile::MAX_REGISTERS }>,
@@ -102,6 +106,23 @@ impl Profile {
         Self::parse(&Source::new("built-in profile", text)).expect("built-in profiles are valid")
     }
 
+    /// The profile that a stage is compiled and run with, if that is not this one.
+    pub fn variant_for(&self, stage: Stage) -> Option<Self> {
+        (stage == Stage::Compute && self.compute_keeps_subnormals).then(|| {
+            let mut variant = self.clone();
+            let Target {
+                float16,
+                float32,
+                float64,
+                ..
+            } = &mut variant.target;
+            for traits in [float16, float32, float64] {
+                traits.flush_subnormals = false;
+            }
+            variant
+        })
+    }
+
     /// The JSON that [`Profile::parse`] reads.
     pub fn to_json(&self) -> String {
         let file = File {
@@ -111,6 +132,7 @@ impl Profile {
             float16: self.target.float16,
             float32: self.target.float32,
             float64: self.target.float64,
+            compute_keeps_subnormals: self.compute_keeps_subnormals,
             division: self.target.division,
             mediump_is_16_bit: self.target.mediump_is_16_bit,
             registers: Bounded(self.registers),
@@ -148,6 +170,7 @@ impl Profile {
             ..
         } = file;
         Ok(Self {
+            compute_keeps_subnormals: file.compute_keeps_subnormals,
             name,
             description,
             target: Target {

@@ -114,11 +114,12 @@ impl Compiler {
         // The last stage comes first, so that the one before it can drop what that never reads.
         let mut stages: Vec<CompiledStage> = Vec::new();
         for shader in shaders.into_iter().rev() {
-            let mut context = self.context();
+            let compiler = self.for_stage(shader.stage);
+            let mut context = compiler.context();
             if let Some(next) = stages.first().filter(|_| !options.separable) {
                 context.unread_outputs = unread_outputs(&interface, next, &options.kept_outputs);
             }
-            stages.insert(0, self.finish(shader, context)?);
+            stages.insert(0, compiler.finish(shader, context)?);
         }
         Ok(Program { stages, interface })
     }
@@ -127,7 +128,8 @@ impl Compiler {
     /// [history](CompiledStage::history) holds it.
     pub fn compile_linked(&self, shader: Shader) -> Result<CompiledStage, Error> {
         refuse_invalid(&shader)?;
-        self.finish(shader, self.context())
+        let compiler = self.for_stage(shader.stage);
+        compiler.finish(shader, compiler.context())
     }
 
     /// Runs just these passes: once each, or with `repeat` until they change nothing more.
@@ -138,17 +140,29 @@ impl Compiler {
         repeat: bool,
     ) -> Result<History, Error> {
         refuse_invalid(&shader)?;
+        let compiler = self.for_stage(shader.stage);
         let options = Options {
             keep_history: true,
-            ..self.options().clone()
+            ..compiler.options().clone()
         };
-        let mut runner = Runner::new(&options, shader, self.context());
+        let mut runner = Runner::new(&options, shader, compiler.context());
         if repeat {
             runner.repeat(passes)?
         } else {
             runner.once(passes)?
         }
         Ok(runner.history.expect("it has been kept"))
+    }
+
+    /// A GPU's arithmetic may differ between stages.
+    fn for_stage(&self, stage: Stage) -> Self {
+        match self.options.profile.variant_for(stage) {
+            Some(profile) => Self::new(Options {
+                profile,
+                ..self.options().clone()
+            }),
+            None => self.clone(),
+        }
     }
 
     fn context(&self) -> Context {
