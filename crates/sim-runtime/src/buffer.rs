@@ -17,26 +17,42 @@ pub struct OutOfMemory;
 /// Bytes, kept as atomic words.
 #[derive(Default)]
 pub struct Buffer {
-    words: Vec<AtomicU32>,
+    /// The words, and some before and after them to reach the alignment.
+    memory: Vec<AtomicU32>,
+    words: std::ops::Range<usize>,
     len: usize,
 }
 
 impl Buffer {
+    /// What the address of the contents is a multiple of, as GL promises of a mapping.
+    pub const ALIGNMENT: usize = 64;
+
+    fn words_needed(len: usize) -> usize {
+        len.div_ceil(4) + Self::ALIGNMENT / 4 - 1
+    }
+
+    fn within(memory: Vec<AtomicU32>, len: usize) -> Self {
+        let start = memory.as_ptr().addr().wrapping_neg() % Self::ALIGNMENT / 4;
+        Self {
+            memory,
+            words: start..start + len.div_ceil(4),
+            len,
+        }
+    }
+
     /// `len` zero bytes.
     pub fn zeroed(len: usize) -> Result<Self, OutOfMemory> {
-        let words = AtomicU32::new_vec_zeroed(len.div_ceil(4)).map_err(|_| OutOfMemory)?;
-        Ok(Self { words, len })
+        let memory = AtomicU32::new_vec_zeroed(Self::words_needed(len)).map_err(|_| OutOfMemory)?;
+        Ok(Self::within(memory, len))
     }
 
     /// A copy of `bytes`.
     pub fn from_bytes(bytes: &[u8]) -> Self {
-        let mut words = Vec::new();
-        words.resize_with(bytes.len().div_ceil(4), AtomicU32::default);
-        words.as_mut_bytes()[..bytes.len()].copy_from_slice(bytes);
-        Self {
-            words,
-            len: bytes.len(),
-        }
+        let mut memory = Vec::new();
+        memory.resize_with(Self::words_needed(bytes.len()), AtomicU32::default);
+        let mut buffer = Self::within(memory, bytes.len());
+        buffer.bytes_mut().copy_from_slice(bytes);
+        buffer
     }
 
     /// A copy of `words`.
@@ -54,14 +70,14 @@ impl Buffer {
         self.len == 0
     }
 
-    /// The contents as plain bytes, aligned to 4. They never move.
+    /// The contents as plain bytes. They never move.
     pub fn bytes_mut(&mut self) -> &mut [u8] {
-        &mut self.words.as_mut_bytes()[..self.len]
+        &mut self.memory[self.words.clone()].as_mut_bytes()[..self.len]
     }
 
     /// The contents as plain words. The last may be padded.
     pub fn words_mut(&mut self) -> &mut [u32] {
-        zerocopy::transmute_mut!(self.words.as_mut_slice())
+        zerocopy::transmute_mut!(&mut self.memory[self.words.clone()])
     }
 
     /// A copy of the contents.
@@ -73,23 +89,21 @@ impl Buffer {
 
     /// The whole buffer.
     pub fn all(&self) -> BufferRange<'_> {
-        BufferRange::new(&self.words)
+        BufferRange::new(&self.memory[self.words.clone()])
     }
 
     /// The words that hold `size` bytes from `offset`, a multiple of 4, as far as the buffer goes.
     pub fn range(&self, offset: usize, size: usize) -> BufferRange<'_> {
-        let rest = self.words.get(offset / 4..).unwrap_or_default();
+        let rest = self.memory[self.words.clone()]
+            .get(offset / 4..)
+            .unwrap_or_default();
         BufferRange::new(&rest[..size.div_ceil(4).min(rest.len())])
     }
 }
 
 impl Clone for Buffer {
     fn clone(&self) -> Self {
-        let words = self.words.iter().map(|word| word.load(Relaxed).into());
-        Self {
-            words: words.collect(),
-            len: self.len,
-        }
+        Self::from_bytes(&self.to_vec())
     }
 }
 
