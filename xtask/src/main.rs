@@ -1,6 +1,7 @@
 //! The project's own commands.
 
 mod bench;
+mod clients;
 mod piglit;
 mod tour;
 mod workspace;
@@ -22,6 +23,8 @@ enum Task {
     },
     /// Run a list of piglit's shader tests, which must all pass
     Piglit(piglit::Arguments),
+    /// Run real GL programs on the vendor library: Python scripts, and piglit's own programs
+    Clients(clients::Arguments),
     /// Measure speed beside llvmpipe
     Bench(bench::Arguments),
 }
@@ -35,6 +38,7 @@ fn main() -> anyhow::Result<()> {
                 .args(arguments),
         ),
         Task::Piglit(arguments) => piglit::run(&arguments),
+        Task::Clients(arguments) => clients::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
     }
 }
