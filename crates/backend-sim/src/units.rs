@@ -180,6 +180,18 @@ impl Unit {
                     );
                 }
             }
+            // One thread runs a whole workgroup.
+            Self::Atomic(Space::Shared, op) => {
+                results[0] = Row::ZERO;
+                for lane in lanes(executing & !helpers) {
+                    let [offset, data, expected] = [0, 1, 2].map(|index| sources[index].0[lane]);
+                    let old = resources.shared.load(offset, 32) as u32;
+                    resources
+                        .shared
+                        .store(offset, 32, op.apply(old, data, expected).into());
+                    results[0].0[lane] = old;
+                }
+            }
             Self::Atomic(space, op) => {
                 let (slots, rest) = address(space);
                 results[0] = Row::ZERO;

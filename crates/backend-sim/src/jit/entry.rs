@@ -9,11 +9,11 @@
 use std::mem::{MaybeUninit, offset_of};
 
 use memmap2::{Mmap, MmapMut};
-use sim_runtime::{Bindings, Fault, LANES, Row, TextureUnit, Wave, Workspace};
+use sim_runtime::{Bindings, Fault, LANES, Row, Wave, Workspace};
 use smallvec::SmallVec;
 
 use super::lower::{Assumption, Lowered};
-use super::supply::{Region, Supply};
+use super::supply::{Region, Supply, Texels};
 use super::vector::Width;
 use super::x86::HostCode;
 use crate::isa::Program;
@@ -145,17 +145,14 @@ impl Function {
     }
 
     /// The textures that the code samples by itself, unless one is not as the code assumes.
-    fn textures<'a>(
-        &self,
-        resources: &Resources<'a>,
-    ) -> Option<SmallVec<[&'a TextureUnit<'a>; 8]>> {
+    fn textures<'a>(&self, resources: &Resources<'a>) -> Option<SmallVec<[Texels<'a>; 8]>> {
         let mut textures = SmallVec::new();
-        for &(handle, plan, dimension) in &self.assumptions {
-            let unit = handle.unit(resources);
-            if unit.and_then(|unit| unit.plan(dimension)) != plan {
+        for &(binding, plan) in &self.assumptions {
+            let (texels, found) = binding.find(resources).unzip();
+            if found != plan {
                 return None;
             }
-            textures.extend(plan.and(unit));
+            textures.extend(texels);
         }
         Some(textures)
     }

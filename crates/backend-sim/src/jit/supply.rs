@@ -1,7 +1,7 @@
 //! What the generated code needs to know about a run's bindings.
 
-use nir_core::Space;
-use sim_runtime::{ImageView, TextureUnit, srgb_values};
+use nir_core::{Dimension, Space};
+use sim_runtime::{ImageView, LookupPlan, TextureUnit, srgb_values};
 
 use crate::units::Resources;
 
@@ -21,6 +21,8 @@ pub enum Property {
     /// Of the base level, on one axis.
     Size(usize),
     LastLevel,
+    /// One channel of it, as filters weigh that.
+    Border(usize),
     Bias,
     MinLod,
     MaxLod,
@@ -28,7 +30,7 @@ pub enum Property {
 
 impl Supply {
     #[inline]
-    pub fn word(self, resources: &Resources, textures: &[&TextureUnit]) -> u32 {
+    pub fn word(self, resources: &Resources, textures: &[Texels]) -> u32 {
         match self {
             Self::Word(space, slot, index) => resources.memory(space, slot).word(index as usize),
             Self::Length(space, slot) => resources
@@ -36,34 +38,66 @@ impl Supply {
                 .words()
                 .len()
                 .min((1 << 30) + 1) as u32,
-            Self::Texture(number, property) => {
-                let (levels, sampler) = (textures[number].levels(), textures[number].sampler());
-                match property {
-                    Property::Size(axis) => levels[0].size()[axis],
-                    Property::LastLevel => levels.len() as u32 - 1,
-                    Property::Bias => sampler.lod_bias.to_bits(),
-                    Property::MinLod => sampler.min_lod.to_bits(),
-                    Property::MaxLod => sampler.max_lod.to_bits(),
+            Self::Texture(number, property) => match (property, textures[number]) {
+                (Property::Size(axis), texels) => texels.levels()[0].size()[axis],
+                (Property::LastLevel, texels) => texels.levels().len() as u32 - 1,
+                (_, Texels::Image(_)) => unreachable!("an image has no sampler"),
+                (Property::Border(channel), Texels::Sampled(unit)) => {
+                    unit.weighed_border()[channel].to_bits()
                 }
-            }
+                (Property::Bias, Texels::Sampled(unit)) => unit.sampler().lod_bias.to_bits(),
+                (Property::MinLod, Texels::Sampled(unit)) => unit.sampler().min_lod.to_bits(),
+                (Property::MaxLod, Texels::Sampled(unit)) => unit.sampler().max_lod.to_bits(),
+            },
         }
     }
 }
 
-/// The number of a texture unit, which is known before the run.
+/// The number of a texture unit or image unit, which is known before the run.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Handle {
     Constant(u32),
     Supplied(Supply),
 }
 
-impl Handle {
-    pub fn unit<'a>(self, resources: &Resources<'a>) -> Option<&'a TextureUnit<'a>> {
-        let number = match self {
-            Self::Constant(number) => number,
-            Self::Supplied(supply) => supply.word(resources, &[]),
-        };
-        resources.bindings.textures.get(number as usize)
+/// The unit that an instruction names, and how it addresses that.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Binding {
+    pub handle: Handle,
+    pub is_image: bool,
+    pub dimension: Dimension,
+}
+
+impl Binding {
+    /// What is bound, unless it has no plan.
+    pub fn find<'a>(self, resources: &Resources<'a>) -> Option<(Texels<'a>, LookupPlan)> {
+        let number = match self.handle {
+            Handle::Constant(number) => number,
+            Handle::Supplied(supply) => supply.word(resources, &[]),
+        } as usize;
+        if self.is_image {
+            let image = resources.bindings.images.get(number)?.as_ref()?;
+            Some((Texels::Image(image), image.plan(self.dimension)?))
+        } else {
+            let unit = resources.bindings.textures.get(number)?;
+            Some((Texels::Sampled(unit), unit.plan(self.dimension)?))
+        }
+    }
+}
+
+/// A texture or an image that the code reaches by itself.
+#[derive(Clone, Copy)]
+pub enum Texels<'a> {
+    Sampled(&'a TextureUnit<'a>),
+    Image(&'a ImageView<'a>),
+}
+
+impl<'a> Texels<'a> {
+    fn levels(self) -> &'a [ImageView<'a>] {
+        match self {
+            Self::Sampled(unit) => unit.levels(),
+            Self::Image(image) => std::slice::from_ref(image),
+        }
     }
 }
 
@@ -79,7 +113,7 @@ pub enum Region {
 
 impl Region {
     /// The address of its words, of which there is at least one.
-    pub fn address(self, resources: &Resources, textures: &[&TextureUnit]) -> *const u32 {
+    pub fn address(self, resources: &Resources, textures: &[Texels]) -> *const u32 {
         static STAND_IN: u32 = 0;
         let words = match self {
             Self::Buffer(space, slot) => resources.memory(space, slot).words(),

@@ -86,6 +86,36 @@ fn loads_and_stores_of_every_size_in_and_out_of_range() {
 }
 
 #[test]
+fn runs_of_words_and_of_lanes_at_the_ends_of_memory() {
+    for (space, slot) in [("storage", "%slot,"), ("shared", "")] {
+        for words in 1..=5 {
+            let mut body = "%slot: 32 = const 0  %at0: 32 = load_input.0\n".to_owned();
+            for word in 1..words {
+                body += &format!(
+                    "%skip{word}: 32 = const {}  %at{word}: 32 = iadd %at0, %skip{word}\n",
+                    4 * word
+                );
+            }
+            for word in 0..words {
+                body += &format!("store.{space} {slot} %at{word}, %at{word}\n");
+            }
+            body += &format!(
+                "barrier  %near: 32 = load_input.1  %word: 32 = load.{space} {slot} %near  store_output.0 %word"
+            );
+            for first in [-3, -1, 0, 5, 33, 90, 199i32] {
+                let offset = |word: usize, lane: usize| match word {
+                    0 => first + words * lane as i32,
+                    _ => first + (lane as i32 ^ first & 2) / words,
+                };
+                let mut waves = [wave(2, 1, |word, lane| (4 * offset(word, lane)) as u32)];
+                waves[0].active = if first == 5 { !0x100 } else { u64::MAX };
+                check("compute", &body, &waves);
+            }
+        }
+    }
+}
+
+#[test]
 fn atomics_skip_helpers_and_lanes_that_have_discarded() {
     let body = "
         %zero: 32 = const 0  %one: 32 = const 1  %eight: 32 = const 8  %lane: 32 = load_input.0

@@ -20,6 +20,7 @@ fn instruction(random: &mut SmallRng) -> Texture {
     use Dimension::*;
     use TextureOp::*;
     let dimension = pick(random, &[D2, D2, D2, D3, Rect, Cube, Cube, D1]);
+    let channel = random.random_range(0..4);
     let op = pick(
         random,
         &[
@@ -28,9 +29,14 @@ fn instruction(random: &mut SmallRng) -> Texture {
             SampleLod,
             SampleGrad,
             if dimension == Cube { Size } else { Fetch },
+            if matches!(dimension, D1 | D3) {
+                Sample
+            } else {
+                Gather(channel)
+            },
         ],
     );
-    let array = matches!(dimension, D2 | Cube) && random.random_bool(0.3);
+    let array = matches!(dimension, D1 | D2 | Cube) && random.random_bool(0.3);
     let shadow = dimension != D3 && op != Fetch && random.random_bool(0.2);
     let kind = TextureKind {
         dimension,
@@ -46,7 +52,7 @@ fn instruction(random: &mut SmallRng) -> Texture {
 }
 
 /// The IR, and the role of each input word.
-fn program(texture: Texture, constant_lod: bool) -> (String, Vec<Role>) {
+fn program(texture: Texture, constant_lod: Option<u32>) -> (String, Vec<Role>) {
     let mut text = "%zero: 32 = const 0  %a0: 32 = load.uniform %zero, %zero\n".to_owned();
     let (mut roles, mut names) = (Vec::new(), vec!["%a0".to_owned()]);
     for (role, count) in texture.operands().into_iter().skip(1) {
@@ -55,8 +61,8 @@ fn program(texture: Texture, constant_lod: bool) -> (String, Vec<Role>) {
             .map(|word| format!("%i{word}"))
             .collect();
         for name in &words {
-            let source = if role == Role::Lod && constant_lod {
-                "const 0".into()
+            let source = if let (Role::Lod, Some(lod)) = (role, constant_lod) {
+                format!("const {lod}")
             } else {
                 format!("load_input.{}", roles.len())
             };
@@ -73,6 +79,9 @@ fn program(texture: Texture, constant_lod: bool) -> (String, Vec<Role>) {
                 words.join(", ")
             );
         }
+    }
+    if texture.has_effect() {
+        return (format!("{text}{texture} {}", names.join(", ")), roles);
     }
     text += &format!(
         "%texel: {} = {texture} {}\n",
@@ -108,14 +117,17 @@ fn levels(random: &mut SmallRng, kind: TextureKind) -> Vec<Image> {
     let mut size: [u32; 3] = [(); 3].map(|()| pick(random, &[1, 2, 3, 7, 16, 37]));
     let layers = if kind.array { size[2].min(3) } else { 1 };
     match kind.dimension {
-        Dimension::D1 => size = [size[0], 1, 1],
+        Dimension::D1 => size = [size[0], layers, 1],
         Dimension::Cube => size = [size[0], size[0], 6 * layers],
         Dimension::D3 => size[2] = size[2].min(7),
         _ => size[2] = layers,
     }
     let level = |number: u32| {
         let shrunk = [0, 1, 2].map(|axis| {
-            if axis < 2 || kind.dimension == Dimension::D3 {
+            if axis == 0
+                || (axis == 1 && kind.dimension != Dimension::D1)
+                || kind.dimension == Dimension::D3
+            {
                 (size[axis] >> number).max(1)
             } else {
                 size[axis]
@@ -167,7 +179,7 @@ fn sampler(random: &mut SmallRng) -> Sampler {
         lod_bias: pick(random, &[0.0, 0.0, -0.6, 20.0]),
         compare: random.random_bool(0.8).then_some(comparison),
         seamless: random.random(),
-        ..Sampler::default()
+        border: [(); 4].map(|()| random.random_range(-0.5..1.5f32).to_bits()),
     }
 }
 
@@ -198,7 +210,10 @@ fn waves(random: &mut SmallRng, texture: Texture, roles: &[Role]) -> Vec<Wave> {
         wave(roles.len(), 4, |word, _| match (roles[word], texture.op) {
             (Role::Offset, _) => (random.random_range(-spread..spread) * 2.0) as i32 as u32,
             (Role::Lod, TextureOp::Fetch | TextureOp::Size) => random.random_range(0..3),
-            (_, TextureOp::Fetch) => random.random_range(-1..9) as u32,
+            (Role::Data, _) if random.random_bool(0.3) => random.random::<u32>() >> 2,
+            (Role::Coordinate, TextureOp::Fetch | TextureOp::ImageLoad | TextureOp::ImageStore) => {
+                random.random_range(-1..9) as u32
+            }
             _ if spread > 1.0 && random.random_bool(0.2) => pick(random, &edges).to_bits(),
             (Role::Coordinate, _) => {
                 ((centres[word] + random.random_range(-spread..spread)) * scale).to_bits()
@@ -213,12 +228,16 @@ fn waves(random: &mut SmallRng, texture: Texture, roles: &[Role]) -> Vec<Wave> {
 
 #[test]
 fn random_lookups() {
-    for seed in 0..200 {
+    for seed in 0..300 {
         let random = &mut SmallRng::seed_from_u64(seed);
         let texture = instruction(random);
         let (body, roles) = program(
             texture,
-            texture.op == TextureOp::Fetch && random.random_bool(0.8),
+            pick(
+                random,
+                &[None, Some(0), Some(0), Some(1), Some(2), Some(40)],
+            )
+            .filter(|_| texture.op == TextureOp::Fetch),
         );
         let engines = Engines::new(parse("fragment", &body), &Profile::default());
         // More states than the JIT keeps variants for.
@@ -256,6 +275,66 @@ fn random_lookups() {
                     .flatten();
                 let is_float = levels[0].format().base() == Base::Float;
                 words
+                    .map(|word| (!(is_float && f32::from_bits(word).is_nan())).then_some(word))
+                    .collect()
+            });
+        }
+    }
+}
+
+#[test]
+fn random_loads_and_stores_of_images() {
+    for seed in 0..100 {
+        let random = &mut SmallRng::seed_from_u64(seed);
+        let kind = TextureKind {
+            shadow: false,
+            ..instruction(random).kind
+        };
+        let texture = Texture {
+            op: pick(random, &[TextureOp::ImageLoad, TextureOp::ImageStore]),
+            kind,
+            offset: false,
+        };
+        let (body, roles) = program(texture, None);
+        let engines = Engines::new(parse("fragment", &body), &Profile::default());
+        for _ in 0..8 {
+            let (original, mut waves) = (
+                levels(random, kind).remove(0),
+                waves(random, texture, &roles),
+            );
+            waves[2].helpers = random.random();
+            waves[3].inputs[0].0 = std::array::from_fn(|lane| lane as u32);
+            waves[3].inputs[1..]
+                .iter_mut()
+                .zip(&roles[1..])
+                .filter(|(_, role)| **role == Role::Coordinate)
+                .for_each(|(row, _)| row.0.fill(0));
+            let is_float = original.format().base() == Base::Float;
+            engines.agree(&format!("seed {seed}: {original:?}"), |engine| {
+                let image = original.clone();
+                let bindings = Bindings {
+                    images: &[Some(image.view())],
+                    ..Bindings::default()
+                };
+                let mut words = outputs(&run(engine, &waves, &bindings)).concat();
+                let [width, height, depth] = image.size();
+                for number in 0..width * height * depth {
+                    words.extend(
+                        image
+                            .view()
+                            .load(
+                                [
+                                    number % width,
+                                    number / width % height,
+                                    number / width / height,
+                                ],
+                                0,
+                            )
+                            .unwrap(),
+                    );
+                }
+                words
+                    .into_iter()
                     .map(|word| (!(is_float && f32::from_bits(word).is_nan())).then_some(word))
                     .collect()
             });

@@ -91,12 +91,6 @@ impl<'a> Lookup<'a> {
             .map(|at| self.round(self.texel(image, at, Filter::Linear)))
     }
 
-    /// The largest integer of a channel that is weighed as integers.
-    fn largest(&self, index: usize) -> Option<f32> {
-        let channel = self.unit.levels[0].format.channels[index];
-        (channel.encoding == Encoding::Unorm && channel.bits > 0).then(|| channel.largest() as f32)
-    }
-
     fn normalize(&self, number: f32, index: usize) -> f32 {
         let reciprocal = self.unit.levels[0].format.channels[index].reciprocal();
         reciprocal.map_or(number, |[high, low]| number.mul_add(high, number * low))
@@ -200,13 +194,7 @@ impl<'a> Lookup<'a> {
                 } => channel.unsigned(bits) as f32,
                 channel => f32::from_bits(channel.decode(bits)),
             }),
-            None => {
-                let border = self.unit.border().map(f32::from_bits);
-                std::array::from_fn(|index| {
-                    self.largest(index)
-                        .map_or(border[index], |largest| border[index] * largest)
-                })
-            }
+            None => self.unit.weighed_border(),
         };
         if let Some(comparison) = self.comparison() {
             colour[0] =

@@ -11,7 +11,7 @@ use crate::{
 /// The state of a [`TextureUnit`] that decides which steps a lookup takes. Sizes are not part of it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct LookupPlan {
-    /// The format of every level. Its texels have a power of two of bytes.
+    /// The format of every level.
     pub format: Format,
     /// As in [`Sampler`].
     pub min_filter: Filter,
@@ -30,8 +30,8 @@ pub struct LookupPlan {
 }
 
 impl LookupPlan {
-    /// A texture with a plan has at most this many levels, and is at most `2^(MAX_LEVELS - 1)` texels
-    /// long on each axis.
+    /// A texture with a plan has at most this many levels, and but for a buffer's is at most
+    /// `2^(MAX_LEVELS - 1)` texels long on each axis.
     pub const MAX_LEVELS: usize = 15;
 }
 
@@ -43,10 +43,6 @@ impl<'a> TextureUnit<'a> {
             .levels
             .first()
             .filter(|_| self.dimension == Some(dimension))?;
-        let small = base
-            .size
-            .iter()
-            .all(|&size| size <= 1 << (LookupPlan::MAX_LEVELS - 1));
         let Sampler {
             min_filter,
             mag_filter,
@@ -56,9 +52,11 @@ impl<'a> TextureUnit<'a> {
             seamless,
             ..
         } = self.sampler;
-        let plain = base.format.bytes.is_power_of_two() && base.samples == 1;
-        (small && plain && self.levels.iter().all(|level| level.words().is_some())).then_some(
-            LookupPlan {
+        let is_addressable = |level: &ImageView| level.is_addressable(dimension);
+        self.levels
+            .iter()
+            .all(is_addressable)
+            .then_some(LookupPlan {
                 format: base.format,
                 min_filter,
                 mag_filter,
@@ -67,8 +65,7 @@ impl<'a> TextureUnit<'a> {
                 compare,
                 seamless,
                 swizzle: self.parameters.swizzle,
-            },
-        )
+            })
     }
 
     /// Its levels, from the base on. Each is half as long as the last on every axis but that of layers.
@@ -80,9 +77,45 @@ impl<'a> TextureUnit<'a> {
     pub fn sampler(&self) -> &Sampler {
         &self.sampler
     }
+
+    /// The border's colour as filters weigh it: in the integers of a `Unorm` channel.
+    pub fn weighed_border(&self) -> [f32; 4] {
+        let (border, channels) = (self.border(), self.levels[0].format.channels);
+        std::array::from_fn(
+            |index| match (f32::from_bits(border[index]), channels[index]) {
+                (value, channel) if channel.reciprocal().is_some() => {
+                    value * channel.largest() as f32
+                }
+                (value, _) => value,
+            },
+        )
+    }
 }
 
 impl<'a> ImageView<'a> {
+    /// For loads and stores as an image of this dimension; see [`TextureUnit::plan`].
+    pub fn plan(&self, dimension: Dimension) -> Option<LookupPlan> {
+        self.is_addressable(dimension).then_some(LookupPlan {
+            format: self.format,
+            min_filter: Filter::Nearest,
+            mag_filter: Filter::Nearest,
+            mip_filter: None,
+            wrap: [Wrap::ClampToEdge; 3],
+            compare: None,
+            seamless: false,
+            swizzle: [Swizzle::Red, Swizzle::Green, Swizzle::Blue, Swizzle::Alpha],
+        })
+    }
+
+    fn is_addressable(&self, dimension: Dimension) -> bool {
+        let longest = match dimension {
+            Dimension::Buffer => u32::MAX,
+            _ => 1 << (LookupPlan::MAX_LEVELS - 1),
+        };
+        let fits = |size| (1..=longest).contains(size);
+        self.samples == 1 && self.size.iter().all(fits) && self.words().is_some()
+    }
+
     /// The words that hold its texels, if it begins with a word and has fewer than 2^31 bytes.
     pub fn words(&self) -> Option<&'a [AtomicU32]> {
         let bytes = self

@@ -43,6 +43,7 @@ impl Lowerer<'_> {
             return None;
         }
         let mut result = match op {
+            Ldexp if bits != 64 => self.scale(bits, words[0], words[1])?,
             Ldexp | FrexpSig | FrexpExp => return None,
             I2F | U2F | B2F => self.integer_to_float(arithmetic, words[0])?,
             F2I | F2U => {
@@ -415,6 +416,21 @@ impl Lowerer<'_> {
             })),
             _ => number,
         })
+    }
+
+    /// The product is exact in doubles, so it is rounded once.
+    fn scale(&mut self, bits: u8, word: Value, exponent: Value) -> Option<Number> {
+        let number = self.read(&[word], bits);
+        let (wide, b) = (self.resize(number, bits, 64)?, &mut self.b);
+        let floor = b.max_signed(exponent, -300i32 as u32);
+        let bounded = b.min_signed(floor, 300);
+        let biased = b.add(bounded, 1023);
+        let (low, high) = (b.word(0), b.shift_left(biased, 20));
+        let factors = b.interleave(low, high);
+        let products = (0..2)
+            .map(|half| self.plain(x86::FMULTIPLY, 64, wide[half], factors[half]))
+            .collect();
+        self.resize(products, 64, 32)
     }
 
     /// Unsigned words, less `bias`, as doubles.

@@ -1,21 +1,20 @@
-//! Inputs, outputs and memory. Every index is clamped, so the code touches nothing out of range.
+//! Inputs, outputs and loads. Every index is clamped, so the code touches nothing out of range.
 
 use nir_core::{Space, float};
 
-use super::flow::mask_of;
 use super::{Lowerer, Words};
 use crate::isa::Operand;
 use crate::jit::supply::{Region, Supply};
-use crate::jit::vector::{LaneSet, Memory, Op, Value};
+use crate::jit::vector::{Memory, Op, Value};
 
 /// Memory that is known before the run.
 #[derive(Clone, Copy)]
-struct Access {
-    memory: Memory,
+pub(super) struct Access {
+    pub memory: Memory,
     /// Its length in words.
-    length: Value,
+    pub length: Value,
     /// The byte at which the access begins.
-    offset: Value,
+    pub offset: Value,
 }
 
 impl Lowerer<'_> {
@@ -61,7 +60,7 @@ impl Lowerer<'_> {
         }
     }
 
-    fn access(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Access> {
+    pub(super) fn access(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Access> {
         let slot = self.slot(space, sources).filter(|_| bits >= 32)?;
         let offset = sources[usize::from(space.has_slots())];
         let (memory, length) = match space {
@@ -83,7 +82,7 @@ impl Lowerer<'_> {
     }
 
     /// The index of one word of an access, brought into range, and whether it was in range.
-    fn index(
+    pub(super) fn index(
         &mut self,
         Access {
             memory,
@@ -113,14 +112,6 @@ impl Lowerer<'_> {
         (index, inside)
     }
 
-    fn restrict(&mut self, value: Value, mask: Value) -> Value {
-        if self.b.as_word(mask) == Some(u32::MAX) {
-            value
-        } else {
-            self.b.and(value, mask)
-        }
-    }
-
     pub(super) fn load(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Words> {
         let words = 0..u32::from(bits / 32);
         if let (true, Some(slot), Some(offset)) = (
@@ -143,35 +134,11 @@ impl Lowerer<'_> {
                     self.b.pure(Op::Broadcast(memory), &[index])
                 }
                 (true, memory) => self.b.in_place(Op::Broadcast(memory), &[index], true),
-                (false, memory) => self.b.gather(memory, index, 0),
+                (false, Memory::Scratch) => self.b.gather(Memory::Scratch, index, 0),
+                (false, memory) => self.b.gather_near(memory, index, access.length),
             };
-            self.restrict(value, inside)
+            self.b.restrict(value, inside)
         };
         Some(words.map(load).collect())
-    }
-
-    pub(super) fn store(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Words> {
-        let access = self.access(space, bits, sources)?;
-        let mut writing = self.flow.executing();
-        if space != Space::Scratch {
-            let helpers = mask_of(&mut self.b, LaneSet::Helpers);
-            writing = self.b.and_not(helpers, writing);
-        }
-        for (word, &(mut value)) in (0..).zip(&sources[1 + usize::from(space.has_slots())..]) {
-            let (index, inside) = self.index(access, word);
-            let mask = self.restrict(writing, inside);
-            if space == Space::Scratch && self.b.is_shared(index) {
-                if mask != writing || !self.flow.is_whole() {
-                    let old = self.b.in_place(Op::LoadScratch, &[index], false);
-                    value = self.b.select(mask, value, old);
-                }
-                self.b.effect(Op::StoreScratch, &[index, value]);
-            } else {
-                self.b.effect(Op::Argument(0), &[index]);
-                self.b.effect(Op::Argument(1), &[value]);
-                self.b.effect(Op::Scatter(access.memory), &[mask]);
-            }
-        }
-        Some(Words::new())
     }
 }

@@ -4,22 +4,23 @@ mod float;
 mod flow;
 mod integer;
 mod memory;
+mod store;
 mod texture;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{AluOp, Dimension, Space, TextureOp};
+use nir_core::{AluOp, Space, TextureOp};
 use sim_runtime::LookupPlan;
 use smallvec::SmallVec;
 
 use super::analysis::{self, Divergence, WebId, Webs};
-use super::supply::{Handle, Region, Supply};
+use super::supply::{Binding, Region, Supply};
 use super::vector::{Builder, Op, Value, VectorCode, Width};
 use crate::isa::{Instruction, Operand, Operation, Place, Program};
 use crate::units::{Resources, Unit};
 
-/// What the code takes for granted about a texture: its plan for lookups of one dimension.
-pub type Assumption = (Handle, Option<LookupPlan>, Dimension);
+/// What the code takes for granted about a texture or an image.
+pub type Assumption = (Binding, Option<LookupPlan>);
 
 /// Vector code, with what its host must give it.
 pub struct Lowered {
@@ -55,12 +56,15 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         resources,
         assumptions: Vec::new(),
         expanded_lookups: 0,
+        stores: Default::default(),
     };
     let mut index = 0;
     while index < program.code.len() {
         index += lowerer.instruction(index);
     }
+    lowerer.flush_stores();
     lowerer.finish_flow();
+    let zero = lowerer.b.word(0);
     let Lowerer {
         b: Builder { mut code, .. },
         units,
@@ -78,6 +82,9 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         .any(|(at, construct)| at.operation == Operation::Loop && construct.divergent);
     if !waits && program.scratch_words == 0 && code.is_bound_by_latency() {
         code.width.copies = 4;
+    }
+    if vector == 16 {
+        code.use_mask_registers(&reads, zero);
     }
     let needed = supplies.into_iter().filter(|&(value, ..)| reads[value] > 0);
     Lowered {
@@ -105,6 +112,7 @@ struct Lowerer<'a> {
     resources: Option<&'a Resources<'a>>,
     assumptions: Vec<Assumption>,
     expanded_lookups: usize,
+    stores: store::Waiting,
     regions: Vec<Region>,
 }
 
@@ -112,6 +120,9 @@ impl Lowerer<'_> {
     /// Lowers the instruction at `index`, and tells how many that has dealt with.
     fn instruction(&mut self, index: usize) -> usize {
         let mut instruction = self.program.code.get(index);
+        if !store::may_wait_for(instruction.operation) {
+            self.flush_stores();
+        }
         if instruction.operation.is_flow() {
             let condition = self.sources(index, instruction.sources).first().copied();
             return self.steer(index, condition);
@@ -187,6 +198,7 @@ impl Lowerer<'_> {
 
     fn call(&mut self, instruction: Instruction, sources: &[Value], lanes: Value) -> Words {
         let unit = Unit::of(instruction).expect("what has no unit is expanded");
+        self.flush_stores();
         // What is safe in any lane runs in all, so that shared sources give a shared result.
         let (masked, pure) = match unit {
             Unit::Alu(_) | Unit::BufferSize => (false, true),

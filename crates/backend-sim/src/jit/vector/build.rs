@@ -363,6 +363,32 @@ impl Builder {
         )
     }
 
+    /// The word at each index, which may well lie near the first lane's. The memory has `length` words.
+    pub fn gather_near(&mut self, memory: Memory, indices: Value, length: Value) -> Value {
+        let last_start = self.subtract(length, self.code.width.vector as u32);
+        let (first, too_short) = (
+            self.unary(x86::BROADCAST, indices),
+            self.shift_right_signed(last_start, 31),
+        );
+        let start = self.min_signed(first, last_start);
+        let distance = self.subtract(indices, start);
+        let place = self.or(distance, too_short);
+        self.in_place(Op::GatherNear(memory), &[indices, start, place], false)
+    }
+
+    /// The word at each index and the next three.
+    pub fn gather_quads(&mut self, memory: Memory, indices: Value) -> [Value; 4] {
+        let once = self.is_shared(indices);
+        let [a, b, c, d] =
+            [0, 1, 2, 3].map(|lane| self.in_place(Op::GatherQuads(memory, lane), &[indices], once));
+        let [[x, y], [z, w]] = [x86::INTERLEAVE_LOW, x86::INTERLEAVE_HIGH].map(|opcode| {
+            let (first, second) = (self.binary(opcode, a, b), self.binary(opcode, c, d));
+            [0b01_00_01_00, 0b11_10_11_10]
+                .map(|pattern| self.binary_with(x86::SHUFFLE_TWO, first, second, pattern))
+        });
+        [x, y, z, w]
+    }
+
     /// The word at each index and the next, after `skip` more words. All lanes share `skip`.
     pub fn gather_pairs(
         &mut self,
@@ -379,6 +405,15 @@ impl Builder {
             )
         });
         self.deinterleave(halves)
+    }
+
+    /// Clears the lanes outside a mask, which may be the constant of all lanes.
+    pub fn restrict(&mut self, value: Value, mask: Value) -> Value {
+        if self.as_word(mask) == Some(u32::MAX) {
+            value
+        } else {
+            self.and(value, mask)
+        }
     }
 
     /// Each word of `mask` is all ones or all zeros.

@@ -5,6 +5,7 @@
 
 mod build;
 mod lifetimes;
+mod masks;
 mod signs;
 
 pub use build::Builder;
@@ -93,6 +94,10 @@ pub enum Op {
     },
     /// `(mask, if set, if clear)`.
     Select,
+    /// A comparison of 32-bit elements into the host's mask registers, one for each copy.
+    Test(Opcode, u8),
+    /// `(if set, if clear)`: selects by the last `Test`.
+    Blend,
     /// Packs words that are below 2^16 into the lower half.
     Narrow,
     /// The bits of a set in every lane, from that of the vector's first lane on.
@@ -108,6 +113,11 @@ pub enum Op {
     /// `(index, [skip])`: the two words at each index, `skip` words further on, for the first or the
     /// second half of the lanes as [`Builder::interleave`] parts them.
     GatherPairs(Memory, u8),
+    /// `(index)`: the four words at the index of this lane of each quad.
+    GatherQuads(Memory, u8),
+    /// `(index, start, place)`: like `Gather`. If every place is below the lanes of a vector, the
+    /// words are at those places in the vector that begins at the first lane's start.
+    GatherNear(Memory),
     /// `(number)`, which all lanes share: chooses the address that lies `number` after this one.
     Choose(u32),
     /// `(index)`, which all lanes share.
@@ -116,8 +126,10 @@ pub enum Op {
     LoadScratch,
     /// `(word, value)`.
     StoreScratch,
-    /// `(mask)`: stores the words of argument 1 at the indices of argument 0.
-    Scatter(Memory),
+    /// `(index, value)`: stores a whole vector from its first lane's index on.
+    StoreVector(Memory),
+    /// `(mask)`: stores so many words, from argument 1 on, at the indices of argument 0.
+    Scatter(Memory, u8),
     /// `(value)`: fills a row that `Call` or `Scatter` reads.
     Argument(u8),
     /// `([mask])`: runs the unit with this number.
@@ -176,10 +188,12 @@ impl VectorCode {
                 .sources()
                 .any(|source| pair[0].result == source.into())
         };
-        let gathers = self
-            .body
-            .iter()
-            .any(|inst| matches!(inst.op, Op::GatherPairs(..) | Op::Gather(_, 1..)));
+        let gathers = self.body.iter().any(|inst| {
+            matches!(
+                inst.op,
+                Op::GatherPairs(..) | Op::GatherQuads(..) | Op::Gather(_, 1..)
+            )
+        });
         let length = self.body.len();
         !gathers
             && length < 2000

@@ -98,6 +98,11 @@ impl Assembler {
         );
     }
 
+    /// An EVEX instruction on whole vectors, under a mask register.
+    pub fn masked(&mut self, opcode: Opcode, register: u8, second: u8, rm: Rm, mask: u8) {
+        self.encode(opcode, register, second, rm, 0, 0x40 | mask);
+    }
+
     /// An instruction on 128 bits.
     pub fn short_vector(
         &mut self,
@@ -110,7 +115,7 @@ impl Assembler {
         self.encode(opcode, register, second, rm, immediate, 0);
     }
 
-    /// `length` holds the prefix's bits for the vector length.
+    /// `length` holds the prefix's bits for the vector length, and for a mask.
     #[inline]
     fn encode(
         &mut self,

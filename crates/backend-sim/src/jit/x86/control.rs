@@ -169,7 +169,7 @@ impl Emitter<'_> {
                     self.assembler().scalar(Scalar::OR, RAX, field(set));
                 }
             }
-            (Op::Scatter(memory), Some(mask)) => self.scatter(memory, mask),
+            (Op::Scatter(memory, words), Some(mask)) => self.scatter(memory, words.into(), mask),
             (Op::Call(unit), _) => self.call(unit, inst),
             _ => return false,
         }
@@ -263,7 +263,7 @@ impl Emitter<'_> {
         }
     }
 
-    fn scatter(&mut self, memory: Memory, mask: Value) {
+    fn scatter(&mut self, memory: Memory, words: usize, mask: Value) {
         self.lane_bits(mask);
         self.base(memory, RDI);
         let argument =
@@ -273,8 +273,14 @@ impl Emitter<'_> {
         let top = assembler.jump(When::Zero);
         assembler.scalar(Scalar::LOWEST_BIT, RCX, Rm::Register(RAX));
         assembler.scalar(Scalar::LOAD_WORD, RDX, argument(0));
-        assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1));
-        assembler.scalar(Scalar::STORE_WORD, RSI, Rm::Indexed(RDI, 0, RDX));
+        for word in 0..words {
+            assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1 + word));
+            assembler.scalar(
+                Scalar::STORE_WORD,
+                RSI,
+                Rm::Indexed(RDI, 4 * word as i32, RDX),
+            );
+        }
         assembler.scalar(Scalar::ADDRESS, RCX, Rm::At(RAX, -1));
         assembler.scalar(Scalar::AND, RCX, Rm::Register(RAX));
         let bottom = assembler.jump(When::NotZero);

@@ -13,6 +13,9 @@ use super::registers::{FRAME, OUTPUTS, PASS, Part, Registers};
 use crate::jit::entry::Pass;
 use crate::jit::vector::{Home, Inst, LaneSet, Lifetimes, Memory, NEVER, Op, Value, VectorCode};
 
+/// The mask register that the first copy of a `Test` writes. All else uses register 1.
+const FIRST_TEST_MASK: u8 = 2;
+
 /// The constant pool, and then two functions.
 pub struct HostCode {
     pub bytes: Vec<u8>,
@@ -165,6 +168,35 @@ impl Emitter<'_> {
                 ))
             }
             Op::Select => Some(self.select(uses)),
+            Op::Test(opcode, immediate) => {
+                let (first, second) = (
+                    self.registers.load(uses[0].part),
+                    self.registers.operand(uses[1].part),
+                );
+                self.assembler().vector(
+                    opcode,
+                    FIRST_TEST_MASK + copy as u8,
+                    first,
+                    second,
+                    immediate,
+                );
+                None
+            }
+            Op::Blend => {
+                let (clear, set) = (
+                    self.registers.load(uses[1].part),
+                    self.registers.operand(uses[0].part),
+                );
+                let result = self.destination(uses);
+                self.assembler().masked(
+                    avx512::BLEND,
+                    result,
+                    clear,
+                    set,
+                    FIRST_TEST_MASK + copy as u8,
+                );
+                Some(result)
+            }
             Op::Narrow => Some(self.narrow(uses)),
             Op::LaneBits(set) => {
                 let bits = match set {
@@ -193,7 +225,7 @@ impl Emitter<'_> {
             Op::Result(number) => {
                 Some(self.read(x86::LOAD, field(Pass::RESULTS + row(number.into())), &[]))
             }
-            Op::Gather(memory, _) | Op::GatherPairs(memory, _) => {
+            Op::Gather(memory, _) | Op::GatherPairs(memory, _) | Op::GatherQuads(memory, _) => {
                 if copy == 0 {
                     self.base(memory, RDX);
                     if let Some(skip) = uses.get(1) {
@@ -203,6 +235,15 @@ impl Emitter<'_> {
                     }
                 }
                 Some(self.gather(inst.op, uses[0].part))
+            }
+            Op::GatherNear(memory) => {
+                self.base(memory, RDX);
+                Some(self.gather_near([0, 1, 2].map(|index| uses[index].part)))
+            }
+            Op::StoreVector(memory) => {
+                self.first_word(uses[0].part);
+                self.base(memory, RDX);
+                self.write(uses[1], Rm::Indexed(RDX, 0, RAX))
             }
             Op::Broadcast(memory) => {
                 self.first_word(uses[0].part);
@@ -440,55 +481,5 @@ impl Emitter<'_> {
                 );
             }
         }
-    }
-
-    /// Loads lane by lane from the memory at `RDX`. The hosts' gather instructions are slower than this
-    /// on AMD's processors, and on Intel's with microcode that guards against data sampling.
-    fn gather(&mut self, op: Op, indices: Part) -> u8 {
-        if let Some(number) = self.registers.place(indices) {
-            self.registers.clean(number);
-            self.registers.forget(indices);
-        }
-        let (indices, quads) = (
-            self.registers.home(indices),
-            self.registers.code.width.vector / 4,
-        );
-        let (result, temporary) = (self.registers.claim(), self.registers.claim());
-        let (lanes, word, first, others) = match op {
-            Op::GatherPairs(_, half) => (
-                2 * half..2 * half + 2,
-                0,
-                x86::LOAD_PAIR,
-                x86::INSERT_HIGH_PAIR,
-            ),
-            Op::Gather(_, word) => (0..4, word, x86::LOAD_WORD, x86::INSERT_WORD),
-            _ => unreachable!("it is a gather"),
-        };
-        let (assembler, address) = (self.assembler(), Rm::Indexed(RDX, 4 * i32::from(word), RAX));
-        for quad in 0..quads {
-            let target = if quad == 0 { result } else { temporary };
-            for lane in lanes.clone() {
-                assembler.scalar(
-                    Scalar::LOAD_WORD,
-                    RAX,
-                    indices.after(16 * quad + 4 * usize::from(lane)),
-                );
-                if lane == lanes.start {
-                    assembler.short_vector(first, target, 0, address, 0);
-                } else {
-                    assembler.short_vector(others, target, target, address, lane << 4);
-                }
-            }
-            if quad > 0 {
-                assembler.vector(
-                    x86::INSERT_QUAD,
-                    result,
-                    result,
-                    Rm::Register(temporary),
-                    quad as u8,
-                );
-            }
-        }
-        result
     }
 }

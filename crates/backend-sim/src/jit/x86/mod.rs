@@ -3,6 +3,7 @@
 mod assembler;
 mod control;
 mod emit;
+mod gather;
 pub mod opcodes;
 mod registers;
 

@@ -73,6 +73,7 @@ pub const BROADCAST: Opcode = opcode(Widening, 1, 2, 0x18); // vbroadcastss
 pub const FIRST_WORD: Opcode = opcode(Storing, 1, 1, 0x7e); // vmovd
 pub const LOAD_WORD: Opcode = opcode(Widening, 2, 1, 0x10); // vmovss
 pub const LOAD_PAIR: Opcode = opcode(Widening, 3, 1, 0x10).wide(); // vmovsd
+pub const LOAD_QUAD: Opcode = opcode(Widening, 0, 1, 0x10); // vmovups
 pub const INSERT_WORD: Opcode = opcode(Widening, 1, 3, 0x21); // vinsertps
 pub const INSERT_HIGH_PAIR: Opcode = opcode(Widening, 0, 1, 0x16); // vmovhps
 pub const INSERT_QUAD: Opcode = opcode(Widening, 1, 3, 0x18); // vinsertf128, vinsertf32x4
@@ -148,6 +149,7 @@ pub mod avx2 {
     use super::*;
 
     pub const BLEND_BY_SIGN: Opcode = opcode(Binary, 1, 3, 0x4a); // vblendvps
+    pub const TEST_BITS: Opcode = opcode(Unary, 1, 2, 0x17); // vptest
     pub const TEST_SIGNS: Opcode = opcode(Unary, 1, 2, 0x0e); // vtestps
     pub const SIGN_BITS: Opcode = opcode(Unary, 0, 1, 0x50); // vmovmskps
     pub const PACK_WORDS: Opcode = opcode(Binary, 1, 2, 0x2b); // vpackusdw
@@ -159,6 +161,8 @@ pub mod avx512 {
     use super::*;
 
     pub const TERNARY_LOGIC: Opcode = opcode(Binary, 1, 3, 0x25); // vpternlogd
+    pub const TEST_BITS: Opcode = opcode(Compare, 1, 2, 0x27); // vptestmd
+    pub const BLEND: Opcode = opcode(Binary, 1, 2, 0x65); // vblendmps
     pub const MASK_TO_WORDS: Opcode = opcode(Unary, 2, 2, 0x38); // vpmovm2d
     pub const SIGNS_TO_MASK: Opcode = opcode(Unary, 2, 2, 0x39); // vpmovd2m
     pub const NARROW: Opcode = opcode(Storing, 2, 2, 0x33); // vpmovdw

@@ -16,6 +16,23 @@ struct Span {
     weight: Value,
 }
 
+/// A column, row or plane within a level.
+#[derive(Clone, Copy)]
+struct Wrapped {
+    index: Value,
+    /// The lanes that mean it and not the border, unless all do.
+    inside: Option<Value>,
+}
+
+impl From<Value> for Wrapped {
+    fn from(index: Value) -> Self {
+        Self {
+            index,
+            inside: None,
+        }
+    }
+}
+
 impl Lowerer<'_> {
     /// `linear` is the mask of the lanes that blend, if only some do.
     pub(super) fn filter(
@@ -24,6 +41,9 @@ impl Lowerer<'_> {
         level: Level,
         linear: Option<Value>,
     ) -> Colour {
+        if lookup.axes() == 1 {
+            return self.filter_row(lookup, level, linear);
+        }
         let spans = [0, 1].map(|axis| self.span(lookup, level, axis, linear));
         if let Some(face) = lookup.face {
             if let Some(strays) = lookup.strays {
@@ -35,16 +55,10 @@ impl Lowerer<'_> {
                 self.b.assign(strays, all);
             }
             let number = face.number(&mut self.b);
-            return self.filter_plane(lookup, level, spans, Some(number));
+            return self.filter_plane(lookup, level, spans, Some(number.into()));
         }
         if lookup.axes() == 2 {
-            let layer = lookup.texture.kind.array.then(|| {
-                let b = &mut self.b;
-                let last = b.subtract(level.size[2], 1);
-                let last = b.unary(x86::INTEGER_TO_FLOAT, last);
-                let layer = b.clamp(lookup.operand(Role::Coordinate)[2], 0.0, last);
-                b.unary(x86::ROUND_TO_INTEGER, layer)
-            });
+            let layer = self.layer(lookup, level);
             return self.filter_plane(lookup, level, spans, layer);
         }
         let Span { index, weight } = self.span(lookup, level, 2, linear);
@@ -57,6 +71,41 @@ impl Lowerer<'_> {
         let far = self.wrap(lookup, level, 2, next);
         let far = self.filter_plane(lookup, level, spans, Some(far));
         self.mix(near, far, weight)
+    }
+
+    /// The texels of a linear filter, as [`Self::square`] orders them.
+    pub(super) fn gather(&mut self, lookup: &Lookup, level: Level) -> [Colour; 4] {
+        let corner = [0, 1].map(|axis| self.span(lookup, level, axis, None).index);
+        let layer = self.layer(lookup, level);
+        self.square(lookup, level, corner, layer)
+            .map(|texel| self.decode(lookup, &texel))
+    }
+
+    fn layer(&mut self, lookup: &Lookup, level: Level) -> Option<Wrapped> {
+        lookup.texture.kind.array.then(|| {
+            let (b, axis) = (&mut self.b, lookup.axes());
+            let last = b.subtract(level.size[axis], 1);
+            let last = b.unary(x86::INTEGER_TO_FLOAT, last);
+            let layer = b.clamp(lookup.operand(Role::Coordinate)[axis], 0.0, last);
+            b.unary(x86::ROUND_TO_INTEGER, layer).into()
+        })
+    }
+
+    fn filter_row(&mut self, lookup: &Lookup, level: Level, linear: Option<Value>) -> Colour {
+        let Span { index, weight } = self.span(lookup, level, 0, linear);
+        let row = self.layer(lookup, level).unwrap_or(self.b.word(0).into());
+        let (start, next) = (self.start(level, row, None), self.b.add(index, 1));
+        let mut colour_at = |index| {
+            let column = self.wrap(lookup, level, 0, index);
+            let texel = self.texel_in_row(lookup, level, start, column);
+            self.decode(lookup, &texel)
+        };
+        let first = colour_at(index);
+        if !lookup.blends() {
+            return first;
+        }
+        let second = colour_at(next);
+        self.mix(first, second, weight)
     }
 
     fn span(&mut self, lookup: &Lookup, level: Level, axis: usize, linear: Option<Value>) -> Span {
@@ -88,7 +137,7 @@ impl Lowerer<'_> {
         };
         let position = match wrap {
             Wrap::Repeat if !is_rectangle => b.fmax(position, 0.0),
-            Wrap::Repeat => b.clamp(position, 0.0, length),
+            Wrap::Repeat | Wrap::Clamp => b.clamp(position, 0.0, length),
             Wrap::MirroredRepeat => {
                 let period = b.fadd(length, length);
                 b.clamp(position, 0.0, period)
@@ -122,9 +171,16 @@ impl Lowerer<'_> {
         }
     }
 
-    fn wrap(&mut self, lookup: &Lookup, level: Level, axis: usize, index: Value) -> Value {
+    fn wrap(&mut self, lookup: &Lookup, level: Level, axis: usize, index: Value) -> Wrapped {
         let (size, b) = (level.size[axis], &mut self.b);
         let last = b.subtract(size, 1);
+        if lookup.has_border_on(axis) {
+            let clamped = b.min_unsigned(index, last);
+            return Wrapped {
+                index: clamped,
+                inside: Some(b.equal(clamped, index)),
+            };
+        }
         let wrapped = match lookup.plan.wrap[axis] {
             // The index is at most one period out, and the last step makes -1 the last.
             Wrap::Repeat if !lookup.texture.offset => {
@@ -144,7 +200,7 @@ impl Lowerer<'_> {
             }
             _ => b.max_signed(index, 0),
         };
-        self.b.min_unsigned(wrapped, last)
+        self.b.min_unsigned(wrapped, last).into()
     }
 
     /// Of small integers. The half keeps the quotient clear of whole numbers.
@@ -159,7 +215,7 @@ impl Lowerer<'_> {
     }
 
     /// The number of the first texel of a row.
-    fn row(&mut self, level: Level, row: Value, plane: Option<Value>) -> Value {
+    pub(super) fn row(&mut self, level: Level, row: Value, plane: Option<Value>) -> Value {
         let b = &mut self.b;
         let start = b.binary(x86::MULTIPLY_HALVES_AND_ADD, row, level.size[0]);
         let Some(plane) = plane else { return start };
@@ -168,28 +224,52 @@ impl Lowerer<'_> {
         b.add(below, start)
     }
 
+    fn both(&mut self, first: Option<Value>, second: Option<Value>) -> Option<Value> {
+        first
+            .into_iter()
+            .chain(second)
+            .reduce(|first, second| self.b.and(first, second))
+    }
+
+    /// Like [`Self::row`], with the lanes that are not at the border.
+    fn start(&mut self, level: Level, row: Wrapped, plane: Option<Wrapped>) -> Wrapped {
+        Wrapped {
+            index: self.row(level, row.index, plane.map(|plane| plane.index)),
+            inside: self.both(row.inside, plane.and_then(|plane| plane.inside)),
+        }
+    }
+
+    fn texel_in_row(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        start: Wrapped,
+        column: Wrapped,
+    ) -> Texel {
+        let (number, inside) = (
+            self.b.add(start.index, column.index),
+            self.both(start.inside, column.inside),
+        );
+        self.texel(lookup, level, number, inside)
+    }
+
     fn filter_plane(
         &mut self,
         lookup: &Lookup,
         level: Level,
         [x, y]: [Span; 2],
-        plane: Option<Value>,
+        plane: Option<Wrapped>,
     ) -> Colour {
         if !lookup.blends() {
             let (column, row) = (
                 self.wrap(lookup, level, 0, x.index),
                 self.wrap(lookup, level, 1, y.index),
             );
-            let start = self.row(level, row, plane);
-            let number = self.b.add(start, column);
-            let texel = self.texel(lookup, level, number);
+            let start = self.start(level, row, plane);
+            let texel = self.texel_in_row(lookup, level, start, column);
             return self.decode(lookup, &texel);
         }
-        let texels = if lookup.plan.format.bytes == 4 {
-            self.square_of_words(lookup, level, [x.index, y.index], plane)
-        } else {
-            self.square(lookup, level, [x.index, y.index], plane)
-        };
+        let texels = self.square(lookup, level, [x.index, y.index], plane);
         self.blend(lookup, &texels, x.weight, y.weight)
     }
 
@@ -199,16 +279,29 @@ impl Lowerer<'_> {
         lookup: &Lookup,
         level: Level,
         corner: [Value; 2],
-        plane: Option<Value>,
+        plane: Option<Wrapped>,
+    ) -> [Texel; 4] {
+        if lookup.plan.format.bytes == 4 && !lookup.has_border() {
+            self.square_of_words(lookup, level, corner, plane)
+        } else {
+            self.wrapped_square(lookup, level, corner, plane)
+        }
+    }
+
+    fn wrapped_square(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        corner: [Value; 2],
+        plane: Option<Wrapped>,
     ) -> [Texel; 4] {
         let [columns, rows] = [0, 1].map(|axis| {
             let next = self.b.add(corner[axis], 1);
             [corner[axis], next].map(|index| self.wrap(lookup, level, axis, index))
         });
-        let starts = rows.map(|row| self.row(level, row, plane));
+        let starts = rows.map(|row| self.start(level, row, plane));
         std::array::from_fn(|index| {
-            let number = self.b.add(starts[index / 2], columns[index % 2]);
-            self.texel(lookup, level, number)
+            self.texel_in_row(lookup, level, starts[index / 2], columns[index % 2])
         })
     }
 
@@ -223,13 +316,13 @@ impl Lowerer<'_> {
         b.or(across, up)
     }
 
-    /// Like [`Self::square`]. While no lane is at an edge, nothing wraps and one load brings two texels.
+    /// While no lane is at an edge, nothing wraps and one load brings two texels.
     fn square_of_words(
         &mut self,
         lookup: &Lookup,
         level: Level,
         corner: [Value; 2],
-        plane: Option<Value>,
+        plane: Option<Wrapped>,
     ) -> [Texel; 4] {
         let signs = self.edge_signs(level, corner);
         let b = &mut self.b;
@@ -238,7 +331,7 @@ impl Lowerer<'_> {
             [(); 2].map(|()| b.label()),
         );
         b.effect(Op::JumpIfAny(at_edge), &[signs]);
-        let start = self.row(level, corner[1], plane);
+        let start = self.start(level, corner[1].into(), plane).index;
         let b = &mut self.b;
         let number = b.add(start, corner[0]);
         let pairs =
@@ -250,33 +343,14 @@ impl Lowerer<'_> {
         b.effect(Op::Label(at_edge), &[]);
         for (variable, texel) in words
             .into_iter()
-            .zip(self.square(lookup, level, corner, plane))
+            .zip(self.wrapped_square(lookup, level, corner, plane))
         {
-            self.b.assign(variable, texel[0]);
+            self.b.assign(variable, texel.words[0]);
         }
         self.b.effect(Op::Label(done), &[]);
-        words.map(|word| Texel::from_elem(word, 1))
-    }
-
-    /// The texel at integer coordinates, and whether there is one.
-    pub(super) fn fetch(&mut self, lookup: &Lookup, level: Level) -> (Colour, Value) {
-        let b = &mut self.b;
-        let (mut inside, mut at) = (b.word(u32::MAX), [None; 3]);
-        for (axis, &(mut index)) in lookup.operand(Role::Coordinate).iter().enumerate() {
-            if let Some(&offset) = lookup.operand(Role::Offset).get(axis) {
-                index = b.add(index, offset);
-            }
-            let last = b.subtract(level.size[axis], 1);
-            let clamped = *at[axis].insert(b.min_unsigned(index, last));
-            let unchanged = b.equal(clamped, index);
-            inside = b.and(inside, unchanged);
-        }
-        let [Some(column), Some(row), plane] = at else {
-            unreachable!("the texture has two axes")
-        };
-        let start = self.row(level, row, plane);
-        let number = self.b.add(start, column);
-        let texel = self.texel(lookup, level, number);
-        (self.decode(lookup, &texel), inside)
+        words.map(|word| Texel {
+            words: smallvec::smallvec![word],
+            inside: None,
+        })
     }
 }

@@ -125,6 +125,30 @@ impl Lowerer<'_> {
         b.fma(exponent, 0.5, rest)
     }
 
+    /// The level with a number that all lanes share, which the texture must have.
+    pub(super) fn choose_level(&mut self, lookup: &Lookup, base: Level, number: Value) -> Level {
+        let levels: [_; LookupPlan::MAX_LEVELS] =
+            std::array::from_fn(|level| Region::Level(lookup.number, level));
+        let known = self
+            .regions
+            .windows(levels.len())
+            .position(|run| run == levels);
+        let addresses = known.unwrap_or_else(|| {
+            self.regions.extend(levels);
+            self.regions.len() - levels.len()
+        });
+        self.b.effect(Op::Choose(addresses as u32), &[number]);
+        let mut level = Level {
+            memory: Memory::Chosen,
+            ..base
+        };
+        for size in &mut level.size[..lookup.axes()] {
+            let halved = self.b.binary(x86::SHIFT_RIGHT_BY, *size, number);
+            *size = self.b.max_signed(halved, 1);
+        }
+        level
+    }
+
     /// Filters in each level that some lane needs, and gives each lane the colours of its own.
     fn each_level(
         &mut self,
@@ -134,9 +158,6 @@ impl Lowerer<'_> {
         first: Value,
         second: Option<Value>,
     ) -> [Colour; 2] {
-        let addresses = self.regions.len() as u32;
-        self.regions
-            .extend((0..LookupPlan::MAX_LEVELS).map(|level| Region::Level(lookup.number, level)));
         let (executing, b) = (self.flow.executing(), &mut self.b);
         let colours = [(); 2].map(|()| [(); 4].map(|()| b.variable(false)));
         let (number, [top, exit]) = (b.variable(true), [(); 2].map(|()| b.label()));
@@ -157,16 +178,10 @@ impl Lowerer<'_> {
         let needs = [b.equal(first, number), b.equal(highest, number)];
         let (any, skip) = (b.or(needs[0], needs[1]), b.label());
         b.effect(Op::JumpIfNone(skip), &[any]);
-        b.effect(Op::Choose(addresses), &[number]);
-        let mut level = Level {
-            memory: Memory::Chosen,
+        let level = Level {
             lanes: Some(any),
-            ..base
+            ..self.choose_level(lookup, base, number)
         };
-        for size in &mut level.size[..lookup.axes()] {
-            let halved = b.binary(x86::SHIFT_RIGHT_BY, *size, number);
-            *size = b.max_signed(halved, 1);
-        }
         let colour = self.filter(lookup, level, linear);
         let b = &mut self.b;
         for (kept, needed) in colours

@@ -3,6 +3,7 @@
 
 mod address;
 mod cube;
+mod fetch;
 mod level;
 mod texel;
 
@@ -11,7 +12,7 @@ use sim_runtime::{Encoding, Filter, LookupPlan, Swizzle, Wrap};
 
 use super::{Lowerer, Words};
 use crate::isa::Instruction;
-use crate::jit::supply::{Handle, Property, Region, Supply};
+use crate::jit::supply::{Binding, Handle, Property, Region, Supply};
 use crate::jit::vector::{Memory, Op, Value};
 use crate::jit::x86::opcodes as x86;
 use cube::Face;
@@ -57,9 +58,28 @@ impl<'a> Lookup<'a> {
         self.texture.kind.shadow && self.plan.compare.is_some()
     }
 
+    /// Whether it names one texel by integers.
+    fn is_direct(&self) -> bool {
+        use TextureOp::*;
+        matches!(self.texture.op, Fetch | ImageLoad | ImageStore)
+    }
+
+    fn gathers(&self) -> bool {
+        matches!(self.texture.op, TextureOp::Gather(_))
+    }
+
+    /// Whether it reads the texels of a linear filter.
     fn blends(&self) -> bool {
-        self.texture.op != TextureOp::Fetch
-            && [self.plan.min_filter, self.plan.mag_filter].contains(&Filter::Linear)
+        !self.is_direct() && [self.plan.min_filter, self.plan.mag_filter].contains(&Filter::Linear)
+    }
+
+    fn has_border(&self) -> bool {
+        !self.is_direct() && (0..self.axes()).any(|axis| self.has_border_on(axis))
+    }
+
+    fn has_border_on(&self, axis: usize) -> bool {
+        self.plan.wrap[axis] == Wrap::ClampToBorder
+            || (self.plan.wrap[axis] == Wrap::Clamp && self.blends())
     }
 
     /// Whether it weighs bytes in integers, so that its colours are 65,536 times too large.
@@ -72,23 +92,33 @@ impl<'a> Lookup<'a> {
                     && channel.offset.is_multiple_of(8))
         };
         self.blends()
-            && !self.compares()
+            && !(self.compares() || self.gathers() || self.has_border())
+            && self.axes() > 1
             && format.bytes <= 4
             && format.channels.iter().all(is_byte)
     }
 
     fn is_supported(&self) -> bool {
-        let known = self.plan.format.channels.iter().all(|channel| match channel.encoding {
-            Encoding::Unorm => channel.bits <= 24,
-            Encoding::Float => channel.bits >= 16,
-            Encoding::Srgb => true,
-            Encoding::Uint | Encoding::Sint => !self.blends() && !self.compares(),
-            Encoding::Snorm | Encoding::SharedExponent => false,
-        } && channel.offset % 32 + channel.bits <= 32);
-        let borderless = |wrap: &Wrap| !matches!(wrap, Wrap::ClampToBorder | Wrap::Clamp);
-        known
-            && (self.texture.op == TextureOp::Fetch
-                || self.plan.wrap[..self.axes()].iter().all(borderless))
+        let LookupPlan {
+            format,
+            min_filter,
+            mag_filter,
+            wrap,
+            ..
+        } = self.plan;
+        let is_known = |channel: &sim_runtime::Channel| match channel.encoding {
+            _ if channel.offset % 32 + channel.bits > 32 => false,
+            Encoding::Unorm | Encoding::Snorm => channel.bits <= 24,
+            Encoding::Float | Encoding::Srgb | Encoding::SharedExponent => true,
+            Encoding::Uint | Encoding::Sint => {
+                (self.gathers() || !self.blends()) && !self.compares()
+            }
+        };
+        // Whether `Wrap::Clamp` reaches the border depends on each lane's filter.
+        format.channels.iter().all(is_known)
+            && (self.is_direct()
+                || min_filter == mag_filter
+                || !wrap[..self.axes()].contains(&Wrap::Clamp))
     }
 }
 
@@ -109,9 +139,11 @@ impl Lowerer<'_> {
         sources: &[Value],
     ) -> Option<Words> {
         let mut lookup = self.plan(texture, sources)?;
-        if let (Dimension::Cube, &[x, y, z]) =
-            (texture.kind.dimension, lookup.operand(Role::Coordinate))
-        {
+        if let (Dimension::Cube, &[x, y, z], false) = (
+            texture.kind.dimension,
+            lookup.operand(Role::Coordinate),
+            lookup.is_direct(),
+        ) {
             lookup.face = Some(Face::of(&mut self.b, [x, y, z]));
             lookup.strays =
                 (lookup.plan.seamless && lookup.blends()).then(|| self.b.variable(false));
@@ -122,14 +154,24 @@ impl Lowerer<'_> {
             memory: self.bind(Region::Level(lookup.number, 0)),
             size: [0, 1, 2].map(|axis| self.property(&lookup, Property::Size(axis))),
         };
-        if texture.op == TextureOp::Fetch {
-            let (colour, inside) = self.fetch(&lookup, base);
-            return Some(
-                self.finish(&lookup, colour)
-                    .into_iter()
-                    .map(|word| self.b.and(word, inside))
-                    .collect(),
-            );
+        match texture.op {
+            TextureOp::Fetch | TextureOp::ImageLoad => return self.fetch(&lookup, base),
+            TextureOp::ImageStore => return self.store_texel(&lookup, base),
+            TextureOp::Gather(channel) => {
+                let [lower_left, lower_right, upper_left, upper_right] = self.gather(&lookup, base);
+                let mut word = |colour: Colour| match texture.kind.shadow {
+                    true => self.finished(&lookup, colour, Swizzle::Red),
+                    false => self.finished(
+                        &lookup,
+                        colour,
+                        lookup.plan.swizzle[usize::from(channel % 4)],
+                    ),
+                };
+                return Some(
+                    [upper_left, upper_right, lower_right, lower_left].map(&mut word)[..].into(),
+                );
+            }
+            _ => {}
         }
         let colour = self.sample(&lookup, base);
         let words = self.finish(&lookup, colour);
@@ -174,13 +216,21 @@ impl Lowerer<'_> {
     /// Looks at the texture that is bound, and records that the code relies on what it saw.
     fn plan<'s>(&mut self, texture: Texture, sources: &'s [Value]) -> Option<Lookup<'s>> {
         use TextureOp::*;
-        let flat = matches!(texture.kind.dimension, Dimension::D2 | Dimension::Rect);
+        let (dimension, flat) = (
+            texture.kind.dimension,
+            matches!(texture.kind.dimension, Dimension::D2 | Dimension::Rect),
+        );
         let expandable = match texture.op {
             Sample | SampleBias | SampleLod | SampleGrad => {
-                flat || (matches!(texture.kind.dimension, Dimension::D3 | Dimension::Cube)
-                    && !texture.kind.array)
+                flat || dimension == Dimension::D1
+                    || (matches!(dimension, Dimension::D3 | Dimension::Cube) && !texture.kind.array)
             }
-            Fetch => flat && !texture.kind.shadow,
+            Gather(_) => flat,
+            Fetch => {
+                !matches!(dimension, Dimension::Cube | Dimension::Multisample)
+                    && !texture.kind.shadow
+            }
+            ImageLoad | ImageStore => dimension != Dimension::Multisample,
             _ => false,
         };
         let resources = self
@@ -197,13 +247,12 @@ impl Lowerer<'_> {
             .as_word(sources[0])
             .map(Handle::Constant)
             .or_else(supplied)?;
-        let assumption = (
+        let binding = Binding {
             handle,
-            handle
-                .unit(resources)
-                .and_then(|unit| unit.plan(texture.kind.dimension)),
-            texture.kind.dimension,
-        );
+            is_image: matches!(texture.op, ImageLoad | ImageStore),
+            dimension,
+        };
+        let assumption = (binding, binding.find(resources).map(|(_, plan)| plan));
         if !self.assumptions.contains(&assumption) {
             self.assumptions.push(assumption);
         }
@@ -219,10 +268,11 @@ impl Lowerer<'_> {
         if texture.kind.dimension == Dimension::Cube && lookup.plan.seamless {
             lookup.plan.wrap = [Wrap::ClampToEdge; 3];
         }
-        let at_base =
-            texture.op != Fetch || self.b.as_word(lookup.operand(Role::Lod)[0]) == Some(0);
+        if lookup.gathers() {
+            (lookup.plan.min_filter, lookup.plan.mag_filter) = (Filter::Linear, Filter::Linear);
+        }
         self.expanded_lookups += 1;
-        (at_base && lookup.is_supported()).then_some(lookup)
+        lookup.is_supported().then_some(lookup)
     }
 
     fn property(&mut self, lookup: &Lookup, property: Property) -> Value {
@@ -231,6 +281,14 @@ impl Lowerer<'_> {
 
     /// Normalizes and swizzles.
     fn finish(&mut self, lookup: &Lookup, colour: Colour) -> Words {
+        lookup
+            .plan
+            .swizzle
+            .map(|source| self.finished(lookup, colour, source))[..]
+            .into()
+    }
+
+    fn finished(&mut self, lookup: &Lookup, colour: Colour, source: Swizzle) -> Value {
         let format = lookup.plan.format;
         let one = if format.base() == Base::Float {
             1f32.to_bits()
@@ -242,7 +300,7 @@ impl Lowerer<'_> {
         } else {
             1.0
         };
-        let channel = |source: Swizzle| match (source, source as usize) {
+        match (source, source as usize) {
             (Swizzle::Zero, _) => self.b.word(0),
             (Swizzle::One, _) => self.b.word(one),
             (Swizzle::Red, _) if lookup.compares() => colour[0],
@@ -250,7 +308,6 @@ impl Lowerer<'_> {
                 self.b.word(if index == 3 { one } else { 0 })
             }
             (_, index) => self.normalize(colour[index], format.channels[index], scale),
-        };
-        lookup.plan.swizzle.into_iter().map(channel).collect()
+        }
     }
 }

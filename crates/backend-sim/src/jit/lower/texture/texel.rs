@@ -4,36 +4,77 @@ use nir_core::Role;
 use sim_runtime::{Channel, Comparison, Encoding};
 
 use super::{Colour, Level, Lookup};
-use crate::jit::lower::Lowerer;
-use crate::jit::supply::Region;
+use crate::jit::lower::{Lowerer, Words};
+use crate::jit::supply::{Property, Region};
 use crate::jit::vector::{Op, Value};
 use crate::jit::x86::opcodes::{self as x86, predicate};
 
-/// The words of a texel. One of under four bytes lies in the low bits.
-pub type Texel = smallvec::SmallVec<[Value; 4]>;
+pub struct Texel {
+    /// One of under four bytes lies in the low bits.
+    pub words: Words,
+    /// The lanes that have it and not the border, unless all do.
+    pub inside: Option<Value>,
+}
 
 impl Lowerer<'_> {
-    pub(super) fn texel(&mut self, lookup: &Lookup, level: Level, number: Value) -> Texel {
-        let (b, shift) = (&mut self.b, lookup.plan.format.bytes.ilog2() as u8);
-        if shift < 2 {
-            let (index, bit) = (
-                b.shift_right(number, 2 - shift),
-                b.shift_left(number, 3 + shift),
-            );
-            let (word, bit) = (b.gather(level.memory, index, 0), b.and(bit, 24));
-            return Texel::from_elem(b.binary(x86::SHIFT_RIGHT_BY, word, bit), 1);
+    pub(super) fn texel(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        number: Value,
+        inside: Option<Value>,
+    ) -> Texel {
+        let (b, memory, bytes) = (&mut self.b, level.memory, lookup.plan.format.bytes);
+        let words = match bytes {
+            4 => smallvec::smallvec![b.gather(memory, number, 0)],
+            8 => {
+                let index = b.add(number, number);
+                b.gather_pairs(memory, index, None)[..].into()
+            }
+            12 => {
+                let index = b.multiply(number, 3);
+                (0..3).map(|word| b.gather(memory, index, word)).collect()
+            }
+            16 => {
+                let index = b.shift_left(number, 2);
+                b.gather_quads(memory, index)[..].into()
+            }
+            _ => self.unaligned_texel(level, number, bytes),
+        };
+        Texel { words, inside }
+    }
+
+    /// One of 1, 2, 3 or 6 bytes.
+    fn unaligned_texel(&mut self, level: Level, number: Value, bytes: u8) -> Words {
+        let b = &mut self.b;
+        let start = match bytes {
+            1 | 2 => b.shift_left(number, bytes - 1),
+            _ => b.multiply(number, u32::from(bytes)),
+        };
+        let (index, bit) = (b.shift_right(start, 2), b.shift_left(start, 3));
+        let (first, bit) = (b.gather(level.memory, index, 0), b.and(bit, 24));
+        let low = b.binary(x86::SHIFT_RIGHT_BY, first, bit);
+        if bytes <= 2 {
+            return smallvec::smallvec![low];
         }
-        let index = b.shift_left(number, shift - 2);
-        (0..1 << (shift - 2))
-            .map(|word| b.gather(level.memory, index, word))
-            .collect()
+        let end = b.add(start, u32::from(bytes - 1));
+        let (index, rest) = (b.shift_right(end, 2), b.subtract(32, bit));
+        let last = b.gather(level.memory, index, 0);
+        let high = b.binary(x86::SHIFT_LEFT_BY, last, rest);
+        smallvec::smallvec![b.or(low, high), b.binary(x86::SHIFT_RIGHT_BY, last, bit)]
     }
 
     /// An absent channel holds anything.
     pub(super) fn decode(&mut self, lookup: &Lookup, texel: &Texel) -> Colour {
         let channels = lookup.plan.format.channels;
-        let mut colour =
-            channels.map(|channel| self.channel(channel, texel[usize::from(channel.offset / 32)]));
+        let mut colour = channels
+            .map(|channel| self.channel(channel, texel.words[usize::from(channel.offset / 32)]));
+        if let Some(inside) = texel.inside {
+            for (index, own) in colour.iter_mut().enumerate() {
+                let border = self.property(lookup, Property::Border(index));
+                *own = self.b.select(inside, *own, border);
+            }
+        }
         if let Some(comparison) = lookup.plan.compare.filter(|_| lookup.compares()) {
             let (depth, mut reference) = (
                 self.normalize(colour[0], channels[0], 1.0),
@@ -64,9 +105,15 @@ impl Lowerer<'_> {
             return b.word(0);
         }
         let (below, above) = (offset % 32, 32 - offset % 32 - bits);
-        if encoding == Encoding::Sint {
+        if matches!(encoding, Encoding::Sint | Encoding::Snorm) {
             let raised = b.shift_left(word, above);
-            return b.shift_right_signed(raised, 32 - bits);
+            let signed = b.shift_right_signed(raised, 32 - bits);
+            if encoding == Encoding::Sint {
+                return signed;
+            }
+            let number = b.unary(x86::INTEGER_TO_FLOAT, signed);
+            let share = b.binary(x86::FDIVIDE, number, ((1u32 << (bits - 1)) - 1) as f32);
+            return b.fmax(share, -1.0);
         }
         let lowered = b.shift_right(word, below);
         let field = if above == 0 {
@@ -76,8 +123,18 @@ impl Lowerer<'_> {
         };
         match encoding {
             Encoding::Unorm => b.unary(x86::INTEGER_TO_FLOAT, field),
-            Encoding::Float if bits == 16 => {
-                let packed = b.pure(Op::Narrow, &[field]);
+            Encoding::SharedExponent => {
+                let (number, exponent) = (
+                    b.unary(x86::INTEGER_TO_FLOAT, field),
+                    b.shift_right(word, 27),
+                );
+                let biased = b.add(exponent, 127 - 24);
+                let scale = b.shift_left(biased, 23);
+                b.fmultiply(number, scale)
+            }
+            Encoding::Float if bits <= 16 => {
+                let half = b.shift_left(field, 15u8.saturating_sub(bits));
+                let packed = b.pure(Op::Narrow, &[half]);
                 b.unary(x86::HALF_TO_FLOAT, packed)
             }
             Encoding::Srgb => {
@@ -121,7 +178,7 @@ impl Lowerer<'_> {
         up: Value,
     ) -> Colour {
         if lookup.blends_bytes() {
-            let bytes = self.blend_bytes(texels.each_ref().map(|texel| texel[0]), across, up);
+            let bytes = self.blend_bytes(texels.each_ref().map(|texel| texel.words[0]), across, up);
             return lookup
                 .plan
                 .format
