@@ -5,9 +5,10 @@ use std::sync::{Arc, Mutex};
 use gl_stack::{Api, gl};
 
 use super::config::Config;
+use super::dispatch::EXPORTS;
 use super::display::{self, Display};
 use super::enums::*;
-use super::{EXPORTS, Handle, Result, act, answer, attributes, call, require};
+use super::{Handle, Result, act, answer, attributes, call, require};
 use crate::boundary::lock;
 use crate::client::{self, Client, SharedClient};
 use crate::memory::{In, Out};

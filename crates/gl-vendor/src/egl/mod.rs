@@ -2,6 +2,7 @@
 
 mod config;
 mod context;
+mod dispatch;
 mod display;
 mod surface;
 
@@ -12,10 +13,10 @@ mod enums {
 }
 
 use std::cell::Cell;
-use std::sync::OnceLock;
 
 use crate::boundary::guard;
 use crate::memory::{In, Out};
+use dispatch::{EXPORTS, Exports};
 use enums::*;
 
 /// A display, device, configuration, context or surface. Each is a number, and 0 is none.
@@ -67,7 +68,12 @@ fn egl_function(name: &str) -> *const () {
         "eglCreateContext" => context::create as _,
         "eglCreatePbufferFromClientBuffer" => surface::create_from_buffer as _,
         "eglCreatePbufferSurface" => surface::create as _,
-        "eglCreatePixmapSurface" | "eglCreateWindowSurface" => surface::create_native as _,
+        "eglCreatePixmapSurface"
+        | "eglCreateWindowSurface"
+        | "eglCreatePlatformPixmapSurface"
+        | "eglCreatePlatformPixmapSurfaceEXT"
+        | "eglCreatePlatformWindowSurface"
+        | "eglCreatePlatformWindowSurfaceEXT" => surface::create_native as _,
         "eglDestroyContext" => context::destroy as _,
         "eglDestroySurface" => surface::destroy as _,
         "eglGetConfigAttrib" => config::query as _,
@@ -113,21 +119,6 @@ extern "C" fn vendor_string(name: i32) -> *const std::ffi::c_char {
     }
 }
 
-/// libglvnd dispatches all of our EGL functions itself.
-extern "C" fn dispatch_address(_name: In<u8>) -> usize {
-    0
-}
-
-extern "C" fn set_dispatch_index(_name: In<u8>, _index: i32) {}
-
-/// The start of `__EGLapiExports` in `glvnd/libeglabi.h`.
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Exports {
-    thread_init: usize,
-    current_api: extern "C" fn() -> i32,
-}
-
 /// The start of `__EGLapiImports`. The rest is optional, and libglvnd has zeroed it.
 #[repr(C)]
 struct Imports {
@@ -138,8 +129,6 @@ struct Imports {
     dispatch_address: extern "C" fn(In<u8>) -> usize,
     set_dispatch_index: extern "C" fn(In<u8>, i32),
 }
-
-static EXPORTS: OnceLock<Exports> = OnceLock::new();
 
 /// The handshake with libglvnd, whose major version is the upper half of `version`.
 #[allow(unsafe_code)]
@@ -159,8 +148,8 @@ extern "C" fn __egl_Main(
         supports_api,
         vendor_string,
         address_of,
-        dispatch_address,
-        set_dispatch_index,
+        dispatch_address: dispatch::address,
+        set_dispatch_index: dispatch::set_index,
     });
     1
 }
