@@ -39,8 +39,7 @@ pub(crate) fn query(name: u32) -> Option<State> {
         gl::MIN_FRAGMENT_INTERPOLATION_OFFSET => (-0.5).into(),
         gl::MAX_FRAGMENT_INTERPOLATION_OFFSET => 0.5.into(),
         gl::RESET_NOTIFICATION_STRATEGY => gl::NO_RESET_NOTIFICATION.into(),
-        gl::CLIP_ORIGIN => gl::LOWER_LEFT.into(),
-        gl::CLIP_DEPTH_MODE => gl::NEGATIVE_ONE_TO_ONE.into(),
+
         gl::COMPRESSED_TEXTURE_FORMATS | gl::PROGRAM_BINARY_FORMATS => [0; 0].into(),
         gl::POINT_SIZE_RANGE | gl::ALIASED_POINT_SIZE_RANGE => [1.0, MAX_POINT_SIZE].into(),
         gl::SMOOTH_LINE_WIDTH_RANGE | gl::ALIASED_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),
@@ -119,6 +118,7 @@ fn count(name: u32) -> Option<u32> {
         | gl::MAX_SERVER_WAIT_TIMEOUT
         | gl::DOUBLEBUFFER
         | gl::STEREO
+        | gl::AUX_BUFFERS
         | gl::VIEWPORT_SUBPIXEL_BITS
         | gl::MAX_FRAMEBUFFER_SAMPLES
         | gl::MAX_FRAMEBUFFER_LAYERS => 0,

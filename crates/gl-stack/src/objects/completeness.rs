@@ -14,6 +14,8 @@ use crate::pixels::{InternalFormat, Plane};
 pub(crate) struct Target {
     pub attachment: Attachment,
     pub format: InternalFormat,
+    /// How many are attached, from the attachment's own on.
+    layers: u32,
 }
 
 /// A framebuffer that was found complete.
@@ -91,6 +93,11 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
         targets[point] = Some(Target {
             attachment: attachment.clone(),
             format,
+            layers: if framebuffer.layered[point] {
+                layers
+            } else {
+                1
+            },
         });
     }
     let (size, samples) = match common {
@@ -147,6 +154,17 @@ pub(crate) fn with_planes<R>(attachments: &[&Attachment], work: impl FnOnce(Vec<
 }
 
 impl Target {
+    /// Lends the pixels of each attached layer to `work`.
+    pub fn for_each_plane(&self, work: impl Fn(&mut Plane)) {
+        for layer in (self.attachment.layer..).take(self.layers as usize) {
+            let attachment = Attachment {
+                layer,
+                ..self.attachment.clone()
+            };
+            with_planes(&[&attachment], |mut planes| work(&mut planes[0]));
+        }
+    }
+
     /// Lends its pixels to `work`.
     pub fn with_plane<R>(&self, work: impl FnOnce(&mut Plane) -> R) -> R {
         with_planes(&[&self.attachment], |mut planes| work(&mut planes[0]))

@@ -24,6 +24,8 @@ pub(crate) struct Framebuffer {
     pub attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
     pub draw_buffers: [u32; DRAW_BUFFERS],
     pub read_buffer: u32,
+    /// For each point, whether all layers are attached.
+    pub layered: [bool; DRAW_BUFFERS + 2],
     /// The size when nothing is attached.
     pub default_size: [u32; 2],
 }
@@ -42,6 +44,7 @@ impl Framebuffer {
             attachments: Default::default(),
             draw_buffers,
             read_buffer: buffer,
+            layered: Default::default(),
             default_size: [0; 2],
         }
     }
@@ -304,7 +307,10 @@ impl Context {
         attachment: Option<Attachment>,
     ) -> Result {
         let points = attachment_points(point)?;
-        self.framebuffer_object(framebuffer)?.lock().attachments[points].fill(attachment);
+        let framebuffer = self.framebuffer_object(framebuffer)?;
+        let mut framebuffer = framebuffer.lock();
+        framebuffer.layered[points.clone()].fill(false);
+        framebuffer.attachments[points].fill(attachment);
         Ok(())
     }
 
@@ -329,8 +335,29 @@ impl Context {
         )
     }
 
-    /// `glFramebufferTexture*`. Those that take a texture's target, or a cube's face, pass it on.
-    /// With no geometry stage a layered attachment is its layer 0.
+    /// `glFramebufferTexture`. A clear reaches all layers. With no geometry stage, the other
+    /// commands use layer 0.
+    pub fn framebuffer_layers(
+        &mut self,
+        framebuffer: Object,
+        point: u32,
+        name: u32,
+        level: i32,
+    ) -> Result {
+        self.framebuffer_texture(framebuffer, point, None, name, level, 0)?;
+        let target = self
+            .texture(Object::Named(name))
+            .map_or(TEXTURE_2D, |texture| texture.lock().target);
+        let is_flat = matches!(
+            target,
+            TEXTURE_1D | TEXTURE_2D | TEXTURE_RECTANGLE | TEXTURE_2D_MULTISAMPLE
+        );
+        self.framebuffer(framebuffer)?.lock().layered[attachment_points(point)?].fill(!is_flat);
+        Ok(())
+    }
+
+    /// The other `glFramebufferTexture*`. Those that take a texture's target, or a cube's face, pass it on.
+
     pub fn framebuffer_texture(
         &mut self,
         framebuffer: Object,
@@ -393,6 +420,17 @@ impl Context {
         let samples = self.complete(framebuffer).map_or(0, |found| found.samples);
         Ok(match name {
             FRAMEBUFFER_DEFAULT_WIDTH => width,
+            IMPLEMENTATION_COLOR_READ_FORMAT | IMPLEMENTATION_COLOR_READ_TYPE => {
+                let found = self.complete(framebuffer).ok();
+                let layout =
+                    found.and_then(|found| Some(found.read_target()?.format.read_layout()));
+                let (format, ty) = layout.unwrap_or((RGBA, UNSIGNED_BYTE));
+                if name == IMPLEMENTATION_COLOR_READ_FORMAT {
+                    format
+                } else {
+                    ty
+                }
+            }
             FRAMEBUFFER_DEFAULT_HEIGHT => height,
             SAMPLES => samples,
             SAMPLE_BUFFERS => samples.min(1),
@@ -458,6 +496,7 @@ impl Context {
             ensure!(asks_what, INVALID_OPERATION, "nothing is attached there");
             return Ok(NONE);
         };
+        let layered = framebuffer.lock().layered[point];
         let texture = attachment.texture.lock();
         let format = texture.level(attachment.level).map(|level| level.format);
         let is_cube = texture.target == TEXTURE_CUBE_MAP;
@@ -471,9 +510,10 @@ impl Context {
             FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE if is_cube => {
                 TEXTURE_CUBE_MAP_POSITIVE_X + attachment.layer
             }
-            FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER
-            | FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE
-            | FRAMEBUFFER_ATTACHMENT_LAYERED => 0,
+            FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER | FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE => {
+                0
+            }
+            FRAMEBUFFER_ATTACHMENT_LAYERED => layered.into(),
             FRAMEBUFFER_ATTACHMENT_RED_SIZE..=FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE => {
                 let component = COMPONENTS[(name - FRAMEBUFFER_ATTACHMENT_RED_SIZE) as usize];
                 format.map_or(0, |format| format.bits(component))

@@ -5,7 +5,7 @@ use std::time::Instant;
 use super::{Handle, Names};
 use crate::error::{bad_enum, ensure, error};
 use crate::gl::*;
-use crate::{Context, Result};
+use crate::{Api, Context, Result};
 
 #[derive(Default)]
 pub(crate) struct Query {
@@ -73,9 +73,11 @@ impl Queries {
         Ok(())
     }
 
-    fn start(&self, name: u32, target: u32, value: u64) -> Result<Handle<Query>> {
+    fn start(&self, api: Api, name: u32, target: u32, value: u64) -> Result<Handle<Query>> {
         self.check_idle(name)?;
-        let query = self.names.for_binding(name, true, Query::default)?;
+        let query = self
+            .names
+            .for_binding(name, api != Api::Compatibility, Query::default)?;
         let query = query.filter(|query| query.lock().target.is_none_or(|own| own == target));
         let query = query
             .ok_or_else(|| error!(INVALID_OPERATION, "{name} is not a query of this target"))?;
@@ -90,14 +92,15 @@ impl Queries {
 impl Context {
     /// `glBeginQuery`.
     pub fn begin_query(&mut self, target: u32, name: u32) -> Result {
+        let now = self.queries.counter(target)?;
+        let clashes =
+            |other: u32| other == target || (counts_samples(other) && counts_samples(target));
         ensure!(
-            self.current_query(target)? == 0,
+            !self.queries.active.iter().any(|active| clashes(active.0)),
             INVALID_OPERATION,
             "a query of this target is active"
         );
-        let query = self
-            .queries
-            .start(name, target, self.queries.counter(target)?)?;
+        let query = self.queries.start(self.api, name, target, now)?;
         self.queries.active.push((target, query));
         Ok(())
     }
@@ -125,7 +128,7 @@ impl Context {
     pub fn query_counter(&mut self, name: u32, target: u32) -> Result {
         crate::error::one_of("a counter", target, &[TIMESTAMP])?;
         self.queries
-            .start(name, target, self.queries.nanoseconds())
+            .start(self.api, name, target, self.queries.nanoseconds())
             .map(drop)
     }
 

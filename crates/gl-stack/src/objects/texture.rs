@@ -482,6 +482,7 @@ impl Context {
             DEPTH_STENCIL_TEXTURE_MODE if parameters.stencil => STENCIL_INDEX.into(),
             DEPTH_STENCIL_TEXTURE_MODE => DEPTH_COMPONENT.into(),
             DEPTH_TEXTURE_MODE => texture.depth_mode.unwrap_or(LUMINANCE).into(),
+            IMAGE_FORMAT_COMPATIBILITY_TYPE => IMAGE_FORMAT_COMPATIBILITY_BY_SIZE.into(),
             TEXTURE_IMMUTABLE_FORMAT => texture.immutable.into(),
             TEXTURE_IMMUTABLE_LEVELS => {
                 (texture.levels.len() as u32 * u32::from(texture.immutable)).into()
@@ -497,11 +498,27 @@ impl Context {
         let texture = texture.lock();
         let level = texture.level(level as u32);
         let size = level.map_or([0; 3], |level| level.image.size());
-        let format = level.map(|level| level.format);
+        let (range, buffer_format) = texture.buffer.clone().unzip();
+        let rest =
+            |range: &BoundRange| range.buffer.lock().store.len().saturating_sub(range.offset);
+        let bytes = range
+            .as_ref()
+            .map_or(0, |range| range.size.unwrap_or(rest(range)) as u32);
+        let format = level.map(|level| level.format).or(buffer_format);
         let bits = |component| format.map_or(0, |format| format.bits(component));
         let kind = |component| format.map_or(NONE, |format| format.component_type(component));
         Ok(match name {
-            TEXTURE_WIDTH => size[0],
+            TEXTURE_WIDTH => {
+                buffer_format.map_or(size[0], |format| bytes / u32::from(format.texels.bytes))
+            }
+            TEXTURE_BUFFER_DATA_STORE_BINDING => range.map_or(0, |range| range.buffer.name()),
+            TEXTURE_BUFFER_OFFSET => range.map_or(0, |range| range.offset as u32),
+            TEXTURE_BUFFER_SIZE => bytes,
+            TEXTURE_SHARED_SIZE => {
+                5 * u32::from(format.is_some_and(|format| format.name == RGB9_E5))
+            }
+            TEXTURE_LUMINANCE_TYPE => kind(LUMINANCE),
+            TEXTURE_INTENSITY_TYPE => kind(INTENSITY),
             TEXTURE_HEIGHT => size[1],
             TEXTURE_DEPTH if texture.target == TEXTURE_CUBE_MAP => size[2].min(1),
             TEXTURE_DEPTH => size[2],

@@ -63,7 +63,7 @@ impl Context {
                 self.state.writable(framebuffer.size),
             );
             let mask = self.state.blend[index].written_bits(&format);
-            target.with_plane(|plane| fill(plane, area, format.pack(color), mask));
+            target.for_each_plane(|plane| fill(plane, area, format.pack(color), mask));
         }
     }
 
@@ -89,7 +89,7 @@ impl Context {
             mask |= stencil_channel.encode(self.state.stencil[0].write_mask & 0xff);
         }
         if mask != 0 {
-            target.with_plane(|plane| {
+            target.for_each_plane(|plane| {
                 fill(plane, self.state.writable(framebuffer.size), value, mask)
             });
         }

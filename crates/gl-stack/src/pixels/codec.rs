@@ -156,12 +156,23 @@ fn store_run<const BYTES: usize>(packed: &Rows, bytes: &mut [u8]) {
     }
 }
 
+/// Clamps integers to the range that the signed and the unsigned ones have in common.
+fn change_sign(texels: &mut Rows, to_signed: bool) {
+    let nearest = if to_signed { i32::MAX as u32 } else { 0 };
+    for value in texels.iter_mut().flat_map(|row| &mut row.0) {
+        if *value > i32::MAX as u32 {
+            *value = nearest;
+        }
+    }
+}
+
 /// Converts as many texels as both slices hold.
 pub(crate) fn convert(from: Format, source: &[u8], to: Format, target: &mut [u8]) {
     if from == to {
         let length = source.len().min(target.len());
         return target[..length].copy_from_slice(&source[..length]);
     }
+    let signed = [from, to].map(|format| format.base() == nir_core::Base::Int);
     let sources = source.chunks(LANES * usize::from(from.bytes));
     let runs = sources.zip(target.chunks_mut(LANES * usize::from(to.bytes)));
     Simd::preferred().run(
@@ -171,6 +182,9 @@ pub(crate) fn convert(from: Format, source: &[u8], to: Format, target: &mut [u8]
             for (source, target) in runs {
                 with_texel_size!(from.bytes, load_run(source, &mut packed));
                 decode(&from, &packed, &mut texels);
+                if signed[0] != signed[1] {
+                    change_sign(&mut texels, signed[1]);
+                }
                 encode(&to, texels.each_ref(), &mut packed);
                 with_texel_size!(to.bytes, store_run(&packed, target));
             }

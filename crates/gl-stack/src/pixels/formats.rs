@@ -49,12 +49,15 @@ fn storage(name: u32) -> Option<(u32, Format)> {
         SRGB_ALPHA | COMPRESSED_SRGB_ALPHA => storage(SRGB8_ALPHA8),
         DEPTH_COMPONENT => storage(DEPTH_COMPONENT24),
         DEPTH_STENCIL => storage(DEPTH24_STENCIL8),
-        STENCIL_INDEX => storage(STENCIL_INDEX8),
+        STENCIL_INDEX | STENCIL_INDEX1 | STENCIL_INDEX4 | STENCIL_INDEX16 => {
+            storage(STENCIL_INDEX8)
+        }
         ALPHA | ALPHA8 => Some((ALPHA, Format::ALPHA8)),
         1 | LUMINANCE | LUMINANCE8 => Some((LUMINANCE, Format::R8)),
         2 | LUMINANCE_ALPHA | LUMINANCE8_ALPHA8 => {
             Some((LUMINANCE_ALPHA, Format::LUMINANCE8_ALPHA8))
         }
+        LUMINANCE12 | LUMINANCE16 => Some((LUMINANCE, Format::R16)),
         INTENSITY | INTENSITY8 => Some((INTENSITY, Format::R8)),
         _ => None,
     })

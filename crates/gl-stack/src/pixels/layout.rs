@@ -8,7 +8,7 @@ use crate::gl::*;
 use crate::{Pointer, Result};
 
 /// OpenGL ES 2.0 has its own enumerant for `GL_HALF_FLOAT`.
-const HALF_FLOAT_OES: u32 = 0x8d61;
+pub(super) const HALF_FLOAT_OES: u32 = 0x8d61;
 
 /// The channels that a format lists, in order, and whether they are integers.
 fn components(format: u32) -> Result<(&'static [usize], bool)> {

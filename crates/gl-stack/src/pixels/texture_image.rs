@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sim_runtime::{Format, Image};
 
-use super::layout::{client_format, converted_texel, source_format};
+use super::layout::{HALF_FLOAT_OES, client_format, converted_texel, source_format};
 use super::{InternalFormat, codec};
 use crate::error::{bad_enum, below, ensure, error, not_negative};
 use crate::gl::*;
@@ -223,6 +223,8 @@ impl Context {
             // OpenGL ES 2.0 takes the precision from the type.
             (crate::Api::Es, RGBA, FLOAT) => RGBA32F,
             (crate::Api::Es, RGB, FLOAT) => RGB32F,
+            (crate::Api::Es, RGBA, HALF_FLOAT_OES) => RGBA16F,
+            (crate::Api::Es, RGB, HALF_FLOAT_OES) => RGB16F,
             _ => format,
         };
         let format = InternalFormat::find(format).ok_or_else(|| {

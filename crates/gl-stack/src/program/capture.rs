@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use nir_core::Type;
-use nir_link::{VertexInterface, split_subscript};
+use nir_link::VertexInterface;
 
 use crate::limits::MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS;
 
@@ -15,23 +15,53 @@ pub(crate) struct Capture {
     pub varyings: Vec<(String, Type)>,
 }
 
-/// The output that a name such as `colors[1]` is a part of.
-pub(super) fn output_name(name: &str) -> &str {
-    split_subscript(name).map_or(name, |(array, _)| array)
+/// The outputs that a name such as `Block.lights[1].color` may be a part of.
+pub(super) fn output_names(name: &str) -> impl Iterator<Item = &str> {
+    let ends = name.match_indices(['.', '[']).map(|(end, _)| end);
+    ends.map(|end| &name[..end]).chain([name])
 }
 
-fn find(vertex: Option<&VertexInterface>, name: &str) -> Option<(Type, Range<u16>)> {
-    let port = vertex?.output(output_name(name))?;
-    let (ty, element) = match (split_subscript(name), &port.ty) {
-        (None, ty) => (ty, 0),
-        (Some((_, element)), Type::Array(array)) if element < array.length? => {
-            (&array.element, element as u16)
+/// Follows subscripts and field names to a part's type and its first word.
+fn part<'a>(ty: &'a Type, word: u32, path: &str) -> Option<(&'a Type, u32)> {
+    match ty {
+        _ if path.is_empty() => Some((ty, word)),
+        Type::Array(array) => {
+            let (index, rest) = path.strip_prefix('[')?.split_once(']')?;
+            let index = index
+                .parse::<u32>()
+                .ok()
+                .filter(|&index| Some(index) < array.length)?;
+            part(
+                &array.element,
+                word + index * array.element.packed_size() / 4,
+                rest,
+            )
         }
-        _ => return None,
+        Type::Struct(record) => {
+            let path = path.strip_prefix('.')?;
+            let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+            let index = record.fields.iter().position(|field| field.name == name)?;
+            let before: u32 = record.fields[..index]
+                .iter()
+                .map(|field| field.ty.packed_size() / 4)
+                .sum();
+            part(&record.fields[index].ty, word + before, rest)
+        }
+        _ => None,
+    }
+}
+
+/// What is recorded is a vector or a matrix, or an array of them.
+fn find(vertex: Option<&VertexInterface>, name: &str) -> Option<(Type, Range<u16>)> {
+    let port = output_names(name).find_map(|output| vertex?.output(output))?;
+    let (ty, first) = part(&port.ty, port.word.into(), name.strip_prefix(&port.name)?)?;
+    let element = if let Type::Array(array) = ty {
+        &array.element
+    } else {
+        ty
     };
-    let words = (ty.packed_size() / 4) as u16;
-    let first = port.word + element * words;
-    Some((ty.clone(), first..first + words))
+    let words = first as u16..(first + ty.packed_size() / 4) as u16;
+    matches!(element, Type::Vector(..) | Type::Matrix(_)).then(|| (ty.clone(), words))
 }
 
 impl Capture {

@@ -62,29 +62,47 @@ impl Context {
         self.fixed_stage(Stage::Vertex, format!("void main() {{\n{body}}}\n"))
     }
 
-    /// Modulates the colour by each enabled texture.
+    /// Modulates or replaces the colour by each enabled texture, in the channels that it has.
     pub(crate) fn fixed_fragment_stage(&mut self) -> Result<Arc<Linked>> {
         ensure!(
             !self.state.is_on(FOG),
             INVALID_OPERATION,
             "fixed-function fog is not implemented"
         );
-        let (mut declarations, mut color) = (String::new(), "gl_Color".to_owned());
+        let (mut declarations, mut steps) = (String::new(), String::new());
         for unit in 0..limits::MAX_TEXTURE_COORDS {
             let enabled = LOOKUPS
                 .iter()
                 .find(|lookup| self.state.is_on(lookup.0 | unit << 16));
             if let Some(&(target, sampler, lookup, swizzle)) = enabled
-                && !self.textures.at(unit, target).lock().levels.is_empty()
+                && let Some(level) = self
+                    .textures
+                    .at(unit, target)
+                    .lock()
+                    .levels
+                    .iter()
+                    .flatten()
+                    .next()
             {
                 declarations +=
                     &format!("layout(binding = {unit}) uniform {sampler} unit{unit};\n");
-                color += &format!(" * {lookup}(unit{unit}, gl_TexCoord[{unit}]{swizzle})");
+                let channels = match level.format.base {
+                    ALPHA => "a",
+                    RED | RG | RGB | LUMINANCE => "rgb",
+                    _ => "rgba",
+                };
+                let operator = if self.legacy.replacing_units.contains(&unit) {
+                    "="
+                } else {
+                    "*="
+                };
+                let texel = format!("{lookup}(unit{unit}, gl_TexCoord[{unit}]{swizzle})");
+                steps += &format!("color.{channels} {operator} {texel}.{channels};\n");
             }
         }
         self.fixed_stage(
             Stage::Fragment,
-            format!("{declarations}void main() {{ gl_FragColor = {color}; }}\n"),
+            format!("{declarations}void main() {{\nvec4 color = gl_Color;\n{steps}gl_FragColor = color;\n}}\n"),
         )
     }
 

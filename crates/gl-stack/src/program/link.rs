@@ -5,7 +5,7 @@ use std::sync::Arc;
 use driver::LinkOptions;
 use nir_core::{Diagnostic, Stage};
 
-use super::capture::output_name;
+use super::capture::output_names;
 use super::{Capture, Entry, Linked, Shader, reported_length};
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
@@ -209,7 +209,7 @@ impl Context {
         let mut program = program.lock();
         program.options.kept_outputs = names
             .iter()
-            .map(|name| output_name(name).to_owned())
+            .flat_map(|name| output_names(name).map(str::to_owned))
             .collect();
         (program.recorded, program.records_separately) = (names, separate);
         Ok(())

@@ -49,6 +49,8 @@ pub(crate) struct Setup<'a> {
     scale: [f32; 3],
     offset: [f32; 3],
     clips_depth: bool,
+    /// The near plane is where z is this times `-w`.
+    near_plane: f32,
     /// The pixels that points may cover, and those that lines and triangles may.
     writable: Rect,
     in_viewport: Rect,
@@ -102,18 +104,24 @@ impl<'a> Setup<'a> {
                 .then_some([factor, units * depth_unit])
         };
         let writable = state.writable(framebuffer.size);
+        let upwards = if state.clip_origin == LOWER_LEFT {
+            1.0
+        } else {
+            -1.0
+        };
+        let (near_plane, depth_scale, depth_offset) = match state.clip_depth_mode {
+            ZERO_TO_ONE => (0.0, far - near, near),
+            _ => (1.0, (far - near) / 2.0, (far + near) / 2.0),
+        };
         Self {
             state,
             position: output("gl_Position"),
             point_size: output("gl_PointSize")
                 .filter(|_| api == Api::Es || state.is_on(PROGRAM_POINT_SIZE)),
             distances: enabled.filter_map(distance).collect(),
-            scale: [width / 2.0, height / 2.0, ((far - near) / 2.0) as f32],
-            offset: [
-                x + width / 2.0,
-                y + height / 2.0,
-                ((far + near) / 2.0) as f32,
-            ],
+            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32],
+            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32],
+            near_plane,
             clips_depth: !state.is_on(DEPTH_CLAMP),
             writable,
             in_viewport: writable.intersect(Rect::from_box(state.viewport)),
@@ -200,8 +208,9 @@ impl<'a> Setup<'a> {
         let (corner, within) = self.project(position);
         let mut outcode = if within { 0 } else { OUTSIDE_GUARD_BAND };
         for axis in 0..2 + usize::from(self.clips_depth) {
-            let outside = u32::from(position[axis] < -position[3])
-                | u32::from(position[axis] > position[3]) << 1;
+            let low = -position[3] * [1.0, 1.0, self.near_plane][axis];
+            let outside =
+                u32::from(position[axis] < low) | u32::from(position[axis] > position[3]) << 1;
             outcode |= outside << (2 * axis);
         }
         for plane in 0..self.distances.len() {
@@ -270,7 +279,7 @@ impl Batch<'_> {
                 GUARD_BAND + sign * setup.offset[axis],
             )
         });
-        let depth = [plane(2, 1.0, 1.0), plane(2, -1.0, 1.0)]
+        let depth = [plane(2, 1.0, setup.near_plane), plane(2, -1.0, 1.0)]
             .into_iter()
             .filter(|_| outcodes & NEAR_AND_FAR != 0);
         let user = (0..setup.distances.len())
@@ -446,7 +455,8 @@ impl Batch<'_> {
         let turn: i64 = pieces()
             .map(|piece| area(piece.map(|corner| corner.position)))
             .sum();
-        let front = (turn > 0) == (self.setup.state.front_face == CCW);
+        let state = self.setup.state;
+        let front = (turn > 0) == ((state.front_face == CCW) == (state.clip_origin == LOWER_LEFT));
         let face = usize::from(!front);
         if self.setup.culled[face] {
             return;

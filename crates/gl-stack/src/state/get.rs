@@ -245,6 +245,8 @@ impl Context {
             VIEWPORT => state.viewport.into(),
             SCISSOR_BOX => state.scissor.into(),
             DEPTH_RANGE => State::fractions(state.depth_range),
+            CLIP_ORIGIN => state.clip_origin.into(),
+            CLIP_DEPTH_MODE => state.clip_depth_mode.into(),
             PRIMITIVE_RESTART_INDEX => state.restart_index.into(),
             PROVOKING_VERTEX => state.provoking_vertex.into(),
             SHADE_MODEL => state.shade_model.into(),
@@ -295,25 +297,15 @@ impl Context {
                 .get(index as usize)
                 .copied()
         };
-        let read_layout = || {
-            Some(
-                self.complete(Object::Bound(READ_FRAMEBUFFER))
-                    .ok()?
-                    .read_target()?
-                    .format
-                    .read_layout(),
-            )
-        };
         Some(match name {
             SAMPLES => samples,
             SAMPLE_BUFFERS => samples.min(1),
             DRAW_BUFFER => buffer(0)?,
             DRAW_BUFFER0..=DRAW_BUFFER15 => buffer(name - DRAW_BUFFER0)?,
             READ_BUFFER => self.framebuffers.read.lock().read_buffer,
-            IMPLEMENTATION_COLOR_READ_FORMAT => read_layout().map_or(RGBA, |layout| layout.0),
-            IMPLEMENTATION_COLOR_READ_TYPE => {
-                read_layout().map_or(UNSIGNED_BYTE, |layout| layout.1)
-            }
+            IMPLEMENTATION_COLOR_READ_FORMAT | IMPLEMENTATION_COLOR_READ_TYPE => self
+                .framebuffer_parameter(Object::Bound(READ_FRAMEBUFFER), name)
+                .ok()?,
             RED_BITS..=STENCIL_BITS => {
                 let target = draw.as_ref().and_then(|draw| match name {
                     DEPTH_BITS => draw.depth(),

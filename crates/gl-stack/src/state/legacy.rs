@@ -17,6 +17,8 @@ pub(crate) struct Legacy {
     /// Those that have been set, by their light, face, `GL_FOG` or `GL_LIGHTING` and their name.
     parameters: BTreeMap<(u32, u32), [f64; 4]>,
     client_texture_unit: u32,
+    /// The units whose texture replaces the colour, and does not modulate it.
+    pub replacing_units: std::collections::BTreeSet<u32>,
     pub(super) immediate: Option<super::immediate::Immediate>,
 }
 
@@ -174,6 +176,18 @@ impl Context {
         parts
             .into_iter()
             .try_for_each(|(owner, name)| self.set_legacy_parameter(owner, name, value))
+    }
+
+    /// `glTexEnv*`, for the modes `GL_MODULATE` and `GL_REPLACE`.
+    pub fn texture_environment(&mut self, target: u32, name: u32, mode: u32) -> Result {
+        self.check_legacy()?;
+        let (units, unit) = (&mut self.legacy.replacing_units, self.textures.active_unit);
+        match (target, name, mode) {
+            (TEXTURE_ENV, TEXTURE_ENV_MODE, MODULATE) => units.remove(&unit),
+            (TEXTURE_ENV, TEXTURE_ENV_MODE, REPLACE) => units.insert(unit),
+            _ => return Err(bad_enum("a texture environment that is implemented", mode)),
+        };
+        Ok(())
     }
 
     /// `glClientActiveTexture`.

@@ -163,6 +163,18 @@ impl Context {
         self.state.depth_range = [near, far].map(fraction);
     }
 
+    /// `glClipControl`.
+    pub fn clip_control(&mut self, origin: u32, depth_mode: u32) -> Result {
+        one_of("an origin", origin, &[LOWER_LEFT, UPPER_LEFT])?;
+        one_of(
+            "a depth mode",
+            depth_mode,
+            &[NEGATIVE_ONE_TO_ONE, ZERO_TO_ONE],
+        )?;
+        (self.state.clip_origin, self.state.clip_depth_mode) = (origin, depth_mode);
+        Ok(())
+    }
+
     /// `glPrimitiveRestartIndex`.
     pub fn primitive_restart_index(&mut self, index: u32) {
         self.state.restart_index = index;

@@ -198,10 +198,10 @@ fn add_attachments(table: &mut Table) {
     table.glFramebufferTextureLayer(attach_layer::<BOUND>);
     table.glNamedFramebufferTextureLayer(attach_layer::<NAMED>);
     table.glFramebufferTexture(|c, target, point, name, level| {
-        attach_layer::<BOUND>(c, target, point, name, level, 0)
+        c.framebuffer_layers(Bound(target), point, name, level)
     });
     table.glNamedFramebufferTexture(|c, framebuffer, point, name, level| {
-        attach_layer::<NAMED>(c, framebuffer, point, name, level, 0)
+        c.framebuffer_layers(Named(framebuffer), point, name, level)
     });
     table.glFramebufferTexture1D(attach_image);
     table.glFramebufferTexture2D(attach_image);

@@ -70,6 +70,8 @@ pub fn add(table: &mut Table) {
     table.glShadeModel(|c, model| c.shade_model(model));
     table.glAlphaFunc(|c, function, reference| c.alpha_func(function, reference));
     table.glClipPlane(|c, plane, equation| c.clip_plane(plane, equation.array()?));
+    table.glTexEnvi(|c, target, name, value| c.texture_environment(target, name, value as u32));
+    table.glTexEnvf(|c, target, name, value| c.texture_environment(target, name, value as u32));
     table.glLightf(parameter);
     table.glLighti(parameter);
     table.glLightfv(parameters);

@@ -16,6 +16,7 @@ fn set_source(
     strings: In<In<u8>>,
     lengths: In<i32>,
 ) -> Result {
+    client.shader_parameter(shader, SHADER_TYPE)?;
     let mut bytes = Vec::new();
     for (index, string) in strings.slice(number)?.iter().enumerate() {
         let part = string.string_bytes(lengths.get(index).unwrap_or(-1))?;

@@ -51,6 +51,7 @@ fn add_rasterization(table: &mut Table) {
     table.glDepthRangeIndexed(|c, index, near, far| {
         only_viewport(c, index).map(|c| c.depth_range(near, far))
     });
+    table.glClipControl(|c, origin, depth| c.clip_control(origin, depth));
     table.glPrimitiveRestartIndex(|c, index| {
         c.primitive_restart_index(index);
         Ok(())
