@@ -13,6 +13,8 @@ pub(crate) const MAX_TEXTURE_BUFFER_SIZE: u32 = 1 << 27;
 pub(crate) const MAX_ALLOCATION: u64 = 1 << 30;
 /// Vertices times instances, in one draw.
 pub(crate) const MAX_DRAW_VERTICES: u64 = 1 << 27;
+/// The pixels that the primitives of one draw cover, in all.
+pub(crate) const MAX_DRAW_PIXELS: u64 = 1 << 32;
 /// Workgroups times the waves of each, in one dispatch.
 pub(crate) const MAX_DISPATCH_WAVES: u64 = 1 << 24;
 pub(crate) const MAX_POINT_SIZE: f32 = 255.0;

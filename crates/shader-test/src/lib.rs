@@ -13,6 +13,7 @@
 //! # Ok::<(), driver::Diagnostic>(())
 //! ```
 
+mod budget;
 mod commands;
 mod line;
 mod program;

@@ -22,6 +22,8 @@ pub(crate) struct Requirements {
     /// The version of a shader that has no `#version`.
     pub glsl_version: Option<u16>,
     pub size: [i32; 2],
+    /// Where in the file the size is given.
+    pub size_offset: usize,
     pub depth_buffer: bool,
     pub separate_shaders: bool,
     pub spirv: bool,
@@ -34,6 +36,7 @@ impl Default for Requirements {
             api: Api::Compatibility,
             glsl_version: None,
             size: [250; 2],
+            size_offset: 0,
             depth_buffer: false,
             separate_shaders: false,
             spirv: false,
@@ -116,7 +119,7 @@ impl Requirements {
             })
         };
         match line.words[..] {
-            ["SIZE", ..] => self.size = [extent(1)?, extent(2)?],
+            ["SIZE", ..] => (self.size, self.size_offset) = ([extent(1)?, extent(2)?], line.offset),
             ["depthbuffer"] => self.depth_buffer = true,
             ["SSO", "ENABLED"] => self.separate_shaders = true,
             ["SPIRV", "YES" | "ONLY"] => self.spirv = true,

@@ -6,6 +6,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use driver::{Compiler, Stage};
 use gl_stack::{Context, Kind, Object, Surface, gl};
 
+use crate::budget::Budget;
 use crate::commands::BlockPlace;
 use crate::{Outcome, Picture, Report, RunOptions, Status, Test};
 
@@ -32,6 +33,7 @@ impl From<gl_stack::Error> for Outcome {
 pub(crate) struct Runner<'a> {
     pub test: &'a Test,
     pub gl: Context,
+    pub budget: Budget,
     /// The program that commands mean, or why the link failed.
     pub program: Result<u32, String>,
     /// With separate shader objects: the pipeline, and each stage's program.
@@ -83,7 +85,8 @@ impl Test {
     }
 
     fn run_into(&self, compiler: &Compiler, options: &RunOptions, report: &mut Report) -> Step {
-        let mut runner = Runner::new(self, self.context(compiler)?, options)?;
+        let mut runner = Runner::new(self, self.context(compiler)?, options)
+            .map_err(|outcome| self.located(self.requirements.size_offset, outcome))?;
         let commands = self.commands.as_ref().map_err(wrong)?;
         match self.link_programs(compiler, &self.compile(compiler)?) {
             Ok(programs) => {
@@ -135,6 +138,8 @@ impl<'a> Runner<'a> {
                 gl::RGBA8
             },
         );
+        let mut budget = Budget::default();
+        budget.spend_texels("window", &size)?;
         let window = Surface::new(
             size,
             format,
@@ -148,6 +153,7 @@ impl<'a> Runner<'a> {
         Ok(Self {
             test,
             gl,
+            budget,
             program: Ok(0),
             pipeline: (0, Vec::new()),
             link_error_expected: false,
@@ -197,6 +203,10 @@ impl<'a> Runner<'a> {
 
     /// A buffer of zeros, at an indexed binding point.
     pub fn make_buffer(&mut self, target: u32, binding: u32, bytes: isize) -> Step<u32> {
+        self.budget.spend(
+            format_args!("a buffer of {bytes} bytes"),
+            bytes.max(0) as u64,
+        )?;
         let buffer = self.gl.create(Kind::Buffer);
         self.gl.buffer_data(
             Object::Named(buffer),

@@ -305,6 +305,7 @@ impl Context {
             primitives,
         } = &mut self.scratch;
         let (workers, queries) = (&mut self.workers, &mut self.queries);
+        let (mut pixels, limit) = (0, limits::MAX_DRAW_PIXELS);
         let mut draw_batch = |batch: &Batch, planes: &mut [Plane]| {
             stage.shade(&batch.vertices, vertices, workers)?;
             queries.primitives_generated += batch.primitives.len() as u64;
@@ -314,6 +315,12 @@ impl Context {
             if let Some(((pipeline, _), setup)) = pipeline.as_ref().zip(setup.as_ref()) {
                 primitives.clear();
                 setup.run(&batch.primitives, vertices, primitives);
+                pixels += primitives.iter().map(Primitive::pixels).sum::<u64>();
+                ensure!(
+                    pixels <= limit,
+                    OUT_OF_MEMORY,
+                    "the primitives cover more pixels than a draw's limit of {limit}"
+                );
                 queries.samples_passed += pipeline.draw(primitives, vertices, planes, workers)?;
             }
             Ok(())

@@ -95,6 +95,23 @@ pub(crate) struct Primitive {
     pub(super) front: bool,
 }
 
+impl Primitive {
+    /// About how many pixels it covers.
+    pub fn pixels(&self) -> u64 {
+        let (Rect { low, high }, [first, second, _]) = (self.bounds, self.edges);
+        let outline = (high[0] - low[0] + high[1] - low[1]) as u64;
+        let turn =
+            i64::from(first.a) * i64::from(second.b) - i64::from(second.a) * i64::from(first.b);
+        match self.source.count {
+            1 => self.bounds.area(),
+            _ => self
+                .bounds
+                .area()
+                .min(outline + (turn.unsigned_abs() >> (2 * SUBPIXEL_BITS + 1))),
+        }
+    }
+}
+
 /// The pixels of a 2x2 quad that a primitive covers.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Quad {

@@ -103,22 +103,26 @@ fn slice(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
 }
 
 fn multisample(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
+    let [width, height, samples] = arguments.ints(1);
+    runner
+        .budget
+        .spend_texels("framebuffer", &[width, height, samples.max(1)])?;
     let (framebuffer, renderbuffer) = (
         runner.gl.create(Kind::Framebuffer),
         runner.gl.create(Kind::Renderbuffer),
     );
     runner.gl.renderbuffer_storage(
         Object::Named(renderbuffer),
-        arguments.int(3),
+        samples,
         arguments.uint(0),
-        arguments.ints(1),
+        [width, height],
     )?;
     runner.gl.framebuffer_renderbuffer(
         Object::Named(framebuffer),
         gl::COLOR_ATTACHMENT0,
         renderbuffer,
     )?;
-    bind(runner, target, framebuffer, arguments.ints(1))
+    bind(runner, target, framebuffer, [width, height])
 }
 
 fn blit(runner: &mut Runner, buffers: u32, filter: u32) -> Step {

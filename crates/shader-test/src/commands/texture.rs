@@ -115,8 +115,6 @@ const MIXED: [[f32; 4]; 4] = [
     [0.0, 1.0, 1.0, 1.0],
     [0.0, 0.0, 0.0, 1.0],
 ];
-/// The most texels that a command fills.
-const MAX_TEXELS: usize = 1 << 26;
 
 impl Runner<'_> {
     /// The name and the size of the texture that was made on a unit.
@@ -166,6 +164,10 @@ fn set_each(runner: &mut Runner, target: u32, names: &[u32], value: u32) -> Step
 
 /// Replaces a unit's texture with one that has no images, and leaves that unit active.
 fn make(runner: &mut Runner, unit: u32, target: u32, size: &[i32]) -> Step {
+    let faces = (target == TEXTURE_CUBE_MAP).then_some(6);
+    runner
+        .budget
+        .spend_texels("texture", &[size, faces.as_slice()].concat())?;
     runner.gl.active_texture(TEXTURE0.saturating_add(unit))?;
     let texture = runner.gl.create_texture(target)?;
     runner.gl.bind_texture(target, texture)?;
@@ -198,24 +200,20 @@ fn make_plain(runner: &mut Runner, unit: u32, target: u32, size: &[i32]) -> Step
     )
 }
 
-fn texels<T>(size: &[i32], texel: impl Fn([usize; 3]) -> T) -> Step<Vec<T>> {
+fn texels<T>(size: &[i32], texel: impl Fn([usize; 3]) -> T) -> Vec<T> {
     let [width, height, depth] =
-        std::array::from_fn(|axis| *size.get(axis).unwrap_or(&1) as u32 as usize);
-    let count = width.saturating_mul(height).saturating_mul(depth);
-    if count > MAX_TEXELS {
-        return Err(wrong(format!(
-            "a texture of {size:?} is past the limit of {MAX_TEXELS} texels"
-        )));
-    }
-    Ok((0..count)
-        .map(|index| {
-            texel([
-                index % width,
-                index / width % height,
-                index / width / height,
-            ])
-        })
-        .collect())
+        std::array::from_fn(|axis| *size.get(axis).unwrap_or(&1).max(&0) as usize);
+    let position = |index| {
+        [
+            index % width,
+            index / width % height,
+            index / width / height,
+        ]
+    };
+    (0..width * height * depth)
+        .map(position)
+        .map(texel)
+        .collect()
 }
 
 fn fill(
@@ -233,7 +231,7 @@ fn fill(
         format,
         size,
         (RGBA, FLOAT),
-        &texels(size, color)?,
+        &texels(size, color),
     )?)
 }
 
@@ -323,7 +321,7 @@ fn integers(runner: &mut Runner, arguments: &Arguments) -> Step {
             ([x, y, _], 3) => [x, y, b.wrapping_add(a), 0],
             ([x, y, _], _) => [x, y, b, a],
         }
-    })?;
+    });
     Ok(runner
         .gl
         .tex_sub_image(texture, 0, &[0; 2], &size, (RGBA_INTEGER, INT), &data)?)
@@ -339,7 +337,7 @@ fn shadow(runner: &mut Runner, unit: u32, target: u32, size: &[i32]) -> Step {
         COMPARE_REF_TO_TEXTURE,
     )?;
     set_each(runner, target, &[TEXTURE_COMPARE_FUNC], GREATER)?;
-    let depths = texels(size, |[x, _, _]| x as f32 / (size[0] - 1) as f32)?;
+    let depths = texels(size, |[x, _, _]| x as f32 / (size[0] - 1) as f32);
     Ok(runner.gl.tex_image(
         target,
         0,

@@ -1,0 +1,292 @@
+//! Which pixels a draw covers, and with what values. Expected pictures come from geometry.
+
+use std::sync::Arc;
+
+use driver::{Compiler, GlslOptions, LinkOptions, Options, Source, Stage};
+use gl_stack::*;
+use rand::rngs::SmallRng;
+use rand::{Rng, SeedableRng};
+
+const VERTEX: &str = "#version 330
+layout(location = 0) in vec4 position;
+out vec4 clip;
+noperspective out vec2 linear;
+flat out int vertex;
+void main() {
+    gl_Position = clip = position;
+    linear = position.xy / position.w;
+    vertex = gl_VertexID;
+    gl_ClipDistance[0] = position.x + position.y + 0.01 * position.w;
+}";
+
+/// A square window of floats, to which each fragment adds its colour.
+struct Canvas {
+    context: Context,
+    size: i32,
+}
+
+impl Canvas {
+    fn new(size: i32, jobs: usize, color: &str) -> Self {
+        let mut options = Options::default();
+        options.jobs = jobs;
+        let compiler = Compiler::new(options);
+        let fragment = format!(
+            "#version 330
+            in vec4 clip; noperspective in vec2 linear; flat in int vertex; out vec4 color;
+            void main() {{ color = vec4({color}); }}"
+        );
+        let objects =
+            [(Stage::Vertex, VERTEX), (Stage::Fragment, &fragment)].map(|(stage, text)| {
+                compiler
+                    .compile(stage, &Source::new("shader", text), &GlslOptions::default())
+                    .unwrap()
+            });
+        let code = compiler
+            .link(&objects.each_ref(), &LinkOptions::default())
+            .unwrap();
+        let mut context = Context::new(compiler, Api::Compatibility);
+        let window = Surface::new([size; 2], gl::RGBA32F, None).unwrap();
+        context.set_surfaces(Some(&window), Some(&window));
+        let program = context.import_program(Arc::new(code));
+        context.use_program(program).unwrap();
+        context.enable(gl::BLEND, None, true).unwrap();
+        context
+            .blend_func(None, [gl::ONE; 2], [gl::ONE; 2])
+            .unwrap();
+        let buffer = context.generate(Kind::Buffer);
+        context.bind_buffer(gl::ARRAY_BUFFER, buffer).unwrap();
+        let (slot, format) = (
+            VertexArraySlot::Generic(0),
+            AttributeFormat {
+                size: 4,
+                ty: gl::FLOAT,
+                class: AttributeClass::Float,
+            },
+        );
+        context
+            .attribute_pointer(slot, format, 0, Offset(0))
+            .unwrap();
+        context.enable_array(Object::Bound(0), slot, true).unwrap();
+        Self { context, size }
+    }
+
+    /// Clears, draws, and gives each pixel with its centre in normalized device coordinates.
+    fn draw(&mut self, mode: u32, positions: &[[f32; 4]]) -> Vec<([f32; 2], [f32; 4])> {
+        let (context, size) = (&mut self.context, self.size);
+        let bytes = size_of_val(positions) as isize;
+        context
+            .buffer_data(
+                Object::Bound(gl::ARRAY_BUFFER),
+                bytes,
+                &positions.to_vec(),
+                gl::STATIC_DRAW,
+            )
+            .unwrap();
+        context.clear(gl::COLOR_BUFFER_BIT).unwrap();
+        context
+            .draw(&Draw::arrays(mode, 0, positions.len() as i32))
+            .unwrap();
+        let mut colors = vec![[0f32; 4]; (size * size) as usize];
+        context
+            .read_pixels([0, 0, size, size], (gl::RGBA, gl::FLOAT), &mut colors)
+            .unwrap();
+        let centre = |index: i32| {
+            [index % size, index / size].map(|at| (2 * at + 1) as f32 / size as f32 - 1.0)
+        };
+        (0..).map(centre).zip(colors).collect()
+    }
+
+    /// Draws positions that are given in pixels, and shows red as digits, the top row first.
+    fn picture(&mut self, mode: u32, points: &[[f32; 2]]) -> Vec<String> {
+        let device = |at: f32| 2.0 * at / self.size as f32 - 1.0;
+        let positions: Vec<_> = points
+            .iter()
+            .map(|&[x, y]| [device(x), device(y), 0.0, 1.0])
+            .collect();
+        let pixels = self.draw(mode, &positions);
+        let row =
+            |row: &[(_, [f32; 4])]| row.iter().map(|(_, color)| color[0].to_string()).collect();
+        pixels.chunks(self.size as usize).rev().map(row).collect()
+    }
+}
+
+#[test]
+fn triangles_that_share_edges_cover_each_pixel_once() {
+    let (mut canvas, mut random) = (Canvas::new(32, 1, "1"), SmallRng::seed_from_u64(1));
+    for round in 0..200 {
+        // A hub on a pixel's centre or corner puts many centres exactly on edges.
+        let mut hub = || random.random_range(-31..32) as f32 / 32.0;
+        let mut fan = vec![[hub(), hub(), 0.0, 1.0]];
+        // The far rims leave the guard band, and are clipped.
+        let reach = [1.0, 3.0, 1e4][round % 3];
+        let rim = [
+            [-1, -1],
+            [0, -1],
+            [1, -1],
+            [1, 0],
+            [1, 1],
+            [0, 1],
+            [-1, 1],
+            [-1, 0],
+            [-1, -1],
+        ];
+        fan.extend(rim.map(|[x, y]| [x as f32 * reach, y as f32 * reach, 0.0, 1.0]));
+        if round % 2 == 1 {
+            fan[1..].reverse();
+        }
+        let pixels = canvas.draw(gl::TRIANGLE_FAN, &fan);
+        assert_eq!(
+            pixels.iter().find(|(_, color)| color[0] != 1.0),
+            None,
+            "{fan:?}"
+        );
+    }
+}
+
+#[test]
+fn a_centre_on_an_edge_belongs_to_the_left_and_the_bottom() {
+    let square = [[0.5, 0.5], [2.5, 0.5], [2.5, 2.5], [0.5, 2.5]];
+    assert_eq!(
+        Canvas::new(4, 1, "1").picture(gl::QUADS, &square),
+        ["0000", "0000", "1100", "1100"]
+    );
+}
+
+#[test]
+fn varyings_are_perspective_correct_through_clipping() {
+    let mut canvas = Canvas::new(64, 1, "clip.xy / clip.w, clip.w * gl_FragCoord.w, 1");
+    // A floor at y = -1, between the planes w = 2 and w = 8, that starts behind the eye.
+    let corner = |x: f32, w: f32| [x, -1.0, (10.0 * w - 32.0) / 6.0, w];
+    let floor = [
+        corner(-20.0, -5.0),
+        corner(20.0, -5.0),
+        corner(-20.0, 15.0),
+        corner(20.0, 15.0),
+    ];
+    for ([x, y], color) in canvas.draw(gl::TRIANGLE_STRIP, &floor) {
+        let expected = if (-0.5..-0.125).contains(&y) {
+            [x, y, 1.0, 1.0]
+        } else {
+            [0.0; 4]
+        };
+        let is_near = |channel: usize| (color[channel] - expected[channel]).abs() < 1e-3;
+        assert!((0..4).all(is_near), "{color:?} at {x}, {y}");
+    }
+}
+
+#[test]
+fn noperspective_varyings_are_linear_in_the_window() {
+    let triangle = [
+        [-1.0, -1.0, 0.0, 1.0],
+        [12.0, -4.0, 0.0, 4.0],
+        [-2.0, 6.0, 0.0, 2.0],
+    ];
+    for ([x, y], color) in Canvas::new(16, 1, "linear, 0, 0").draw(gl::TRIANGLES, &triangle) {
+        assert!(
+            (color[0] - x).abs() < 1e-5 && (color[1] - y).abs() < 1e-5,
+            "{color:?} at {x}, {y}"
+        );
+    }
+}
+
+#[test]
+fn a_clip_distance_cuts_where_it_is_negative() {
+    let mut canvas = Canvas::new(16, 1, "1");
+    canvas
+        .context
+        .enable(gl::CLIP_DISTANCE0, None, true)
+        .unwrap();
+    let triangle = [
+        [-1.0, -1.0, 0.0, 1.0],
+        [6.0, -2.0, 0.0, 2.0],
+        [-1.0, 3.0, 0.0, 1.0],
+    ];
+    for ([x, y], color) in canvas.draw(gl::TRIANGLES, &triangle) {
+        assert_eq!(color[0], f32::from(x + y >= 0.0), "at {x}, {y}");
+    }
+}
+
+#[test]
+fn culling_goes_by_the_winding() {
+    let mut canvas = Canvas::new(2, 1, "gl_FrontFacing ? 1 : 2");
+    let both = [
+        [0.0, 0.0],
+        [2.0, 0.0],
+        [0.0, 1.0],
+        [0.0, 1.0],
+        [0.0, 2.0],
+        [2.0, 1.0],
+    ];
+    assert_eq!(canvas.picture(gl::TRIANGLES, &both), ["20", "10"]);
+    canvas.context.enable(gl::CULL_FACE, None, true).unwrap();
+    assert_eq!(canvas.picture(gl::TRIANGLES, &both), ["00", "10"]);
+    canvas.context.front_face(gl::CW).unwrap();
+    assert_eq!(canvas.picture(gl::TRIANGLES, &both), ["10", "00"]);
+}
+
+#[test]
+fn points_are_squares_with_coordinates_from_the_top_left() {
+    let mut canvas = Canvas::new(4, 1, "1 + dot(floor(2 * gl_PointCoord), vec2(1, 2))");
+    canvas.context.point_size(2.0).unwrap();
+    // A point whose centre is outside is dropped whole.
+    let points = [[1.0, 3.0], [3.9, 1.0], [-0.1, 1.0]];
+    assert_eq!(
+        canvas.picture(gl::POINTS, &points),
+        ["1200", "3400", "0001", "0003"]
+    );
+}
+
+#[test]
+fn a_line_leaves_out_its_last_pixel() {
+    let mut canvas = Canvas::new(4, 1, "1 + vertex");
+    let corners = [[0.5, 0.5], [3.5, 0.5], [3.5, 3.5]];
+    assert_eq!(
+        canvas.picture(gl::LINE_LOOP, &corners),
+        ["0001", "0013", "0103", "2223"]
+    );
+    canvas.context.line_width(3.0).unwrap();
+    assert_eq!(
+        canvas.picture(gl::LINES, &[[-9.0, 1.5], [2.5, 1.5]]),
+        ["0000", "2200", "2200", "2200"]
+    );
+}
+
+#[test]
+fn a_position_that_is_no_number_spoils_no_other_triangle() {
+    let mut canvas = Canvas::new(8, 1, "vertex > 2");
+    for odd in [f32::NAN, f32::INFINITY, -f32::INFINITY, f32::MAX, 0.0] {
+        for axis in 0..4 {
+            let mut positions = [
+                [-1.0, -1.0, 0.0, 1.0],
+                [3.0, -1.0, 0.0, 1.0],
+                [-1.0, 3.0, 0.0, 1.0],
+            ]
+            .repeat(2);
+            positions[0][axis] = odd;
+            let pixels = canvas.draw(gl::TRIANGLES, &positions);
+            assert!(
+                pixels.iter().all(|(_, color)| color[0] == 1.0),
+                "{positions:?}"
+            );
+        }
+    }
+}
+
+#[test]
+fn any_number_of_threads_gives_the_same_bits() {
+    let mut random = SmallRng::seed_from_u64(2);
+    let mut position =
+        || [-2.0..2.0, -2.0..2.0, -1.5..1.5, 0.5..2.0].map(|range| random.random_range(range));
+    let positions: Vec<_> = (0..600).map(|_| position()).collect();
+    // Float sums depend on their order.
+    let [one, others @ ..] = [1, 2, 7].map(|jobs| {
+        let pixels =
+            Canvas::new(200, jobs, "sin(clip * 9.0) + dFdy(clip)").draw(gl::TRIANGLES, &positions);
+        pixels
+            .into_iter()
+            .map(|(_, color)| color.map(f32::to_bits))
+            .collect::<Vec<_>>()
+    });
+    assert!(one.iter().filter(|color| color[0] != 0).count() > 30_000);
+    assert!(others.iter().all(|other| *other == one));
+}
