@@ -25,7 +25,7 @@ pub struct TripCount {
     pub whole_iterations: usize,
 }
 
-/// The blocks that end in a `break` or `continue` of this loop.
+/// The blocks that end in a `break` or `continue` of this loop, or that leave this `if` by one.
 pub fn own_jumps(function: &Function, construct: Construct) -> Vec<Block> {
     fn collect(function: &Function, region: Region, found: &mut Vec<Block>) {
         for block in function.siblings_from(function.span(region).first) {
@@ -44,7 +44,9 @@ pub fn own_jumps(function: &Function, construct: Construct) -> Vec<Block> {
         }
     }
     let mut found = Vec::new();
-    collect(function, Region::Loop(construct), &mut found);
+    function
+        .regions(construct)
+        .for_each(|region| collect(function, region, &mut found));
     found
 }
 

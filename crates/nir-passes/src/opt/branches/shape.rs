@@ -10,7 +10,10 @@ use crate::analysis::loops::own_jumps;
 use crate::flow::{branch, inner_first, is_empty};
 
 pub fn simplify_shapes(editor: &mut Editor) {
-    for construct in inner_first(editor) {
+    // Code that nothing reaches may use values of a sibling branch, so it must keep its order.
+    let mut constructs = inner_first(editor);
+    constructs.retain(|&construct| editor.dominance().is_reachable(editor[construct].before));
+    for construct in constructs {
         if editor.jump_of(editor[construct].before).is_some() {
             continue;
         }
@@ -78,7 +81,9 @@ fn merge_into_previous(editor: &mut Editor, second: Construct) {
         && [first, second]
             .iter()
             .flat_map(|&construct| ends(editor, construct))
-            .all(|block| editor.jump_of(block).is_none());
+            .all(|block| editor.jump_of(block).is_none())
+        // A way out of the second would pass by the first's phis, which then come after it.
+        && own_jumps(editor, second).is_empty();
     if !is_mergeable {
         return;
     }
@@ -133,7 +138,7 @@ fn merge_into_previous(editor: &mut Editor, second: Construct) {
         .for_each(|(phi, _)| editor.remove_if_unused(phi));
 }
 
-/// The operands and conditions inside a region, and the phi sources that its jumps deliver.
+/// The operands and conditions inside a region.
 fn reads_in(editor: &Editor, region: Region) -> Vec<Use> {
     let mut reads = Vec::new();
     for block in editor.blocks_in(editor.span(region)) {
@@ -144,16 +149,6 @@ fn reads_in(editor: &Editor, region: Region) -> Vec<Use> {
         {
             reads.push(condition);
         }
-        let left_loop = editor
-            .jump_of(block)
-            .and_then(|jump| Some((jump, editor.enclosing_loop(block)?)));
-        let target = match left_loop {
-            Some((Jump::Break, inside)) => editor[inside].after,
-            Some((Jump::Continue, inside)) => editor.span(Region::Loop(inside)).first,
-            _ => continue,
-        };
-        let sources = editor.phis(target).flat_map(|phi| editor.operands(phi));
-        reads.extend(sources.filter(|&source| editor.use_block(source) == block));
     }
     reads
 }
