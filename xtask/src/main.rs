@@ -2,7 +2,10 @@
 
 mod bench;
 mod clients;
+mod fuzz;
 mod piglit;
+mod soak;
+mod spirv;
 mod tour;
 mod workspace;
 
@@ -27,6 +30,12 @@ enum Task {
     Clients(clients::Arguments),
     /// Measure speed beside llvmpipe
     Bench(bench::Arguments),
+    /// Run piglit's shader tests as SPIR-V, made by glslangValidator and spirv-opt
+    Spirv(spirv::Arguments),
+    /// Compare the optimizer and the engines with the reference interpreter on random programs
+    Soak(soak::Arguments),
+    /// Fuzz the parsers with cargo-fuzz
+    Fuzz(fuzz::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -40,5 +49,8 @@ fn main() -> anyhow::Result<()> {
         Task::Piglit(arguments) => piglit::run(&arguments),
         Task::Clients(arguments) => clients::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
+        Task::Spirv(arguments) => spirv::run(&arguments),
+        Task::Soak(arguments) => soak::run(&arguments),
+        Task::Fuzz(arguments) => fuzz::run(&arguments),
     }
 }

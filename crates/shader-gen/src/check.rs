@@ -53,9 +53,21 @@ impl Case {
     }
 
     /// Compares the GLSL program with a SPIR-V module that another compiler has made of it.
-    pub fn compare_with_spirv(&self, module: Shader) -> Result<(), Finding> {
-        let trial = Trial::new(Setting::new(self.seed), &self.to_ir()?)?;
-        trial.interpret(&link(module)?).map_err(blame("SPIR-V"))
+    pub fn compare_with_spirv(&self, module: &[u8]) -> Result<(), Finding> {
+        let original = self.to_ir()?;
+        let mut shader =
+            nir_spirv::translate(Stage::Vertex, module, "main", &[]).map_err(blame("SPIR-V"))?;
+        nir_validate::validate(&shader).map_err(blame("SPIR-V"))?;
+        for variable in shader.variables.values_mut() {
+            let twin = original
+                .variables
+                .values()
+                .find(|twin| (&twin.name, twin.mode) == (&variable.name, variable.mode));
+            variable.qualifiers.placement = twin.and_then(|twin| twin.qualifiers.placement);
+        }
+        Trial::new(Setting::new(self.seed), &original)?
+            .interpret(&shader)
+            .map_err(blame("SPIR-V"))
     }
 
     fn to_ir(&self) -> Result<Shader, Finding> {
@@ -79,7 +91,9 @@ impl Case {
         let prepared = compiler
             .run_passes(original.clone(), shuffled, false)
             .map_err(blame_compiler)?;
-        let stage = compiler.compile_linked(prepared).map_err(blame_compiler)?;
+        let stage = compiler
+            .compile_linked(prepared.last().clone())
+            .map_err(blame_compiler)?;
         for (name, engine) in [
             ("the portable engine", stage.code().portable()),
             ("the JIT", stage.code().jit()),
@@ -154,7 +168,9 @@ impl Trial {
         for &pass in &self.setting.shuffled {
             shader = compiler
                 .run_passes(shader, &[pass], false)
-                .map_err(blame_compiler)?;
+                .map_err(blame_compiler)?
+                .last()
+                .clone();
             self.interpret(&shader).map_err(blame(pass.name))?;
         }
         let stage = compiler.compile_linked(shader).map_err(blame_compiler)?;
