@@ -19,3 +19,5 @@ mod memory;
 mod missing;
 mod save;
 mod table;
+#[cfg(test)]
+mod tests;

@@ -7,7 +7,7 @@ mod display;
 mod surface;
 
 #[allow(dead_code, non_upper_case_globals)]
-mod enums {
+pub mod enums {
     include!(concat!(env!("OUT_DIR"), "/egl.rs"));
     pub const DONT_CARE: i32 = -1;
 }
