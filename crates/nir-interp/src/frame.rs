@@ -99,6 +99,37 @@ impl<'a> Frame<'a> {
         }
     }
 
+    pub fn copy(&mut self, to: Value, from: Value, lanes: &LaneSet) {
+        self.define(to, lanes, |frame, component, lane| {
+            frame.get(from, component, lane)
+        });
+    }
+
+    /// Sets one component of a value to a pure function of up to three others. A lane with the
+    /// operands of the one before it takes that one's result.
+    pub fn derive(
+        &mut self,
+        (value, component): (Value, u8),
+        sources: impl Iterator<Item = (Value, u8)>,
+        lanes: &LaneSet,
+        compute: impl Fn(&Self, [u64; 3], usize) -> u64,
+    ) {
+        let (start, mut columns) = (self.start(value, component), [None; 3]);
+        for (column, (source, component)) in columns.iter_mut().zip(sources) {
+            *column = Some(self.start(source, component));
+        }
+        let mut last: Option<([u64; 3], u64)> = None;
+        lanes.iter().for_each(|lane| {
+            let read = |index: usize| columns[index].map_or(0, |column| self.bits[column + lane]);
+            let (a, b, c) = (read(0), read(1), read(2));
+            let result = match last {
+                Some((known, result)) if (known[0], known[1], known[2]) == (a, b, c) => result,
+                _ => last.insert(([a, b, c], compute(self, [a, b, c], lane))).1,
+            };
+            self.bits[start + lane] = result;
+        });
+    }
+
     /// Sets each component of a value in each lane to what `compute(frame, component, lane)` gives.
     pub fn define(
         &mut self,

@@ -29,18 +29,15 @@ impl Group<'_> {
                     bits: alu.bits,
                     result_bits: alu.shape.bits,
                 };
-                let sources = alu.operands();
-                frame.define(inst, lanes, |frame, component, lane| {
-                    let mut operands = [0; 3];
-                    for (bits, source) in operands.iter_mut().zip(sources) {
-                        *bits = frame.get(
-                            source.value,
-                            source.components()[usize::from(component)],
-                            lane,
-                        );
-                    }
-                    alu.op.evaluate(&evaluation, operands)
-                });
+                for component in 0..alu.shape.components {
+                    let sources = alu
+                        .operands()
+                        .iter()
+                        .map(|source| (source.value, source.components()[usize::from(component)]));
+                    frame.derive((inst, component), sources, lanes, |_, operands, _| {
+                        alu.op.evaluate(&evaluation, operands)
+                    });
+                }
             }
             Op::DerefVariable(_) | Op::DerefIndex | Op::DerefField(_) => {
                 self.deref(frame, inst, lanes)
@@ -57,14 +54,8 @@ impl Group<'_> {
         let argument = |index| function.argument(inst, index);
         match intrinsic {
             Intrinsic::DeclareRegister => frame.define(inst, lanes, |_, _, _| 0),
-            Intrinsic::LoadRegister => frame.define(inst, lanes, |frame, component, lane| {
-                frame.get(argument(0), component, lane)
-            }),
-            Intrinsic::StoreRegister => {
-                frame.define(argument(0), lanes, |frame, component, lane| {
-                    frame.get(argument(1), component, lane)
-                })
-            }
+            Intrinsic::LoadRegister => frame.copy(inst, argument(0), lanes),
+            Intrinsic::StoreRegister => frame.copy(argument(0), argument(1), lanes),
             Intrinsic::Derivative(kind) => {
                 let bits = function[inst].shape.bits;
                 let evaluation = Evaluation {

@@ -251,16 +251,27 @@ impl Group<'_> {
                 self.inputs(lane).load(4 * u32::from(word), bits)
             }),
             Intrinsic::StoreOutput(word) => {
+                let (values, bits) = (
+                    frame.column(argument(0), 0),
+                    function[argument(0)].shape.bits,
+                );
                 for lane in lanes.iter() {
-                    let (value, rows) = (
-                        frame.get(argument(0), 0, lane),
-                        &mut self.waves[lane / LANES].outputs,
-                    );
-                    for half in 0..usize::from(function[argument(0)].shape.bits.div_ceil(32)) {
+                    let (value, rows) = (values[lane], &mut self.waves[lane / LANES].outputs);
+                    for half in 0..usize::from(bits.div_ceil(32)) {
                         rows[usize::from(word) + half].0[lane % LANES] =
                             (value >> (32 * half)) as u32;
                     }
                 }
+            }
+            Intrinsic::Load {
+                space: Space::Uniform,
+                ..
+            } => {
+                let address = function.arguments(inst).map(|operand| (operand, 0));
+                frame.derive((inst, 0), address, lanes, |frame, _, lane| {
+                    let (store, offset) = self.locate(frame, inst, space, lane);
+                    store.load(offset, bits)
+                })
             }
             Intrinsic::LoadDeref { .. } | Intrinsic::Load { .. } => {
                 frame.define(inst, lanes, |frame, component, lane| {
