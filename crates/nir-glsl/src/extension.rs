@@ -26,9 +26,11 @@ extensions! {
     ARRAYS_OF_ARRAYS = "GL_ARB_arrays_of_arrays", 110, 0;
     COMPUTE_SHADER = "GL_ARB_compute_shader", 110, 0;
     CONSERVATIVE_DEPTH = "GL_ARB_conservative_depth", 110, 0;
+    CULL_DISTANCE = "GL_ARB_cull_distance", 130, 0;
     DERIVATIVE_CONTROL = "GL_ARB_derivative_control", 110, 0;
     DRAW_BUFFERS = "GL_ARB_draw_buffers", 110, 0;
     DRAW_INSTANCED = "GL_ARB_draw_instanced", 110, 0;
+    ENHANCED_LAYOUTS = "GL_ARB_enhanced_layouts", 140, 0;
     ATTRIB_LOCATION = "GL_ARB_explicit_attrib_location", 110, 0;
     UNIFORM_LOCATION = "GL_ARB_explicit_uniform_location", 110, 0;
     COORD_CONVENTIONS = "GL_ARB_fragment_coord_conventions", 110, 0;

@@ -56,8 +56,9 @@ pub(crate) mod feature {
     pub const ATOMIC_COUNTERS: Feature = since(420, 310).or(X::ATOMIC_COUNTERS);
     pub const COMPUTE: Feature = since(430, 310).or(X::COMPUTE_SHADER);
     pub const CUBE_ARRAYS: Feature = since(400, 320).or(X::CUBE_MAP_ARRAY);
+    pub const CULL_DISTANCE: Feature = since(450, 0).or(X::CULL_DISTANCE);
     pub const DOUBLES: Feature = since(400, 0).or(X::FP64);
-    pub const ENHANCED_LAYOUTS: Feature = since(440, 0);
+    pub const ENHANCED_LAYOUTS: Feature = since(440, 0).or(X::ENHANCED_LAYOUTS);
     pub const GPU_SHADER5: Feature = since(400, 0).or(X::GPU_SHADER5);
     pub const HALVES: Feature = NEVER.or(X::HALF_FLOAT).or(X::FLOAT16);
     pub const IMAGES: Feature = since(420, 310).or(X::IMAGE_LOAD_STORE);

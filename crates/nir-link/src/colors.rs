@@ -3,7 +3,7 @@
 use nir_core::limits::gl::{MAX_DRAW_BUFFERS, MAX_DUAL_SOURCE_DRAW_BUFFERS};
 use nir_core::{Mode, Shader};
 
-use crate::locations::{Request, assign, component_mask};
+use crate::locations::{Request, SharedLocations, assign, component_mask};
 use crate::types::as_locations;
 use crate::{Checked, ColorOutput, FragmentInterface, LinkOptions, is_builtin, words};
 
@@ -53,7 +53,22 @@ pub(crate) fn place(
         });
     }
     assign_locations(&mut interface.colors, 0, MAX_DRAW_BUFFERS)?;
-    assign_locations(&mut interface.colors, 1, MAX_DUAL_SOURCE_DRAW_BUFFERS)
+    assign_locations(&mut interface.colors, 1, MAX_DUAL_SOURCE_DRAW_BUFFERS)?;
+    let mut kinds = SharedLocations::default();
+    for color in &interface.colors {
+        for location in color
+            .location
+            .into_iter()
+            .flat_map(|first| first..first + color.locations)
+        {
+            kinds.add(
+                &color.name,
+                (color.index * MAX_DRAW_BUFFERS + location).into(),
+                color.vector.0,
+            )?;
+        }
+    }
+    Ok(())
 }
 
 fn assign_locations(colors: &mut [ColorOutput], index: u32, limit: u32) -> Checked {

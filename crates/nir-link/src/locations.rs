@@ -1,5 +1,8 @@
 //! Numbers things that take runs of consecutive locations.
 
+use hashbrown::HashMap;
+use nir_core::{Base, Scalar};
+
 use crate::Checked;
 
 /// Something that needs locations.
@@ -10,6 +13,22 @@ pub(crate) struct Request<'a> {
     pub location: Option<u32>,
     /// Two requests may share a location if their masks do not meet.
     pub mask: u8,
+}
+
+/// The components of one location must be all floats or all integers, and of one size.
+#[derive(Default)]
+pub(crate) struct SharedLocations(HashMap<u64, (bool, u8)>);
+
+impl SharedLocations {
+    pub fn add(&mut self, name: &str, location: u64, scalar: Scalar) -> Checked {
+        let kind = (scalar.base == Base::Float, scalar.bits);
+        if *self.0.entry(location).or_insert(kind) != kind {
+            return Err(format!(
+                "`{name}` shares a location with another type of number"
+            ));
+        }
+        Ok(())
+    }
 }
 
 /// The mask of `count` components from `first` on.

@@ -7,7 +7,8 @@ use nir_core::limits::gl::{MAX_VARYING_COMPONENTS, MAX_VARYING_VECTORS};
 use nir_core::{Interpolation, Mode, Shader, Stage, Variable, VariableData};
 
 use crate::connect::{color_outputs, located_words};
-use crate::types::{Match, same_type, type_name};
+use crate::locations::SharedLocations;
+use crate::types::{Match, as_locations, same_type, type_name};
 use crate::{Checked, Port, SystemValue, check_limit, is_builtin};
 
 /// A variable as a port, at word 0.
@@ -38,8 +39,10 @@ pub(crate) fn check_ports(what: &str, ports: &[Port]) -> Checked {
         components,
         MAX_VARYING_COMPONENTS,
     )?;
-    let mut taken = HashSet::new();
+    let (mut taken, mut kinds) = (HashSet::new(), SharedLocations::default());
     for port in ports {
+        // A struct has its locations to itself.
+        let scalar = as_locations(&port.ty).map(|((scalar, _), _)| scalar);
         for slot in located_words(port) {
             let (name, location) = (&port.name, slot / 4);
             if location >= u64::from(MAX_VARYING_VECTORS) {
@@ -51,6 +54,7 @@ pub(crate) fn check_ports(what: &str, ports: &[Port]) -> Checked {
                     "{what} `{name}` overlaps another at location {location}"
                 ));
             }
+            scalar.map_or(Ok(()), |scalar| kinds.add(name, location, scalar))?;
         }
     }
     Ok(())

@@ -20,7 +20,7 @@ const TYPES: [(&str, u32, usize); 9] = [
 ];
 
 struct Column {
-    /// With its subscript, if it is an element of an array.
+    /// With its subscript, if it is an element of an array. It may also be a location.
     name: String,
     matrix_column: u32,
     format: AttributeFormat,
@@ -117,7 +117,10 @@ impl VertexData {
     /// Feeds a program's attributes from the bound vertex array object.
     pub fn bind(&self, context: &mut Context, program: u32) -> Step {
         for column in &self.columns {
-            let location = context.resource_location(program, gl::PROGRAM_INPUT, &column.name)?;
+            let location = match column.name.parse::<u8>() {
+                Ok(location) => Some(location.into()),
+                Err(_) => context.resource_location(program, gl::PROGRAM_INPUT, &column.name)?,
+            };
             let location = location
                 .ok_or_else(|| wrong(format!("the program has no attribute `{}`", column.name)))?;
             let (slot, buffer) = (

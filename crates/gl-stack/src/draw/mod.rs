@@ -2,6 +2,7 @@
 
 mod assemble;
 mod compute;
+mod cull;
 mod fetch;
 mod record;
 mod resources;
@@ -314,7 +315,8 @@ impl Context {
                 .map_or(0, |recorder| recorder.record(&batch.primitives, vertices));
             if let Some(((pipeline, _), setup)) = pipeline.as_ref().zip(setup.as_ref()) {
                 primitives.clear();
-                setup.run(&batch.primitives, vertices, primitives);
+                let survivors = cull::survivors(stage.interface, &batch.primitives, vertices);
+                setup.run(&survivors, vertices, primitives);
                 pixels += primitives.iter().map(Primitive::pixels).sum::<u64>();
                 ensure!(
                     pixels <= limit,

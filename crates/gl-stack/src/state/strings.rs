@@ -53,7 +53,7 @@ impl Context {
 
     /// The latest version of its shading language, as in 430.
     pub fn glsl_version(&self) -> u32 {
-        if self.api == Api::Es { 310 } else { 430 }
+        if self.api == Api::Es { 310 } else { 450 }
     }
 
     /// The names of its extensions, in order.
@@ -98,7 +98,7 @@ impl Context {
     pub fn language_versions(&self) -> &'static [&'static str] {
         let all = &[
             "100", "300 es", "310 es", "110", "120", "130", "140", "150 core", "330 core",
-            "400 core", "410 core", "420 core", "430 core",
+            "400 core", "410 core", "420 core", "430 core", "440 core", "450 core",
         ];
         if self.api == Api::Es { &all[..3] } else { all }
     }

@@ -49,7 +49,7 @@ pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>
             (since(150, 0), MAX_VARYING_COMPONENTS)
         }
         "ClipDistances" => (since(130, 0), MAX_CLIP_DISTANCES),
-        "CullDistances" | "CombinedClipAndCullDistances" => (since(450, 0), MAX_CLIP_DISTANCES),
+        "CullDistances" | "CombinedClipAndCullDistances" => (CULL_DISTANCE, MAX_CLIP_DISTANCES),
         "gl_MinProgramTexelOffset" => (V130.or(X::PACK_420), MIN_PROGRAM_TEXEL_OFFSET as u32),
         "ProgramTexelOffset" => (V130.or(X::PACK_420), MAX_PROGRAM_TEXEL_OFFSET as u32),
         "Viewports" => (since(410, 0), MAX_VIEWPORTS),

@@ -96,7 +96,7 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
         (Vertex | Fragment, "TexCoord") => (varying, "vec4", open, FixedFunction),
         (Vertex | Fragment, "FogFragCoord") => (varying, "float", None, FixedFunction),
         (Vertex | Fragment, "ClipDistance") => (varying, "float", open, With(since(130, 0))),
-        (Vertex | Fragment, "CullDistance") => (varying, "float", open, With(since(450, 0))),
+        (Vertex | Fragment, "CullDistance") => (varying, "float", open, With(CULL_DISTANCE)),
         (Fragment, "FragCoord") => (Input, "vec4", None, With(ALWAYS)),
         (Fragment, "FrontFacing") => (Input, "bool", None, With(ALWAYS)),
         (Fragment, "PointCoord") => (Input, "vec2", None, With(ALWAYS)),

@@ -106,7 +106,11 @@ impl<'a> Declared<'a> {
                 since(330, 0).or(X::ATTRIB_LOCATION).or(X::UNIFORM_LOCATION),
             ),
             "binding" => (&mut facts.binding, Class::BINDING, binding),
-            "offset" => (&mut facts.offset, Class::OFFSET, feature::ATOMIC_COUNTERS),
+            "offset" => (
+                &mut facts.offset,
+                Class::OFFSET,
+                feature::ATOMIC_COUNTERS.or(X::ENHANCED_LAYOUTS),
+            ),
             "align" => (&mut self.align, Class::ALIGN, feature::ENHANCED_LAYOUTS),
             "local_size_x" => (&mut self.local_size[0], Class::LOCAL_SIZE, feature::COMPUTE),
             "local_size_y" => (&mut self.local_size[1], Class::LOCAL_SIZE, feature::COMPUTE),

@@ -89,6 +89,7 @@ fn merge(
         at,
         "another shader declares `{name}` with other storage"
     );
+    let same_offsets = offsets(&earlier.ty) == offsets(&again.ty);
     merge_types(earlier, &again)?;
     if let Err(qualifier) = merge_qualifiers(
         &mut earlier.qualifiers,
@@ -101,6 +102,11 @@ fn merge(
         );
     }
     if let (Role::Buffer(members), Role::Buffer(others)) = (&mut earlier.role, &again.role) {
+        ensure!(
+            same_offsets,
+            at,
+            "another shader gives the members of `{name}` other offsets"
+        );
         for (member, other) in members.iter_mut().zip(others) {
             ensure!(
                 (member.row_major, member.align) == (other.row_major, other.align),
@@ -123,6 +129,18 @@ fn merge(
     earlier.used |= again.used;
     earlier.written |= again.written;
     Ok(())
+}
+
+/// The offsets that a block's members declare.
+fn offsets(block: &Type) -> Vec<Option<u32>> {
+    match types::innermost(block) {
+        Type::Struct(members) => members
+            .fields
+            .iter()
+            .map(|field| field.qualifiers.offset)
+            .collect(),
+        _ => Vec::new(),
+    }
 }
 
 /// An array takes its size from the unit that gives one.
