@@ -68,7 +68,7 @@ pub struct Chain<'a> {
 
 impl<'a> Chain<'a> {
     pub fn new(probe: Probe<'a>, stage: &'a CompiledStage, written: Option<&'a Shader>) -> Self {
-        let history = stage.history().expect("a watched stage keeps its history");
+        let history = crate::watch::history(stage);
         let written = written.unwrap_or(&history.original);
         Self {
             probe,

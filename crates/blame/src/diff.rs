@@ -12,7 +12,7 @@ use crate::hybrid::WRITTEN;
 use crate::place::Namer;
 use crate::scan::{Census, Leaders, Rationing, Reading, pairs, trace};
 use crate::value::Gap;
-use crate::watch::{Counterpart, Unit, Visitor, watch};
+use crate::watch::{Counterpart, Unit, Visitor, history, watch};
 use crate::{Cause, Place, Value};
 
 /// The most results of one stage that are followed.
@@ -38,7 +38,7 @@ pub struct Difference {
 
 /// The output words that the code of either GPU leaves out.
 fn unread(stages: [&CompiledStage; 2]) -> Vec<u16> {
-    let histories = stages.into_iter().filter_map(CompiledStage::history);
+    let histories = stages.into_iter().map(history);
     histories
         .flat_map(|history| history.context.unread_outputs.clone())
         .collect()
@@ -92,7 +92,7 @@ impl Visitor for Search {
             return;
         }
         let [Ok(first), Ok(second)] =
-            stages.map(|stage| Run::new(stage.ir(), &stage.profile().target, &sample))
+            stages.map(|stage| Run::new(stage.ir(), &history(stage).context.target, &sample))
         else {
             return;
         };
@@ -169,7 +169,8 @@ impl Study {
         let (mut own, mut shared) = (Vec::new(), Vec::new());
         for side in [0, 1] {
             for cause in chains[side].moves() {
-                let is_shared = chains[1 - side].shares(&cause, &stages[side].profile().target);
+                let is_shared =
+                    chains[1 - side].shares(&cause, &chains[side].history.context.target);
                 if is_shared { &mut shared } else { &mut own }.push(cause);
             }
         }

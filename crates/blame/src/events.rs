@@ -1,6 +1,6 @@
 //! Where numbers have left the range of their type on the way to a result.
 
-use nir_core::{AluOp, Evaluation, Position, Shader, Target, float};
+use nir_core::{AluOp, Evaluation, Shader, Target, float};
 use nir_float_check::{Site, Tracer, Word};
 use serde::Serialize;
 
@@ -35,8 +35,6 @@ pub struct Event {
     pub line: u32,
     /// The operation with its operands and result, as in `fdiv(0.0, 0.0) = NaN`.
     pub operation: String,
-    #[serde(skip)]
-    position: Position,
 }
 
 /// For each kind, the earliest event, as an index. `u32::MAX` stands for none.
@@ -146,7 +144,6 @@ impl Tracer for Recorder<'_> {
                 kind,
                 line: site.data.position.line,
                 operation: describe(op, evaluation, operands, bits),
-                position: site.data.position,
             });
         }
         let known = operands
@@ -186,27 +183,22 @@ fn record(probe: Probe, shader: &Shader, target: &Target) -> Vec<Event> {
     .collect()
 }
 
-/// The events of the last IR. Where that has a NaN or an infinity as a folded constant, or folds a
-/// flush away, the first IR still shows how it arose.
+/// The events of the last IR, each told by the first IR if it has one of the kind: there, no
+/// operations have been fused, and no constant has been folded into a NaN or an infinity.
 pub(crate) fn events(probe: Probe, history: &driver::History, has_flush: bool) -> Vec<Event> {
     let target = &history.context.target;
-    let mut events = record(probe, history.last(), target);
+    let [mut events, mut last] =
+        [&history.original, history.last()].map(|shader| record(probe, shader, target));
     let is_input = |event: &Event| event.kind == EventKind::NotFiniteInput;
-    let is_unexplained = events.iter().any(is_input)
-        || (events.is_empty()
-            && (has_flush || !probe.run(history.last(), target).number().is_finite()));
-    if is_unexplained {
-        let mut earlier = record(probe, &history.original, target);
-        events.retain(|event| {
-            !is_input(event) && earlier.iter().all(|first| first.kind != event.kind)
-        });
-        earlier.append(&mut events);
-        events = earlier;
-    }
+    let is_folded =
+        last.iter().any(is_input) || !probe.run(history.last(), target).number().is_finite();
+    let has = |events: &[Event], kind| events.iter().any(|event| event.kind == kind);
+    events.retain(|event| is_folded || has(&last, event.kind) || event.kind == EventKind::Flush);
+    last.retain(|event| !has(&events, event.kind) && (events.is_empty() || !is_input(event)));
+    events.append(&mut last);
     // A flush that leaves the result as it is has not mattered.
     let unflushed = probe.run(history.last(), &without_flush(*target));
     let flush_matters = has_flush || !unflushed.is_same(probe.run(history.last(), target));
     events.retain(|event| event.kind != EventKind::Flush || flush_matters);
-    events.dedup_by_key(|event| (event.kind, event.position));
     events
 }

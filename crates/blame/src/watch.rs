@@ -24,9 +24,7 @@ impl<'a> Unit<'a> {
     }
 
     pub fn history(&self) -> &'a driver::History {
-        self.stage
-            .history()
-            .expect("a watched stage keeps its history")
+        history(self.stage)
     }
 
     pub fn sample(&self) -> Sample<'a> {
@@ -47,6 +45,10 @@ impl<'a> Unit<'a> {
         let count = |wave: &Wave| u64::from((wave.active & !wave.helpers).count_ones());
         self.waves.iter().map(count).sum()
     }
+}
+
+pub fn history(stage: &CompiledStage) -> &driver::History {
+    stage.history().expect("a watched stage keeps its history")
 }
 
 pub trait Visitor: Send + 'static {

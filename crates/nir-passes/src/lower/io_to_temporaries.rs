@@ -67,11 +67,15 @@ pub fn lower_io_to_temporaries(editor: &mut Editor) {
 }
 
 fn chosen(editor: &Editor) -> Vec<Variable> {
+    // IR that has been lowered before stores its words itself, and a copy would overwrite them.
+    let ops = || editor.all_insts().map(|inst| editor[inst].op);
+    let is_lowered = ops().any(|op| matches!(op, Op::Intrinsic(Intrinsic::StoreOutput(_))));
     let outputs = editor
         .variables()
         .iter()
         .filter(|(_, data)| data.mode == Mode::Output)
-        .map(|(variable, _)| variable);
+        .map(|(variable, _)| variable)
+        .filter(|&variable| !is_lowered || ops().any(|op| op == Op::DerefVariable(variable)));
     let indexed = editor
         .all_insts()
         .filter(|&inst| editor[inst].op == Op::DerefIndex)

@@ -102,11 +102,13 @@ pub fn comparison(file: &Source, comparison: &Comparison) -> String {
     };
     let body = html! {
         table { @for group in groups { tr { th { (group.gpus.join(", ")) } td { (prose::standing(group)) } } } }
-        @if let [(reference, first), others @ ..] = &drawn[..] {
-            div.pictures { @for (gpus, picture) in &drawn { (pictures::figure(picture, gpus)) } }
-            div.pictures { @for (gpus, picture) in others {
-                (pictures::difference_map([first, picture], &format!("{gpus} against {reference}")))
-            } }
+        @if let [(_, first), others @ ..] = &drawn[..] {
+            div.pictures {
+                @for (gpus, picture) in &drawn { (pictures::figure(picture, gpus)) }
+                @for (gpus, picture) in others {
+                    (pictures::difference_map([first, picture], &format!("The difference on {gpus}")))
+                }
+            }
         }
         @if !causes.is_empty() {
             h2 { "Causes, the worst first" }
@@ -114,7 +116,9 @@ pub fn comparison(file: &Source, comparison: &Comparison) -> String {
         }
         @if let Some(advice) = prose::advice(comparison) {
             p.advice[comparison.advice.is_some()] {
-                (advice)
+                @for (index, part) in advice.split('`').enumerate() {
+                    @if index % 2 == 1 { code { (part) } } @else { (part) }
+                }
                 @if let Some(advice) = &comparison.advice { br; code { (advice.declaration) } }
             }
         }

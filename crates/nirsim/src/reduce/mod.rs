@@ -105,7 +105,7 @@ mod tests {
         });
         assert_eq!(
             small,
-            "[compute shader]\nvoid main() {\n    b = needle(c, d);\n}\n"
+            "[compute shader]\nvoid main() {\n    b = needle(c);\n}\n"
         );
     }
 }
