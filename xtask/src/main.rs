@@ -1,7 +1,9 @@
 //! The project's own commands.
 
 mod bench;
+mod browser;
 mod clients;
+mod dist;
 mod fuzz;
 mod piglit;
 mod soak;
@@ -36,6 +38,10 @@ enum Task {
     Soak(soak::Arguments),
     /// Fuzz the parsers with cargo-fuzz
     Fuzz(fuzz::Arguments),
+    /// Open the HTML reports in headless Chromium, and check what they show
+    Browser,
+    /// Make an archive with the program, the GL library, shell completions and the manual
+    Dist,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -52,5 +58,7 @@ fn main() -> anyhow::Result<()> {
         Task::Spirv(arguments) => spirv::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
+        Task::Browser => browser::run(),
+        Task::Dist => dist::run(),
     }
 }

@@ -12,6 +12,8 @@ use crate::workspace::{self, text};
 /// How many paths go on one command line.
 const CHUNK: usize = 5000;
 
+const FLUSHING_GPU: &str = "ffma-none";
+
 #[derive(clap::Args)]
 pub struct Arguments {
     /// `first`, `execution`, `beyond`, or a file of paths that are relative to piglit's folder
@@ -126,7 +128,8 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             .flatten()
             .zip(&records)
             .filter(|(first, own)| first["digest"] != own["digest"]);
-        misses += failed.len()
+        let excused = count_excused(&nirsim, &failed, &variant)?;
+        misses += failed.len() - excused
             + others
                 .inspect(|(_, own)| println!("other bits than the JIT's: {}", text(own, "file")))
                 .count();
@@ -136,11 +139,39 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             files.len(),
             [&arguments.flags[..], &variant].concat().join(" ")
         );
+        if excused > 0 {
+            println!(
+                "{excused} of the others demand that subnormals be flushed, and pass on {FLUSHING_GPU}"
+            );
+        }
         print_verdicts(&records);
         first.get_or_insert(records);
     }
     ensure!(misses == 0, "{misses} results are not as they should be");
     Ok(())
+}
+
+/// Whether a file demands 0 for a product that is the least subnormal number. GLSL allows flushing
+/// but does not require it, and no GPU that keeps subnormals can pass.
+pub fn needs_flush(file: &str) -> anyhow::Result<bool> {
+    Ok(read_list("flush")?
+        .iter()
+        .any(|listed| file.ends_with(listed)))
+}
+
+/// How many of the misses need flushing, and pass on a GPU that does flush.
+fn count_excused(nirsim: &Path, misses: &[&Value], flags: &[String]) -> anyhow::Result<usize> {
+    let mut count = 0;
+    for file in misses.iter().map(|record| text(record, "file")) {
+        if needs_flush(file)? {
+            let mut command = Command::new(nirsim);
+            command
+                .args(["run", file, "--validate", "--gpu", FLUSHING_GPU])
+                .args(flags);
+            count += usize::from(workspace::records(&mut command)?[0]["result"] == "pass");
+        }
+    }
+    Ok(count)
 }
 
 fn print_verdicts(records: &[Value]) {

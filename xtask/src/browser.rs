@@ -1,0 +1,114 @@
+//! `cargo xtask browser`: the HTML reports, as a real browser shows them.
+
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, ensure};
+use serde_json::{Value, json};
+
+use crate::workspace::{self, root, target};
+
+/// What a careless page would take for markup.
+const MARKUP: &str = "// </span></pre><script>document.title = 'ran'</script><img src=x> &amp;";
+
+/// Loads the report in a frame, and replaces itself by what it finds there.
+const INSPECTOR: &str = r#"<!DOCTYPE html><iframe src="report.html" width="1200" height="900"></iframe><script>
+onload = () => {
+  const page = frames[0].document, all = selector => [...page.querySelectorAll(selector)];
+  all('details').forEach(details => details.open = true);
+  const pictures = all('img').map(image => image.getBoundingClientRect());
+  const background = element => frames[0].getComputedStyle(element).backgroundColor;
+  document.body.textContent = JSON.stringify({
+    pictures: all('img').map(image => image.naturalWidth),
+    side_by_side: pictures[0].top == pictures[1].top && pictures[0].right <= pictures[1].left,
+    blamed: all('.source > span').filter(line => background(line) != background(page.body)).map(line => line.id),
+    last_line: all('.source > span').pop().textContent,
+    links_work: all('a').every(link => page.getElementById(link.hash.slice(1))),
+    shows_fusion: all('details .added').some(line => line.innerText.includes('ffma')),
+    scripts: page.scripts.length,
+    fits: page.documentElement.scrollWidth <= 1200,
+  });
+};
+</script>"#;
+
+fn inspect(folder: &Path) -> anyhow::Result<Value> {
+    let output = Command::new("chromium")
+        .args([
+            "--headless",
+            "--no-sandbox",
+            "--allow-file-access-from-files",
+            "--dump-dom",
+        ])
+        .arg(format!(
+            "--user-data-dir={}",
+            folder.join("profile").display()
+        ))
+        .arg(folder.join("inspector.html"))
+        .output()
+        .context(
+            "cannot start chromium. Run `sudo apt-get install --no-install-recommends chromium`",
+        )?;
+    let page = String::from_utf8_lossy(&output.stdout);
+    let found = page
+        .split_once("<body>")
+        .and_then(|(_, rest)| rest.split_once("</body>"));
+    let (found, _) = found.with_context(|| {
+        format!(
+            "the page has not loaded: {}",
+            String::from_utf8_lossy(&output.stderr)
+        )
+    })?;
+    Ok(serde_json::from_str(
+        &found
+            .replace("&lt;", "<")
+            .replace("&gt;", ">")
+            .replace("&amp;", "&"),
+    )?)
+}
+
+pub fn run() -> anyhow::Result<()> {
+    let (nirsim, folder) = (workspace::nirsim()?, target().join("browser"));
+    fs::create_dir_all(&folder)?;
+    let shader = fs::read_to_string(root().join("examples/mosaic.frag"))? + MARKUP;
+    fs::write(folder.join("mosaic.frag"), shader)?;
+    fs::write(folder.join("inspector.html"), INSPECTOR)?;
+    for (command, pictures) in [("explain", 2), ("diff", 3)] {
+        let mut report = Command::new(&nirsim);
+        report.current_dir(&folder).args([
+            command,
+            "mosaic.frag",
+            "--uniform=scroll=3,7",
+            "--html=report.html",
+        ]);
+        let record = workspace::records(&mut report)?.remove(0);
+        let causes = record["causes"]
+            .as_array()
+            .with_context(|| format!("{command} says {record}"))?;
+        let lines: std::collections::BTreeSet<_> = causes
+            .iter()
+            .filter_map(|cause| cause["line"].as_u64())
+            .collect();
+        ensure!(
+            lines.contains(&8),
+            "{command} has not blamed the dot product"
+        );
+        let expected = json!({
+            "pictures": vec![256; pictures],
+            "side_by_side": true,
+            "blamed": lines.iter().map(|line| format!("line-{line}")).collect::<Vec<_>>(),
+            "last_line": MARKUP,
+            "links_work": true,
+            "shows_fusion": true,
+            "scripts": 0,
+            "fits": true,
+        });
+        let found = inspect(&folder)?;
+        ensure!(
+            found == expected,
+            "the report of {command} shows\n{found}\nand should show\n{expected}"
+        );
+        println!("the report of {command} is as it should be");
+    }
+    Ok(())
+}
