@@ -64,3 +64,9 @@ pub fn execute(engine: &dyn Executable, rows: &[Vec<u64>], outputs: usize) -> Ve
     };
     (0..rows.len()).map(results).collect()
 }
+
+/// The Rust examples in the manual are compiled and run.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../docs/passes.md")]
+pub struct Manual;
