@@ -14,7 +14,7 @@ use crate::{Api, Context, Result, State, limits};
 
 #[derive(Default)]
 pub(crate) struct Program {
-    attached: Vec<Handle<Shader>>,
+    pub(super) attached: Vec<Handle<Shader>>,
     options: LinkOptions,
     recorded: Vec<String>,
     records_separately: bool,
@@ -133,7 +133,7 @@ impl Context {
             .lock()
             .attached
             .retain(|other| other.name() != shader);
-        self.shared.programs.collect();
+        self.shared.programs.collect(Some(shader));
         Ok(())
     }
 
@@ -294,7 +294,7 @@ impl Context {
             program.lock().linked()?.reset_subroutines();
         }
         self.program = program;
-        self.shared.programs.collect();
+        self.shared.programs.collect(None);
         Ok(())
     }
 

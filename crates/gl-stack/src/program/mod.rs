@@ -11,7 +11,7 @@ mod shader;
 mod types;
 mod uniforms;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use nir_core::Stage;
@@ -36,11 +36,7 @@ const STAGES: [(u32, Stage); 3] = [
 ];
 
 fn stage_named(ty: u32) -> Result<Stage> {
-    meaning(
-        "a vertex, fragment or compute shader, and other stages are not implemented",
-        &STAGES,
-        ty,
-    )
+    meaning("a stage that is implemented", &STAGES, ty)
 }
 
 #[derive(Clone)]
@@ -56,7 +52,9 @@ pub(crate) struct ProgramNames(Mutex<Table>);
 #[derive(Default)]
 struct Table {
     entries: BTreeMap<u32, Entry>,
-    deleted: Vec<u32>,
+    deleted: BTreeSet<u32>,
+    /// Those of the deleted that are programs.
+    programs_in_use: Vec<u32>,
     last: u32,
 }
 
@@ -99,27 +97,37 @@ impl ProgramNames {
     }
 
     fn delete(&self, name: u32) {
-        if !self.is_deleted(name) {
-            lock(&self.0).deleted.push(name);
+        let mut table = lock(&self.0);
+        if table.deleted.insert(name) && matches!(table.entries.get(&name), Some(Entry::Program(_)))
+        {
+            table.programs_in_use.push(name);
         }
-        self.collect();
+        drop(table);
+        self.collect(Some(name));
     }
 
-    /// Frees the deleted objects that nothing else holds. Freeing a program may free its shaders.
-    fn collect(&self) {
+    /// Frees what is deleted and held by nothing else: this object, any program, and their shaders.
+    /// Other shaders are not looked at, as a client may leave thousands of them attached.
+    fn collect(&self, name: Option<u32>) {
         let Table {
-            entries, deleted, ..
+            entries,
+            deleted,
+            programs_in_use,
+            ..
         } = &mut *lock(&self.0);
-        let is_free = |entry: &Entry| match entry {
-            Entry::Shader(shader) => shader.references() == 1,
-            Entry::Program(program) => program.references() == 1,
-        };
-        while let Some(index) = deleted
-            .iter()
-            .position(|name| entries.get(name).is_none_or(is_free))
-        {
-            entries.remove(&deleted.swap_remove(index));
+        let mut candidates: Vec<u32> = programs_in_use.iter().copied().chain(name).collect();
+        while let Some(name) = candidates.pop() {
+            match entries.get(&name).filter(|_| deleted.contains(&name)) {
+                Some(Entry::Shader(shader)) if shader.references() == 1 => {}
+                Some(Entry::Program(program)) if program.references() == 1 => {
+                    candidates.extend(program.lock().attached.iter().map(Handle::name))
+                }
+                _ => continue,
+            }
+            entries.remove(&name);
+            deleted.remove(&name);
         }
+        programs_in_use.retain(|name| deleted.contains(name));
     }
 }
 
