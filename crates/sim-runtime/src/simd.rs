@@ -18,7 +18,7 @@ static DETECTED: LazyLock<Level> = LazyLock::new(|| {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;
-        if has!("avx2") && has!("fma") && has!("f16c") {
+        if has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
             let wide = has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl");
             return if wide { Level::Avx512 } else { Level::Avx2 };
         }
@@ -60,7 +60,7 @@ impl Simd {
         }
     }
 
-    /// Whether it includes AVX2, FMA and F16C.
+    /// Whether it includes AVX2, FMA, F16C, BMI and POPCNT.
     pub fn has_avx2(self) -> bool {
         self.0 >= Level::Avx2
     }
@@ -93,13 +93,13 @@ fn with_baseline<R>(work: impl FnOnce() -> R) -> R {
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma,f16c")]
+#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
 fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
 #[cfg(target_arch = "x86_64")]
-#[target_feature(enable = "avx2,fma,f16c,avx512f,avx512dq,avx512bw,avx512vl")]
+#[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl")]
 fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
     work()
 }

@@ -6,6 +6,7 @@
 //! bindings as the address.
 #![allow(unsafe_code)]
 
+use std::convert::identity;
 use std::mem::{MaybeUninit, offset_of};
 
 use memmap2::{Mmap, MmapMut};
@@ -222,53 +223,56 @@ impl Function {
             // SAFETY: the prologue reaches only the invariants, the addresses and the first frame.
             unsafe { self.enter(prologue, &mut pass) };
         }
-        let mut advance = |wave: &mut Wave, at: Waiting, waiting: &mut Vec<Waiting>| {
-            let number = if program.has_barrier {
-                (at.wave * LANES + at.first_lane) / lanes
-            } else {
-                0
-            };
-            let frame = &mut frames[number * stride..][..stride];
-            if at.resume == 0 && self.scratch_words > 0 {
-                frame[self.frame_words..].fill(0);
-            }
-            pass.frame = frame.as_mut_ptr();
-            pass.inputs = wave
-                .inputs
-                .as_ptr()
-                .cast::<u32>()
-                .wrapping_add(at.first_lane);
-            pass.outputs = wave
-                .outputs
-                .as_mut_ptr()
-                .cast::<u32>()
-                .wrapping_add(at.first_lane);
-            (pass.active, pass.helpers) =
-                (wave.active >> at.first_lane, wave.helpers >> at.first_lane);
-            (pass.discarded, pass.steps, pass.resume) = (0, at.steps, at.resume);
-            // SAFETY: the frame has its full size, and `check_rows` has passed this wave.
-            let status = unsafe { self.enter(self.body, &mut pass) };
-            wave.helpers |= pass.discarded << at.first_lane;
-            match status {
-                Status::FINISHED => {}
-                Status::AT_BARRIER => waiting.push(Waiting {
-                    steps: pass.steps,
-                    resume: pass.resume,
-                    ..at
-                }),
-                _ => {
-                    let position = program
-                        .code
-                        .get((status - Status::FIRST_LOOP) as usize)
-                        .position;
-                    return Err(Fault::StepBudget {
-                        position,
-                        budget: bindings.step_budget,
-                    });
+        let mut advance = identity(
+            #[inline(always)]
+            |wave: &mut Wave, at: Waiting, waiting: &mut Vec<Waiting>| {
+                let number = if program.has_barrier {
+                    (at.wave * LANES + at.first_lane) / lanes
+                } else {
+                    0
+                };
+                let frame = &mut frames[number * stride..][..stride];
+                if at.resume == 0 && self.scratch_words > 0 {
+                    frame[self.frame_words..].fill(0);
                 }
-            }
-            Ok(())
-        };
+                pass.frame = frame.as_mut_ptr();
+                pass.inputs = wave
+                    .inputs
+                    .as_ptr()
+                    .cast::<u32>()
+                    .wrapping_add(at.first_lane);
+                pass.outputs = wave
+                    .outputs
+                    .as_mut_ptr()
+                    .cast::<u32>()
+                    .wrapping_add(at.first_lane);
+                (pass.active, pass.helpers) =
+                    (wave.active >> at.first_lane, wave.helpers >> at.first_lane);
+                (pass.discarded, pass.steps, pass.resume) = (0, at.steps, at.resume);
+                // SAFETY: the frame has its full size, and `check_rows` has passed this wave.
+                let status = unsafe { self.enter(self.body, &mut pass) };
+                wave.helpers |= pass.discarded << at.first_lane;
+                match status {
+                    Status::FINISHED => {}
+                    Status::AT_BARRIER => waiting.push(Waiting {
+                        steps: pass.steps,
+                        resume: pass.resume,
+                        ..at
+                    }),
+                    _ => {
+                        let position = program
+                            .code
+                            .get((status - Status::FIRST_LOOP) as usize)
+                            .position;
+                        return Err(Fault::StepBudget {
+                            position,
+                            budget: bindings.step_budget,
+                        });
+                    }
+                }
+                Ok(())
+            },
+        );
         let mut waiting = Vec::new();
         for (index, wave) in waves.iter_mut().enumerate() {
             program.check_rows(wave);

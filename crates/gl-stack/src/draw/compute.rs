@@ -25,6 +25,8 @@ fn position(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
 struct Grid<'a> {
     interface: &'a ComputeInterface,
     groups: [u32; 3],
+    /// The system values that the shader reads: each one's axis and word.
+    inputs: Vec<(SystemValue, usize, usize)>,
     /// For each wave of a workgroup, its lanes' local x, y and z.
     local: Vec<[Row; 3]>,
 }
@@ -39,31 +41,22 @@ impl Grid<'_> {
                 u64::MAX >> (LANES - (invocations - number * LANES).min(LANES)),
                 0,
             );
-            for &(value, word) in &self.interface.layout.system_values {
-                let rows = wave.inputs[usize::from(word)..].iter_mut();
-                for (axis, row) in rows
-                    .take(if value == SystemValue::LocalInvocationIndex {
-                        1
-                    } else {
-                        3
-                    })
-                    .enumerate()
-                {
-                    match value {
-                        SystemValue::WorkGroupId => row.0.fill(group[axis]),
-                        SystemValue::GlobalInvocationId => {
-                            let start = group[axis] * size[axis];
-                            row.0
-                                .iter_mut()
-                                .zip(&local[axis].0)
-                                .for_each(|(global, local)| *global = start.wrapping_add(*local));
-                        }
-                        _ if !first => {}
-                        SystemValue::NumWorkGroups => row.0.fill(self.groups[axis]),
-                        SystemValue::WorkGroupSize => row.0.fill(size[axis]),
-                        SystemValue::LocalInvocationId => *row = local[axis],
-                        _ => row.0 = std::array::from_fn(|lane| (number * LANES + lane) as u32),
+            for &(value, axis, word) in &self.inputs {
+                let row = &mut wave.inputs[word];
+                match value {
+                    SystemValue::WorkGroupId => row.0.fill(group[axis]),
+                    SystemValue::GlobalInvocationId => {
+                        let start = group[axis] * size[axis];
+                        row.0
+                            .iter_mut()
+                            .zip(&local[axis].0)
+                            .for_each(|(global, local)| *global = start.wrapping_add(*local));
                     }
+                    _ if !first => {}
+                    SystemValue::NumWorkGroups => row.0.fill(self.groups[axis]),
+                    SystemValue::WorkGroupSize => row.0.fill(size[axis]),
+                    SystemValue::LocalInvocationId => *row = local[axis],
+                    _ => row.0 = std::array::from_fn(|lane| (number * LANES + lane) as u32),
                 }
             }
         }
@@ -109,9 +102,24 @@ impl Context {
                 }))
             })
         };
+        let components = |&(value, first): &(SystemValue, u16)| {
+            let axes = if value == SystemValue::LocalInvocationIndex {
+                1
+            } else {
+                3
+            };
+            let read = (0..axes).filter(move |axis| shader.reads_input(first + axis));
+            read.map(move |axis| (value, axis.into(), (first + axis).into()))
+        };
         let grid = Grid {
             interface,
             groups,
+            inputs: interface
+                .layout
+                .system_values
+                .iter()
+                .flat_map(components)
+                .collect(),
             local: (0..waves).map(rows).collect(),
         };
         let held = self.hold_resources(&linked, 0)?;

@@ -3,7 +3,8 @@
 use driver::CompiledStage;
 use nir_core::Stage;
 use nir_link::{AttributeSource, SystemValue, VertexInterface};
-use sim_runtime::{Bindings, Fault, LANES, Wave};
+use sim_runtime::{Bindings, Fault, LANES, Row, Wave};
+use wide::u32x4;
 
 use super::Draw;
 use super::fetch::Fetch;
@@ -27,6 +28,22 @@ pub(super) struct VertexStage<'a> {
     base_vertex: u32,
     base_instance: u32,
     draw_number: u32,
+}
+
+/// Copies each lane's words to its vertex. The vertices, and the words of each, come in fours.
+fn transpose(rows: &[Row], vertices: &mut [u32], stride: usize) {
+    for (first, rows) in (0..).step_by(4).zip(rows.chunks(4)) {
+        let rows: [&Row; 4] = std::array::from_fn(|word| rows.get(word).unwrap_or(&Row::ZERO));
+        for (quad, four) in (0..LANES / 4).zip(vertices.chunks_exact_mut(4 * stride)) {
+            let row = |word: usize| u32x4::from_array(rows[word].0.as_chunks().0[quad]);
+            for (lane, words) in u32x4::transpose([row(0), row(1), row(2), row(3)])
+                .iter()
+                .enumerate()
+            {
+                four[lane * stride + first..][..4].copy_from_slice(words.as_array());
+            }
+        }
+    }
 }
 
 impl<'a> VertexStage<'a> {
@@ -100,9 +117,11 @@ impl<'a> VertexStage<'a> {
         workers: &mut Workers,
     ) -> std::result::Result<(), Fault> {
         let layout = &self.interface.layout;
-        let stride = usize::from(layout.output_words).max(1);
+        let stride = usize::from(layout.output_words).max(1).next_multiple_of(4);
         shaded.stride = stride;
-        shaded.words.resize(vertices.len() * stride, 0);
+        shaded
+            .words
+            .resize(vertices.len().next_multiple_of(4) * stride, 0);
         let work = vertices.len() as u64 * (self.shader.stats().cycles + FIXED_CYCLES);
         let parts = vertices
             .chunks(PART)
@@ -119,12 +138,7 @@ impl<'a> VertexStage<'a> {
                 .executable()
                 .run(waves, self.bindings, &mut worker.workspace)?;
             for (wave, words) in waves.iter().zip(words.chunks_mut(LANES * stride)) {
-                for (lane, vertex) in (0..LANES).zip(words.chunks_exact_mut(stride)) {
-                    vertex
-                        .iter_mut()
-                        .zip(&wave.outputs)
-                        .for_each(|(word, row)| *word = row.0[lane]);
-                }
+                transpose(&wave.outputs, words, stride);
             }
             Ok(0)
         })?;

@@ -87,7 +87,7 @@ pub(crate) fn is_plain(format: &Format) -> bool {
         let whole = channel.bits == 32 && usize::from(channel.offset) == 32 * index;
         whole && !matches!(channel.encoding, Encoding::Unorm | Encoding::Snorm)
     };
-    format.bytes % 4 == 0
+    format.bytes.is_multiple_of(4)
         && format.channels[..usize::from(format.bytes / 4)]
             .iter()
             .enumerate()

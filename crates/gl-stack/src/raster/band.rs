@@ -3,7 +3,7 @@
 use sim_runtime::{Fault, LANES, Simd, Wave};
 
 use super::color::ColorScratch;
-use super::coverage::{Blocks, LANE_POSITIONS};
+use super::coverage::{LANE_DISTANCES, try_each_block};
 use super::footprint::{Footprint, live_quads, quad_bits, touches_every_quad};
 use super::interpolate::Place;
 use super::primitive::*;
@@ -93,16 +93,22 @@ impl<'a, 'p> Band<'a, 'p> {
             #[inline(always)]
             || {
                 for &index in bin {
-                    for (corner, mask) in Blocks::new(
-                        &self.primitives[index as usize],
+                    let (primitive, offset) =
+                        (&self.primitives[index as usize], self.place.sample_offset);
+                    try_each_block(
+                        primitive,
                         area,
-                        self.place.sample_offset,
-                    ) {
-                        self.add_block(index, corner, mask);
-                        if self.waiting >= WAVES {
-                            self.shade()?;
-                        }
-                    }
+                        offset,
+                        #[inline(always)]
+                        |corner, mask| {
+                            self.add_block(index, corner, mask);
+                            if self.waiting >= WAVES {
+                                self.shade()
+                            } else {
+                                Ok(())
+                            }
+                        },
+                    )?;
                 }
                 if self.open.count > 0 {
                     self.close();
@@ -176,7 +182,7 @@ impl<'a, 'p> Band<'a, 'p> {
                 self.place.distance(quad, primitive(quad)),
             );
             let at = move |axis: usize, lane: usize| {
-                LANE_POSITIONS[axis][lane] as f32 + (corner[axis] + shift[axis])
+                LANE_DISTANCES[axis][lane] + (corner[axis] + shift[axis])
             };
             move |lane: usize| gradient.at(at(0, lane), at(1, lane))
         };
@@ -207,6 +213,7 @@ impl<'a, 'p> Band<'a, 'p> {
     }
 
     /// Shades and writes the patches that wait.
+    #[inline(never)]
     fn shade(&mut self) -> Result<(), Fault> {
         let (pipeline, used) = (self.pipeline, std::mem::take(&mut self.waiting));
         if used == 0 {
@@ -244,8 +251,7 @@ impl<'a, 'p> Band<'a, 'p> {
             #[inline(always)]
             || {
                 for (index, wave) in waves[..used].iter().enumerate() {
-                    let patch = self.patches[index];
-                    self.finish(wave, patch.footprint());
+                    self.finish(wave, index);
                 }
             },
         );
@@ -253,9 +259,9 @@ impl<'a, 'p> Band<'a, 'p> {
         Ok(())
     }
 
-    /// Does all that follows the shader, for one wave.
+    /// Does all that follows the shader, for the wave of one patch.
     #[inline(always)]
-    fn finish(&mut self, wave: &Wave, footprint: Footprint) {
+    fn finish(&mut self, wave: &Wave, index: usize) {
         let (pipeline, mut mask) = (self.pipeline, wave.active & !wave.helpers);
         let mut keep = |word: u16, passes: &dyn Fn(u32) -> bool| {
             let values = &wave.outputs[usize::from(word)].0;
@@ -276,7 +282,8 @@ impl<'a, 'p> Band<'a, 'p> {
                 let written = pipeline
                     .depth_output
                     .map(|word| &wave.outputs[usize::from(word)].0);
-                mask = self.test(stage, footprint, written, mask);
+                let patch = self.patches[index];
+                mask = self.test(stage, patch.footprint(), written, mask);
             }
             self.passed += u64::from(mask.count_ones());
         }
@@ -288,7 +295,7 @@ impl<'a, 'p> Band<'a, 'p> {
         {
             stage.write(
                 plane,
-                footprint,
+                self.patches[index].footprint(),
                 self.place.sample as usize,
                 wave,
                 mask,

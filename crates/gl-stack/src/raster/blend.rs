@@ -6,86 +6,132 @@ use crate::gl::*;
 use crate::pixels::codec::Rows;
 use crate::state::Blend;
 
-/// What a blend factor can be made of.
-pub(super) struct Operands<'a> {
-    pub source: &'a Rows,
-    pub second_source: &'a Rows,
-    pub destination: &'a Rows,
-    pub constant: [f32; 4],
+/// What a blend factor varies with, by channel.
+#[derive(Clone, Copy)]
+enum Operand {
+    Nothing,
+    /// Of the first or the second source.
+    Source(usize, usize),
+    Destination(usize),
+    /// The least of the source's alpha and what the destination's lacks.
+    Saturation,
 }
+
+/// `operand * scale + offset`, with the sign that the equation gives its term.
+#[derive(Clone, Copy)]
+struct Factor {
+    operand: Operand,
+    scale: f32,
+    offset: f32,
+}
+
+impl Factor {
+    fn new(factor: u32, channel: usize, constant: [f32; 4], sign: f32) -> Self {
+        use Operand::*;
+        let (operand, fixed) = match factor {
+            SRC_COLOR | ONE_MINUS_SRC_COLOR => (Source(0, channel), 0.0),
+            SRC_ALPHA | ONE_MINUS_SRC_ALPHA => (Source(0, 3), 0.0),
+            DST_COLOR | ONE_MINUS_DST_COLOR => (Destination(channel), 0.0),
+            DST_ALPHA | ONE_MINUS_DST_ALPHA => (Destination(3), 0.0),
+            SRC1_COLOR | ONE_MINUS_SRC1_COLOR => (Source(1, channel), 0.0),
+            SRC1_ALPHA | ONE_MINUS_SRC1_ALPHA => (Source(1, 3), 0.0),
+            CONSTANT_COLOR | ONE_MINUS_CONSTANT_COLOR => (Nothing, constant[channel]),
+            CONSTANT_ALPHA | ONE_MINUS_CONSTANT_ALPHA => (Nothing, constant[3]),
+            SRC_ALPHA_SATURATE if channel < 3 => (Saturation, 0.0),
+            ZERO => (Nothing, 0.0),
+            _ => (Nothing, 1.0),
+        };
+        let (scale, offset) = match factor {
+            ONE_MINUS_SRC_COLOR
+            | ONE_MINUS_SRC_ALPHA
+            | ONE_MINUS_DST_COLOR
+            | ONE_MINUS_DST_ALPHA
+            | ONE_MINUS_SRC1_COLOR
+            | ONE_MINUS_SRC1_ALPHA
+            | ONE_MINUS_CONSTANT_COLOR
+            | ONE_MINUS_CONSTANT_ALPHA => (-1.0, 1.0 - fixed),
+            _ => (1.0, fixed),
+        };
+        Self {
+            operand,
+            scale: sign * scale,
+            offset: sign * offset,
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+enum Equation {
+    Least,
+    Greatest,
+    /// The factors of the source and of the destination.
+    Sum(Factor, Factor),
+}
+
+/// The equation of each channel.
+pub(super) struct Blender([Equation; 4]);
 
 #[inline(always)]
 fn floats(row: &Row) -> &[f32; LANES] {
     zerocopy::transmute_ref!(&row.0)
 }
 
-impl Operands<'_> {
-    #[inline(always)]
-    fn factor(&self, factor: u32, channel: usize) -> [f32; LANES] {
-        let mut values = match factor {
-            SRC_COLOR | ONE_MINUS_SRC_COLOR => *floats(&self.source[channel]),
-            SRC_ALPHA | ONE_MINUS_SRC_ALPHA => *floats(&self.source[3]),
-            DST_COLOR | ONE_MINUS_DST_COLOR => *floats(&self.destination[channel]),
-            DST_ALPHA | ONE_MINUS_DST_ALPHA => *floats(&self.destination[3]),
-            SRC1_COLOR | ONE_MINUS_SRC1_COLOR => *floats(&self.second_source[channel]),
-            SRC1_ALPHA | ONE_MINUS_SRC1_ALPHA => *floats(&self.second_source[3]),
-            CONSTANT_COLOR | ONE_MINUS_CONSTANT_COLOR => [self.constant[channel]; LANES],
-            CONSTANT_ALPHA | ONE_MINUS_CONSTANT_ALPHA => [self.constant[3]; LANES],
-            SRC_ALPHA_SATURATE if channel < 3 => std::array::from_fn(|lane| {
-                floats(&self.source[3])[lane].min(1.0 - floats(&self.destination[3])[lane])
-            }),
-            ZERO => [0.0; LANES],
-            _ => [1.0; LANES],
-        };
-        if matches!(
-            factor,
-            ONE_MINUS_SRC_COLOR
-                | ONE_MINUS_SRC_ALPHA
-                | ONE_MINUS_DST_COLOR
-                | ONE_MINUS_DST_ALPHA
-                | ONE_MINUS_SRC1_COLOR
-                | ONE_MINUS_SRC1_ALPHA
-                | ONE_MINUS_CONSTANT_COLOR
-                | ONE_MINUS_CONSTANT_ALPHA
-        ) {
-            values.iter_mut().for_each(|value| *value = 1.0 - *value);
-        }
-        values
+impl Blender {
+    pub fn new(blend: &Blend, constant: [f32; 4]) -> Self {
+        Self(std::array::from_fn(|channel| {
+            let part = usize::from(channel == 3);
+            let signs = match blend.equations[part] {
+                MIN => return Equation::Least,
+                MAX => return Equation::Greatest,
+                FUNC_SUBTRACT => [1.0, -1.0],
+                FUNC_REVERSE_SUBTRACT => [-1.0, 1.0],
+                _ => [1.0; 2],
+            };
+            Equation::Sum(
+                Factor::new(blend.sources[part], channel, constant, signs[0]),
+                Factor::new(blend.destinations[part], channel, constant, signs[1]),
+            )
+        }))
     }
 
     #[inline(always)]
-    pub fn blend(&self, blend: &Blend, result: &mut Rows) {
+    pub fn blend(&self, sources: &[Rows; 2], destination: &Rows, result: &mut Rows) {
+        let saturates = |factor: Factor| matches!(factor.operand, Operand::Saturation);
+        let saturation =
+            matches!(self.0[0], Equation::Sum(new, old) if saturates(new) || saturates(old)).then(
+                || {
+                    let (own, stored) = (floats(&sources[0][3]), floats(&destination[3]));
+                    Row(std::array::from_fn(|lane| {
+                        own[lane].min(1.0 - stored[lane]).to_bits()
+                    }))
+                },
+            );
+        let operand = |factor: Factor| match (factor.operand, &saturation) {
+            (Operand::Source(index, channel), _) => floats(&sources[index][channel]),
+            (Operand::Destination(channel), _) => floats(&destination[channel]),
+            (Operand::Saturation, Some(row)) => floats(row),
+            _ => floats(&Row::ZERO),
+        };
         for (channel, result) in result.iter_mut().enumerate() {
-            let (source, destination) = (
-                floats(&self.source[channel]),
-                floats(&self.destination[channel]),
-            );
-            let (part, results) = (usize::from(channel == 3), result.0.iter_mut().enumerate());
-            let signs = match blend.equations[part] {
-                MIN => {
-                    results.for_each(|(lane, result)| {
-                        *result = source[lane].min(destination[lane]).to_bits()
-                    });
-                    continue;
+            let (source, destination) =
+                (floats(&sources[0][channel]), floats(&destination[channel]));
+            let results = result.0.iter_mut().enumerate();
+            match self.0[channel] {
+                Equation::Least => results.for_each(|(lane, result)| {
+                    *result = source[lane].min(destination[lane]).to_bits()
+                }),
+                Equation::Greatest => results.for_each(|(lane, result)| {
+                    *result = source[lane].max(destination[lane]).to_bits()
+                }),
+                Equation::Sum(new, old) => {
+                    let operands = (operand(new), operand(old));
+                    for (lane, result) in results {
+                        let own = source[lane] * operands.0[lane].mul_add(new.scale, new.offset);
+                        let stored =
+                            destination[lane] * operands.1[lane].mul_add(old.scale, old.offset);
+                        *result = (own + stored).to_bits();
+                    }
                 }
-                MAX => {
-                    results.for_each(|(lane, result)| {
-                        *result = source[lane].max(destination[lane]).to_bits()
-                    });
-                    continue;
-                }
-                FUNC_SUBTRACT => [1.0, -1.0],
-                FUNC_REVERSE_SUBTRACT => [-1.0, 1.0],
-                _ => [1.0f32; 2],
-            };
-            let (new, old) = (
-                self.factor(blend.sources[part], channel),
-                self.factor(blend.destinations[part], channel),
-            );
-            for (lane, result) in results {
-                *result = (signs[0] * (source[lane] * new[lane])
-                    + signs[1] * (destination[lane] * old[lane]))
-                    .to_bits();
             }
         }
     }

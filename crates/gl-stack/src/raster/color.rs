@@ -4,7 +4,7 @@ use nir_core::Base;
 use nir_link::ColorOutput;
 use sim_runtime::{Encoding, Format, Row, Wave};
 
-use super::blend::Operands;
+use super::blend::Blender;
 use super::footprint::{Footprint, quad_mask, quad_of};
 use crate::pixels::codec::{self, Rows, with_texel_size};
 use crate::pixels::{HALF, Plane};
@@ -18,10 +18,13 @@ type Source = Option<(usize, bool)>;
 pub(crate) struct ColorStage {
     /// For each channel of the first source of blending, and of the second.
     sources: [[Source; 4]; 2],
+    /// Some channel of the first source is a 16-bit float.
+    has_halves: bool,
     format: Format,
+    one: &'static Row,
     /// The words of a texel are the outputs as they stand.
     is_plain: bool,
-    blend: Option<(Blend, [f32; 4])>,
+    blend: Option<Box<Blender>>,
     /// The least value of a fixed-point format, to which blending clamps its operands.
     least: Option<f32>,
     /// The bits of each word of a texel that are written, unless all are.
@@ -79,7 +82,7 @@ fn gather<const BYTES: usize>(
         sample,
         mask,
         #[inline(always)]
-        |index, words| {
+        move |index, words| {
             for (row, words) in packed.iter_mut().zip(words).take(BYTES.div_ceil(4)) {
                 row.0.as_chunks_mut().0[index] = words.to_array();
             }
@@ -100,11 +103,14 @@ fn scatter<const BYTES: usize>(
         sample,
         mask,
         #[inline(always)]
-        |index, old| {
-            let mut new = packed.map(|row| quad_of(row, index));
+        move |index, old| {
+            let word = |word: usize| quad_of(packed[word], index);
+            let mut new = [word(0), word(1), word(2), word(3)];
             if mask != u64::MAX {
                 let live = quad_mask(mask, index);
-                new = std::array::from_fn(|word| live.bitselect(new[word], old[word]));
+                for (new, old) in new.iter_mut().zip(old) {
+                    *new = live.bitselect(*new, old);
+                }
             }
             Some(new)
         },
@@ -135,9 +141,14 @@ impl ColorStage {
             constant.map(|value| least.map_or(value, |least| codec::clamp(value, least)));
         (written != 0 && sources[0] != [None; 4]).then(|| Self {
             sources,
+            has_halves: sources[0]
+                .iter()
+                .any(|source| matches!(source, Some((_, true)))),
             format,
+            one: &ONES[usize::from(format.base() != Base::Float)],
             is_plain: codec::is_plain(&format),
-            blend: (blend.enabled && format.base() == Base::Float).then_some((*blend, constant)),
+            blend: (blend.enabled && format.base() == Base::Float)
+                .then(|| Box::new(Blender::new(blend, constant))),
             least,
             write_mask: (written != all).then(|| zerocopy::transmute!(written)),
         })
@@ -146,11 +157,12 @@ impl ColorStage {
     /// The rows of one source. A channel that the shader lacks is that of (0, 0, 0, 1).
     #[inline(always)]
     fn rows<'a>(&self, index: usize, wave: &'a Wave) -> [&'a Row; 4] {
-        std::array::from_fn(|channel| match self.sources[index][channel] {
+        let row = |channel: usize| match self.sources[index][channel] {
             Some((word, _)) => &wave.outputs[word],
-            None if channel == 3 => &ONES[usize::from(self.format.base() != Base::Float)],
+            None if channel == 3 => self.one,
             None => &Row::ZERO,
-        })
+        };
+        [row(0), row(1), row(2), row(3)]
     }
 
     /// Copies a source as 32-bit values, clamped if it is to be blended in fixed point.
@@ -161,16 +173,20 @@ impl ColorStage {
             .zip(self.rows(index, wave))
             .zip(self.sources[index])
         {
-            *row = *given;
-            if let Some((_, true)) = source {
-                row.0
-                    .iter_mut()
-                    .for_each(|value| *value = HALF.decode((*value).into()));
-            }
-            if let Some(least) = self.least.filter(|_| self.blend.is_some()) {
-                row.0.iter_mut().for_each(|value| {
-                    *value = codec::clamp(f32::from_bits(*value), least).to_bits()
-                });
+            let least = self.least.filter(|_| self.blend.is_some());
+            let clamp = |value: u32, least| codec::clamp(f32::from_bits(value), least).to_bits();
+            let lanes = row.0.iter_mut().zip(&given.0);
+            match (source, least) {
+                (Some((_, true)), _) => lanes.for_each(|(value, &half)| {
+                    let wide = HALF.decode(half.into());
+                    *value = least.map_or(wide, |least| clamp(wide, least));
+                }),
+                (_, Some(least)) => {
+                    for (value, &given) in lanes {
+                        *value = clamp(given, least);
+                    }
+                }
+                (_, None) => *row = *given,
             }
         }
     }
@@ -198,11 +214,7 @@ impl ColorStage {
             self.blend.is_some() || self.write_mask.is_some(),
         );
         let mut colors = self.rows(0, wave);
-        if self.blend.is_some()
-            || self.sources[0]
-                .iter()
-                .any(|source| matches!(source, Some((_, true))))
-        {
+        if self.blend.is_some() || self.has_halves {
             self.widen(0, wave, &mut sources[0]);
             if self.sources[1] != [None; 4] {
                 self.widen(1, wave, &mut sources[1]);
@@ -217,15 +229,9 @@ impl ColorStage {
             if reads {
                 with_texel_size!(format.bytes, gather(plane, footprint, sample, mask, stored));
             }
-            if let Some((blend, constant)) = &self.blend {
+            if let Some(blender) = &self.blend {
                 codec::decode(format, stored, destination);
-                Operands {
-                    source: &sources[0],
-                    second_source: &sources[1],
-                    destination,
-                    constant: *constant,
-                }
-                .blend(blend, blended);
+                blender.blend(sources, destination, blended);
                 result = blended.each_ref();
             }
             if !self.is_plain || self.write_mask.is_some() {

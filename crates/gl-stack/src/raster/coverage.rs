@@ -4,6 +4,7 @@
 //! ones. So each four bits are a quad, and each sixteen a square.
 
 use sim_runtime::LANES;
+use wide::i32x4;
 
 use super::primitive::{Edge, PIXEL, Primitive};
 use crate::limits::SUBPIXEL_BITS;
@@ -22,6 +23,21 @@ pub(super) static LANE_POSITIONS: [[i32; LANES]; 2] = {
     }
     positions
 };
+
+/// The same as floats.
+pub(super) static LANE_DISTANCES: [[f32; LANES]; 2] = {
+    let mut distances = [[0.0; LANES]; 2];
+    let mut index = 0;
+    while index < 2 * LANES {
+        distances[index % 2][index / 2] = LANE_POSITIONS[index % 2][index / 2] as f32;
+        index += 1;
+    }
+    distances
+};
+
+/// The number of each quad of a block, by its row and its column.
+pub(super) const QUAD_NUMBERS: [[usize; 4]; 4] =
+    [[0, 1, 4, 5], [2, 3, 6, 7], [8, 9, 12, 13], [10, 11, 14, 15]];
 
 /// For x and y, the lanes that lie below each coordinate from 0 to 8.
 static BELOW: [[u64; 9]; 2] = {
@@ -45,91 +61,72 @@ fn within(bounds: Rect, axis: usize, start: i32) -> u64 {
 /// The lanes where no edge is negative, given each one's value at the block's first pixel.
 #[inline(always)]
 fn inside(edges: &[Edge; 3], corner: [i64; 3]) -> u64 {
-    // An edge changes by less than 2^28 within a block, so clamping keeps every sign.
-    let corner = corner.map(|value| value.clamp(-1 << 30, 1 << 30) as i32);
-    let mut halves = [0u32; 2];
-    for (half, outside) in halves.iter_mut().enumerate() {
-        for bit in 0..32 {
-            let (x, y) = (
-                LANE_POSITIONS[0][32 * half + bit],
-                LANE_POSITIONS[1][32 * half + bit],
-            );
-            let value = |edge: usize| {
-                corner[edge]
-                    .wrapping_add(edges[edge].a.wrapping_mul(x))
-                    .wrapping_add(edges[edge].b.wrapping_mul(y))
-            };
-            *outside |= ((value(0) | value(1) | value(2)) >> 31) as u32 & 1 << bit;
-        }
+    let [mut values, mut across, mut up] = [[i32x4::ZERO; 3]; 3];
+    for (index, edge) in edges.iter().enumerate() {
+        // An edge changes by less than 2^28 within a block, so clamping keeps every sign.
+        let first = i32x4::splat(corner[index].clamp(-1 << 30, 1 << 30) as i32);
+        let (a, b) = (i32x4::splat(edge.a), i32x4::splat(edge.b));
+        values[index] = first
+            + (a & i32x4::from_array([0, -1, 0, -1]))
+            + (b & i32x4::from_array([0, 0, -1, -1]));
+        (across[index], up[index]) = (a + a, b + b);
     }
-    !(u64::from(halves[0]) | u64::from(halves[1]) << 32)
-}
-
-/// The blocks of a primitive that have a covered sample: each one's low corner and mask.
-pub(super) struct Blocks {
-    bounds: Rect,
-    /// In units of pixels: the sample of pixel (x, y) is inside if `a * x + b * y + c >= 0`.
-    edges: [Edge; 3],
-    /// How far each edge can rise and fall within a block.
-    rise: [i64; 3],
-    fall: [i64; 3],
-    next: [i32; 2],
-}
-
-impl Blocks {
-    /// Those within an area, for the sample at an offset from each pixel's centre.
-    #[inline(always)]
-    pub fn new(primitive: &Primitive, area: Rect, [x, y]: [i32; 2]) -> Self {
-        let bounds = primitive.bounds.intersect(area);
-        let edges = primitive.edges.map(|edge| {
-            let to_sample = i64::from(edge.a) * i64::from(PIXEL / 2 + x)
-                + i64::from(edge.b) * i64::from(PIXEL / 2 + y);
-            Edge {
-                c: (edge.c + to_sample) >> SUBPIXEL_BITS,
-                ..edge
-            }
-        });
-        let reach = i64::from(BLOCK - 1);
-        Self {
-            bounds,
-            edges,
-            rise: edges.map(|edge| reach * i64::from(edge.a.max(0) + edge.b.max(0))),
-            fall: edges.map(|edge| reach * i64::from(edge.a.min(0) + edge.b.min(0))),
-            next: bounds.low.map(|at| at & !1),
+    let add = |a: [i32x4; 3], b: [i32x4; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
+    let mut outside = 0;
+    for row in &QUAD_NUMBERS {
+        let mut here = values;
+        for number in row {
+            outside |= u64::from((here[0] | here[1] | here[2]).to_bitmask()) << (4 * number);
+            here = add(here, across);
         }
+        values = add(values, up);
     }
+    !outside
 }
 
-impl Iterator for Blocks {
-    type Item = ([i32; 2], u64);
-
-    #[inline(always)]
-    fn next(&mut self) -> Option<Self::Item> {
-        while self.next[1] < self.bounds.high[1] {
-            let [x, y] = self.next;
-            self.next = if x + BLOCK < self.bounds.high[0] {
-                [x + BLOCK, y]
-            } else {
-                [self.bounds.low[0] & !1, y + BLOCK]
-            };
-            let at = |edge: &Edge| {
-                i64::from(edge.a) * i64::from(x) + i64::from(edge.b) * i64::from(y) + edge.c
-            };
-            let corner = [at(&self.edges[0]), at(&self.edges[1]), at(&self.edges[2])];
+/// Gives `visit` the low corner and the mask of each block within an area in which a primitive covers
+/// a sample. That lies at an offset from each pixel's centre.
+#[inline(always)]
+pub(super) fn try_each_block<E>(
+    primitive: &Primitive,
+    area: Rect,
+    offset: [i32; 2],
+    mut visit: impl FnMut([i32; 2], u64) -> Result<(), E>,
+) -> Result<(), E> {
+    let (bounds, edges) = (primitive.bounds.intersect(area), &primitive.edges);
+    let (left, mut y) = (bounds.low[0] & !1, bounds.low[1] & !1);
+    // Each edge in units of pixels at the first block, and how far it can rise and fall in a block.
+    let [mut row, mut rise, mut fall] = [[0; 3]; 3];
+    for (index, edge) in edges.iter().enumerate() {
+        let (a, b) = (i64::from(edge.a), i64::from(edge.b));
+        let sample = |pixel: i32, axis: usize| i64::from(pixel * PIXEL + PIXEL / 2 + offset[axis]);
+        row[index] = (edge.c + a * sample(left, 0) + b * sample(y, 1)) >> SUBPIXEL_BITS;
+        rise[index] = i64::from(BLOCK - 1) * (a.max(0) + b.max(0));
+        fall[index] = i64::from(BLOCK - 1) * (a + b) - rise[index];
+    }
+    while y < bounds.high[1] {
+        let (rows, mut corner, mut x) = (within(bounds, 1, y), row, left);
+        while x < bounds.high[0] {
             let any_negative = |change: &[i64; 3]| {
                 (corner[0] + change[0]) | (corner[1] + change[1]) | (corner[2] + change[2]) < 0
             };
-            if any_negative(&self.rise) {
-                continue;
+            if !any_negative(&rise) {
+                let mut mask = rows;
+                if x < bounds.low[0] || x + BLOCK > bounds.high[0] {
+                    mask &= within(bounds, 0, x);
+                }
+                if any_negative(&fall) {
+                    mask &= inside(edges, corner);
+                }
+                if mask != 0 {
+                    visit([x, y], mask)?;
+                }
             }
-            let mut mask = within(self.bounds, 0, x) & within(self.bounds, 1, y);
-            if any_negative(&self.fall) {
-                mask &= inside(&self.edges, corner);
-            }
-            if mask != 0 {
-                return Some(([x, y], mask));
-            }
+            (0..3).for_each(|index| corner[index] += i64::from(BLOCK * edges[index].a));
+            x += BLOCK;
         }
-        None
+        (0..3).for_each(|index| row[index] += i64::from(BLOCK * edges[index].b));
+        y += BLOCK;
     }
+    Ok(())
 }

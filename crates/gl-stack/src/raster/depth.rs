@@ -37,8 +37,9 @@ fn apply(operation: u32, old: u32x4, reference: u32x4) -> u32x4 {
 #[inline(always)]
 fn passes(function: Comparison, new: u32x4, old: u32x4) -> u32x4 {
     // A comparison's three bits say whether it passes for less, for equal and for greater.
-    let allows = |bit: u8| u32x4::splat(u32::from(function as u8 >> bit & 1).wrapping_neg());
-    new.simd_lt(old) & allows(0) | new.simd_eq(old) & allows(1) | new.simd_gt(old) & allows(2)
+    let bit = |bit: u8| u32x4::splat(u32::from(function as u8 >> bit & 1).wrapping_neg());
+    let (less, equal, greater) = (bit(0), bit(1), bit(2));
+    (new.simd_lt(old) & (less ^ equal) | new.simd_gt(old) & (greater ^ equal)) ^ equal
 }
 
 impl Stencil {
@@ -142,13 +143,14 @@ impl DepthStage {
         } else {
             u32x4::ZERO
         };
-        let (function, mut passed) = (self.function, 0);
+        let (function, mut all) = (self.function, 0);
+        let passed = &mut all;
         footprint.visit::<BYTES>(
             plane,
             sample,
             mask,
             #[inline(always)]
-            |index, mut words: QuadWords| {
+            move |index, mut words: QuadWords| {
                 let (new, live) = (quad_of(depths, index), quad_mask(mask, index));
                 let mut survivors = live & passes(function, new, words[0] & field);
                 if let Some((faces, offset)) = self.stencil.as_ref().filter(|_| MAY_HAVE_STENCIL) {
@@ -160,10 +162,10 @@ impl DepthStage {
                     *word ^= (change & live) << shift;
                 }
                 words[0] ^= (words[0] ^ new) & survivors & written;
-                passed |= u64::from(survivors.to_bitmask()) << (4 * index);
+                *passed |= u64::from(survivors.to_bitmask()) << (4 * index);
                 Some(words)
             },
         );
-        passed
+        all
     }
 }

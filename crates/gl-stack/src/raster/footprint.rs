@@ -1,11 +1,9 @@
 //! Where the lanes of a wave lie in a plane, and how their texels are read and written.
 
-use std::array::from_fn;
-
-use sim_runtime::Row;
+use sim_runtime::{Row, Simd};
 use wide::u32x4;
 
-use super::coverage::LANE_POSITIONS;
+use super::coverage::{LANE_POSITIONS, QUAD_NUMBERS};
 use super::primitive::{QUADS, Quad};
 use crate::pixels::Plane;
 use crate::pixels::codec::words_of;
@@ -68,9 +66,8 @@ fn to_words<const BYTES: usize>(texels: [[u8; BYTES]; 4]) -> QuadWords {
         let words = u32x4::from_array(words_of::<16>(texels.as_flattened()));
         return [words, u32x4::ZERO, u32x4::ZERO, u32x4::ZERO];
     }
-    u32x4::transpose(from_fn(|lane| {
-        u32x4::from_array(words_of::<BYTES>(&texels[lane]))
-    }))
+    let texel = |lane: usize| u32x4::from_array(words_of::<BYTES>(&texels[lane]));
+    u32x4::transpose([texel(0), texel(1), texel(2), texel(3)])
 }
 
 #[inline(always)]
@@ -151,21 +148,46 @@ impl Footprint<'_> {
         plane: &mut Plane,
         sample: usize,
         mask: u64,
+        change: impl FnMut(usize, QuadWords) -> Option<QuadWords>,
+    ) {
+        // Only the common sizes repay code for each set of instructions.
+        if const { BYTES == 4 || BYTES == 16 } {
+            Simd::preferred().run(
+                #[inline(always)]
+                move || self.walk::<BYTES>(plane, sample, mask, change),
+            );
+        } else {
+            self.walk::<BYTES>(plane, sample, mask, change);
+        }
+    }
+
+    #[inline(always)]
+    fn walk<const BYTES: usize>(
+        self,
+        plane: &mut Plane,
+        sample: usize,
+        mask: u64,
         mut change: impl FnMut(usize, QuadWords) -> Option<QuadWords>,
     ) {
-        let (stride, step) = (plane.stride, plane.samples * BYTES);
+        let Plane {
+            ref mut bytes,
+            stride,
+            samples,
+            ..
+        } = *plane;
+        let (bytes, step) = (&mut **bytes, samples * BYTES);
         let start_of = |quad: Quad| usize::from(quad.y) * stride + usize::from(quad.x) * step;
-        if let (Self::Block(first), u64::MAX, 1) = (self, mask, plane.samples) {
-            for (strip, leftmost) in [0, 2, 8, 10].into_iter().enumerate() {
-                let rows = &mut plane.bytes[start_of(first) + 2 * strip * stride..];
+        if let (Self::Block(first), u64::MAX, 1) = (self, mask, samples) {
+            for (strip, numbers) in QUAD_NUMBERS.iter().enumerate() {
+                let rows = &mut bytes[start_of(first) + 2 * strip * stride..];
                 let (lower, upper) = rows.split_at_mut(stride);
                 let (lower, upper) = (&mut lower[..8 * BYTES], &mut upper[..8 * BYTES]);
-                for (column, number) in [0, 1, 4, 5].into_iter().enumerate() {
+                for (column, number) in QUAD_NUMBERS[0].into_iter().enumerate() {
                     let pair = 2 * BYTES * column..2 * BYTES * (column + 1);
                     change_pairs::<BYTES>(
                         [&mut lower[pair.clone()], &mut upper[pair]],
                         #[inline(always)]
-                        |words| change(leftmost + number, words),
+                        |words| change((numbers[0] + number) % QUADS, words),
                     );
                 }
             }
@@ -174,11 +196,11 @@ impl Footprint<'_> {
         for index in live_quads(mask) {
             let quad = self.quad(index);
             let start = start_of(quad);
-            let is_dense = plane.samples == 1
+            let is_dense = samples == 1
                 && (usize::from(quad.x) + 2) * BYTES <= stride
-                && start + stride + 2 * BYTES <= plane.bytes.len();
+                && start + stride + 2 * BYTES <= bytes.len();
             if is_dense {
-                let (lower, upper) = plane.bytes[start..].split_at_mut(stride);
+                let (lower, upper) = bytes[start..].split_at_mut(stride);
                 change_pairs::<BYTES>(
                     [&mut lower[..2 * BYTES], &mut upper[..2 * BYTES]],
                     #[inline(always)]
@@ -190,11 +212,11 @@ impl Footprint<'_> {
             let live = || sim_runtime::lanes(quad_bits(mask, index).into());
             let mut old = [[0; BYTES]; 4];
             for lane in live() {
-                old[lane].copy_from_slice(&plane.bytes[places[lane]..][..BYTES]);
+                old[lane].copy_from_slice(&bytes[places[lane]..][..BYTES]);
             }
             if let Some(new) = change(index, to_words(old)).map(to_texels::<BYTES>) {
                 for lane in live() {
-                    plane.bytes[places[lane]..][..BYTES].copy_from_slice(&new[lane]);
+                    bytes[places[lane]..][..BYTES].copy_from_slice(&new[lane]);
                 }
             }
         }

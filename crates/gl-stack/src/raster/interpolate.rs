@@ -6,10 +6,10 @@
 use driver::CompiledStage;
 use nir_core::Interpolation;
 use nir_link::{SystemValue, Varying, WaveLayout};
-use sim_runtime::{LANES, Row, Wave};
+use sim_runtime::{Row, Wave};
 use wide::f32x4;
 
-use super::coverage::LANE_POSITIONS;
+use super::coverage::LANE_DISTANCES;
 use super::footprint::Footprint;
 use super::primitive::*;
 use crate::gl::{FLAT, SAMPLE_SHADING, VERTEX_PROGRAM_TWO_SIDE};
@@ -69,7 +69,8 @@ impl Place {
     /// That of the sample from its pixel's centre.
     #[inline(always)]
     pub fn shift(&self) -> [f32; 2] {
-        self.sample_offset.map(|at| at as f32 / PIXEL as f32)
+        let [x, y] = self.sample_offset;
+        [x as f32 / PIXEL as f32, y as f32 / PIXEL as f32]
     }
 }
 
@@ -179,17 +180,19 @@ impl Interpolator {
             Footprint::Block(first) => {
                 let primitive = &primitives[first.primitive as usize];
                 let (corner, shift) = (place.distance(first, primitive), self.shift(place));
-                let mut run = Run {
+                let along = |axis: usize| {
+                    let mut row = LANE_DISTANCES[axis];
+                    for at in &mut row {
+                        *at += corner[axis] + shift[axis];
+                    }
+                    row
+                };
+                let run = Run {
                     primitive,
                     start: 0,
-                    x: [0.0; LANES],
-                    y: [0.0; LANES],
+                    x: along(0),
+                    y: along(1),
                 };
-                for (axis, row) in [&mut run.x, &mut run.y].into_iter().enumerate() {
-                    for (at, &way) in row.iter_mut().zip(&LANE_POSITIONS[axis]) {
-                        *at = way as f32 + (corner[axis] + shift[axis]);
-                    }
-                }
                 return self.fill_run(&run, vertices, place, wave);
             }
         };

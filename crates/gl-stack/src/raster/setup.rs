@@ -4,6 +4,7 @@ use std::array::from_fn;
 
 use nir_link::VertexInterface;
 use smallvec::SmallVec;
+use wide::{f32x4, f64x4};
 
 use super::clip::{ClipVertex, HalfSpace, Polygon, clip};
 use super::primitive::*;
@@ -17,9 +18,10 @@ use crate::{Api, limits};
 /// coefficients of an edge within 25 bits.
 const GUARD_BAND: f32 = 32768.0;
 
-/// The bits of an outcode: outside each side of the view volume, the guard band, and each user plane.
-const SIDES: u32 = 0xf;
-const NEAR_AND_FAR: u32 = 0x30;
+/// The bits of an outcode: below and then above the view volume on each axis, and outside the guard
+/// band and each user plane.
+const SIDES: u32 = 0b011_011;
+const NEAR_AND_FAR: u32 = 0b100_100;
 const OUTSIDE_GUARD_BAND: u32 = 0x40;
 const FIRST_USER_PLANE: u32 = 7;
 
@@ -45,25 +47,40 @@ pub(crate) struct Setup<'a> {
     position: Option<usize>,
     point_size: Option<usize>,
     distances: SmallVec<[Distance; 8]>,
-    /// The viewport's transformation of x, y and z.
-    scale: [f32; 3],
-    offset: [f32; 3],
+    /// The viewport's transformation of x, y, z and 1 / w.
+    scale: [f32; 4],
+    offset: [f32; 4],
     clips_depth: bool,
     /// The near plane is where z is this times `-w`.
     near_plane: f32,
     /// The pixels that points may cover, and those that lines and triangles may.
     writable: Rect,
     in_viewport: Rect,
+    front_turns_left: bool,
     /// Whether front faces and back faces are dropped.
     culled: [bool; 2],
     /// The polygon offset's factor and its constant, for front and back faces.
     depth_bias: [Option<[f64; 2]>; 2],
+    /// Polygons are filled, and have no offset.
+    is_plain: bool,
     /// How far a sample may lie from its pixel's centre.
     sample_reach: i32,
 }
 
 fn word(words: &[u32], index: usize) -> f32 {
     f32::from_bits(words[index])
+}
+
+#[inline(always)]
+fn position_in(words: &[u32], first: usize) -> [f32; 4] {
+    let words: [u32; 4] = words[first..first + 4].try_into().expect("they are four");
+    zerocopy::transmute!(words)
+}
+
+/// Like `map`, which is not reliably inlined.
+#[inline(always)]
+fn each<T, U>([a, b, c]: [T; 3], change: impl Fn(T) -> U) -> [U; 3] {
+    [change(a), change(b), change(c)]
 }
 
 impl<'a> Setup<'a> {
@@ -119,14 +136,16 @@ impl<'a> Setup<'a> {
             point_size: output("gl_PointSize")
                 .filter(|_| api == Api::Es || state.is_on(PROGRAM_POINT_SIZE)),
             distances: enabled.filter_map(distance).collect(),
-            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32],
-            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32],
+            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32, 1.0],
+            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32, 0.0],
             near_plane,
             clips_depth: !state.is_on(DEPTH_CLAMP),
             writable,
             in_viewport: writable.intersect(Rect::from_box(state.viewport)),
+            front_turns_left: (state.front_face == CCW) == (state.clip_origin == LOWER_LEFT),
             culled: [BACK, FRONT].map(|other| state.is_on(CULL_FACE) && state.cull_face != other),
             depth_bias: state.polygon_modes.map(depth_bias),
+            is_plain: state.polygon_modes == [FILL; 2] && !state.is_on(POLYGON_OFFSET_FILL),
             sample_reach: if framebuffer.samples > 0 && state.is_on(MULTISAMPLE) {
                 PIXEL / 2
             } else {
@@ -150,8 +169,7 @@ impl<'a> Setup<'a> {
             || {
                 let mut corners = Vec::with_capacity(vertices.words.len() / vertices.stride);
                 for words in vertices.words.chunks_exact(vertices.stride) {
-                    corners
-                        .push(self.classify(words, from_fn(|axis| word(words, position + axis))));
+                    corners.push(self.classify(words, position_in(words, position)));
                 }
                 let mut batch = Batch {
                     setup: self,
@@ -183,17 +201,18 @@ impl<'a> Setup<'a> {
     /// The vertex in the window, and whether it lies within the guard band.
     #[inline(always)]
     fn project(&self, position: [f32; 4]) -> (Corner, bool) {
-        let reciprocal = 1.0 / position[3];
-        let [x, y, depth] = from_fn(|axis| {
-            (position[axis] / position[3]).mul_add(self.scale[axis], self.offset[axis])
-        });
-        let snap =
-            |at: f32| (at.clamp(-GUARD_BAND, GUARD_BAND) * PIXEL as f32).round_ties_even() as i32;
-        let within =
-            x.abs() <= GUARD_BAND && y.abs() <= GUARD_BAND && reciprocal > 0.0 && depth.is_finite();
+        let [x, y, z, w] = position;
+        let divided = f32x4::from_array([x, y, z, 1.0]) / f32x4::splat(w);
+        let window = divided * f32x4::from_array(self.scale) + f32x4::from_array(self.offset);
+        let limits = f32x4::from_array([GUARD_BAND, GUARD_BAND, f32::MAX, f32::INFINITY]);
+        let [_, _, depth, reciprocal] = window.to_array();
+        let within = window.abs().simd_le(limits).all() & (reciprocal > 0.0);
+        let [x, y, ..] = (window.max(-limits).min(limits) * PIXEL as f32)
+            .fast_round_int()
+            .to_array();
         (
             Corner {
-                position: [snap(x), snap(y)],
+                position: [x, y],
                 depth,
                 reciprocal,
                 weights: [0.0; 2],
@@ -207,12 +226,16 @@ impl<'a> Setup<'a> {
     fn classify(&self, words: &[u32], position: [f32; 4]) -> (Corner, u32) {
         let (corner, within) = self.project(position);
         let mut outcode = if within { 0 } else { OUTSIDE_GUARD_BAND };
-        for axis in 0..2 + usize::from(self.clips_depth) {
-            let low = -position[3] * [1.0, 1.0, self.near_plane][axis];
-            let outside =
-                u32::from(position[axis] < low) | u32::from(position[axis] > position[3]) << 1;
-            outcode |= outside << (2 * axis);
-        }
+        let (position, w) = (f32x4::from_array(position), f32x4::splat(position[3]));
+        let low = w * f32x4::from_array([-1.0, -1.0, -self.near_plane, 0.0]);
+        let outside =
+            position.simd_lt(low).to_bitmask() & 7 | position.simd_gt(w).to_bitmask() << 3;
+        outcode |= outside
+            & if self.clips_depth {
+                SIDES | NEAR_AND_FAR
+            } else {
+                SIDES
+            };
         for plane in 0..self.distances.len() {
             let inside = self.distance(plane, words) >= 0.0;
             outcode |= u32::from(!inside) << FIRST_USER_PLANE << plane;
@@ -225,8 +248,8 @@ impl<'a> Setup<'a> {
     fn pixels(&self, low: [i32; 2], high: [i32; 2], reach: i32) -> Rect {
         let first_from = |at: i32| (at + PIXEL / 2 - 1) >> limits::SUBPIXEL_BITS;
         Rect {
-            low: low.map(|at| first_from(at - reach)),
-            high: high.map(|at| first_from(at + reach)),
+            low: [first_from(low[0] - reach), first_from(low[1] - reach)],
+            high: [first_from(high[0] + reach), first_from(high[1] + reach)],
         }
     }
 }
@@ -250,13 +273,16 @@ fn area([a, b, c]: [[i32; 2]; 3]) -> i64 {
 #[inline(always)]
 fn triangle_slopes(positions: [[i32; 2]; 3]) -> [[f64; 2]; 2] {
     let ([a, b, c], scale) = (positions, f64::from(PIXEL) / area(positions) as f64);
-    [[c[1] - a[1], a[0] - c[0]], [a[1] - b[1], b[0] - a[0]]]
-        .map(|slope| slope.map(|part| f64::from(part) * scale))
+    let slope = |x: i32, y: i32| [f64::from(x) * scale, f64::from(y) * scale];
+    [
+        slope(c[1] - a[1], a[0] - c[0]),
+        slope(a[1] - b[1], b[0] - a[0]),
+    ]
 }
 
 impl Batch<'_> {
     fn clip_position(&self, vertex: u32) -> [f32; 4] {
-        from_fn(|axis| word(self.vertices.get(vertex), self.position + axis))
+        position_in(self.vertices.get(vertex), self.position)
     }
 
     /// The corners that are left of a line or triangle whose vertices have these outcodes in all.
@@ -306,7 +332,7 @@ impl Batch<'_> {
     #[inline(always)]
     fn own_corners(&self, source: Assembled) -> Option<([Corner; 3], u32)> {
         let [(a, first), (mut b, second), (mut c, third)] =
-            source.vertices.map(|vertex| self.corners[vertex as usize]);
+            each(source.vertices, |vertex| self.corners[vertex as usize]);
         (b.weights, c.weights) = ([1.0, 0.0], [0.0, 1.0]);
         (first & second & third & !OUTSIDE_GUARD_BAND == 0)
             .then_some(([a, b, c], first | second | third))
@@ -323,33 +349,50 @@ impl Batch<'_> {
         slopes: [[f64; 2]; 2],
         bias: f64,
     ) -> Primitive {
-        let way: [f64; 2] = from_fn(|axis| {
-            f64::from(bounds.low[axis]) + 0.5
-                - f64::from(corners[0].position[axis]) / f64::from(PIXEL)
-        });
-        let gradient = |[first, second, third]: [f64; 3]| {
-            let [dx, dy] = from_fn(|axis| {
-                (second - first) * slopes[0][axis] + (third - first) * slopes[1][axis]
-            });
-            Gradient {
-                origin: (first + dx * way[0] + dy * way[1]) as f32,
-                dx: dx as f32,
-                dy: dy as f32,
-            }
+        let way = |axis: usize| {
+            f64::from(bounds.low[axis] * PIXEL + PIXEL / 2 - corners[0].position[axis])
+                / f64::from(PIXEL)
         };
-        let w = source
-            .vertices
-            .map(|vertex| word(self.vertices.get(vertex), self.position + 3));
-        let perspective = (w[0] != w[1] || w[0] != w[2]).then_some([w[1], w[2]]);
-        let weight = |corner: Corner, index: usize| {
-            f64::from(corner.weights[index]) * perspective.map_or(1.0, |_| corner.reciprocal.into())
+        let w = each(
+            source.vertices,
+            #[inline(always)]
+            |vertex| word(self.vertices.get(vertex), self.position + 3),
+        );
+        let perspective = ((w[0] != w[1]) | (w[0] != w[2])).then_some([w[1], w[2]]);
+        // The four gradients are computed side by side.
+        let [first, second, third] = each(
+            corners,
+            #[inline(always)]
+            |corner| {
+                let (reciprocal, [s, t]) = (f64::from(corner.reciprocal), corner.weights);
+                let factor = if perspective.is_some() {
+                    reciprocal
+                } else {
+                    1.0
+                };
+                f64x4::from_array([
+                    f64::from(corner.depth) + bias,
+                    reciprocal,
+                    f64::from(s) * factor,
+                    f64::from(t) * factor,
+                ])
+            },
+        );
+        let slope =
+            |axis: usize| (second - first) * slopes[0][axis] + (third - first) * slopes[1][axis];
+        let (dx, dy) = (slope(0), slope(1));
+        let [origin, dx, dy] = each([first + dx * way(0) + dy * way(1), dx, dy], f64x4::to_array);
+        let gradient = |index: usize| Gradient {
+            origin: origin[index] as f32,
+            dx: dx[index] as f32,
+            dy: dy[index] as f32,
         };
         Primitive {
             bounds,
             edges: Default::default(),
-            depth: gradient(corners.map(|corner| f64::from(corner.depth) + bias)),
-            reciprocal: gradient(corners.map(|corner| corner.reciprocal.into())),
-            weights: from_fn(|index| gradient(corners.map(|corner| weight(corner, index)))),
+            depth: gradient(0),
+            reciprocal: gradient(1),
+            weights: [gradient(2), gradient(3)],
             perspective,
             source,
             front,
@@ -448,6 +491,17 @@ impl Batch<'_> {
         let Some((own, outcodes)) = self.own_corners(source) else {
             return;
         };
+        if outcodes & !SIDES != 0 || !self.setup.is_plain {
+            return self.polygon(source, own, outcodes);
+        }
+        let front = (area(each(own, |corner| corner.position)) > 0) == self.setup.front_turns_left;
+        if !self.setup.culled[usize::from(!front)] {
+            self.fill(source, front, own, 0.0);
+        }
+    }
+
+    /// A triangle that may be clipped, offset or outlined.
+    fn polygon(&mut self, source: Assembled, own: [Corner; 3], outcodes: u32) {
         let clipped = (outcodes & !SIDES != 0).then(|| self.clipped(source, outcodes));
         let polygon = clipped.as_deref().unwrap_or(&own);
         let pieces =
@@ -455,8 +509,7 @@ impl Batch<'_> {
         let turn: i64 = pieces()
             .map(|piece| area(piece.map(|corner| corner.position)))
             .sum();
-        let state = self.setup.state;
-        let front = (turn > 0) == ((state.front_face == CCW) == (state.clip_origin == LOWER_LEFT));
+        let front = (turn > 0) == self.setup.front_turns_left;
         let face = usize::from(!front);
         if self.setup.culled[face] {
             return;
@@ -477,9 +530,9 @@ impl Batch<'_> {
 
     #[inline(always)]
     fn fill(&mut self, source: Assembled, front: bool, corners: [Corner; 3], bias: f64) {
-        let positions @ [a, b, c] = corners.map(|corner| corner.position);
-        let low = from_fn(|axis| a[axis].min(b[axis]).min(c[axis]));
-        let high = from_fn(|axis| a[axis].max(b[axis]).max(c[axis]));
+        let positions @ [a, b, c] = each(corners, |corner| corner.position);
+        let low = [a[0].min(b[0]).min(c[0]), a[1].min(b[1]).min(c[1])];
+        let high = [a[0].max(b[0]).max(c[0]), a[1].max(b[1]).max(c[1])];
         let bounds = self
             .setup
             .pixels(low, high, self.setup.sample_reach)

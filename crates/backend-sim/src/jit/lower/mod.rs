@@ -57,6 +57,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         assumptions: Vec::new(),
         expanded_lookups: 0,
         stores: Default::default(),
+        spans: Default::default(),
     };
     let mut index = 0;
     while index < program.code.len() {
@@ -113,6 +114,7 @@ struct Lowerer<'a> {
     assumptions: Vec<Assumption>,
     expanded_lookups: usize,
     stores: store::Waiting,
+    spans: texture::KnownSpans,
     regions: Vec<Region>,
 }
 
@@ -124,6 +126,7 @@ impl Lowerer<'_> {
             self.flush_stores();
         }
         if instruction.operation.is_flow() {
+            self.spans.clear();
             let condition = self.sources(index, instruction.sources).first().copied();
             return self.steer(index, condition);
         }

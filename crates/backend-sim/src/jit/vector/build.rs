@@ -389,22 +389,27 @@ impl Builder {
         [x, y, z, w]
     }
 
-    /// The word at each index and the next, after `skip` more words. All lanes share `skip`.
-    pub fn gather_pairs(
+    /// The word at each index and the next.
+    pub fn gather_pairs(&mut self, memory: Memory, indices: Value) -> [Value; 2] {
+        let once = self.is_shared(indices);
+        let halves =
+            [0, 1].map(|half| self.in_place(Op::GatherPairs(memory, half), &[indices], once));
+        self.deinterleave(halves)
+    }
+
+    /// Those two, and the two that lie `skip` words further on. All lanes share `skip`.
+    pub fn gather_squares(
         &mut self,
         memory: Memory,
         indices: Value,
-        skip: Option<Value>,
-    ) -> [Value; 2] {
-        let sources = &[indices, skip.unwrap_or(indices)][..1 + usize::from(skip.is_some())];
-        let halves = [0, 1].map(|half| {
-            self.in_place(
-                Op::GatherPairs(memory, half),
-                sources,
-                self.is_shared(indices),
-            )
-        });
-        self.deinterleave(halves)
+        skip: Value,
+    ) -> [[Value; 2]; 2] {
+        let once = self.is_shared(indices);
+        let near =
+            [0, 1].map(|half| self.in_place(Op::GatherPairs(memory, half), &[indices, skip], once));
+        let far =
+            [0, 1].map(|half| self.in_place(Op::Result(half), &[near[usize::from(half)]], once));
+        [near, far].map(|halves| self.deinterleave(halves))
     }
 
     /// Clears the lanes outside a mask, which may be the constant of all lanes.

@@ -110,8 +110,8 @@ pub enum Op {
     ReadOutput(u16),
     /// `(index)`: for each lane, the word that lies this many after its index.
     Gather(Memory, u8),
-    /// `(index, [skip])`: the two words at each index, `skip` words further on, for the first or the
-    /// second half of the lanes as [`Builder::interleave`] parts them.
+    /// `(index, [skip])`: the two words at each index, for the first or the second half of the lanes
+    /// as [`Builder::interleave`] parts them. Those `skip` words further on go to that half's `Result`.
     GatherPairs(Memory, u8),
     /// `(index)`: the four words at the index of this lane of each quad.
     GatherQuads(Memory, u8),
@@ -134,7 +134,7 @@ pub enum Op {
     Argument(u8),
     /// `([mask])`: runs the unit with this number.
     Call(u32),
-    /// A row that the last `Call` wrote.
+    /// `([pairs])`: a row that the last `Call` wrote, or the `GatherPairs` that gave `pairs`.
     Result(u8),
     Label(Label),
     /// A label that later code jumps back to, up to `EndLoop`.
@@ -148,6 +148,22 @@ pub enum Op {
     Step(u32),
     /// Leaves the code, which goes on from here when it is entered again.
     Barrier,
+}
+
+impl Op {
+    /// The memory that each copy indexes by itself.
+    pub fn memory(self) -> Option<Memory> {
+        use Op::*;
+        match self {
+            Gather(memory, _)
+            | GatherPairs(memory, _)
+            | GatherQuads(memory, _)
+            | GatherNear(memory)
+            | Broadcast(memory)
+            | StoreVector(memory) => Some(memory),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Copy)]

@@ -81,6 +81,11 @@ impl Assembler {
         self.bytes.len() as u32
     }
 
+    /// How many groups of four lanes a vector has.
+    pub fn quads(&self) -> u8 {
+        if self.evex { 4 } else { 2 }
+    }
+
     fn put(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
@@ -137,7 +142,7 @@ impl Assembler {
                 length | (!second & 16) >> 1,
                 opcode.byte,
             ]);
-        } else if opcode.map == 1 && index | base == 0 {
+        } else if opcode.map == 1 && !opcode.wide && index | base == 0 {
             self.put(&[0xc5, high & 0x80 | middle & 0x7f | length, opcode.byte]);
         } else {
             self.put(&[0xc4, high | opcode.map, middle | length, opcode.byte]);
@@ -201,6 +206,11 @@ impl Assembler {
 
     pub fn shift_left(&mut self, register: u8, count: u8) {
         self.scalar(Scalar(true, &[0xc1]), 4, Rm::Register(register));
+        self.bytes.push(count);
+    }
+
+    pub fn shift_right(&mut self, register: u8, count: u8) {
+        self.scalar(Scalar(true, &[0xc1]), 5, Rm::Register(register));
         self.bytes.push(count);
     }
 

@@ -146,6 +146,9 @@ impl Emitter<'_> {
         if let Some(result) = inst.result.expand() {
             self.registers.favour(self.registers.part(result, copy));
         }
+        if let Some(memory) = inst.op.memory().filter(|_| copy == 0) {
+            self.base(memory, RDX);
+        }
         let offset = copy * code.width.vector_bytes();
         let row = |number: usize| number * size_of::<Row>() + offset;
         let result = match inst.op {
@@ -225,29 +228,24 @@ impl Emitter<'_> {
             Op::Result(number) => {
                 Some(self.read(x86::LOAD, field(Pass::RESULTS + row(number.into())), &[]))
             }
-            Op::Gather(memory, _) | Op::GatherPairs(memory, _) | Op::GatherQuads(memory, _) => {
-                if copy == 0 {
-                    self.base(memory, RDX);
-                    if let Some(skip) = uses.get(1) {
-                        self.first_word(skip.part);
-                        self.assembler()
-                            .scalar(Scalar::ADDRESS, RDX, Rm::Indexed(RDX, 0, RAX));
-                    }
+            Op::Gather(_, word) => Some(self.gather_words(uses[0].part, word)),
+            Op::GatherQuads(_, lane) => Some(self.gather_quads(uses[0].part, lane)),
+            Op::GatherPairs(_, half) => {
+                if let Some(skip) = uses.get(1).filter(|_| copy == 0) {
+                    self.first_word(skip.part);
+                    self.assembler()
+                        .scalar(Scalar::ADDRESS, RSI, Rm::Indexed(RDX, 0, RAX));
                 }
-                Some(self.gather(inst.op, uses[0].part))
+                let second = uses.get(1).map(|_| field(Pass::RESULTS + row(half.into())));
+                Some(self.gather_pairs(uses[0].part, half, second))
             }
-            Op::GatherNear(memory) => {
-                self.base(memory, RDX);
-                Some(self.gather_near([0, 1, 2].map(|index| uses[index].part)))
-            }
-            Op::StoreVector(memory) => {
+            Op::GatherNear(_) => Some(self.gather_near([0, 1, 2].map(|index| uses[index].part))),
+            Op::StoreVector(_) => {
                 self.first_word(uses[0].part);
-                self.base(memory, RDX);
                 self.write(uses[1], Rm::Indexed(RDX, 0, RAX))
             }
-            Op::Broadcast(memory) => {
+            Op::Broadcast(_) => {
                 self.first_word(uses[0].part);
-                self.base(memory, RDX);
                 Some(self.read(x86::BROADCAST, Rm::Indexed(RDX, 0, RAX), uses))
             }
             Op::LoadScratch | Op::StoreScratch => {

@@ -1,64 +1,163 @@
 //! Loads lane by lane, from the memory at `RDX`. The hosts' gather instructions are slower than this
 //! on AMD's processors, and on Intel's with microcode that guards against data sampling.
 
-use std::ops::Range;
-
 use super::assembler::general::*;
-use super::assembler::{Rm, Scalar, When};
+use super::assembler::{Assembler, Rm, Scalar, When};
 use super::emit::Emitter;
-use super::opcodes::{self as x86, Form, Opcode, avx2, avx512};
+use super::opcodes::{self as x86, Form, avx2, avx512};
 use super::registers::Part;
-use crate::jit::vector::Op;
 
-/// How each quad of a result is filled.
-struct Pattern {
-    /// Those of the quad whose indices are read.
-    lanes: Range<u8>,
-    /// Added to each index.
-    word: u8,
-    /// For the first of the lanes, and for the others.
-    load: Opcode,
-    insert: Opcode,
+/// The registers of a gather. Indices come straight from theirs: reading them back from memory
+/// would wait for the store.
+#[derive(Clone, Copy)]
+struct Gather {
+    indices: u8,
+    result: u8,
+    /// For the indices and the words of each quad after the first.
+    temporary: u8,
 }
 
-impl Pattern {
-    fn words(word: u8) -> Self {
-        Self {
-            lanes: 0..4,
-            word,
-            load: x86::LOAD_WORD,
-            insert: x86::INSERT_WORD,
+const AT_FIRST: Rm = Rm::Indexed(RDX, 0, RCX);
+const AT_SECOND: Rm = Rm::Indexed(RDX, 0, RAX);
+
+impl Gather {
+    /// The register whose low quad now holds a quad's indices, and the one that is to take its words.
+    fn open(self, assembler: &mut Assembler, quad: u8) -> (u8, u8) {
+        if quad == 0 {
+            return (self.indices, self.result);
+        }
+        assembler.vector(
+            x86::EXTRACT_QUAD,
+            self.indices,
+            0,
+            Rm::Register(self.temporary),
+            quad,
+        );
+        (self.temporary, self.temporary)
+    }
+
+    fn close(self, assembler: &mut Assembler, quad: u8) {
+        if quad > 0 {
+            assembler.vector(
+                x86::INSERT_QUAD,
+                self.result,
+                self.result,
+                Rm::Register(self.temporary),
+                quad,
+            );
+        }
+    }
+
+    fn words(self, assembler: &mut Assembler, word: u8) {
+        let skip = 4 * usize::from(word);
+        for quad in 0..assembler.quads() {
+            let (indices, target) = self.open(assembler, quad);
+            assembler.short_vector(x86::EXTRACT_WORD.wide(), indices, 0, Rm::Register(RSI), 1);
+            take_pair(assembler, indices, 0);
+            assembler.short_vector(x86::LOAD_WORD, target, 0, AT_FIRST.after(skip), 0);
+            assembler.short_vector(
+                x86::INSERT_WORD,
+                target,
+                target,
+                AT_SECOND.after(skip),
+                0x10,
+            );
+            split(assembler, RSI);
+            assembler.short_vector(x86::INSERT_WORD, target, target, AT_FIRST.after(skip), 0x20);
+            assembler.short_vector(
+                x86::INSERT_WORD,
+                target,
+                target,
+                Rm::Indexed(RDX, skip as i32, RSI),
+                0x30,
+            );
+            self.close(assembler, quad);
         }
     }
 }
 
+/// Moves the low half of a register to `RCX`, and the high half down.
+fn split(assembler: &mut Assembler, register: u8) {
+    assembler.scalar(Scalar::LOAD_WORD, RCX, Rm::Register(register));
+    assembler.shift_right(register, 32);
+}
+
+/// Puts the indices of one half of a quad in `RCX` and `RAX`.
+fn take_pair(assembler: &mut Assembler, indices: u8, half: u8) {
+    let opcode = if half == 0 {
+        x86::FIRST_WORD
+    } else {
+        x86::EXTRACT_WORD
+    };
+    assembler.short_vector(opcode.wide(), indices, 0, Rm::Register(RAX), half);
+    split(assembler, RAX);
+}
+
 impl Emitter<'_> {
-    pub fn gather(&mut self, op: Op, indices: Part) -> u8 {
-        let pattern = match op {
-            Op::Gather(_, word) => Pattern::words(word),
-            Op::GatherPairs(_, half) => Pattern {
-                lanes: 2 * half..2 * half + 2,
-                word: 0,
-                load: x86::LOAD_PAIR,
-                insert: x86::INSERT_HIGH_PAIR,
-            },
-            Op::GatherQuads(_, lane) => Pattern {
-                lanes: lane..lane + 1,
-                load: x86::LOAD_QUAD,
-                ..Pattern::words(0)
-            },
-            _ => unreachable!("it is a gather"),
-        };
-        let indices = self.send_home(indices);
-        let (result, temporary) = (self.registers.claim(), self.registers.claim());
-        self.load_lanes(&pattern, indices, result, temporary);
+    fn prepare_gather(&mut self, indices: Part) -> Gather {
+        Gather {
+            indices: self.registers.load(indices),
+            result: self.registers.claim(),
+            temporary: self.registers.claim(),
+        }
+    }
+
+    pub fn gather_words(&mut self, indices: Part, word: u8) -> u8 {
+        let gather = self.prepare_gather(indices);
+        gather.words(self.assembler(), word);
+        gather.result
+    }
+
+    /// With a `second` place, it stores there the pairs of the memory at `RSI`.
+    pub fn gather_pairs(&mut self, indices: Part, half: u8, second: Option<Rm>) -> u8 {
+        let gather = self.prepare_gather(indices);
+        let other = second.map(|_| Gather {
+            result: self.registers.claim(),
+            ..gather
+        });
+        let assembler = self.assembler();
+        for quad in 0..assembler.quads() {
+            let (indices, _) = gather.open(assembler, quad);
+            take_pair(assembler, indices, half);
+            for (row, base) in [gather].into_iter().chain(other).zip([RDX, RSI]) {
+                let target = if quad == 0 { row.result } else { row.temporary };
+                assembler.short_vector(x86::LOAD_PAIR, target, 0, Rm::Indexed(base, 0, RCX), 0);
+                assembler.short_vector(
+                    x86::INSERT_HIGH_PAIR,
+                    target,
+                    target,
+                    Rm::Indexed(base, 0, RAX),
+                    0,
+                );
+                row.close(assembler, quad);
+            }
+        }
+        if let Some((other, place)) = other.zip(second) {
+            assembler.vector(x86::STORE, other.result, 0, place, 0);
+        }
+        gather.result
+    }
+
+    pub fn gather_quads(&mut self, indices: Part, lane: u8) -> u8 {
+        let gather @ Gather { result, .. } = self.prepare_gather(indices);
+        let assembler = self.assembler();
+        for quad in 0..assembler.quads() {
+            let (indices, _) = gather.open(assembler, quad);
+            assembler.short_vector(x86::EXTRACT_WORD, indices, 0, Rm::Register(RCX), lane);
+            match quad {
+                0 => assembler.short_vector(x86::LOAD_QUAD, result, 0, AT_FIRST, 0),
+                _ => assembler.vector(x86::INSERT_QUAD, result, result, AT_FIRST, quad),
+            }
+        }
         result
     }
 
     pub fn gather_near(&mut self, [indices, start, places]: [Part; 3]) -> u8 {
         self.first_word(start);
-        let (places, indices) = (self.registers.load(places), self.send_home(indices));
-        let (result, temporary) = (self.registers.claim(), self.registers.claim());
+        let places = self.registers.load(places);
+        let gather @ Gather {
+            result, temporary, ..
+        } = self.prepare_gather(indices);
         let (bits, assembler) = (
             self.registers.code.width.vector.ilog2() as u8,
             self.assembler(),
@@ -83,49 +182,8 @@ impl Emitter<'_> {
         assembler.vector(x86::PERMUTE, result, places, Rm::Indexed(RDX, 0, RAX), 0);
         let done = assembler.jump(When::Always);
         assembler.aim(far, done);
-        self.load_lanes(&Pattern::words(0), indices, result, temporary);
-        let end = self.assembler().offset();
-        self.assembler().aim(done, end);
+        gather.words(assembler, 0);
+        assembler.aim(done, assembler.offset());
         result
-    }
-
-    fn send_home(&mut self, part: Part) -> Rm {
-        if let Some(number) = self.registers.place(part) {
-            self.registers.clean(number);
-            self.registers.forget(part);
-        }
-        self.registers.home(part)
-    }
-
-    fn load_lanes(&mut self, pattern: &Pattern, indices: Rm, result: u8, temporary: u8) {
-        let quads = self.registers.code.width.vector as u8 / 4;
-        let (assembler, address) = (
-            self.assembler(),
-            Rm::Indexed(RDX, 4 * i32::from(pattern.word), RAX),
-        );
-        for quad in 0..quads {
-            let (target, mut whole) = if quad == 0 {
-                (result, None)
-            } else {
-                (temporary, Some(Rm::Register(temporary)))
-            };
-            for lane in pattern.lanes.clone() {
-                assembler.scalar(
-                    Scalar::LOAD_WORD,
-                    RAX,
-                    indices.after(usize::from(16 * quad + 4 * lane)),
-                );
-                if pattern.lanes.len() == 1 && quad > 0 {
-                    whole = Some(address);
-                } else if lane == pattern.lanes.start {
-                    assembler.short_vector(pattern.load, target, 0, address, 0);
-                } else {
-                    assembler.short_vector(pattern.insert, target, target, address, lane << 4);
-                }
-            }
-            if let Some(whole) = whole {
-                assembler.vector(x86::INSERT_QUAD, result, result, whole, quad);
-            }
-        }
     }
 }

@@ -44,7 +44,7 @@ const fn opcode(form: Form, prefix: u8, map: u8, byte: u8) -> Opcode {
 }
 
 impl Opcode {
-    const fn wide(self) -> Self {
+    pub const fn wide(self) -> Self {
         Self { wide: true, ..self }
     }
 
@@ -71,6 +71,8 @@ pub const LOAD: Opcode = opcode(Unary, 0, 1, 0x10); // vmovups
 pub const STORE: Opcode = opcode(Storing, 0, 1, 0x11); // vmovups
 pub const BROADCAST: Opcode = opcode(Widening, 1, 2, 0x18); // vbroadcastss
 pub const FIRST_WORD: Opcode = opcode(Storing, 1, 1, 0x7e); // vmovd
+pub const EXTRACT_WORD: Opcode = opcode(Storing, 1, 3, 0x16); // vpextrd, vpextrq
+pub const EXTRACT_QUAD: Opcode = opcode(Storing, 1, 3, 0x19); // vextractf128, vextractf32x4
 pub const LOAD_WORD: Opcode = opcode(Widening, 2, 1, 0x10); // vmovss
 pub const LOAD_PAIR: Opcode = opcode(Widening, 3, 1, 0x10).wide(); // vmovsd
 pub const LOAD_QUAD: Opcode = opcode(Widening, 0, 1, 0x10); // vmovups

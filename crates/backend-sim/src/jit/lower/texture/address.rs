@@ -11,10 +11,15 @@ use crate::jit::x86::opcodes::{self as x86, rounding};
 
 /// The two texels on one axis, before wrapping: the first's index, and the second's weight in 256ths.
 #[derive(Clone, Copy)]
-struct Span {
+pub struct Span {
     index: Value,
     weight: Value,
 }
+
+/// The latest spans of the present block, by their coordinate, size and whether they are linear.
+/// The taps of a filter kernel share most of theirs.
+pub type KnownSpans = std::collections::VecDeque<((Value, Value, bool), Span)>;
+const KNOWN_SPANS: usize = 16;
 
 /// A column, row or plane within a level.
 #[derive(Clone, Copy)]
@@ -109,12 +114,42 @@ impl Lowerer<'_> {
     }
 
     fn span(&mut self, lookup: &Lookup, level: Level, axis: usize, linear: Option<Value>) -> Span {
-        let (b, wrap) = (&mut self.b, lookup.plan.wrap[axis]);
         let coordinate = lookup
             .face
             .map_or(lookup.operand(Role::Coordinate)[axis], |face| {
-                face.position(b)[axis]
+                face.position(&mut self.b)[axis]
             });
+        let key = (coordinate, level.size[axis], lookup.blends());
+        let known = self
+            .spans
+            .iter()
+            .find(|known| known.0 == key && linear.is_none())
+            .map(|known| known.1);
+        let mut span =
+            known.unwrap_or_else(|| self.new_span(lookup, level, axis, coordinate, linear));
+        let is_steady =
+            !self.b.code.values[coordinate].variable && level.lanes.is_none() && linear.is_none();
+        if known.is_none() && is_steady {
+            self.spans.truncate(KNOWN_SPANS - 1);
+            self.spans.push_front((key, span));
+        }
+        if let Some(&offset) = lookup.operand(Role::Offset).get(axis) {
+            let offset = self.b.max_signed(offset, -64i32 as u32);
+            let offset = self.b.min_signed(offset, 63);
+            span.index = self.b.add(span.index, offset);
+        }
+        span
+    }
+
+    fn new_span(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        axis: usize,
+        coordinate: Value,
+        linear: Option<Value>,
+    ) -> Span {
+        let (b, wrap) = (&mut self.b, lookup.plan.wrap[axis]);
         let size = b.unary(x86::INTEGER_TO_FLOAT, level.size[axis]);
         let length = b.fmultiply(size, 256.0);
         let is_rectangle = lookup.texture.kind.dimension == Dimension::Rect;
@@ -159,14 +194,8 @@ impl Lowerer<'_> {
             None if lookup.blends() => centred,
             None => floor,
         };
-        let mut index = b.shift_right_signed(steps, 8);
-        if let Some(&offset) = lookup.operand(Role::Offset).get(axis) {
-            let offset = b.max_signed(offset, -64i32 as u32);
-            let offset = b.min_signed(offset, 63);
-            index = b.add(index, offset);
-        }
         Span {
-            index,
+            index: b.shift_right_signed(steps, 8),
             weight: b.and(steps, 255),
         }
     }
@@ -334,8 +363,7 @@ impl Lowerer<'_> {
         let start = self.start(level, corner[1].into(), plane).index;
         let b = &mut self.b;
         let number = b.add(start, corner[0]);
-        let pairs =
-            [None, Some(level.size[0])].map(|skip| b.gather_pairs(level.memory, number, skip));
+        let pairs = b.gather_squares(level.memory, number, level.size[0]);
         for (&variable, word) in words.iter().zip(pairs.into_iter().flatten()) {
             b.assign(variable, word);
         }

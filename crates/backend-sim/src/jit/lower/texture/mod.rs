@@ -15,6 +15,7 @@ use crate::isa::Instruction;
 use crate::jit::supply::{Binding, Handle, Property, Region, Supply};
 use crate::jit::vector::{Memory, Op, Value};
 use crate::jit::x86::opcodes as x86;
+pub use address::KnownSpans;
 use cube::Face;
 
 /// The most lookups of one program that are expanded. Each is a few kilobytes of code.

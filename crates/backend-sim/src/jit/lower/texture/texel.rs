@@ -29,7 +29,7 @@ impl Lowerer<'_> {
             4 => smallvec::smallvec![b.gather(memory, number, 0)],
             8 => {
                 let index = b.add(number, number);
-                b.gather_pairs(memory, index, None)[..].into()
+                b.gather_pairs(memory, index)[..].into()
             }
             12 => {
                 let index = b.multiply(number, 3);
