@@ -71,6 +71,7 @@ pub struct CompiledStage {
     times: Vec<(&'static str, Duration)>,
     behaviour: Behaviour,
     code: MachineCode,
+    stats: Stats,
     options: Arc<Options>,
     /// Made at the first run, so that compiling alone does not pay for host code.
     engine: OnceLock<Box<dyn Executable>>,
@@ -93,6 +94,7 @@ impl CompiledStage {
             shader: runner.shader,
             history: runner.history,
             times,
+            stats: code.stats(),
             code,
             options: options.clone(),
             engine: OnceLock::new(),
@@ -131,7 +133,7 @@ impl CompiledStage {
 
     /// What it costs on the simulated GPU.
     pub fn stats(&self) -> Stats {
-        self.code.stats()
+        self.stats
     }
 
     /// The IR after each pass, if the options asked to keep it.

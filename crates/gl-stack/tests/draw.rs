@@ -290,3 +290,131 @@ fn any_number_of_threads_gives_the_same_bits() {
     assert!(one.iter().filter(|color| color[0] != 0).count() > 30_000);
     assert!(others.iter().all(|other| *other == one));
 }
+
+/// What the depth test, the stencil test and blending leave in one pixel.
+#[derive(Clone, Copy, Debug, PartialEq)]
+struct Sample {
+    red: f32,
+    depth: f32,
+    stencil: u8,
+}
+
+impl Sample {
+    /// The stencil test passes if the two low bits are not 2, and the reference is 254.
+    fn draw(&mut self, red: f32, depth: f32, function: u32, operations: [u32; 3]) {
+        let order = u32::from(depth >= self.depth) + u32::from(depth > self.depth);
+        let outcome = match self.stencil & 3 {
+            2 => 0,
+            _ => 1 + ((function - gl::NEVER) >> order & 1) as usize,
+        };
+        self.stencil = match operations[outcome] {
+            gl::REPLACE => 254,
+            gl::INCR => self.stencil.saturating_add(1),
+            gl::DECR => self.stencil.saturating_sub(1),
+            gl::INVERT => !self.stencil,
+            gl::INCR_WRAP => self.stencil.wrapping_add(1),
+            gl::DECR_WRAP => self.stencil.wrapping_sub(1),
+            _ => self.stencil,
+        };
+        if outcome == 2 {
+            (self.red, self.depth) = (red + 0.5 * self.red, depth);
+        }
+    }
+}
+
+#[test]
+fn overlapping_rectangles_are_tested_and_blended_in_order() {
+    const SIZE: i32 = 37;
+    let mut random = SmallRng::seed_from_u64(3);
+    let early = Canvas::new(SIZE, 1, "vertex, 0, 0, 0.5");
+    let late = Canvas::new(
+        SIZE,
+        1,
+        "vertex, 0, 0, 0.5); gl_FragDepth = (gl_FragCoord.z",
+    );
+    let mut canvases = [early, late];
+    for round in 0..96 {
+        let format = [gl::DEPTH24_STENCIL8, gl::DEPTH32F_STENCIL8][round / 2 % 2];
+        let (canvas, function) = (&mut canvases[round % 2], gl::NEVER + round as u32 / 4 % 8);
+        let all = [
+            gl::KEEP,
+            gl::REPLACE,
+            gl::INCR,
+            gl::DECR,
+            gl::INVERT,
+            gl::INCR_WRAP,
+            gl::DECR_WRAP,
+        ];
+        let has_stencil = round >= 32;
+        let operations =
+            [(); 3].map(|()| all[random.random_range(..all.len()) * usize::from(has_stencil)]);
+        let (context, window) = (
+            &mut canvas.context,
+            Surface::new([SIZE; 2], gl::RGBA32F, Some(format)).unwrap(),
+        );
+        context.set_surfaces(Some(&window), Some(&window));
+        context
+            .blend_func(None, [gl::ONE; 2], [gl::SRC_ALPHA; 2])
+            .unwrap();
+        context.enable(gl::DEPTH_TEST, None, true).unwrap();
+        context.enable(gl::STENCIL_TEST, None, has_stencil).unwrap();
+        context.depth_func(function).unwrap();
+        context
+            .stencil_func(gl::FRONT_AND_BACK, gl::NOTEQUAL, 254, 3)
+            .unwrap();
+        context.stencil_op(gl::FRONT_AND_BACK, operations).unwrap();
+        context.clear_depth(0.5);
+        context
+            .clear(gl::DEPTH_BUFFER_BIT | gl::STENCIL_BUFFER_BIT)
+            .unwrap();
+
+        let mut expected = vec![
+            Sample {
+                red: 0.0,
+                depth: 0.5,
+                stencil: 0
+            };
+            (SIZE * SIZE) as usize
+        ];
+        let mut positions = Vec::new();
+        for _ in 0..60 {
+            let longest = if random.random_bool(0.2) { SIZE } else { 6 };
+            let [(left, right), (bottom, top)] = [(); 2].map(|()| {
+                let low = random.random_range(0..SIZE);
+                (low, SIZE.min(low + random.random_range(1..=longest)))
+            });
+            let (depth, device) = (random.random_range(1..8) as f32 / 8.0, |at| {
+                (2 * at) as f32 / SIZE as f32 - 1.0
+            });
+            let corners = [[left, bottom], [right, bottom], [right, top], [left, top]];
+            positions.extend(corners.map(|[x, y]| [device(x), device(y), 2.0 * depth - 1.0, 1.0]));
+            for pixel in (bottom..top).flat_map(|y| y * SIZE + left..y * SIZE + right) {
+                expected[pixel as usize].draw(
+                    positions.len() as f32 - 1.0,
+                    depth,
+                    function,
+                    operations,
+                );
+            }
+        }
+        let (pixels, mut stencils) = (
+            canvas.draw(gl::QUADS, &positions),
+            vec![0u32; expected.len()],
+        );
+        canvas
+            .context
+            .read_pixels(
+                [0, 0, SIZE, SIZE],
+                (gl::STENCIL_INDEX, gl::UNSIGNED_INT),
+                &mut stencils,
+            )
+            .unwrap();
+        for (((centre, color), stencil), sample) in pixels.into_iter().zip(stencils).zip(expected) {
+            assert_eq!(
+                (color[0], stencil),
+                (sample.red, sample.stencil.into()),
+                "round {round} at {centre:?}"
+            );
+        }
+    }
+}

@@ -18,7 +18,13 @@ static DETECTED: LazyLock<Level> = LazyLock::new(|| {
     #[cfg(target_arch = "x86_64")]
     {
         use std::arch::is_x86_feature_detected as has;
-        if has!("avx2") && has!("fma") && has!("f16c") && has!("bmi1") && has!("bmi2") && has!("popcnt") {
+        if has!("avx2")
+            && has!("fma")
+            && has!("f16c")
+            && has!("bmi1")
+            && has!("bmi2")
+            && has!("popcnt")
+        {
             let wide = has!("avx512f") && has!("avx512dq") && has!("avx512bw") && has!("avx512vl");
             return if wide { Level::Avx512 } else { Level::Avx2 };
         }

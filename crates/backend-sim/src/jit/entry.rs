@@ -227,7 +227,7 @@ impl Function {
             #[inline(always)]
             |wave: &mut Wave, at: Waiting, waiting: &mut Vec<Waiting>| {
                 let number = if program.has_barrier {
-                    (at.wave * LANES + at.first_lane) / lanes
+                    (at.wave * LANES + at.first_lane) >> lanes.ilog2()
                 } else {
                     0
                 };
@@ -293,8 +293,10 @@ impl Function {
                 first_lane += lanes;
             }
         }
+        let mut resuming = Vec::new();
         while !waiting.is_empty() {
-            for at in std::mem::take(&mut waiting) {
+            std::mem::swap(&mut waiting, &mut resuming);
+            for at in resuming.drain(..) {
                 advance(&mut waves[at.wave], at, &mut waiting)?;
             }
         }

@@ -2,10 +2,10 @@
 
 use nir_core::Base;
 use nir_link::ColorOutput;
-use sim_runtime::{Encoding, Format, Row, Wave};
+use sim_runtime::{Encoding, Format, Row, Simd, Wave};
 
 use super::blend::Blender;
-use super::footprint::{Footprint, quad_mask, quad_of};
+use super::footprint::{Footprint, quad_of};
 use crate::pixels::codec::{self, Rows, with_texel_size};
 use crate::pixels::{HALF, Plane};
 use crate::state::Blend;
@@ -70,6 +70,18 @@ pub(crate) fn channel_sources(outputs: &[ColorOutput], buffer: u32, index: u32) 
     sources
 }
 
+/// Like `with_texel_size`, but only the common sizes are compiled for each set of instructions.
+macro_rules! with_common_sizes_in_line {
+    ($bytes:expr, $function:ident($($argument:expr),*)) => {
+        match $bytes {
+            4 => $function::<4>($($argument),*),
+            16 => $function::<16>($($argument),*),
+            bytes => Simd::BASELINE.run(|| with_texel_size!(bytes, $function($($argument),*))),
+        }
+    };
+}
+
+#[inline(always)]
 fn gather<const BYTES: usize>(
     plane: &mut Plane,
     footprint: Footprint,
@@ -82,7 +94,7 @@ fn gather<const BYTES: usize>(
         sample,
         mask,
         #[inline(always)]
-        move |index, words| {
+        move |index, _, words| {
             for (row, words) in packed.iter_mut().zip(words).take(BYTES.div_ceil(4)) {
                 row.0.as_chunks_mut().0[index] = words.to_array();
             }
@@ -91,6 +103,7 @@ fn gather<const BYTES: usize>(
     );
 }
 
+#[inline(always)]
 fn scatter<const BYTES: usize>(
     plane: &mut Plane,
     footprint: Footprint,
@@ -103,14 +116,11 @@ fn scatter<const BYTES: usize>(
         sample,
         mask,
         #[inline(always)]
-        move |index, old| {
+        move |index, live, old| {
             let word = |word: usize| quad_of(packed[word], index);
             let mut new = [word(0), word(1), word(2), word(3)];
-            if mask != u64::MAX {
-                let live = quad_mask(mask, index);
-                for (new, old) in new.iter_mut().zip(old) {
-                    *new = live.bitselect(*new, old);
-                }
+            for (new, old) in new.iter_mut().zip(old) {
+                *new = live.bitselect(*new, old);
             }
             Some(new)
         },
@@ -227,7 +237,10 @@ impl ColorStage {
             rest ^= mask;
             let mut result = colors;
             if reads {
-                with_texel_size!(format.bytes, gather(plane, footprint, sample, mask, stored));
+                with_common_sizes_in_line!(
+                    format.bytes,
+                    gather(plane, footprint, sample, mask, stored)
+                );
             }
             if let Some(blender) = &self.blend {
                 codec::decode(format, stored, destination);
@@ -248,7 +261,7 @@ impl ColorStage {
                 }
                 result = packed.each_ref();
             }
-            with_texel_size!(
+            with_common_sizes_in_line!(
                 format.bytes,
                 scatter(plane, footprint, sample, mask, result)
             );

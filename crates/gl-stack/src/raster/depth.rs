@@ -1,9 +1,9 @@
 //! The stencil and depth tests, a quad at a time.
 
-use sim_runtime::{Channel, Comparison, Encoding, LANES, Row};
+use sim_runtime::{Channel, Comparison, Encoding, LANES, Row, Simd};
 use wide::u32x4;
 
-use super::footprint::{Footprint, QuadWords, quad_mask, quad_of};
+use super::footprint::{Footprint, QuadWords, quad_of};
 use crate::gl::*;
 use crate::objects::Complete;
 use crate::pixels::Plane;
@@ -119,16 +119,20 @@ impl DepthStage {
         (depths, backs): (&Row, u16),
         mask: u64,
     ) -> u64 {
-        let test = match (plane.format.bytes, self.stencil.is_some()) {
-            (1, _) => Self::test_texels::<1, true>,
-            (2, _) => Self::test_texels::<2, false>,
-            (4, false) => Self::test_texels::<4, false>,
-            (4, true) => Self::test_texels::<4, true>,
-            _ => Self::test_texels::<8, true>,
-        };
-        test(self, plane, footprint, sample, (depths, backs), mask)
+        let given = (depths, backs);
+        match (plane.format.bytes, self.stencil.is_some()) {
+            (4, false) => Simd::preferred().run(
+                #[inline(always)]
+                || self.test_texels::<4, false>(plane, footprint, sample, given, mask),
+            ),
+            (1, _) => self.test_texels::<1, true>(plane, footprint, sample, given, mask),
+            (2, _) => self.test_texels::<2, false>(plane, footprint, sample, given, mask),
+            (4, true) => self.test_texels::<4, true>(plane, footprint, sample, given, mask),
+            _ => self.test_texels::<8, true>(plane, footprint, sample, given, mask),
+        }
     }
 
+    #[inline(always)]
     fn test_texels<const BYTES: usize, const MAY_HAVE_STENCIL: bool>(
         &self,
         plane: &mut Plane,
@@ -150,8 +154,8 @@ impl DepthStage {
             sample,
             mask,
             #[inline(always)]
-            move |index, mut words: QuadWords| {
-                let (new, live) = (quad_of(depths, index), quad_mask(mask, index));
+            move |index, live, mut words: QuadWords| {
+                let new = quad_of(depths, index);
                 let mut survivors = live & passes(function, new, words[0] & field);
                 if let Some((faces, offset)) = self.stencil.as_ref().filter(|_| MAY_HAVE_STENCIL) {
                     let (word, shift) = (&mut words[BYTES / 8], u32::from(offset % 32));

@@ -1,6 +1,6 @@
 //! Where the lanes of a wave lie in a plane, and how their texels are read and written.
 
-use sim_runtime::{Row, Simd};
+use sim_runtime::Row;
 use wide::u32x4;
 
 use super::coverage::{LANE_POSITIONS, QUAD_NUMBERS};
@@ -49,7 +49,7 @@ pub(super) fn quad_bits(mask: u64, index: usize) -> u8 {
 
 /// All ones in each lane of a quad that is in `mask`.
 #[inline(always)]
-pub(super) fn quad_mask(mask: u64, index: usize) -> u32x4 {
+fn quad_mask(mask: u64, index: usize) -> u32x4 {
     let own = u32x4::from_array([1, 2, 4, 8]);
     (u32x4::splat((mask >> (4 * index)) as u32) & own).simd_eq(own)
 }
@@ -140,7 +140,7 @@ impl Footprint<'_> {
         }
     }
 
-    /// Gives `change` the number and the texels of each quad that has a lane in `mask`, and stores
+    /// Gives `change` the number, the live lanes and the texels of each quad that has a lane in `mask`, and stores
     /// what it returns. It must keep the texels of the other lanes, which may hold anything.
     #[inline(always)]
     pub fn visit<const BYTES: usize>(
@@ -148,26 +148,7 @@ impl Footprint<'_> {
         plane: &mut Plane,
         sample: usize,
         mask: u64,
-        change: impl FnMut(usize, QuadWords) -> Option<QuadWords>,
-    ) {
-        // Only the common sizes repay code for each set of instructions.
-        if const { BYTES == 4 || BYTES == 16 } {
-            Simd::preferred().run(
-                #[inline(always)]
-                move || self.walk::<BYTES>(plane, sample, mask, change),
-            );
-        } else {
-            self.walk::<BYTES>(plane, sample, mask, change);
-        }
-    }
-
-    #[inline(always)]
-    fn walk<const BYTES: usize>(
-        self,
-        plane: &mut Plane,
-        sample: usize,
-        mask: u64,
-        mut change: impl FnMut(usize, QuadWords) -> Option<QuadWords>,
+        mut change: impl FnMut(usize, u32x4, QuadWords) -> Option<QuadWords>,
     ) {
         let Plane {
             ref mut bytes,
@@ -187,7 +168,7 @@ impl Footprint<'_> {
                     change_pairs::<BYTES>(
                         [&mut lower[pair.clone()], &mut upper[pair]],
                         #[inline(always)]
-                        |words| change((numbers[0] + number) % QUADS, words),
+                        |words| change((numbers[0] + number) % QUADS, !u32x4::ZERO, words),
                     );
                 }
             }
@@ -204,7 +185,7 @@ impl Footprint<'_> {
                 change_pairs::<BYTES>(
                     [&mut lower[..2 * BYTES], &mut upper[..2 * BYTES]],
                     #[inline(always)]
-                    |words| change(index, words),
+                    |words| change(index, quad_mask(mask, index), words),
                 );
                 continue;
             }
@@ -214,7 +195,9 @@ impl Footprint<'_> {
             for lane in live() {
                 old[lane].copy_from_slice(&bytes[places[lane]..][..BYTES]);
             }
-            if let Some(new) = change(index, to_words(old)).map(to_texels::<BYTES>) {
+            if let Some(new) =
+                change(index, quad_mask(mask, index), to_words(old)).map(to_texels::<BYTES>)
+            {
                 for lane in live() {
                     bytes[places[lane]..][..BYTES].copy_from_slice(&new[lane]);
                 }

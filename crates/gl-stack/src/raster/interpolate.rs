@@ -6,7 +6,7 @@
 use driver::CompiledStage;
 use nir_core::Interpolation;
 use nir_link::{SystemValue, Varying, WaveLayout};
-use sim_runtime::{Row, Wave};
+use sim_runtime::{LANES, Row, Wave};
 use wide::f32x4;
 
 use super::coverage::LANE_DISTANCES;
@@ -80,8 +80,8 @@ struct Run<'a, const N: usize> {
     /// The first lane.
     start: usize,
     /// Each lane's distance from the low corner of the bounds.
-    x: [f32; N],
-    y: [f32; N],
+    x: &'a [f32; N],
+    y: &'a [f32; N],
 }
 
 #[inline(always)]
@@ -180,18 +180,16 @@ impl Interpolator {
             Footprint::Block(first) => {
                 let primitive = &primitives[first.primitive as usize];
                 let (corner, shift) = (place.distance(first, primitive), self.shift(place));
-                let along = |axis: usize| {
-                    let mut row = LANE_DISTANCES[axis];
-                    for at in &mut row {
-                        *at += corner[axis] + shift[axis];
-                    }
-                    row
-                };
+                let (mut x, mut y) = ([0.0; LANES], [0.0; LANES]);
+                for (lane, (x, y)) in x.iter_mut().zip(&mut y).enumerate() {
+                    *x = LANE_DISTANCES[0][lane] + (corner[0] + shift[0]);
+                    *y = LANE_DISTANCES[1][lane] + (corner[1] + shift[1]);
+                }
                 let run = Run {
                     primitive,
                     start: 0,
-                    x: along(0),
-                    y: along(1),
+                    x: &x,
+                    y: &y,
                 };
                 return self.fill_run(&run, vertices, place, wave);
             }
@@ -207,59 +205,50 @@ impl Interpolator {
                 .count();
             let room = QUADS - start;
             start += if own > 4 && room >= 8 {
-                self.fill_run(
-                    &self.run::<32>(rest, primitive, place, start),
-                    vertices,
-                    place,
-                    wave,
-                );
+                self.fill_quads::<32>((rest, start), primitive, vertices, place, wave);
                 own
             } else if room >= 4 {
-                self.fill_run(
-                    &self.run::<16>(rest, primitive, place, start),
-                    vertices,
-                    place,
-                    wave,
-                );
+                self.fill_quads::<16>((rest, start), primitive, vertices, place, wave);
                 own.min(4)
             } else {
-                self.fill_run(
-                    &self.run::<4>(rest, primitive, place, start),
-                    vertices,
-                    place,
-                    wave,
-                );
+                self.fill_quads::<4>((rest, start), primitive, vertices, place, wave);
                 1
             };
         }
     }
 
-    /// The lanes of the first quads, the first of which has this number in its wave.
+    /// Fills `N` lanes for the first quads, the first of which has this number in its wave.
     #[inline(always)]
-    fn run<'a, const N: usize>(
+    fn fill_quads<const N: usize>(
         &self,
-        quads: &[Quad],
-        primitive: &'a Primitive,
+        (quads, number): (&[Quad], usize),
+        primitive: &Primitive,
+        vertices: &Vertices,
         place: &Place,
-        number: usize,
-    ) -> Run<'a, N> {
+        wave: &mut Wave,
+    ) {
         let [x, y] = self.shift(place);
         let (across, up) = (
             f32x4::from_array([x, x + 1.0, x, x + 1.0]),
             f32x4::from_array([y, y, y + 1.0, y + 1.0]),
         );
-        let mut run = Run {
-            primitive,
-            start: 4 * number,
-            x: [0.0; N],
-            y: [0.0; N],
-        };
+        let (mut x, mut y) = ([0.0; N], [0.0; N]);
         for index in 0..N / 4 {
             let [left, bottom] = place.distance(quads[index.min(quads.len() - 1)], primitive);
-            run.x.as_chunks_mut().0[index] = (across + left).to_array();
-            run.y.as_chunks_mut().0[index] = (up + bottom).to_array();
+            x.as_chunks_mut().0[index] = (across + left).to_array();
+            y.as_chunks_mut().0[index] = (up + bottom).to_array();
         }
-        run
+        self.fill_run(
+            &Run {
+                primitive,
+                start: 4 * number,
+                x: &x,
+                y: &y,
+            },
+            vertices,
+            place,
+            wave,
+        );
     }
 
     #[inline(always)]
@@ -273,8 +262,8 @@ impl Interpolator {
         let &Run {
             primitive,
             start,
-            ref x,
-            ref y,
+            x,
+            y,
         } = run;
         let (low, shift) = (primitive.bounds.low, self.shift(place));
         let [centre, y_sign, y_origin] = self.window;
@@ -323,8 +312,8 @@ impl Interpolator {
         let &Run {
             primitive,
             start,
-            ref x,
-            ref y,
+            x,
+            y,
         } = run;
         let (mut s, mut t) = ([0.0; N], [0.0; N]);
         for lane in 0..N {

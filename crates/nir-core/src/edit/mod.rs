@@ -120,6 +120,7 @@ impl<'a> Editor<'a> {
     }
 
     /// Puts the cursor before an instruction, and lets new ones inherit its position and freedoms.
+    #[inline]
     pub fn stand_in_for(&mut self, inst: Inst) {
         (self.cursor, self.position, self.freedoms) = (
             Cursor::Before(inst),

@@ -7,7 +7,9 @@ impl Editor<'_> {
     /// its turn. The editor [stands in for](Editor::stand_in_for) the one being visited.
     pub fn for_each_inst(&mut self, mut visit: impl FnMut(&mut Self, Inst)) {
         let mut insts = Vec::with_capacity(self.inst_capacity());
-        insts.extend(self.all_insts());
+        for block in self.blocks() {
+            insts.extend(self.insts(block));
+        }
         for inst in insts {
             if self.is_live(inst) {
                 self.stand_in_for(inst);

@@ -69,6 +69,7 @@ impl Function {
     }
 
     /// One of an instruction's operands.
+    #[inline]
     pub fn operand(&self, inst: Inst, index: usize) -> Use {
         debug_assert!(index < self[inst].operand_count as usize);
         Use::from_u32(self[inst].first_operand + index as u32)
@@ -98,8 +99,7 @@ impl Function {
         let UseData { value, detail, .. } = self.uses[operand];
         match self.user(operand) {
             User::Inst(inst) if self[inst].op.takes_swizzles() => {
-                let count = detail.iter().take_while(|&&c| c != UseData::UNREAD).count();
-                Swizzled::new(value, &detail[..count])
+                Swizzled::from_padded(value, detail)
             }
             _ => crate::IntoSource::into_source(value, self),
         }

@@ -7,6 +7,9 @@ use super::Emitter;
 use crate::error::Result;
 use crate::tree::{ExpressionId, Loop, Statement, StatementId};
 
+/// Each nests the rest of its loop's body one level deeper.
+const MAX_CONTINUES_AS_BRANCHES: u32 = 8;
+
 /// What `break` and `continue` refer to.
 #[derive(Clone, Copy)]
 pub(super) enum Enclosure {
@@ -36,13 +39,7 @@ impl Emitter<'_, '_> {
             }
             Statement::Compound(ref statements) => recurse(|| self.statements(statements))?,
             Statement::If(condition, then, otherwise) => {
-                let test = self.value(condition)?[0];
-                self.locate(self.node(condition).at)?;
-                let test = self.b.begin_if(test.source);
-                self.statement(then)?;
-                self.b.begin_else(test);
-                self.statements(otherwise.as_slice())?;
-                self.b.end(test);
+                self.branch(condition, [&[then], otherwise.as_slice()], Self::statements)?
             }
             Statement::Switch(selector, ref cases) => recurse(|| self.switch(selector, cases))?,
             Statement::Loop(parts) => self.repeat(parts)?,
@@ -89,12 +86,68 @@ impl Emitter<'_, '_> {
             self.leave_unless(parts.condition)?;
         }
         self.enclosures.push(Enclosure::Loop(parts));
-        self.statement(parts.body)?;
+        self.rest_of_iteration(&[parts.body], MAX_CONTINUES_AS_BRANCHES)?;
         self.enclosures.pop();
         if !self.b.follows_jump() {
             self.end_iteration(parts)?;
         }
         self.b.end(body);
+        Ok(())
+    }
+
+    /// The last statements of a loop's body. `if (c) { a; continue; } b` becomes `if (c) a else b`,
+    /// so that the loop has one step, and its counter can be analysed and stays uniform.
+    fn rest_of_iteration(&mut self, statements: &[StatementId], budget: u32) -> Result<()> {
+        for (index, &id) in statements.iter().enumerate() {
+            let rest = &statements[index + 1..];
+            match self.tree.statements[id] {
+                _ if self.b.follows_jump() => break,
+                Statement::Continue(_) => break,
+                Statement::Compound(ref inner) if rest.is_empty() => {
+                    return recurse(|| self.rest_of_iteration(inner, budget));
+                }
+                Statement::If(condition, then, otherwise)
+                    if budget > 0
+                        && (rest.is_empty()
+                            || (otherwise.is_none() && self.ends_in_continue(then))) =>
+                {
+                    let otherwise = if rest.is_empty() {
+                        otherwise.as_slice()
+                    } else {
+                        rest
+                    };
+                    return self.branch(condition, [&[then], otherwise], |this, branch| {
+                        this.rest_of_iteration(branch, budget - 1)
+                    });
+                }
+                _ => self.statement(id)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn ends_in_continue(&self, mut id: StatementId) -> bool {
+        while let Statement::Compound(inner) = &self.tree.statements[id]
+            && let Some(&last) = inner.last()
+        {
+            id = last;
+        }
+        matches!(self.tree.statements[id], Statement::Continue(_))
+    }
+
+    fn branch(
+        &mut self,
+        condition: ExpressionId,
+        [then, otherwise]: [&[StatementId]; 2],
+        emit: impl Fn(&mut Self, &[StatementId]) -> Result<()>,
+    ) -> Result<()> {
+        let test = self.value(condition)?[0];
+        self.locate(self.node(condition).at)?;
+        let test = self.b.begin_if(test.source);
+        emit(self, then)?;
+        self.b.begin_else(test);
+        emit(self, otherwise)?;
+        self.b.end(test);
         Ok(())
     }
 

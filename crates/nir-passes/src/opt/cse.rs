@@ -13,11 +13,12 @@ enum Key<'a> {
     Constant(u8, &'a [u64]),
     Phi(Block, Vec<(Block, Value)>),
     /// The commonest case, in a form that is quick to make and to hash.
-    Alu(AluOp, Shape, [Swizzled; 3]),
+    Alu(AluOp, Shape, Swizzled, Swizzled, Swizzled),
     /// The block is there for what depends on which lanes are executing.
     Other(Op, Shape, SmallVec<[Swizzled; 3]>, Option<Block>),
 }
 
+#[inline]
 fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
     let (op, shape) = (function[inst].op, function[inst].shape);
     let block = match op {
@@ -35,7 +36,7 @@ fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
             if op.is_commutative() && sources[0] > sources[1] {
                 sources.swap(0, 1);
             }
-            return Some(Key::Alu(op, shape, sources));
+            return Some(Key::Alu(op, shape, sources[0], sources[1], sources[2]));
         }
         _ if op.is_pure() => None,
         Op::Intrinsic(Intrinsic::Derivative(_)) => Some(function.block_of(inst)),

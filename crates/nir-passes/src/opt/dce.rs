@@ -5,7 +5,8 @@ use nir_core::{Editor, Inst};
 
 /// Marks what is needed, and removes the rest.
 pub fn opt_dce(editor: &mut Editor) {
-    let insts: Vec<Inst> = editor.all_insts().collect();
+    let mut insts: Vec<Inst> = Vec::with_capacity(editor.inst_capacity());
+    editor.all_insts().for_each(|inst| insts.push(inst));
     let mut pending: Vec<Inst> = insts
         .iter()
         .copied()
