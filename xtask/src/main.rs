@@ -4,6 +4,7 @@ mod bench;
 mod browser;
 mod clients;
 mod dist;
+mod faults;
 mod fuzz;
 mod piglit;
 mod soak;
@@ -36,6 +37,8 @@ enum Task {
     Spirv(spirv::Arguments),
     /// Compare the optimizer and the engines with the reference interpreter on random programs
     Soak(soak::Arguments),
+    /// Plant faults in a copy of the compiler, and check that the right stage is blamed for each
+    Faults,
     /// Fuzz the parsers with cargo-fuzz
     Fuzz(fuzz::Arguments),
     /// Open the HTML reports in headless Chromium, and check what they show
@@ -57,6 +60,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Spirv(arguments) => spirv::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
+        Task::Faults => faults::run(),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Browser => browser::run(),
         Task::Dist => dist::run(),
