@@ -7,7 +7,8 @@ use std::sync::{Mutex, PoisonError};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use nir_core::{Position, Shader, Space, float};
 use nir_float_check::{
-    Difference, Invented, Judgement, Run, Sample, Verdict, judge_engine, with_edge_values,
+    Difference, Invented, Judgement, Run, SPECIAL_SEEDS, Sample, Verdict, judge_engine,
+    with_edge_values,
 };
 use serde::Serialize;
 use sim_runtime::{Bindings, Fault, LANES, Wave};
@@ -17,7 +18,7 @@ use crate::{CompiledStage, History, Observer, Step, names};
 /// The quads of one draw that are checked.
 const QUADS: usize = 3;
 
-/// The sets of edge values that each stage is checked on.
+/// The sets of random edge values that each stage is checked on.
 const EDGE_SEEDS: u64 = 2;
 
 /// Once a stage's checks have run this many instructions, only its calls whose number is a power
@@ -104,9 +105,12 @@ impl FloatCheck {
             Invented::new(&history.original, seed).with_resources(|waves, bindings| {
                 let sample = history.sample(waves.to_vec(), bindings);
                 checker.check(&sample)?;
-                with_edge_values(&history.original, &sample, seed, |sample| {
-                    checker.check(sample)
-                })
+                checker.check_edges(&sample, seed)?;
+                if seed == 0 {
+                    checker.check_specials(&sample)
+                } else {
+                    Ok(())
+                }
             })
         })
     }
@@ -149,10 +153,9 @@ impl Observer for FloatCheck {
         };
         let sample = history.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
         checker.check(&sample)?;
-        for seed in (0..EDGE_SEEDS).filter(|_| progress.calls == 1) {
-            with_edge_values(&history.original, &sample, seed, |sample| {
-                checker.check(sample)
-            })?;
+        if progress.calls == 1 {
+            (0..EDGE_SEEDS).try_for_each(|seed| checker.check_edges(&sample, seed))?;
+            checker.check_specials(&sample)?;
         }
         progress.work += checker.work;
         Ok(())
@@ -168,6 +171,42 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    fn check_edges(&mut self, sample: &Sample, seed: u64) -> Result<(), Fault> {
+        with_edge_values(
+            &self.history.original,
+            sample,
+            SPECIAL_SEEDS + seed,
+            |sample| self.check(sample),
+        )
+    }
+
+    /// Gives each float NaN, -0 and their like in turn. That takes many sets, so the passes are
+    /// looked at only where the machine code differs from the source.
+    fn check_specials(&mut self, sample: &Sample) -> Result<(), Fault> {
+        let (history, original) = (self.history, &self.history.original);
+        let target = &history.context.target;
+        let small = history.sample(
+            Sample::choose(original.stage, &sample.waves, 1),
+            &sample.bindings,
+        );
+        (0..SPECIAL_SEEDS).try_for_each(|seed| {
+            with_edge_values(original, &small, seed, |sample| {
+                let Ok(run) = Run::new(original, target, sample) else {
+                    return Ok(());
+                };
+                let agrees = |stage: &CompiledStage| {
+                    judge_engine((original, &run), stage.engine(), target, sample).verdict
+                        < Verdict::Miscompile
+                };
+                if self.stage.is_some_and(agrees) {
+                    Ok(())
+                } else {
+                    self.check(sample)
+                }
+            })
+        })
+    }
+
     fn check(&mut self, sample: &Sample) -> Result<(), Fault> {
         let history = self.history;
         // A loop that never ends is for the real run to report.

@@ -157,6 +157,30 @@ fn set_input(waves: &mut [Wave], slot: &Slot, mut value: impl FnMut() -> u64) {
     }
 }
 
+/// The seeds of [`with_edge_values`] below this give each float each special value once.
+pub const SPECIAL_SEEDS: u64 = 10;
+
+/// What the float with this number is in the set of this seed, unless it is left to chance.
+fn special_value(seed: u64, number: usize, size: u8) -> Option<u64> {
+    let (infinity, half_unit) = (
+        float::exponent_mask(size),
+        1 << (float::mantissa_bits(size) - 1),
+    );
+    let specials = [
+        infinity | half_unit,
+        float::sign_bit(size),
+        half_unit + 1,
+        infinity,
+        infinity - 1,
+    ];
+    // Two seeds share the floats out, so that neighbours and like components of vectors differ.
+    let is_chosen = u64::from(number.count_ones()) % 2 == seed % 2;
+    specials
+        .get(seed as usize / 2)
+        .copied()
+        .filter(|_| is_chosen)
+}
+
 /// Shows `look` a sample whose float inputs and plain float uniforms are seeded values instead.
 /// `shader` must still have its variables.
 pub fn with_edge_values<R>(
@@ -174,18 +198,17 @@ pub fn with_edge_values<R>(
             .collect::<Vec<u32>>()
     };
     let uniforms = Buffer::from_words(&ranges.first().map(words).unwrap_or_default());
-    for slot in slots(shader)
+    for (number, slot) in slots(shader)
         .iter()
         .filter(|slot| slot.scalar.base == Base::Float)
+        .enumerate()
     {
         let size = slot.scalar.bits;
+        let special = special_value(seed, number, size);
+        let mut value = |rarity| special.unwrap_or_else(|| some_float(&mut random, size, rarity));
         match slot.mode {
-            Mode::Input => set_input(&mut waves, slot, || some_float(&mut random, size, 4)),
-            Mode::Uniform => {
-                uniforms
-                    .all()
-                    .store(slot.offset, size, some_float(&mut random, size, 8))
-            }
+            Mode::Input => set_input(&mut waves, slot, || value(4)),
+            Mode::Uniform => uniforms.all().store(slot.offset, size, value(8)),
             _ => {}
         }
     }
