@@ -135,8 +135,13 @@ impl Test {
                 _ => return Err(unknown()),
             }
         }
-        let requirements =
-            requirements.ok_or_else(|| source.error_at(0, "the file has no [require] section"))?;
+        let requirements = requirements.ok_or_else(|| match source.text.find("\r[") {
+            Some(offset) => source.error_at(
+                offset,
+                "this line ends in CR alone; save the file with LF or CRLF",
+            ),
+            None => source.error_at(0, "the file has no [require] section"),
+        })?;
         choose_language(&mut shaders, requirements.spirv);
         for (stage, values) in constants {
             let own = shaders.iter_mut().filter(|shader| shader.stage == stage);

@@ -34,10 +34,19 @@ pub struct Arguments {
     json: bool,
 }
 
+#[derive(Deserialize, PartialEq)]
+#[serde(rename_all = "lowercase")]
+enum Ending {
+    Pass,
+    Fail,
+    Skip,
+    Error,
+}
+
 #[derive(Deserialize)]
 struct Line {
     file: String,
-    result: String,
+    result: Ending,
     stats: Option<Stats>,
 }
 
@@ -76,7 +85,7 @@ fn read(path: &Path) -> anyhow::Result<BTreeMap<String, Stats>> {
         let blame = || format!("{} is not what `nirsim compile --json` prints", source.name);
         let line = line.with_context(blame)?;
         match line.stats {
-            _ if line.result != "pass" => {}
+            _ if line.result != Ending::Pass => {}
             None => bail!("{}: {} has no \"stats\"", blame(), line.file),
             Some(stats) => ensure!(
                 *all.entry(line.file.clone()).or_insert(stats) == stats,

@@ -48,6 +48,16 @@ fn errors_have_their_place() {
         .expect(2, &["c.shader_test:7:"]);
     folder.nirsim("opt i.nir").expect(2, &["i.nir:3:"]);
     folder.nirsim("report lines lines").expect(2, &["line 2"]);
+    folder
+        .write("odd", r#"{"file": "a", "result": "Pass"}"#)
+        .write(
+            "cr.shader_test",
+            format!("# Old.\n{GREEN}").replace('\n', "\r"),
+        );
+    folder
+        .nirsim("report odd odd")
+        .expect(2, &["`Pass`", "line 1"]);
+    folder.nirsim("run cr.shader_test").expect(2, &["CR alone"]);
 }
 
 #[test]
