@@ -357,7 +357,6 @@ impl Context {
     }
 
     /// The other `glFramebufferTexture*`. Those that take a texture's target, or a cube's face, pass it on.
-
     pub fn framebuffer_texture(
         &mut self,
         framebuffer: Object,
