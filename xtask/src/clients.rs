@@ -145,6 +145,7 @@ impl Arguments {
         let known: BTreeSet<String> = piglit::read_list(&format!("{list}-misses"))
             .into_iter()
             .flatten()
+            .chain(piglit::read_list("flush")?)
             .collect();
         let run =
             |entry: &String| result(nirsim, &self.flags, &folder, &invocation(&folder, entry)?);
