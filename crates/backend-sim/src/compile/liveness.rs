@@ -54,6 +54,8 @@ pub fn live_ranges(code: &Code, values: &Virtuals) -> LiveRanges {
                 && writer != Writer::Register
             {
                 life.end = life.end.max(last_break);
+                // A `break` in the first branch takes the value out of the loop, so it is needed there.
+                life.hole = life.hole.filter(|&((from, _), _)| last_break <= from);
                 life.add_to(&mut ranges[value], writer);
                 *life = Life {
                     start: Some(end),
