@@ -132,9 +132,13 @@ def threads(args: argparse.Namespace) -> None:
         print(f"{simd}: {one:.1f} ns per pixel on one thread, {two:.1f} on two: {one / two:.2f}")
 
 
-def cost(command: list[str | Path], environment: dict[str, str]) -> tuple[float, float]:
+def cost(
+    command: list[str | Path], environment: dict[str, str], errors: int | None = None
+) -> tuple[float, float]:
     """Run a command that must succeed, and return its CPU seconds and its peak in MiB."""
-    process = subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        command, env=os.environ | environment, stdout=subprocess.DEVNULL, stderr=errors
+    )
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
@@ -165,7 +169,9 @@ def piglit(args: argparse.Namespace) -> None:
     files = [folder / line for line in args.list.read_text().split()][:: args.every]
     own, _ = cost([args.build / "nirsim", "run", "--jobs", "1", *files], {})
     runner = [folder / "bin/shader_runner", *files, "-auto", "-fbo"]
-    peer = min(cost(runner, driver.environment)[0] for driver in peers(args.mesa))
+    # It names each file on standard error.
+    runs = [cost(runner, driver.environment, subprocess.DEVNULL) for driver in peers(args.mesa)]
+    peer, _ = min(runs)
     print(f"{len(files)} files: {own:.2f} s of CPU time, llvmpipe {peer:.2f} s: {peer / own:.1f}")
 
 
