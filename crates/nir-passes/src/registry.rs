@@ -47,6 +47,7 @@ impl Pass {
     /// shader is past a limit.
     pub fn run(&self, shader: &mut Shader, context: &mut Context) -> Result<bool, Diagnostic> {
         let revision = shader.revision();
+        shader.edit_each(ssa::unreachable::isolate_unreachable_blocks);
         (self.run)(shader, context)?;
         Ok(shader.revision() != revision)
     }

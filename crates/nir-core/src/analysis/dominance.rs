@@ -8,6 +8,7 @@ use crate::{Block, Graph};
 #[derive(Clone, Debug)]
 pub struct Dominance {
     nodes: SecondaryMap<Block, Node>,
+    reaches_all: bool,
 }
 
 /// In a preorder of the tree, a block's subtree is `start..start + size`. Unreachable blocks have size 0.
@@ -64,7 +65,13 @@ impl Dominance {
                 nodes[block].start += nodes[parent].start;
             }
         }
-        Self { nodes }
+        let reaches_all = nodes[graph.order()[0]].size as usize == graph.order().len();
+        Self { nodes, reaches_all }
+    }
+
+    /// Whether no block is unreachable.
+    pub fn reaches_all(&self) -> bool {
+        self.reaches_all
     }
 
     /// Whether some path leads from the entry to a block.

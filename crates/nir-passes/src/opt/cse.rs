@@ -67,10 +67,9 @@ pub fn opt_cse(editor: &mut Editor) {
             return;
         };
         let earlier = entry.get().1;
-        if editor
-            .dominance()
-            .dominates(editor.block_of(earlier), editor.block_of(inst))
-        {
+        let (dominance, block) = (editor.dominance(), editor.block_of(inst));
+        // Unreachable code must keep to its own values.
+        if dominance.is_reachable(block) && dominance.dominates(editor.block_of(earlier), block) {
             editor.restrict(earlier, editor[inst].freedoms);
             editor.replace(inst, earlier);
         } else {

@@ -30,8 +30,7 @@ fn is_inside(editor: &Editor, construct: Construct, inst: Inst) -> bool {
 
 fn hoist_from(editor: &mut Editor, construct: Construct) {
     let blocks = editor.siblings_from(editor.span(Region::Loop(construct)).first);
-    // What nothing reaches may use values that do not dominate the loop.
-    let blocks = blocks.filter(|&block| editor.dominance().is_reachable(block));
+
     let mut invariant = EntitySet::new();
     let mut worthwhile = Vec::new();
     for inst in blocks.flat_map(|block| editor.insts(block)) {

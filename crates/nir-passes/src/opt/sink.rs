@@ -11,6 +11,7 @@ pub fn opt_sink(editor: &mut Editor) {
     if editor.construct_after(editor.entry_block()).is_some() {
         for inst in editor.all_insts().collect::<Vec<_>>().into_iter().rev() {
             if editor[inst].op.is_pure()
+                && editor[inst].op != Op::Undef
                 && let Some(block) = destination(editor, inst)
             {
                 editor.move_to(inst, editor.after_phis(block));

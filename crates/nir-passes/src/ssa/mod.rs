@@ -6,4 +6,5 @@ mod promote;
 pub mod registers_to_ssa;
 pub mod rematerialize_derefs;
 pub mod repair_ssa;
+pub mod unreachable;
 pub mod vars_to_ssa;

@@ -23,7 +23,7 @@ pub fn rematerialize_derefs(editor: &mut Editor) {
         .for_each(|deref| editor.remove_if_unused(deref));
 }
 
-fn in_current_block(
+pub(super) fn in_current_block(
     editor: &mut Editor,
     deref: Value,
     copies: &mut HashMap<(Block, Value), Value>,

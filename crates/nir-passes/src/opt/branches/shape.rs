@@ -10,14 +10,7 @@ use crate::analysis::loops::own_jumps;
 use crate::flow::{branch, inner_first, is_empty};
 
 pub fn simplify_shapes(editor: &mut Editor) {
-    // Code that nothing reaches may use values of a sibling branch, so whatever holds such code
-    // must keep its order until `opt_dead_cf` has removed it.
-    let mut constructs = inner_first(editor);
-    let is_reached = |block| editor.dominance().is_reachable(block);
-    if !editor.blocks().all(is_reached) {
-        constructs.retain(|&construct| editor.blocks_within(construct).all(is_reached));
-    }
-    for construct in constructs {
+    for construct in inner_first(editor) {
         if editor.jump_of(editor[construct].before).is_some() {
             continue;
         }
