@@ -11,10 +11,8 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
         .next()
         .and_then(Stage::from_name)
         .unwrap_or(Stage::Fragment);
-    let options = GlslOptions {
-        default_version: words.next().and_then(|word| word.parse().ok()),
-        ..GlslOptions::default()
-    };
+    let mut options = GlslOptions::default();
+    options.default_version = words.next().and_then(|word| word.parse().ok());
     let main = if units.contains("main") {
         ""
     } else {

@@ -145,7 +145,6 @@ impl Arguments {
         let known: BTreeSet<String> = piglit::read_list(&format!("{list}-misses"))
             .into_iter()
             .flatten()
-            .chain(piglit::read_list("flush")?)
             .collect();
         let run =
             |entry: &String| result(nirsim, &self.flags, &folder, &invocation(&folder, entry)?);
@@ -155,20 +154,27 @@ impl Arguments {
             .zip(results)
             .filter(|(_, result)| result != "pass")
             .collect();
-        for (entry, result) in &misses {
+        let mut unexplained = 0;
+        for (entry, found) in &misses {
+            let flushing = ["--gpu".to_owned(), piglit::FLUSHING_GPU.to_owned()];
             let note = if known.contains(*entry) {
                 " (known)"
+            } else if piglit::needs_flush(entry)?
+                && result(nirsim, &flushing, &folder, &invocation(&folder, entry)?)? == "pass"
+            {
+                " (passes on a GPU that flushes subnormals)"
             } else {
+                unexplained += 1;
                 ""
             };
-            println!("{result}{note}: {entry}");
+            println!("{found}{note}: {entry}");
         }
         println!(
             "{list}: {} of {} pass",
             entries.len() - misses.len(),
             entries.len()
         );
-        Ok(misses.iter().filter(|miss| !known.contains(miss.0)).count())
+        Ok(unexplained)
     }
 
     fn build(&self) -> anyhow::Result<PathBuf> {

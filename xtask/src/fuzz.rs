@@ -67,7 +67,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
                 .args(["-timeout=30", "-rss_limit_mb=4096", "-print_final_stats=1"])
                 .arg(format!("-max_total_time={}", arguments.seconds)),
         )
-        .context("this needs `cargo install --locked cargo-fuzz`; a finding is in fuzz/artifacts")?;
+        .context(
+            "this needs `cargo install --locked cargo-fuzz`; a finding is in fuzz/artifacts",
+        )?;
     }
     Ok(())
 }

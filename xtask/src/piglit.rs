@@ -12,7 +12,7 @@ use crate::workspace::{self, text};
 /// How many paths go on one command line.
 const CHUNK: usize = 5000;
 
-const FLUSHING_GPU: &str = "ffma-none";
+pub const FLUSHING_GPU: &str = "ffma-none";
 
 #[derive(clap::Args)]
 pub struct Arguments {

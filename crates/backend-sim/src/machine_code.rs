@@ -20,16 +20,19 @@ impl MachineCode {
     }
 
     /// An interpreter of the instructions, for any CPU.
+    #[doc(hidden)]
     pub fn portable(&self) -> Box<dyn Executable> {
         Box::new(Portable::new(self.0.clone(), Simd::preferred()))
     }
 
     /// The instructions as code for the host, or [`MachineCode::portable`] if it lacks AVX2.
+    #[doc(hidden)]
     pub fn jit(&self) -> Box<dyn Executable> {
         self.jit_with(Simd::preferred())
     }
 
     /// Like [`MachineCode::jit`], with the given vector instructions.
+    #[doc(hidden)]
     pub fn jit_with(&self, simd: Simd) -> Box<dyn Executable> {
         #[cfg(target_arch = "x86_64")]
         if simd.has_avx2() {

@@ -107,6 +107,7 @@ impl Profile {
     }
 
     /// The profile that a stage is compiled and run with, if that is not this one.
+    #[doc(hidden)]
     pub fn variant_for(&self, stage: Stage) -> Option<Self> {
         (stage == Stage::Compute && self.compute_keeps_subnormals).then(|| {
             let mut variant = self.clone();
@@ -159,27 +160,15 @@ impl Profile {
                 message,
             )
         })?;
-        let File {
-            name,
-            description,
-            float16,
-            float32,
-            float64,
-            division,
-            mediump_is_16_bit,
-            ..
-        } = file;
+        let mut target = Target::IEEE;
+        (target.float16, target.float32, target.float64) =
+            (file.float16, file.float32, file.float64);
+        (target.division, target.mediump_is_16_bit) = (file.division, file.mediump_is_16_bit);
         Ok(Self {
+            name: file.name,
+            description: file.description,
+            target,
             compute_keeps_subnormals: file.compute_keeps_subnormals,
-            name,
-            description,
-            target: Target {
-                float16,
-                float32,
-                float64,
-                division,
-                mediump_is_16_bit,
-            },
             registers: file.registers.0,
             flags: file.flags.0,
         })

@@ -74,16 +74,23 @@ impl Compiler {
     }
 
     /// Checks one GLSL source. The GPU's profile decides whether `mediump` is 16-bit.
+    ///
+    /// ```
+    /// use driver::{Compiler, Error, Options, Source, Stage};
+    ///
+    /// let source = Source::new("typo.frag", "void main() {\n gl_FragColor = tint; }");
+    /// let result = Compiler::new(Options::default()).compile(Stage::Fragment, &source, &Default::default());
+    /// let Err(Error::Rejected(errors)) = result else { panic!("`tint` is not declared") };
+    /// assert_eq!(errors[0].location.as_ref().map(|place| place.line), Some(2));
+    /// ```
     pub fn compile(
         &self,
         stage: Stage,
         source: &Source,
         options: &GlslOptions,
     ) -> Result<ShaderObject, Error> {
-        let options = GlslOptions {
-            mediump_is_16_bit: self.options.profile.target.mediump_is_16_bit,
-            ..options.clone()
-        };
+        let mut options = options.clone();
+        options.mediump_is_16_bit = self.options.profile.target.mediump_is_16_bit;
         let unit = nir_glsl::compile(stage, source, &options).map_err(Error::Rejected)?;
         Ok(ShaderObject {
             stage,
@@ -126,6 +133,7 @@ impl Compiler {
 
     /// Compiles IR whose variables have their placements already, as a stage's
     /// [history](CompiledStage::history) holds it.
+    #[doc(hidden)]
     pub fn compile_linked(&self, shader: Shader) -> Result<CompiledStage, Error> {
         refuse_invalid(&shader)?;
         let compiler = self.for_stage(shader.stage);
@@ -133,6 +141,24 @@ impl Compiler {
     }
 
     /// Runs just these passes: once each, or with `repeat` until they change nothing more.
+    ///
+    /// ```
+    /// use driver::{Compiler, Options, Pass, Shader, Source};
+    ///
+    /// let text = "nir 1 fragment
+    ///     function @main() {
+    ///       %x: 32 = load_input.0
+    ///       %y: 32 = fdiv %x, %x
+    ///     }";
+    /// let shader = Shader::parse(&Source::new("unused.nir", text))?;
+    /// let pass = Pass::named("opt_dce").expect("it is built in");
+    /// let history = Compiler::new(Options::default()).run_passes(shader, &[pass], false)?;
+    /// for (before, step) in history.changes() {
+    ///     println!("{}:\n{}", step.pass.name, step.diff(before));
+    /// }
+    /// assert!(!history.last().to_string().contains("fdiv"));
+    /// # Ok::<(), driver::Error>(())
+    /// ```
     pub fn run_passes(
         &self,
         shader: Shader,

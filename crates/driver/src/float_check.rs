@@ -65,8 +65,25 @@ struct State {
     hasher: DefaultHashBuilder,
 }
 
-/// The float check, as an [observer](crate::Options::observer). A miscompile ends the draw with a
-/// [`Fault`] that names the pass and gives the inputs.
+/// Executes the IR before and after each pass, and tells a permitted change of a float from a
+/// miscompile. That gives an error which names the pass and the inputs.
+///
+/// ```
+/// use driver::{Compiler, FloatCheck, Options, Source, Stage};
+///
+/// let mut options = Options::default();
+/// options.keep_history = true;
+/// let compiler = Compiler::new(options);
+/// let text = "uniform vec4 a, b, c; void main() { gl_FragColor = a * b + c; }";
+/// let shader = compiler.compile(Stage::Fragment, &Source::new("a.frag", text), &Default::default())?;
+/// let program = compiler.link(&[&shader], &Default::default())?;
+///
+/// let check = FloatCheck::default();
+/// check.check_alone(&program.stages()[0])?;
+/// // Fusing the product into the sum has changed bits, as GLSL allows.
+/// assert!(check.tally().permitted > 0);
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 #[derive(Debug, Default)]
 pub struct FloatCheck(Mutex<State>);
 
@@ -76,12 +93,15 @@ impl FloatCheck {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).tally
     }
 
-    /// Checks a stage that nothing is going to run, on inputs that are made up. Its history must
-    /// have been kept.
+    /// Checks a stage that nothing is going to run, on inputs that are made up.
+    ///
+    /// # Panics
+    /// If it was compiled without [`Options::keep_history`](crate::Options::keep_history).
     pub fn check_alone(&self, stage: &CompiledStage) -> Result<(), Fault> {
-        stage
+        let history = stage
             .history()
-            .map_or(Ok(()), |history| self.check_invented(history, Some(stage)))
+            .expect("the float check needs `keep_history`");
+        self.check_invented(history, Some(stage))
     }
 
     /// Likewise, for passes after which no machine code was made.
@@ -105,12 +125,7 @@ impl FloatCheck {
             Invented::new(&history.original, seed).with_resources(|waves, bindings| {
                 let sample = history.sample(waves.to_vec(), bindings);
                 checker.check(&sample)?;
-                checker.check_edges(&sample, seed)?;
-                if seed == 0 {
-                    checker.check_specials(&sample)
-                } else {
-                    Ok(())
-                }
+                checker.check_variations(&sample, seed)
             })
         })
     }
@@ -154,8 +169,7 @@ impl Observer for FloatCheck {
         let sample = history.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
         checker.check(&sample)?;
         if progress.calls == 1 {
-            (0..EDGE_SEEDS).try_for_each(|seed| checker.check_edges(&sample, seed))?;
-            checker.check_specials(&sample)?;
+            (0..EDGE_SEEDS).try_for_each(|seed| checker.check_variations(&sample, seed))?;
         }
         progress.work += checker.work;
         Ok(())
@@ -171,13 +185,16 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
-    fn check_edges(&mut self, sample: &Sample, seed: u64) -> Result<(), Fault> {
-        with_edge_values(
-            &self.history.original,
-            sample,
-            SPECIAL_SEEDS + seed,
-            |sample| self.check(sample),
-        )
+    /// Checks with random edge values in place of the floats, and for the first seed with special ones too.
+    fn check_variations(&mut self, sample: &Sample, seed: u64) -> Result<(), Fault> {
+        let original = &self.history.original;
+        with_edge_values(original, sample, SPECIAL_SEEDS + seed, |sample| {
+            self.check(sample)
+        })?;
+        if seed == 0 {
+            self.check_specials(sample)?;
+        }
+        Ok(())
     }
 
     /// Gives each float NaN, -0 and their like in turn. That takes many sets, so the passes are

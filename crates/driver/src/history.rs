@@ -27,6 +27,7 @@ pub struct History {
     /// The IR before the first pass.
     pub original: Shader,
     /// What the passes were given. It has no notes.
+    #[doc(hidden)]
     pub context: Context,
     /// In order.
     pub steps: Vec<Step>,
@@ -42,6 +43,7 @@ impl History {
     }
 
     /// Some invocations, to be run on any of its versions.
+    #[doc(hidden)]
     pub fn sample<'a>(&'a self, waves: Vec<Wave>, bindings: &Bindings<'a>) -> Sample<'a> {
         let mut sample = Sample::new(waves, bindings);
         sample.unread_outputs = &self.context.unread_outputs;
@@ -49,6 +51,7 @@ impl History {
     }
 
     /// What a step makes of the IR before it if its rewrites from `bound` on are held back.
+    #[doc(hidden)]
     pub fn replay(&self, before: &Shader, step: &Step, bound: Position) -> Shader {
         let (mut shader, mut context) = (before.clone(), self.context.clone());
         context.bound = Some(bound);
@@ -59,6 +62,7 @@ impl History {
     }
 
     /// Judges a version by an earlier one and its run, and gives its own run if that ends.
+    #[doc(hidden)]
     pub fn judge(
         &self,
         before: (&Shader, &Run),
@@ -107,6 +111,7 @@ impl History {
 
 impl Step {
     /// The places of its notes, in order and each once.
+    #[doc(hidden)]
     pub fn positions(&self) -> Vec<Position> {
         let mut positions: Vec<Position> = self.notes.iter().map(|note| note.position).collect();
         positions.sort_unstable();

@@ -1,12 +1,26 @@
 //! The embeddable compiler: source and a GPU profile in; code, statistics and diagnostics out.
 //!
 //! It opens no file and prints nothing. What the debug modes have to say goes to the `log` crate.
+//!
+//! ```
+//! use driver::{Compiler, GlslOptions, LinkOptions, Options, Source, Stage};
+//!
+//! let compiler = Compiler::new(Options::default());
+//! let source = Source::new("tint.frag", "uniform vec4 a, b, c; void main() { gl_FragColor = a * b + c; }");
+//! let shader = compiler.compile(Stage::Fragment, &source, &GlslOptions::default())?;
+//! let program = compiler.link(&[&shader], &LinkOptions::default())?;
+//! let stage = &program.stages()[0];
+//! assert_eq!(stage.code().to_string().matches("ffma").count(), 4);
+//! println!("{} cycles", stage.stats().cycles);
+//! # Ok::<(), driver::Error>(())
+//! ```
+//!
+//! [`Compiler::run_passes`] runs chosen passes on IR, and [`FloatCheck`] judges what they did.
 
 mod compiler;
 mod error;
 mod float_check;
 mod history;
-pub mod names;
 mod options;
 mod pipeline;
 mod program;
@@ -19,11 +33,21 @@ pub use compiler::{Compiler, ShaderObject};
 pub use error::Error;
 pub use float_check::{FloatCheck, Tally};
 pub use history::{History, Step};
-pub use nir_core::{Diagnostic, Shader, Source, Stage};
-pub use nir_glsl::{Api, EXTENSIONS, Options as GlslOptions};
-pub use nir_link::{Interface, LinkOptions};
-pub use nir_passes::{Note, PASSES, Pass};
-pub use nir_spirv::{assemble as assemble_spirv, entry_points as spirv_entry_points};
+pub use nir_core::{Diagnostic, Location, Severity, Shader, Source, Stage};
+pub use nir_glsl::{Api, Options as GlslOptions};
+pub use nir_link::LinkOptions;
+pub use nir_passes::{Context, Note, PASSES, Pass};
+pub use nir_spirv::entry_points as spirv_entry_points;
 pub use options::{Engine, Options};
 pub use program::Program;
-pub use stage::{CompiledStage, Observer};
+pub use sim_runtime::Fault;
+pub use stage::CompiledStage;
+
+// What only nirsim's own crates need.
+#[doc(hidden)]
+pub mod names;
+#[doc(hidden)]
+pub use {
+    nir_glsl::EXTENSIONS, nir_link::Interface, nir_spirv::assemble as assemble_spirv,
+    stage::Observer,
+};

@@ -42,6 +42,17 @@ impl FromStr for Engine {
 }
 
 /// How to compile and run.
+///
+/// ```
+/// use driver::{Options, Profile};
+///
+/// let mut options = Options::default();
+/// options.profile = Profile::builtin("mobile").expect("it is built in");
+/// options.set_ffma("16")?;
+/// options.skip_pass("opt_licm")?;
+/// assert!(!options.profile.target.float32.ffma);
+/// # Ok::<(), driver::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Options {
@@ -62,8 +73,10 @@ pub struct Options {
     /// Keep the IR after each pass, as [`CompiledStage::history`](crate::CompiledStage::history).
     pub keep_history: bool,
     /// Give every fragment shader the input `gl_FragCoord`, so that an observer can tell pixels apart.
+    #[doc(hidden)]
     pub locate_pixels: bool,
     /// Sees all that is about to run, with its history. Draws then use one thread.
+    #[doc(hidden)]
     pub observer: Option<Arc<dyn Observer>>,
 }
 

@@ -15,6 +15,7 @@ pub struct Program {
 
 impl Program {
     /// Its attributes, uniforms, blocks and outputs, and where each lies.
+    #[doc(hidden)]
     pub fn interface(&self) -> &Interface {
         &self.interface
     }

@@ -122,6 +122,7 @@ impl CompiledStage {
     }
 
     /// The facts about the whole shader.
+    #[doc(hidden)]
     pub fn info(&self) -> &ShaderInfo {
         &self.shader.info
     }
@@ -147,11 +148,13 @@ impl CompiledStage {
     }
 
     /// Runs it on the chosen engine, in sight of the observer.
+    #[doc(hidden)]
     pub fn executable(&self) -> &dyn Executable {
         self
     }
 
     /// Runs it on the chosen engine, out of sight of the observer.
+    #[doc(hidden)]
     pub fn engine(&self) -> &dyn Executable {
         &**self.engine.get_or_init(|| match self.options.engine {
             Engine::Jit => self.code.jit(),
@@ -165,6 +168,7 @@ impl CompiledStage {
 
     /// Whether an input word must be filled in. An observer needs them all, as it runs the IR
     /// from before the optimizer too.
+    #[doc(hidden)]
     pub fn reads_input(&self, word: u16) -> bool {
         self.options.observer.is_some() || self.loads_input(word)
     }
@@ -175,16 +179,19 @@ impl CompiledStage {
     }
 
     /// Whether it needs whole quads.
+    #[doc(hidden)]
     pub fn takes_derivatives(&self) -> bool {
         self.behaviour.takes_derivatives
     }
 
     /// Whether it may drop a fragment.
+    #[doc(hidden)]
     pub fn discards(&self) -> bool {
         self.behaviour.discards
     }
 
     /// Whether it may write a storage buffer or an image.
+    #[doc(hidden)]
     pub fn writes_memory(&self) -> bool {
         self.behaviour.writes_memory
     }

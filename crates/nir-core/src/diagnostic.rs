@@ -73,6 +73,7 @@ impl Source {
 
 /// The place that a [`Diagnostic`] points at.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Location {
     /// The file's name.
     pub file: String,
@@ -86,6 +87,7 @@ pub struct Location {
 
 /// Whether a [`Diagnostic`] stops compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Severity {
     /// It does not.
     Warning,
@@ -95,6 +97,7 @@ pub enum Severity {
 
 /// A message about the user's input. It displays with the source line and a caret.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
     /// Error or warning.
     pub severity: Severity,

@@ -31,6 +31,7 @@ keyword_enum! {
 /// A GPU's traits at one float size.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
+#[non_exhaustive]
 pub struct FloatTraits {
     /// It has a multiply-add that rounds once.
     pub ffma: bool,
@@ -51,6 +52,7 @@ pub struct FloatTraits {
 
 /// The options that decide which bits a shader computes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Target {
     /// The traits at 16 bits.
     pub float16: FloatTraits,

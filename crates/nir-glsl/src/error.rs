@@ -29,11 +29,9 @@ impl Error {
     }
 
     pub fn locate(self, source: &Source, severity: Severity) -> Diagnostic {
-        let located = source.error_at_line(self.at.line, self.at.column.into(), self.message);
-        Diagnostic {
-            severity,
-            ..located
-        }
+        let mut located = source.error_at_line(self.at.line, self.at.column.into(), self.message);
+        located.severity = severity;
+        located
     }
 }
 

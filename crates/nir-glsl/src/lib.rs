@@ -48,12 +48,14 @@ pub enum Api {
 
 /// What a source's meaning depends on, beside its text.
 #[derive(Clone, Debug, Default)]
+#[non_exhaustive]
 pub struct Options {
     /// The kind of context.
     pub api: Api,
     /// The version of a source without `#version`, if not 110 (or 100 in OpenGL ES).
     pub default_version: Option<u16>,
     /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
+    #[doc(hidden)]
     pub mediump_is_16_bit: bool,
 }
 

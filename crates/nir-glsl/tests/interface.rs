@@ -4,10 +4,8 @@ use nir_core::{Shader, Source, Stage, Type};
 use nir_glsl::{Options, compile, link_stage};
 
 fn translate(stage: Stage, text: &str, mediump_is_16_bit: bool) -> Shader {
-    let options = Options {
-        mediump_is_16_bit,
-        ..Options::default()
-    };
+    let mut options = Options::default();
+    options.mediump_is_16_bit = mediump_is_16_bit;
     link_stage(&[&compile(stage, &Source::new("test", text), &options).unwrap()]).unwrap()
 }
 

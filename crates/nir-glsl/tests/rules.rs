@@ -14,11 +14,9 @@ fn judge(stage: Stage, version: u16, text: &str) -> Result<(), Vec<Diagnostic>> 
         "\nvoid main() {}"
     };
     for mediump_is_16_bit in [false, true] {
-        let options = Options {
-            default_version: Some(version),
-            mediump_is_16_bit,
-            ..Options::default()
-        };
+        let mut options = Options::default();
+        options.default_version = Some(version);
+        options.mediump_is_16_bit = mediump_is_16_bit;
         let text = format!("{text}{main}");
         let units = text
             .split("\n---\n")

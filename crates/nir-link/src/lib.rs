@@ -32,6 +32,7 @@ pub use types::type_name;
 
 /// What the API can say about a program before it is linked. A `layout` in the source wins.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct LinkOptions {
     /// Locations of vertex attributes, by name.
     pub attribute_locations: BTreeMap<String, u32>,
@@ -70,6 +71,7 @@ fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interf
             }
             Stage::Fragment => interface.fragment = Some(stages::place_fragment(shader, options)?),
             Stage::Compute => interface.compute = Some(stages::place_compute(shader)?),
+            other => return Err(format!("a {other} shader cannot be linked")),
         }
     }
     blocks::place(shaders, &mut interface.resources)?;

@@ -21,11 +21,13 @@ pub struct Context {
     /// The GPU that the code is for.
     pub target: Target,
     /// The output words that the next stage never reads.
+    #[doc(hidden)]
     pub unread_outputs: Vec<u16>,
     /// The rewrites that [`Context::permit`] has let through.
     pub notes: Vec<Note>,
     /// Rewrites of operations from this position on are held back. Running a pass again with a
     /// rising bound shows which of its rewrites moves a result.
+    #[doc(hidden)]
     pub bound: Option<Position>,
 }
 

@@ -45,11 +45,9 @@ impl Test {
     }
 
     pub(crate) fn compile(&self, compiler: &Compiler) -> Result<Vec<ShaderObject>, driver::Error> {
-        let options = GlslOptions {
-            api: self.requirements.api,
-            default_version: self.requirements.glsl_version,
-            ..GlslOptions::default()
-        };
+        let mut options = GlslOptions::default();
+        options.api = self.requirements.api;
+        options.default_version = self.requirements.glsl_version;
         let compile = |shader: &ShaderSource| match &shader.specializations {
             Some(constants) => compiler.compile_spirv(
                 shader.stage,

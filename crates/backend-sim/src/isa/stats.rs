@@ -7,6 +7,7 @@ use super::{Instruction, Operation, Place, Program};
 
 /// Static counts, in which every instruction counts once, however often it runs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
 pub struct Stats {
     /// Machine instructions, moves and control flow included.
     pub instructions: u64,

@@ -75,10 +75,8 @@ impl Context {
             format!("{} shader {name}", shader.stage),
             shader.source.clone(),
         );
-        let options = GlslOptions {
-            api: self.api,
-            ..GlslOptions::default()
-        };
+        let mut options = GlslOptions::default();
+        options.api = self.api;
         let result = self.compiler.compile(shader.stage, &source, &options);
         shader.finish(result);
         Ok(())

@@ -157,15 +157,6 @@ impl Function {
         })
     }
 
-    /// The innermost loop around a block.
-    pub fn enclosing_loop(&self, block: Block) -> Option<Construct> {
-        self.enclosing_regions(block)
-            .find_map(|region| match region {
-                Region::Loop(construct) => Some(construct),
-                _ => None,
-            })
-    }
-
     /// The next block in program order: an `if`'s branches come between its neighbours.
     #[inline]
     pub fn next_block(&self, block: Block) -> Option<Block> {

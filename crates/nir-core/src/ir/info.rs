@@ -5,6 +5,7 @@ use crate::keyword::keyword_enum;
 
 keyword_enum! {
     /// A programmable stage.
+    #[non_exhaustive]
     Stage {
         Vertex = "vertex",
         Fragment = "fragment",

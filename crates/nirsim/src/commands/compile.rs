@@ -126,10 +126,8 @@ impl Arguments {
                 compiler.compile(stage, &files::read_source(path)?, &GlslOptions::default())?
             }
         };
-        let alone = LinkOptions {
-            separable: true,
-            ..LinkOptions::default()
-        };
+        let mut alone = LinkOptions::default();
+        alone.separable = true;
         show(
             compiler.link(&[&object], &alone)?.stages(),
             object.warnings(),

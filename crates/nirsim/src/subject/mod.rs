@@ -79,10 +79,8 @@ impl SubjectFlags {
         options.skip_pass("all")?;
         let compiler = Compiler::new(options);
         let object = compiler.compile(stage, &file, &GlslOptions::default())?;
-        let alone = LinkOptions {
-            separable: true,
-            ..LinkOptions::default()
-        };
+        let mut alone = LinkOptions::default();
+        alone.separable = true;
         let program = compiler.link(&[&object], &alone)?;
         let interface = program.interface();
 

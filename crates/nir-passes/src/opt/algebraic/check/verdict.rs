@@ -10,10 +10,8 @@ use super::instance::Instance;
 
 /// IEEE arithmetic, then all else that a profile can change, and last flushing.
 fn targets() -> [Target; 3] {
-    let mut other = Target {
-        division: Division::Reciprocal,
-        ..Target::IEEE.with_ffma(&[])
-    };
+    let mut other = Target::IEEE.with_ffma(&[]);
+    other.division = Division::Reciprocal;
     other.float32.native_flrp = Some(FlrpFormula::Fast);
     let mut flushing = Target::IEEE;
     for traits in [
