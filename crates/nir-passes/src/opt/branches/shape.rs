@@ -1,6 +1,6 @@
 //! Brings `if`s and loops into their plainest shape.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use nir_core::{
     AluOp, Block, Construct, ConstructKind, Cursor, Editor, Inst, Jump, Op, Region, Shape, Use,
     Value,
@@ -10,7 +10,15 @@ use crate::analysis::loops::own_jumps;
 use crate::flow::{branch, inner_first, is_empty};
 
 pub fn simplify_shapes(editor: &mut Editor) {
-    for construct in inner_first(editor) {
+    let constructs = inner_first(editor);
+    // If one branch never reaches its end, the other's values are used after the `if` without a phi.
+    let is_one_way = |&construct: &Construct| {
+        editor
+            .regions(construct)
+            .any(|region| !editor.dominance().is_reachable(editor.span(region).last))
+    };
+    let one_way: HashSet<Construct> = constructs.iter().copied().filter(is_one_way).collect();
+    for construct in constructs {
         if editor.jump_of(editor[construct].before).is_some() {
             continue;
         }
@@ -20,7 +28,7 @@ pub fn simplify_shapes(editor: &mut Editor) {
         } else {
             drop_negation(editor, construct);
             if !lift_other_branch(editor, construct) {
-                merge_into_previous(editor, construct);
+                merge_into_previous(editor, construct, &one_way);
             }
         }
     }
@@ -65,7 +73,7 @@ fn lift_other_branch(editor: &mut Editor, construct: Construct) -> bool {
 }
 
 /// `if c { a } else { b } if c { d } else { e }` is `if c { a d } else { b e }`.
-fn merge_into_previous(editor: &mut Editor, second: Construct) {
+fn merge_into_previous(editor: &mut Editor, second: Construct, one_way: &HashSet<Construct>) {
     let between = editor[second].before;
     let Some(first) = editor.construct_before(between) else {
         return;
@@ -74,7 +82,7 @@ fn merge_into_previous(editor: &mut Editor, second: Construct) {
         [true, false].map(|truth| editor.span(branch(construct, truth)).last)
     };
     let is_mergeable = editor.condition(first) == editor.condition(second)
-        && editor.after_phis(between) == Cursor::End(between)
+        && editor.after_phis(between) == Cursor::End(between) && !one_way.contains(&first) && !one_way.contains(&second)
         && [first, second]
             .iter()
             .flat_map(|&construct| ends(editor, construct))
