@@ -1,6 +1,7 @@
 //! Source texts, positions in them, and messages that point at them.
 
 use std::fmt;
+use std::ops::Range;
 
 use annotate_snippets::{Level, Renderer, Snippet};
 
@@ -85,6 +86,29 @@ pub struct Location {
     pub text: String,
 }
 
+impl Location {
+    /// The line as it is shown, and the bytes of the character that the caret points at.
+    fn excerpt(&self) -> (String, Range<usize>) {
+        let plain = |c: char| {
+            if c.is_control() || c.is_whitespace() {
+                ' '
+            } else {
+                c
+            }
+        };
+        // The last space gives the caret something to point at when the line ends too early.
+        let line: String = self.text.chars().map(plain).chain([' ']).collect();
+        // The renderer cuts the indentation off a long line, and cannot point into that.
+        let indentation = line.find(|c| c != ' ').unwrap_or(0);
+        let caret = line
+            .char_indices()
+            .take((self.column as usize).max(indentation + 1))
+            .last();
+        let span = caret.map_or(0..0, |(start, c)| start..start + c.len_utf8());
+        (line, span)
+    }
+}
+
 /// Whether a [`Diagnostic`] stops compilation.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -127,10 +151,8 @@ impl fmt::Display for Diagnostic {
         let mut message = level.title(&self.message);
         let line;
         if let Some(at) = &self.location {
-            // The space gives the caret something to point at when the line ends too early.
-            line = format!("{} ", at.text);
-            let column = line.char_indices().take(at.column.max(1) as usize).last();
-            let span = column.map_or(0..0, |(start, c)| start..start + c.len_utf8());
+            let span;
+            (line, span) = at.excerpt();
             let snippet = Snippet::source(&line)
                 .line_start(at.line as usize)
                 .origin(&at.file);
@@ -141,3 +163,36 @@ impl fmt::Display for Diagnostic {
 }
 
 impl std::error::Error for Diagnostic {}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn any_place_in_any_line_can_be_shown() {
+        for filler in [" ", "\t", "\r", "\u{1b}", "\u{3000}", "\u{301}", "é", "漢"] {
+            for middle in ["", "x"] {
+                let text = [filler.repeat(40), filler.repeat(200)].join(middle);
+                let source = Source::new("a", &*text);
+                for offset in 0..=text.len() {
+                    let shown = source.error_at(offset, "wrong").to_string();
+                    assert!(
+                        shown.contains("--> a:1:") && !shown.contains(['\u{1b}', '\r']),
+                        "{shown}"
+                    );
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_caret_is_under_its_character_after_tabs() {
+        let shown = Source::new("a", "\t\tx =\ty;")
+            .error_at(6, "wrong")
+            .to_string();
+        assert!(
+            shown.contains("a:1:7") && shown.contains("|   x = y; \n  |       ^"),
+            "{shown}"
+        );
+    }
+}
