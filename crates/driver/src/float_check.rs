@@ -25,6 +25,10 @@ const EDGE_SEEDS: u64 = 2;
 /// of two are checked. The cost of a long test then grows with its logarithm.
 const WORK_BUDGET: u64 = 20_000;
 
+/// About the most instructions that one version may run on a draw's sample. The interpreter is far
+/// slower than the engines, so the draw's own step budget would not stop an endless loop in time.
+const MAX_INTERPRETED: u64 = 1 << 24;
+
 /// How often each verdict was given. One is given for each step on each set of inputs.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
 #[non_exhaustive]
@@ -166,7 +170,13 @@ impl Observer for FloatCheck {
             tally,
             work: 0,
         };
-        let sample = history.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
+        let mut sample = history.sample(Sample::choose(stage.stage(), waves, QUADS), bindings);
+        let length = stage.stats().instructions.max(1) * sample.waves.len() as u64;
+        sample.bindings.step_budget = bindings.step_budget.min(MAX_INTERPRETED / length);
+        if Run::new(&history.original, &history.context.target, &sample).is_err() {
+            checker.tally.count(Verdict::Inconclusive);
+            return Ok(());
+        }
         checker.check(&sample)?;
         if progress.calls == 1 {
             (0..EDGE_SEEDS).try_for_each(|seed| checker.check_variations(&sample, seed))?;

@@ -68,7 +68,8 @@ pub struct Options {
     pub skip: Vec<&'static Pass>,
     /// The threads that one draw or dispatch may use. 0 means one for each core.
     pub jobs: usize,
-    /// The loop iterations after which a shader is stopped.
+    /// The steps after which a shader is stopped. An iteration of a loop takes one for every 128
+    /// cycles of its body.
     pub step_budget: u64,
     /// Keep the IR after each pass, as [`CompiledStage::history`](crate::CompiledStage::history).
     pub keep_history: bool,

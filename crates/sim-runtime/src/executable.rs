@@ -35,7 +35,8 @@ pub struct Bindings<'a> {
     pub textures: &'a [TextureUnit<'a>],
     /// By an image's handle.
     pub images: &'a [Option<ImageView<'a>>],
-    /// How often lanes that run together may go round loops before they are stopped.
+    /// The steps that lanes which run together may spend on loops. An iteration takes one, or in
+    /// machine code more if the body is long.
     pub step_budget: u64,
 }
 
@@ -70,7 +71,7 @@ impl<'a> Bindings<'a> {
 pub enum Fault {
     /// It went round its loops more often than [`Bindings::step_budget`] allows.
     #[error(
-        "the loop at line {} was still running after the step budget of {budget} iterations",
+        "the loop at line {} was still running after the step budget of {budget} steps",
         position.line
     )]
     StepBudget {

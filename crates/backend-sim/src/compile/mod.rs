@@ -93,6 +93,7 @@ fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode
     }
     let (input_rows, output_rows) = rows_named(&code);
     Ok(MachineCode(Arc::new(Program {
+        step_costs: crate::isa::step_costs(&code, lanes.div_ceil(LANES as u64)),
         code,
         target: profile.target,
         usage,

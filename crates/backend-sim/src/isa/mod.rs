@@ -6,11 +6,13 @@
 mod disassemble;
 mod operand;
 mod stats;
+mod steps;
 
 use nir_core::{AluOp, AtomicOp, Derivative, Position, Space, Target, Texture};
 pub use operand::{Operand, Place, Virtual};
 use sim_runtime::{Buffer, Wave};
 pub use stats::Stats;
+pub use steps::step_costs;
 
 /// What an instruction does. Sources are in the order of the IR's operands, one for each component.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,7 +43,7 @@ pub enum Operation {
     Else,
     EndIf,
     Loop,
-    /// The lanes that have not left go round again, at the cost of one step.
+    /// The lanes that have not left go round again, at a cost in steps.
     EndLoop,
     Break,
     Continue,
@@ -256,6 +258,8 @@ pub struct Program {
     pub input_rows: usize,
     pub output_rows: usize,
     pub has_barrier: bool,
+    /// By instruction; see [`step_costs`].
+    pub step_costs: Vec<u32>,
 }
 
 impl Program {

@@ -30,7 +30,7 @@ impl Program {
     }
 }
 
-fn cycles(instruction: Instruction) -> u64 {
+pub(super) fn cycles(instruction: Instruction) -> u64 {
     let own = match instruction.operation {
         Operation::Alu { op, .. } => {
             let wide = instruction.operands().any(|operand| operand.bits == 64);

@@ -50,8 +50,14 @@ impl Flow {
     }
 
     /// Runs a control-flow instruction whose region, if it opens one, ends at `end`.
-    /// It gives `None` if the step budget is spent.
-    pub fn step(&mut self, operation: Operation, condition: u64, end: usize) -> Option<()> {
+    /// It gives `None` if a loop is to go round, and the step budget has less than `cost` left.
+    pub fn step(
+        &mut self,
+        operation: Operation,
+        condition: u64,
+        end: usize,
+        cost: u64,
+    ) -> Option<()> {
         let lanes = std::mem::take(&mut self.executing);
         let position = match operation {
             Operation::Else | Operation::EndIf => self.stack.len() - 1,
@@ -132,7 +138,7 @@ impl Flow {
                     (self.executing, self.innermost) = (*left, *outer);
                     self.stack.pop();
                 } else {
-                    self.steps_left = self.steps_left.checked_sub(1)?;
+                    self.steps_left = self.steps_left.checked_sub(cost)?;
                     self.next = *top;
                 }
             }

@@ -48,7 +48,8 @@ impl Portable {
                         .sources
                         .first()
                         .map_or(0, |&flag| context.true_lanes(flag));
-                    flow.step(operation, condition, self.region_ends[index] as usize)
+                    let (end, cost) = (self.region_ends[index], self.program.step_costs[index]);
+                    flow.step(operation, condition, end as usize, cost.into())
                         .ok_or(Fault::StepBudget {
                             position: instruction.position,
                             budget: context.resources.bindings.step_budget,

@@ -66,10 +66,55 @@ fn the_step_budget_stops_a_loop_and_names_it() {
     });
     let message = |budget| {
         Some(format!(
-            "the loop at line 7 was still running after the step budget of {budget} iterations"
+            "the loop at line 7 was still running after the step budget of {budget} steps"
         ))
     };
     assert_eq!(lines, [message(0), message(62), None]);
+}
+
+#[test]
+fn a_long_body_and_a_barrier_cost_more_steps() {
+    // The least budget with which machine code goes round 10 times.
+    let needed = |head: &str, sines: usize, barrier: &str| {
+        let chain: String = (0..sines)
+            .map(|n| format!("%s{}: 32 = fsin %s{n}  ", n + 1))
+            .collect();
+        let body = format!(
+            "entry: %zero: 32 = const 0  %one: 32 = const 1  %ten: 32 = const 10
+            loop {{
+                %s0: 32 = phi entry: %zero, bottom: %next
+                %done: 1 = uge %s0, %ten
+                if %done {{ break }}
+                bottom: {chain} {barrier}
+                store.shared %zero, %s{sines}
+                %next: 32 = iadd %s0, %one
+            }}"
+        );
+        let code = backend_sim::compile(&parse(head, &body), &Profile::default()).unwrap();
+        let budgets: Vec<_> = (0..10_000).collect();
+        let [portable, jit] = [code.portable(), code.jit()].map(|engine| {
+            budgets.partition_point(|&step_budget| {
+                let bindings = Bindings {
+                    step_budget,
+                    ..Bindings::default()
+                };
+                engine
+                    .run(
+                        &mut [wave(0, 0, |_, _| 0)],
+                        &bindings,
+                        &mut Workspace::default(),
+                    )
+                    .is_err()
+            })
+        });
+        assert_eq!(portable, jit);
+        jit
+    };
+    let head = r#"compute {"shared_bytes": 4, "workgroup_size": [1024, 1, 1]}"#;
+    assert_eq!(needed(head, 1, ""), 10);
+    // A sine takes 4 cycles.
+    assert_eq!(needed(head, 320, ""), 11 * 10);
+    assert!(needed(head, 320, "barrier") > 16 * 10 * 10);
 }
 
 #[test]

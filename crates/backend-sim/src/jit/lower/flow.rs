@@ -272,7 +272,8 @@ impl Lowerer<'_> {
         if open.continued.is_some() || self.divergence.discards {
             self.b.effect(Op::JumpIfNone(open.exit), &[mask]);
         }
-        self.b.effect(Op::Step(index as u32), &[]);
+        let cost = self.program.step_costs[index];
+        self.b.effect(Op::Step(index as u32, cost), &[]);
         self.b.effect(Op::Jump(open.top), &[]);
         self.b.effect(Op::EndLoop, &[]);
         self.b.effect(Op::Label(open.exit), &[]);

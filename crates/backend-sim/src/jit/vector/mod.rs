@@ -144,8 +144,8 @@ pub enum Op {
     /// `(mask)`, of which only the signs count.
     JumpIfNone(Label),
     JumpIfAny(Label),
-    /// Takes a step of the budget, for the loop that ends at this machine instruction.
-    Step(u32),
+    /// For the loop that ends at this machine instruction, takes so many steps of the budget.
+    Step(u32, u32),
     /// Leaves the code, which goes on from here when it is entered again.
     Barrier,
 }

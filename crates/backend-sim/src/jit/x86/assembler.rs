@@ -214,10 +214,10 @@ impl Assembler {
         self.bytes.push(count);
     }
 
-    /// Subtracts 1, and sets the borrow flag if that wraps.
-    pub fn count_down(&mut self, register: u8) {
-        self.scalar(Scalar(true, &[0x83]), 5, Rm::Register(register));
-        self.bytes.push(1);
+    /// Subtracts a number below 2^31, and sets the borrow flag if that wraps.
+    pub fn count_down(&mut self, register: u8, by: u32) {
+        self.scalar(Scalar(true, &[0x81]), 5, Rm::Register(register));
+        self.put(&by.to_le_bytes());
     }
 
     pub fn set(&mut self, register: u8, value: u64) {

@@ -147,8 +147,8 @@ impl Emitter<'_> {
             (Op::Jump(_), _) => {}
             (Op::JumpIfNone(label), Some(mask)) => self.branch(When::Zero, mask, label),
             (Op::JumpIfAny(label), Some(mask)) => self.branch(When::NotZero, mask, label),
-            (Op::Step(instruction), _) => {
-                self.assembler().count_down(STEPS);
+            (Op::Step(instruction, cost), _) => {
+                self.assembler().count_down(STEPS, cost);
                 let end = self.assembler().jump(When::Borrow);
                 self.control
                     .exits
