@@ -4,6 +4,7 @@
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -11,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
+import extremes
 import scaled_shader
 
 HERE = Path(__file__).parent
@@ -163,6 +165,36 @@ def growth(args: argparse.Namespace) -> None:
             print(f"| {shape} | {size} | {times} | {memory:.0f} |", flush=True)
 
 
+def ending(command: list[str | Path]) -> tuple[float, float, str]:
+    """Run a command that may refuse, and return its CPU seconds, its MiB and its first error."""
+    with tempfile.TemporaryFile("w+", errors="replace") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output)
+        _, status, usage = os.wait4(process.pid, 0)
+        process.returncode = os.waitstatus_to_exitcode(status)
+        output.seek(0)
+        errors = re.findall(r"(?:error|GL_[A-Z_]+): (.*)", output.read())
+    if process.returncode < 0:
+        sys.exit(f"{command} ended with signal {-process.returncode}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024, "".join(errors[:1])
+
+
+def limits(args: argparse.Namespace) -> None:
+    """Shaders at and past the limits: through the driver alone, a test file, and a GL client."""
+    nirsim = args.build / "nirsim"
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "extreme.shader_test"
+        for name in args.cases or extremes.CASES:
+            path.write_text(extremes.CASES[name]().shader_test())
+            ways: dict[str, list[str | Path]] = {
+                "compile": ["compile", "--emit", "stats", path],
+                "run": ["run", "--jobs", "1", path],
+                "GL": ["exec", "--jobs", "1", "--", sys.executable, extremes.__file__, name],
+            }
+            for way, arguments in ways.items():
+                seconds, memory, error = ending([nirsim, *arguments])
+                print(f"{name:25} {way:7} {seconds:5.1f} s {memory:5.0f} MiB  {error}", flush=True)
+
+
 def piglit(args: argparse.Namespace) -> None:
     """A list of piglit's tests, each driver given all the files in one process."""
     folder = Path(os.environ["PIGLIT"])
@@ -188,11 +220,12 @@ def main() -> None:
     parser.set_defaults(run=frames, shaders=[])
     commands = parser.add_subparsers()
     parsers = {}
-    for run in (frames, threads, growth, piglit):
+    for run in (frames, threads, growth, limits, piglit):
         parsers[run] = commands.add_parser(run.__name__, help=run.__doc__)
         parsers[run].set_defaults(run=run)
     parsers[frames].add_argument("shaders", type=Path, nargs="*")
     parsers[growth].add_argument("shapes", nargs="*")
+    parsers[limits].add_argument("cases", nargs="*")
     parsers[piglit].add_argument(
         "list", type=Path, nargs="?", default=FIRST_LIST, help="the files to run, one on each line"
     )
