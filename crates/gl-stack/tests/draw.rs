@@ -418,3 +418,57 @@ fn overlapping_rectangles_are_tested_and_blended_in_order() {
         }
     }
 }
+
+#[test]
+fn blending_into_bytes_gives_the_nearest_byte() {
+    let mut random = SmallRng::seed_from_u64(4);
+    let mut canvas = Canvas::new(9, 1, "clip.x + 0.5, clip.y + 0.5, 0.3, clip.x + clip.y");
+    let screen = [[-1.0, -1.0], [3.0, -1.0], [-1.0, 3.0]].map(|[x, y]| [x, y, 0.0, 1.0]);
+    let window = Surface::new([9; 2], gl::RGBA8, None).unwrap();
+    canvas.context.set_surfaces(Some(&window), Some(&window));
+    let constant = [0.9, 0.1, 0.5, 0.7];
+    canvas.context.blend_color(constant);
+    for _ in 0..200 {
+        let stored = [(); 4].map(|()| f32::from(random.random::<u8>()) / 255.0);
+        let factors = |source: [f32; 4], channel: usize| {
+            [
+                (gl::ZERO, 0.0),
+                (gl::ONE, 1.0),
+                (gl::SRC_ALPHA, source[3]),
+                (gl::ONE_MINUS_SRC_ALPHA, 1.0 - source[3]),
+                (gl::ONE_MINUS_CONSTANT_COLOR, 1.0 - constant[channel]),
+                (gl::DST_COLOR, stored[channel]),
+            ]
+        };
+        let equations = [
+            (gl::FUNC_ADD, 1.0, 1.0),
+            (gl::FUNC_SUBTRACT, 1.0, -1.0),
+            (gl::FUNC_REVERSE_SUBTRACT, -1.0, 1.0),
+        ];
+        // Each is chosen for the colour and for alpha.
+        let [new, old, equation] = [6, 6, 3].map(|n| [(); 2].map(|()| random.random_range(0..n)));
+        let name = |index: usize| factors([0.0; 4], 0)[index].0;
+        let context = &mut canvas.context;
+        context.clear_color(stored);
+        context
+            .blend_func(None, new.map(name), old.map(name))
+            .unwrap();
+        context
+            .blend_equation(None, equation.map(|index| equations[index].0))
+            .unwrap();
+        for ([x, y], color) in canvas.draw(gl::TRIANGLES, &screen) {
+            let source = [x + 0.5, y + 0.5, 0.3, x + y].map(|value| value.clamp(0.0, 1.0));
+            for (channel, got) in color.into_iter().enumerate() {
+                let (part, factors) = (channel / 3, factors(source, channel));
+                let (_, new_sign, old_sign) = equations[equation[part]];
+                let sum = new_sign * source[channel] * factors[new[part]].1
+                    + old_sign * stored[channel] * factors[old[part]].1;
+                let error = (got - sum.clamp(0.0, 1.0)).abs() * 255.0;
+                assert!(
+                    error < 0.501,
+                    "{got} for {sum}: {new:?} {old:?} {equation:?}"
+                );
+            }
+        }
+    }
+}

@@ -119,6 +119,39 @@ impl Batch {
         self.primitives.clear();
     }
 
+    #[inline(always)]
+    fn flush_if_full(&mut self, flush: &mut dyn FnMut(&Self) -> Result) -> Result {
+        if self.vertices.len().max(self.primitives.len()) >= BATCH_SIZE {
+            flush(self)?;
+            self.clear();
+        }
+        Ok(())
+    }
+
+    /// Adds triangles that share no vertex, and so need no cache.
+    fn separate_triangles(
+        &mut self,
+        [first, instance]: [u32; 2],
+        count: usize,
+        first_provokes: bool,
+        flush: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        for id in 0..count as u32 {
+            let (slot, number) = (self.vertices.len() as u32, first.wrapping_add(3 * id));
+            self.vertices
+                .extend([0, 1, 2].map(|corner| [number.wrapping_add(corner), instance]));
+            self.primitives.push(Assembled {
+                vertices: [slot, slot + 1, slot + 2],
+                count: 3,
+                edges: 7,
+                provoking: if first_provokes { slot } else { slot + 2 },
+                id,
+            });
+            self.flush_if_full(flush)?;
+        }
+        Ok(())
+    }
+
     /// Hands all of a draw to `flush`, a batch at a time.
     pub fn assemble(
         &mut self,
@@ -141,6 +174,10 @@ impl Batch {
         };
         self.clear();
         for instance in (0..draw.instances as u32).take_while(|_| draw.count > 0) {
+            if let (TRIANGLES, &Elements::Range(first, length)) = (mode, elements) {
+                self.separate_triangles([first, instance], length / 3, first_provokes, flush)?;
+                continue;
+            }
             let mut id = 0;
             for &(indices, length) in &runs {
                 let vertex = |place: usize| {
@@ -171,10 +208,7 @@ impl Batch {
                         POLYGON => number + 1 == total,
                         _ => true,
                     });
-                    if self.vertices.len().max(self.primitives.len()) >= BATCH_SIZE {
-                        flush(self)?;
-                        self.clear();
-                    }
+                    self.flush_if_full(flush)?;
                 }
             }
         }

@@ -7,7 +7,7 @@ use sim_runtime::{Channel, Encoding, Format, LANES, Row, Simd};
 pub(crate) type Rows = [Row; 4];
 
 /// Adding this to a float below it leaves the nearest integer in the low bits.
-const ROUNDER: f32 = (1 << 23) as f32;
+pub(crate) const ROUNDER: f32 = (1 << 23) as f32;
 
 /// Calls a function that is generic in the bytes of a texel.
 macro_rules! with_texel_size {

@@ -1,6 +1,7 @@
 //! Draws the primitives that touch one band, for one sample of each pixel.
 
-use sim_runtime::{Fault, LANES, Simd, Wave};
+use sim_runtime::{Fault, LANES, Row, Simd, Wave};
+use wide::{f32x4, u32x4};
 
 use super::color::ColorScratch;
 use super::coverage::{LANE_DISTANCES, try_each_block};
@@ -48,6 +49,7 @@ pub(super) struct Band<'a, 'p> {
     /// It collects the quads of blocks that are partly covered, and comes after all that wait.
     open: Patch,
     scratch: ColorScratch,
+
     passed: u64,
 }
 
@@ -74,6 +76,7 @@ impl<'a, 'p> Band<'a, 'p> {
                 bottom,
                 sample,
                 sample_offset,
+                shift: sample_offset.map(|offset| offset as f32 / PIXEL as f32),
             },
             planes,
             worker,
@@ -82,6 +85,7 @@ impl<'a, 'p> Band<'a, 'p> {
             waiting: 0,
             open: Patch::default(),
             scratch: ColorScratch::default(),
+
             passed: 0,
         }
     }
@@ -136,7 +140,7 @@ impl<'a, 'p> Band<'a, 'p> {
         let block = Footprint::Block(first);
         if self.tests_early {
             if let Some(stage) = &self.pipeline.depth {
-                mask = self.test(stage, block, None, mask);
+                mask = self.test_block(stage, first, mask);
             }
             self.passed += u64::from(mask.count_ones());
         }
@@ -161,6 +165,39 @@ impl<'a, 'p> Band<'a, 'p> {
         }
     }
 
+    /// Like [`Self::test`], but of a block that is partly covered it finds only the depths that it needs.
+    #[inline(always)]
+    fn test_block(&mut self, stage: &DepthStage, first: Quad, mask: u64) -> u64 {
+        let Some(plane) = self
+            .planes
+            .last_mut()
+            .filter(|plane| mask != u64::MAX && stage.is_plain(plane))
+        else {
+            return self.test(stage, Footprint::Block(first), None, mask);
+        };
+        let primitive = &self.primitives[first.primitive as usize];
+        let (corner, shift) = (self.place.distance(first, primitive), self.place.shift);
+        let (gradient, encoder) = (primitive.depth, stage.encoder);
+        let depths = std::convert::identity(
+            #[inline(always)]
+            move |index: usize| {
+                let along = |axis: usize| {
+                    let distances = LANE_DISTANCES[axis].as_chunks().0[index % QUADS];
+                    (f32x4::from_array(distances) + (corner[axis] + shift[axis])).to_array()
+                };
+                let (x, y) = (along(0), along(1));
+                u32x4::from_array(encoder.encode(|lane| gradient.at(x[lane], y[lane])))
+            },
+        );
+        stage.test_plain(
+            plane,
+            Footprint::Block(first),
+            self.place.sample as usize,
+            depths,
+            mask,
+        )
+    }
+
     /// Runs the stencil and depth tests, with the shader's depths or else the primitives'.
     #[inline(always)]
     fn test(
@@ -174,7 +211,7 @@ impl<'a, 'p> Band<'a, 'p> {
             return mask;
         };
         let primitive = |quad: Quad| &self.primitives[quad.primitive as usize];
-        let shift = self.place.shift();
+        let shift = self.place.shift;
         // For the lanes from a quad on, in the order of a block.
         let depths_from = |quad: Quad| {
             let (gradient, corner) = (
@@ -186,15 +223,16 @@ impl<'a, 'p> Band<'a, 'p> {
             };
             move |lane: usize| gradient.at(at(0, lane), at(1, lane))
         };
+        let sample = self.place.sample as usize;
         let depths = match (written, footprint) {
-            (Some(words), _) => stage.encode(|lane| f32::from_bits(words[lane])),
-            (None, Footprint::Block(first)) => stage.encode(depths_from(first)),
+            (Some(words), _) => stage.encoder.encode(|lane| f32::from_bits(words[lane])),
+            (None, Footprint::Block(first)) => stage.encoder.encode(depths_from(first)),
             (None, Footprint::Quads(quads)) => {
                 let mut depths = [[0.0; 4]; QUADS];
                 for (depths, &quad) in depths.iter_mut().zip(quads) {
                     *depths = std::array::from_fn(depths_from(quad));
                 }
-                stage.encode(|lane| depths.as_flattened()[lane])
+                stage.encoder.encode(|lane| depths.as_flattened()[lane])
             }
         };
         let backs = match footprint {
@@ -203,13 +241,7 @@ impl<'a, 'p> Band<'a, 'p> {
                 backs << 1 | u16::from(!primitive(quad).front)
             }),
         };
-        stage.test(
-            plane,
-            footprint,
-            self.place.sample as usize,
-            (&depths, backs),
-            mask,
-        )
+        stage.test(plane, footprint, sample, (&Row(depths), backs), mask)
     }
 
     /// Shades and writes the patches that wait.

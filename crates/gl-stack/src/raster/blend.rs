@@ -1,9 +1,9 @@
 //! Blends a wave's colours with those in a draw buffer.
 
-use sim_runtime::{LANES, Row};
+use sim_runtime::{Format, LANES, Row};
 
 use crate::gl::*;
-use crate::pixels::codec::Rows;
+use crate::pixels::codec::{ROUNDER, Rows, clamp};
 use crate::state::Blend;
 
 /// What a blend factor varies with, by channel.
@@ -133,6 +133,60 @@ impl Blender {
                     }
                 }
             }
+        }
+    }
+}
+
+/// The commonest blending in one step from packed texels to packed texels: the format has a byte
+/// for each channel, and each factor is fixed or goes with the source's alpha.
+pub(super) struct ByteBlender {
+    /// For each byte, the channel in it.
+    channels: [usize; 4],
+    /// For each byte, the scale and offset of alpha that give the source's factor and the stored one's.
+    factors: [[[f32; 2]; 2]; 4],
+}
+
+impl ByteBlender {
+    pub fn new(blender: &Blender, format: &Format) -> Option<Self> {
+        let (mut channels, mut factors) = ([0; 4], [[[0.0; 2]; 2]; 4]);
+        let by_alpha = |factor: Factor, unit: f32| match factor.operand {
+            Operand::Nothing => Some([0.0, factor.offset * unit]),
+            Operand::Source(0, 3) => Some([factor.scale * unit, factor.offset * unit]),
+            _ => None,
+        };
+        for (index, channel) in format.channels.iter().enumerate() {
+            let (Equation::Sum(new, old), 8, true) =
+                (blender.0[index], channel.bits, format.has_unorm_bytes())
+            else {
+                return None;
+            };
+            let byte = usize::from(channel.offset / 8);
+            (channels[byte], factors[byte]) = (index, [by_alpha(new, 255.0)?, by_alpha(old, 1.0)?]);
+        }
+        Some(Self { channels, factors })
+    }
+
+    /// The sums are formed in 255ths, so the stored bytes need no division.
+    #[inline(always)]
+    pub fn blend(&self, source: [&Row; 4], stored: &Row, result: &mut Row) {
+        let row = |byte: usize| floats(source[self.channels[byte] % 4]);
+        let (rows, alphas, factors) = (
+            [row(0), row(1), row(2), row(3)],
+            floats(source[3]),
+            self.factors,
+        );
+        for lane in 0..LANES {
+            let (alpha, mut word) = (clamp(alphas[lane], 0.0), 0);
+            for byte in 0..4 {
+                let [new, old] = factors[byte];
+                let own = clamp(rows[byte][lane], 0.0) * alpha.mul_add(new[0], new[1]);
+                let earlier = (stored.0[lane] >> (8 * byte) & 255) as i32 as f32;
+                let sum = earlier.mul_add(alpha.mul_add(old[0], old[1]), own);
+                // No sum is below -255, so the rounded one stays a positive float.
+                let rounded = (sum + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32;
+                word |= (rounded.clamp(0, 255) as u32) << (8 * byte);
+            }
+            result.0[lane] = word;
         }
     }
 }

@@ -4,7 +4,7 @@ use nir_core::Base;
 use nir_link::ColorOutput;
 use sim_runtime::{Encoding, Format, Row, Simd, Wave};
 
-use super::blend::Blender;
+use super::blend::{Blender, ByteBlender};
 use super::footprint::{Footprint, quad_of};
 use crate::pixels::codec::{self, Rows, with_texel_size};
 use crate::pixels::{HALF, Plane};
@@ -25,6 +25,8 @@ pub(crate) struct ColorStage {
     /// The words of a texel are the outputs as they stand.
     is_plain: bool,
     blend: Option<Box<Blender>>,
+    /// It stands in for `blend`.
+    byte_blend: Option<Box<ByteBlender>>,
     /// The least value of a fixed-point format, to which blending clamps its operands.
     least: Option<f32>,
     /// The bits of each word of a texel that are written, unless all are.
@@ -149,16 +151,22 @@ impl ColorStage {
         };
         let constant =
             constant.map(|value| least.map_or(value, |least| codec::clamp(value, least)));
+        let has_halves = sources[0]
+            .iter()
+            .any(|source| matches!(source, Some((_, true))));
+        let blender =
+            (blend.enabled && format.base() == Base::Float).then(|| Blender::new(blend, constant));
+        let byte_blender = blender
+            .as_ref()
+            .and_then(|blender| ByteBlender::new(blender, &format));
         (written != 0 && sources[0] != [None; 4]).then(|| Self {
             sources,
-            has_halves: sources[0]
-                .iter()
-                .any(|source| matches!(source, Some((_, true)))),
+            has_halves,
             format,
             one: &ONES[usize::from(format.base() != Base::Float)],
             is_plain: codec::is_plain(&format),
-            blend: (blend.enabled && format.base() == Base::Float)
-                .then(|| Box::new(Blender::new(blend, constant))),
+            blend: blender.map(Box::new),
+            byte_blend: byte_blender.map(Box::new),
             least,
             write_mask: (written != all).then(|| zerocopy::transmute!(written)),
         })
@@ -224,7 +232,7 @@ impl ColorStage {
             self.blend.is_some() || self.write_mask.is_some(),
         );
         let mut colors = self.rows(0, wave);
-        if self.blend.is_some() || self.has_halves {
+        if self.has_halves || (self.blend.is_some() && self.byte_blend.is_none()) {
             self.widen(0, wave, &mut sources[0]);
             if self.sources[1] != [None; 4] {
                 self.widen(1, wave, &mut sources[1]);
@@ -242,13 +250,18 @@ impl ColorStage {
                     gather(plane, footprint, sample, mask, stored)
                 );
             }
-            if let Some(blender) = &self.blend {
-                codec::decode(format, stored, destination);
-                blender.blend(sources, destination, blended);
-                result = blended.each_ref();
-            }
-            if !self.is_plain || self.write_mask.is_some() {
-                codec::encode(format, result, packed);
+            if !self.is_plain || reads {
+                match (&self.byte_blend, &self.blend) {
+                    (Some(blender), _) => blender.blend(colors, &stored[0], &mut packed[0]),
+                    (None, blender) => {
+                        if let Some(blender) = blender {
+                            codec::decode(format, stored, destination);
+                            blender.blend(sources, destination, blended);
+                            result = blended.each_ref();
+                        }
+                        codec::encode(format, result, packed);
+                    }
+                }
                 for ((new, old), bits) in packed
                     .iter_mut()
                     .zip(&*stored)

@@ -95,12 +95,23 @@ pub(super) fn try_each_block<E>(
 ) -> Result<(), E> {
     let (bounds, edges) = (primitive.bounds.intersect(area), &primitive.edges);
     let (left, mut y) = (bounds.low[0] & !1, bounds.low[1] & !1);
-    // Each edge in units of pixels at the first block, and how far it can rise and fall in a block.
-    let [mut row, mut rise, mut fall] = [[0; 3]; 3];
+    // Each edge in units of pixels at the first block.
+    let mut row = [0; 3];
+    for (value, edge) in row.iter_mut().zip(edges) {
+        let sample = |pixel: i32, axis: usize| i64::from(pixel * PIXEL + PIXEL / 2 + offset[axis]);
+        *value = (edge.c + i64::from(edge.a) * sample(left, 0) + i64::from(edge.b) * sample(y, 1))
+            >> SUBPIXEL_BITS;
+    }
+    if bounds.high[0] <= left + BLOCK && bounds.high[1] <= y + BLOCK {
+        return match within(bounds, 0, left) & within(bounds, 1, y) & inside(edges, row) {
+            0 => Ok(()),
+            mask => visit([left, y], mask),
+        };
+    }
+    // How far each can rise and fall in a block.
+    let [mut rise, mut fall] = [[0; 3]; 2];
     for (index, edge) in edges.iter().enumerate() {
         let (a, b) = (i64::from(edge.a), i64::from(edge.b));
-        let sample = |pixel: i32, axis: usize| i64::from(pixel * PIXEL + PIXEL / 2 + offset[axis]);
-        row[index] = (edge.c + a * sample(left, 0) + b * sample(y, 1)) >> SUBPIXEL_BITS;
         rise[index] = i64::from(BLOCK - 1) * (a.max(0) + b.max(0));
         fall[index] = i64::from(BLOCK - 1) * (a + b) - rise[index];
     }

@@ -1,6 +1,6 @@
 //! The stencil and depth tests, a quad at a time.
 
-use sim_runtime::{Channel, Comparison, Encoding, LANES, Row, Simd};
+use sim_runtime::{Channel, Comparison, Encoding, Row, Simd};
 use wide::u32x4;
 
 use super::footprint::{Footprint, QuadWords, quad_of};
@@ -9,12 +9,44 @@ use crate::objects::Complete;
 use crate::pixels::Plane;
 use crate::state::{RenderState, Stencil};
 
+/// Turns depths into the bits that a texel's first word holds.
+#[derive(Clone, Copy)]
+pub(super) struct Encoder {
+    range: [f32; 2],
+    /// The number that stands for 1, unless floats are stored.
+    largest: Option<f64>,
+    offset: u32,
+}
+
+impl Encoder {
+    #[inline(always)]
+    pub fn encode<const N: usize>(self, depth: impl Fn(usize) -> f32) -> [u32; N] {
+        let ([low, high], mut words) = (self.range, [0; N]);
+        let clamped = |lane: usize| {
+            let floor = if depth(lane) > low { depth(lane) } else { low };
+            if floor < high { floor } else { high }
+        };
+        if let Some(largest) = self.largest {
+            for (lane, word) in words.iter_mut().enumerate() {
+                let rounded = f64::from(clamped(lane)).mul_add(largest, (1u64 << 52) as f64);
+                *word = (rounded.to_bits() as u32) << self.offset;
+            }
+        } else {
+            // The bits of floats that are not negative have the same order as the floats.
+            for (lane, word) in words.iter_mut().enumerate() {
+                *word = clamped(lane).to_bits();
+            }
+        }
+        words
+    }
+}
+
 pub(crate) struct DepthStage {
-    /// Absent if depth is not tested.
-    channel: Channel,
+    pub(super) encoder: Encoder,
+    /// The bits of a texel's first word that hold depth, if that is tested.
+    field: u32,
     function: Comparison,
     writes_depth: bool,
-    range: [f32; 2],
     /// For front and back faces, and the first bit of stencil in a texel.
     stencil: Option<([Stencil; 2], u8)>,
 }
@@ -68,45 +100,43 @@ impl DepthStage {
         let depth = framebuffer.depth().filter(|_| state.is_on(DEPTH_TEST));
         let stencil = framebuffer.stencil().filter(|_| state.is_on(STENCIL_TEST));
         let [near, far] = state.depth_range.map(|depth| depth as f32);
+        let channel = depth.map_or(Channel::ABSENT, |depth| depth.format.texels.channels[0]);
+        let largest = ((1u64 << channel.bits) - 1) as u32;
         depth.or(stencil).map(|_| Self {
-            channel: depth.map_or(Channel::ABSENT, |depth| depth.format.texels.channels[0]),
+            encoder: Encoder {
+                range: if state.is_on(DEPTH_CLAMP) {
+                    [near.min(far), near.max(far)]
+                } else {
+                    [0.0, 1.0]
+                },
+                largest: (channel.encoding != Encoding::Float).then_some(largest.into()),
+                offset: channel.offset.into(),
+            },
+            field: largest << channel.offset,
             function: depth.map_or(Comparison::Always, |_| state.depth_function),
             writes_depth: depth.is_some() && state.depth_mask,
-            range: if state.is_on(DEPTH_CLAMP) {
-                [near.min(far), near.max(far)]
-            } else {
-                [0.0, 1.0]
-            },
             stencil: stencil
                 .map(|stencil| (state.stencil, stencil.format.texels.channels[1].offset)),
         })
     }
 
-    fn largest(&self) -> u32 {
-        ((1u64 << self.channel.bits) - 1) as u32
+    /// Whether [`Self::test_plain`] applies: there is only a depth test, on texels of one word.
+    #[inline(always)]
+    pub(super) fn is_plain(&self, plane: &Plane) -> bool {
+        plane.format.bytes == 4 && self.stencil.is_none()
     }
 
-    /// Each lane's depth, in the bits of the first word of a texel where it is stored.
+    /// Like [`Self::test`], but in line, and it asks only for the depths of quads that it tests.
     #[inline(always)]
-    pub(super) fn encode(&self, depth: impl Fn(usize) -> f32) -> Row {
-        let ([low, high], mut row) = (self.range, Row::ZERO);
-        let clamped = |lane: usize| {
-            let floor = if depth(lane) > low { depth(lane) } else { low };
-            if floor < high { floor } else { high }
-        };
-        if self.channel.encoding == Encoding::Float {
-            // The bits of floats that are not negative have the same order as the floats.
-            for lane in 0..LANES {
-                row.0[lane] = clamped(lane).to_bits();
-            }
-        } else {
-            let (largest, rounder) = (f64::from(self.largest()), (1u64 << 52) as f64);
-            for lane in 0..LANES {
-                let rounded = f64::from(clamped(lane)).mul_add(largest, rounder);
-                row.0[lane] = (rounded.to_bits() as u32) << self.channel.offset;
-            }
-        }
-        row
+    pub(super) fn test_plain(
+        &self,
+        plane: &mut Plane,
+        footprint: Footprint,
+        sample: usize,
+        depths: impl Fn(usize) -> u32x4,
+        mask: u64,
+    ) -> u64 {
+        self.test_texels::<4, false>(plane, footprint, sample, (depths, 0), mask)
     }
 
     /// Tests the samples of `mask`, writes the results, and gives those that pass. `backs` has a bit
@@ -119,7 +149,7 @@ impl DepthStage {
         (depths, backs): (&Row, u16),
         mask: u64,
     ) -> u64 {
-        let given = (depths, backs);
+        let given = (|index| quad_of(depths, index), backs);
         match (plane.format.bytes, self.stencil.is_some()) {
             (4, false) => Simd::preferred().run(
                 #[inline(always)]
@@ -138,10 +168,10 @@ impl DepthStage {
         plane: &mut Plane,
         footprint: Footprint,
         sample: usize,
-        (depths, backs): (&Row, u16),
+        (depths, backs): (impl Fn(usize) -> u32x4, u16),
         mask: u64,
     ) -> u64 {
-        let field = u32x4::splat(self.largest() << self.channel.offset);
+        let field = u32x4::splat(self.field);
         let written = if self.writes_depth {
             field
         } else {
@@ -155,7 +185,7 @@ impl DepthStage {
             mask,
             #[inline(always)]
             move |index, live, mut words: QuadWords| {
-                let new = quad_of(depths, index);
+                let new = depths(index);
                 let mut survivors = live & passes(function, new, words[0] & field);
                 if let Some((faces, offset)) = self.stencil.as_ref().filter(|_| MAY_HAVE_STENCIL) {
                     let (word, shift) = (&mut words[BYTES / 8], u32::from(offset % 32));

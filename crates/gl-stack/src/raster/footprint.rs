@@ -156,7 +156,8 @@ impl Footprint<'_> {
             samples,
             ..
         } = *plane;
-        let (bytes, step) = (&mut **bytes, samples * BYTES);
+        // With a stride of 32 bits, the compiler sees that no offset overflows.
+        let (bytes, step, stride) = (&mut **bytes, samples * BYTES, stride as u32 as usize);
         let start_of = |quad: Quad| usize::from(quad.y) * stride + usize::from(quad.x) * step;
         if let (Self::Block(first), u64::MAX, 1) = (self, mask, samples) {
             for (strip, numbers) in QUAD_NUMBERS.iter().enumerate() {
@@ -174,14 +175,15 @@ impl Footprint<'_> {
             }
             return;
         }
+        // A quad that lies wholly in a plane without samples is two pairs of texels.
+        let dense_bytes = if samples == 1 { stride } else { 0 };
         for index in live_quads(mask) {
             let quad = self.quad(index);
-            let start = start_of(quad);
-            let is_dense = samples == 1
-                && (usize::from(quad.x) + 2) * BYTES <= stride
-                && start + stride + 2 * BYTES <= bytes.len();
-            if is_dense {
-                let (lower, upper) = bytes[start..].split_at_mut(stride);
+            let (left, row) = (usize::from(quad.x) * BYTES, usize::from(quad.y) * stride);
+            if left + 2 * BYTES <= dense_bytes
+                && let Some(span) = bytes.get_mut(row + left..row + left + stride + 2 * BYTES)
+            {
+                let (lower, upper) = span.split_at_mut(stride);
                 change_pairs::<BYTES>(
                     [&mut lower[..2 * BYTES], &mut upper[..2 * BYTES]],
                     #[inline(always)]
@@ -189,7 +191,8 @@ impl Footprint<'_> {
                 );
                 continue;
             }
-            let places = [0, step, stride, stride + step].map(|way| start + sample * BYTES + way);
+            let start = start_of(quad) + sample * BYTES;
+            let places = [0, step, stride, stride + step].map(|way| start + way);
             let live = || sim_runtime::lanes(quad_bits(mask, index).into());
             let mut old = [[0; BYTES]; 4];
             for lane in live() {

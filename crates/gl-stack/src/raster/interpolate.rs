@@ -6,7 +6,7 @@
 use driver::CompiledStage;
 use nir_core::Interpolation;
 use nir_link::{SystemValue, Varying, WaveLayout};
-use sim_runtime::{LANES, Row, Wave};
+use sim_runtime::{Row, Wave};
 use wide::f32x4;
 
 use super::coverage::LANE_DISTANCES;
@@ -39,7 +39,9 @@ impl Input {
 
 pub(crate) struct Interpolator {
     inputs: Vec<Input>,
-    /// Each component of a system value that the shader reads, and its word.
+    /// The word of each component of `gl_FragCoord` that the shader reads.
+    position: [Option<usize>; 4],
+    /// Each component of another system value that it reads, and its word.
     system: Vec<(SystemValue, u16, usize)>,
     /// `gl_FragCoord.x` is x plus the first; its y is y times the second, plus the third.
     window: [f32; 3],
@@ -53,6 +55,8 @@ pub(super) struct Place {
     pub bottom: i32,
     pub sample: u32,
     pub sample_offset: [i32; 2],
+    /// The same in pixels.
+    pub shift: [f32; 2],
 }
 
 impl Place {
@@ -65,13 +69,6 @@ impl Place {
             (i32::from(quad.y) + self.bottom - low[1]) as f32,
         ]
     }
-
-    /// That of the sample from its pixel's centre.
-    #[inline(always)]
-    pub fn shift(&self) -> [f32; 2] {
-        let [x, y] = self.sample_offset;
-        [x as f32 / PIXEL as f32, y as f32 / PIXEL as f32]
-    }
 }
 
 /// `N` lanes of one primitive.
@@ -79,9 +76,10 @@ struct Run<'a, const N: usize> {
     primitive: &'a Primitive,
     /// The first lane.
     start: usize,
-    /// Each lane's distance from the low corner of the bounds.
+    /// Each lane's distance from the low corner of the bounds is its entry plus `corner`.
     x: &'a [f32; N],
     y: &'a [f32; N],
+    corner: [f32; 2],
 }
 
 #[inline(always)]
@@ -89,10 +87,16 @@ fn lanes<const N: usize>(row: &mut Row, start: usize) -> &mut [u32] {
     &mut row.0[start..start + N]
 }
 
+/// Computes a vector's values before it stores any, or the compiler would fear that they overlap.
 #[inline(always)]
 fn store<const N: usize>(target: &mut [u32], value: impl Fn(usize) -> f32) {
-    for (lane, word) in target[..N].iter_mut().enumerate() {
-        *word = value(lane).to_bits();
+    let (target, step) = (&mut target[..N], N.min(16));
+    for part in 0..N / step {
+        let mut words = [0; 16];
+        for (lane, word) in words[..step].iter_mut().enumerate() {
+            *word = value(part * step + lane).to_bits();
+        }
+        target[part * step..][..step].copy_from_slice(&words[..step]);
     }
 }
 
@@ -141,13 +145,20 @@ impl Interpolator {
         let asks_sample = |entry: &(SystemValue, u16)| {
             matches!(entry.0, SystemValue::SampleId | SystemValue::SamplePosition)
         };
+        let mut system: Vec<_> = layout.system_values.iter().flat_map(components).collect();
+        let mut position = [None; 4];
+        for (_, component, word) in system.extract_if(.., |entry| entry.0 == SystemValue::FragCoord)
+        {
+            position[usize::from(component)] = Some(word);
+        }
         Self {
             inputs: varyings
                 .iter()
                 .filter(|varying| shader.reads_input(varying.input))
                 .map(input)
                 .collect(),
-            system: layout.system_values.iter().flat_map(components).collect(),
+            position,
+            system,
             window: match shader.info().origin_upper_left {
                 true => [centre, -1.0, height as f32 - 1.0 + centre],
                 false => [centre, 1.0, centre],
@@ -159,7 +170,7 @@ impl Interpolator {
     #[inline(always)]
     fn shift(&self, place: &Place) -> [f32; 2] {
         if self.per_sample {
-            place.shift()
+            place.shift
         } else {
             [0.0; 2]
         }
@@ -180,16 +191,12 @@ impl Interpolator {
             Footprint::Block(first) => {
                 let primitive = &primitives[first.primitive as usize];
                 let (corner, shift) = (place.distance(first, primitive), self.shift(place));
-                let (mut x, mut y) = ([0.0; LANES], [0.0; LANES]);
-                for (lane, (x, y)) in x.iter_mut().zip(&mut y).enumerate() {
-                    *x = LANE_DISTANCES[0][lane] + (corner[0] + shift[0]);
-                    *y = LANE_DISTANCES[1][lane] + (corner[1] + shift[1]);
-                }
                 let run = Run {
                     primitive,
                     start: 0,
-                    x: &x,
-                    y: &y,
+                    x: &LANE_DISTANCES[0],
+                    y: &LANE_DISTANCES[1],
+                    corner: [corner[0] + shift[0], corner[1] + shift[1]],
                 };
                 return self.fill_run(&run, vertices, place, wave);
             }
@@ -244,6 +251,8 @@ impl Interpolator {
                 start: 4 * number,
                 x: &x,
                 y: &y,
+                // Adding this changes no float, so it compiles to nothing.
+                corner: [-0.0; 2],
             },
             vertices,
             place,
@@ -262,38 +271,53 @@ impl Interpolator {
         let &Run {
             primitive,
             start,
-            x,
-            y,
+            corner,
+            ..
         } = run;
+        let (x, y) = (
+            |lane: usize| run.x[lane] + corner[0],
+            |lane: usize| run.y[lane] + corner[1],
+        );
         let (low, shift) = (primitive.bounds.low, self.shift(place));
         let [centre, y_sign, y_origin] = self.window;
+        // These sums are exact, in any order.
+        if let Some(word) = self.position[0] {
+            let left = corner[0] + (low[0] as f32 + centre);
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                run.x[lane] + left
+            });
+        }
+        if let Some(word) = self.position[1] {
+            let bottom = (corner[1] + low[1] as f32) * y_sign + y_origin;
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                run.y[lane].mul_add(y_sign, bottom)
+            });
+        }
+        if let Some(word) = self.position[2] {
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                primitive.depth.at(x(lane), y(lane))
+            });
+        }
+        if let Some(word) = self.position[3] {
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                primitive.reciprocal.at(x(lane), y(lane))
+            });
+        }
         for &(value, component, word) in &self.system {
             let (target, axis) = (
                 lanes::<N>(&mut wave.inputs[word], start),
                 usize::from(component),
             );
-            match (value, component) {
-                (SystemValue::FragCoord, 0) => {
-                    store::<N>(target, |lane| x[lane] + (low[0] as f32 + centre))
+            match value {
+                SystemValue::PointCoord => {
+                    store::<N>(target, |lane| primitive.weights[axis].at(x(lane), y(lane)))
                 }
-                (SystemValue::FragCoord, 1) => store::<N>(target, |lane| {
-                    y[lane] * y_sign + (low[1] as f32 * y_sign + y_origin)
-                }),
-                (SystemValue::FragCoord, 2) => {
-                    store::<N>(target, |lane| primitive.depth.at(x[lane], y[lane]))
-                }
-                (SystemValue::FragCoord, _) => {
-                    store::<N>(target, |lane| primitive.reciprocal.at(x[lane], y[lane]))
-                }
-                (SystemValue::PointCoord, _) => {
-                    store::<N>(target, |lane| primitive.weights[axis].at(x[lane], y[lane]))
-                }
-                (SystemValue::FrontFacing, _) => target.fill(primitive.front.into()),
-                (SystemValue::PrimitiveId, _) => target.fill(primitive.source.id),
-                (SystemValue::SampleId, _) => target.fill(place.sample),
-                (SystemValue::SamplePosition, _) => target.fill((0.5 + shift[axis]).to_bits()),
-                (SystemValue::SampleMaskIn, _) => target.fill(1 << place.sample),
-                (SystemValue::HelperInvocation, _) => {
+                SystemValue::FrontFacing => target.fill(primitive.front.into()),
+                SystemValue::PrimitiveId => target.fill(primitive.source.id),
+                SystemValue::SampleId => target.fill(place.sample),
+                SystemValue::SamplePosition => target.fill((0.5 + shift[axis]).to_bits()),
+                SystemValue::SampleMaskIn => target.fill(1 << place.sample),
+                SystemValue::HelperInvocation => {
                     target
                         .iter_mut()
                         .zip(start..)
@@ -312,20 +336,24 @@ impl Interpolator {
         let &Run {
             primitive,
             start,
-            x,
-            y,
+            corner,
+            ..
         } = run;
+        let (x, y) = (
+            |lane: usize| run.x[lane] + corner[0],
+            |lane: usize| run.y[lane] + corner[1],
+        );
         let (mut s, mut t) = ([0.0; N], [0.0; N]);
-        for lane in 0..N {
-            (s[lane], t[lane]) = (
-                primitive.weights[0].at(x[lane], y[lane]),
-                primitive.weights[1].at(x[lane], y[lane]),
-            );
-        }
+        let ([second, third], reciprocal) = (primitive.weights, primitive.reciprocal);
         if primitive.perspective.is_some() {
             for lane in 0..N {
-                let w = 1.0 / primitive.reciprocal.at(x[lane], y[lane]);
-                (s[lane], t[lane]) = (s[lane] * w, t[lane] * w);
+                let (x, y) = (x(lane), y(lane));
+                let w = 1.0 / reciprocal.at(x, y);
+                (s[lane], t[lane]) = (second.at(x, y) * w, third.at(x, y) * w);
+            }
+        } else {
+            for lane in 0..N {
+                (s[lane], t[lane]) = (second.at(x(lane), y(lane)), third.at(x(lane), y(lane)));
             }
         }
         let [a, b, c] = primitive.source.vertices;
@@ -366,7 +394,7 @@ impl Interpolator {
                 Some(w) if input.interpolation == Interpolation::NoPerspective => {
                     store::<N>(target, |lane| {
                         let weight = |vertex: usize| {
-                            primitive.weights[vertex].at(x[lane], y[lane]) * w[vertex]
+                            primitive.weights[vertex].at(x(lane), y(lane)) * w[vertex]
                         };
                         weight(0).mul_add(to_second, weight(1).mul_add(to_third, first))
                     })

@@ -22,6 +22,17 @@ pub struct Format {
 }
 
 impl Format {
+    /// Whether a texel is up to four bytes, each of which is a fraction of 255.
+    pub fn has_unorm_bytes(&self) -> bool {
+        let is_byte = |channel: &Channel| {
+            channel.bits == 0
+                || (channel.encoding == Encoding::Unorm
+                    && channel.bits == 8
+                    && channel.offset.is_multiple_of(8))
+        };
+        self.bytes <= 4 && self.channels.iter().all(is_byte)
+    }
+
     /// The first `count` channels, each of `bits` bits, one after another.
     pub const fn array(encoding: Encoding, bits: u8, count: u8) -> Self {
         let mut channels = [Channel::ABSENT; 4];

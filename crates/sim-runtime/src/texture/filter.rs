@@ -77,10 +77,18 @@ impl<'a> Lookup<'a> {
     /// The filtered texel, before the swizzle.
     pub fn sample(&self, Levels { filter, position }: Levels) -> Texel {
         let (level, weight) = (position as usize / 256, position as i32 % 256);
-        let colour = mix(weight, |step| {
-            self.filter(&self.unit.levels[level + step as usize], filter)
-        });
-        self.round(colour)
+        let colour = |step: i32| self.filter(&self.unit.levels[level + step as usize], filter);
+        if weight == 0
+            || !self.unit.levels[0].format.has_unorm_bytes()
+            || self.comparison().is_some()
+        {
+            return self.round(mix(weight, colour));
+        }
+        // Bytes are finite, and a plain sum keeps a flat colour of them.
+        let (first, second, share) = (colour(0), colour(1), weight as f32 / 256.0);
+        self.round(std::array::from_fn(|index| {
+            second[index].mul_add(share, first[index] * (1.0 - share))
+        }))
     }
 
     /// The four texels of the base level that a linear filter would read, in `textureGather`'s order.

@@ -2,6 +2,7 @@
 
 use nir_core::{Base, Dimension, TextureKind};
 
+use super::level::clamp;
 use crate::format::one;
 use crate::{
     Channel, Encoding, Filter, Format, ImageView, Sampler, Swizzle, Texel, TextureParameters,
@@ -83,8 +84,10 @@ impl<'a> TextureUnit<'a> {
             let (channel, value) = (format.channels[index], self.sampler.border[index]);
             match channel.encoding {
                 _ if channel.bits == 0 => absent[index],
-                Encoding::Unorm | Encoding::Srgb => f32::from_bits(value).clamp(0.0, 1.0).to_bits(),
-                Encoding::Snorm => f32::from_bits(value).clamp(-1.0, 1.0).to_bits(),
+                Encoding::Unorm | Encoding::Srgb => {
+                    clamp(f32::from_bits(value), 0.0, 1.0).to_bits()
+                }
+                Encoding::Snorm => clamp(f32::from_bits(value), -1.0, 1.0).to_bits(),
                 Encoding::Uint | Encoding::Sint => channel.decode(channel.encode(value)),
                 Encoding::Float | Encoding::SharedExponent => value,
             }

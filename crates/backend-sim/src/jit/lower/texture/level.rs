@@ -6,7 +6,7 @@ use sim_runtime::{Filter, LookupPlan};
 use super::{Colour, Level, Lookup};
 use crate::jit::lower::{Lowerer, Words};
 use crate::jit::supply::{Property, Region};
-use crate::jit::vector::{Memory, Op, Value};
+use crate::jit::vector::{Builder, Memory, Op, Value};
 use crate::jit::x86::opcodes::{self as x86, predicate, rounding};
 
 impl Lowerer<'_> {
@@ -40,7 +40,11 @@ impl Lowerer<'_> {
             let lowered = b.fsubtract(level, 0.5);
             let whole = b.unary_with(x86::FROUND, lowered, rounding::UP);
             let level = b.unary(x86::FLOAT_TO_INTEGER, whole);
-            return self.each_level(lookup, base, linear, level, None)[0];
+            let kept = self.new_colour();
+            self.each_level(lookup, base, linear, [level; 2], |b, colour, [lanes, _]| {
+                take(b, kept, colour, lanes)
+            });
+            return kept;
         }
         let scaled = b.fmultiply(level, 256.0);
         let position = b.unary(x86::ROUND_TO_INTEGER, scaled);
@@ -49,9 +53,40 @@ impl Lowerer<'_> {
             b.and(position, 255),
             b.add(position, 255),
         );
-        let next = b.shift_right(raised, 8);
-        let [first, second] = self.each_level(lookup, base, linear, level, Some(next));
-        self.mix(first, second, weight)
+        let levels = [level, b.shift_right(raised, 8)];
+        if lookup.plan.format.has_unorm_bytes() && !lookup.compares() {
+            return self.sum_of_levels(lookup, base, linear, levels, weight);
+        }
+        let kept = [self.new_colour(), self.new_colour()];
+        self.each_level(lookup, base, linear, levels, |b, colour, lanes| {
+            take(b, kept[0], colour, lanes[0]);
+            take(b, kept[1], colour, lanes[1]);
+        });
+        self.mix(kept[0], kept[1], weight)
+    }
+
+    /// Finite colours can all be added up, with a share of 0 in the lanes that need another level.
+    fn sum_of_levels(
+        &mut self,
+        lookup: &Lookup,
+        base: Level,
+        linear: Option<Value>,
+        levels: [Value; 2],
+        weight: Value,
+    ) -> Colour {
+        let (sum, b) = (self.new_colour(), &mut self.b);
+        let steps = b.unary(x86::INTEGER_TO_FLOAT, weight);
+        let upper = b.fmultiply(steps, 1.0 / 256.0);
+        let lower = b.fsubtract(1.0, upper);
+        self.each_level(lookup, base, linear, levels, |b, colour, lanes| {
+            let shares = [b.and(lanes[0], lower), b.and(lanes[1], upper)];
+            let share = b.or(shares[0], shares[1]);
+            for (sum, channel) in sum.into_iter().zip(colour) {
+                let next = b.fma(channel, share, sum);
+                b.assign(sum, next);
+            }
+        });
+        sum
     }
 
     /// With the bias, and within the sampler's bounds.
@@ -149,33 +184,38 @@ impl Lowerer<'_> {
         level
     }
 
-    /// Filters in each level that some lane needs, and gives each lane the colours of its own.
+    /// A colour of variables, which are 0 at first.
+    fn new_colour(&mut self) -> Colour {
+        [(); 4].map(|()| {
+            let channel = self.b.variable(false);
+            self.b.assign(channel, 0);
+            channel
+        })
+    }
+
+    /// Filters in each level that some lane needs. `keep` is given each one's colour, and the lanes
+    /// whose lower and whose upper level it is.
     fn each_level(
         &mut self,
         lookup: &Lookup,
         base: Level,
         linear: Option<Value>,
-        first: Value,
-        second: Option<Value>,
-    ) -> [Colour; 2] {
+        levels: [Value; 2],
+        mut keep: impl FnMut(&mut Builder, Colour, [Value; 2]),
+    ) {
         let (executing, b) = (self.flow.executing(), &mut self.b);
-        let colours = [(); 2].map(|()| [(); 4].map(|()| b.variable(false)));
         let (number, [top, exit]) = (b.variable(true), [(); 2].map(|()| b.label()));
-        colours
-            .as_flattened()
-            .iter()
-            .for_each(|&channel| b.assign(channel, 0));
         // Idle lanes need no level.
         let idle = b.not(executing);
-        let (first, highest) = (b.or(first, idle), b.or(second.unwrap_or(first), idle));
+        let [lower, upper] = levels.map(|level| b.or(level, idle));
         b.assign(number, u32::MAX);
 
         b.effect(Op::Loop(top), &[]);
-        let remaining = b.greater(highest, number);
+        let remaining = b.greater(upper, number);
         b.effect(Op::JumpIfNone(exit), &[remaining]);
         let next = b.add(number, 1);
         b.assign(number, next);
-        let needs = [b.equal(first, number), b.equal(highest, number)];
+        let needs = [b.equal(lower, number), b.equal(upper, number)];
         let (any, skip) = (b.or(needs[0], needs[1]), b.label());
         b.effect(Op::JumpIfNone(skip), &[any]);
         let level = Level {
@@ -184,20 +224,17 @@ impl Lowerer<'_> {
         };
         let colour = self.filter(lookup, level, linear);
         let b = &mut self.b;
-        for (kept, needed) in colours
-            .into_iter()
-            .zip(needs)
-            .take(1 + usize::from(second.is_some()))
-        {
-            for (kept, channel) in kept.into_iter().zip(colour) {
-                let chosen = b.select(needed, channel, kept);
-                b.assign(kept, chosen);
-            }
-        }
+        keep(b, colour, needs);
         b.effect(Op::Label(skip), &[]);
         b.effect(Op::Jump(top), &[]);
         b.effect(Op::EndLoop, &[]);
         b.effect(Op::Label(exit), &[]);
-        colours
+    }
+}
+
+fn take(b: &mut Builder, kept: Colour, colour: Colour, lanes: Value) {
+    for (kept, channel) in kept.into_iter().zip(colour) {
+        let chosen = b.select(lanes, channel, kept);
+        b.assign(kept, chosen);
     }
 }

@@ -85,18 +85,10 @@ impl<'a> Lookup<'a> {
 
     /// Whether it weighs bytes in integers, so that its colours are 65,536 times too large.
     fn blends_bytes(&self) -> bool {
-        let format = self.plan.format;
-        let is_byte = |channel: &sim_runtime::Channel| {
-            channel.bits == 0
-                || (channel.encoding == Encoding::Unorm
-                    && channel.bits == 8
-                    && channel.offset.is_multiple_of(8))
-        };
         self.blends()
             && !(self.compares() || self.gathers() || self.has_border())
             && self.axes() > 1
-            && format.bytes <= 4
-            && format.channels.iter().all(is_byte)
+            && self.plan.format.has_unorm_bytes()
     }
 
     fn is_supported(&self) -> bool {
