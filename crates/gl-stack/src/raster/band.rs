@@ -15,6 +15,9 @@ use crate::threads::Worker;
 /// The waves that go to the shader in one call. Their rows should stay in the first-level cache.
 const WAVES: usize = 8;
 
+/// From so many covered pixels on, testing the depths of a whole block is faster than by quads.
+const PIXELS_FOR_ROWS: u32 = 12;
+
 /// The fragments of a wave that waits for the shader.
 #[derive(Clone, Copy, Default)]
 struct Patch {
@@ -168,24 +171,27 @@ impl<'a, 'p> Band<'a, 'p> {
     /// Like [`Self::test`], but of a block that is partly covered it finds only the depths that it needs.
     #[inline(always)]
     fn test_block(&mut self, stage: &DepthStage, first: Quad, mask: u64) -> u64 {
-        let Some(plane) = self
-            .planes
-            .last_mut()
-            .filter(|plane| mask != u64::MAX && stage.is_plain(plane))
-        else {
+        let Some(plane) = self.planes.last_mut().filter(|plane| stage.is_plain(plane)) else {
             return self.test(stage, Footprint::Block(first), None, mask);
         };
         let primitive = &self.primitives[first.primitive as usize];
         let (corner, shift) = (self.place.distance(first, primitive), self.place.shift);
         let (gradient, encoder) = (primitive.depth, stage.encoder);
+        let [left, bottom] = [corner[0] + shift[0], corner[1] + shift[1]];
+        let depth = move |x: f32, y: f32| gradient.at(x + left, y + bottom);
+        if mask.count_ones() >= PIXELS_FOR_ROWS
+            && let Some(passed) = stage.test_rows(plane, first, depth, mask)
+        {
+            return passed;
+        }
         let depths = std::convert::identity(
             #[inline(always)]
             move |index: usize| {
-                let along = |axis: usize| {
+                let along = |axis: usize, start: f32| {
                     let distances = LANE_DISTANCES[axis].as_chunks().0[index % QUADS];
-                    (f32x4::from_array(distances) + (corner[axis] + shift[axis])).to_array()
+                    (f32x4::from_array(distances) + start).to_array()
                 };
-                let (x, y) = (along(0), along(1));
+                let (x, y) = (along(0, left), along(1, bottom));
                 u32x4::from_array(encoder.encode(|lane| gradient.at(x[lane], y[lane])))
             },
         );

@@ -169,24 +169,27 @@ impl ByteBlender {
     /// The sums are formed in 255ths, so the stored bytes need no division.
     #[inline(always)]
     pub fn blend(&self, source: [&Row; 4], stored: &Row, result: &mut Row) {
-        let row = |byte: usize| floats(source[self.channels[byte] % 4]);
-        let (rows, alphas, factors) = (
-            [row(0), row(1), row(2), row(3)],
-            floats(source[3]),
-            self.factors,
-        );
-        for lane in 0..LANES {
-            let (alpha, mut word) = (clamp(alphas[lane], 0.0), 0);
-            for byte in 0..4 {
-                let [new, old] = factors[byte];
-                let own = clamp(rows[byte][lane], 0.0) * alpha.mul_add(new[0], new[1]);
+        let (mut alphas, mut words) = (*floats(source[3]), [0; LANES]);
+        alphas
+            .iter_mut()
+            .for_each(|alpha| *alpha = clamp(*alpha, 0.0));
+        for (byte, [new, old]) in self.factors.into_iter().enumerate() {
+            let row = floats(source[self.channels[byte] % 4]);
+            for (lane, word) in words.iter_mut().enumerate() {
+                let own = clamp(row[lane], 0.0) * alphas[lane].mul_add(new[0], new[1]);
                 let earlier = (stored.0[lane] >> (8 * byte) & 255) as i32 as f32;
-                let sum = earlier.mul_add(alpha.mul_add(old[0], old[1]), own);
-                // No sum is below -255, so the rounded one stays a positive float.
-                let rounded = (sum + ROUNDER).to_bits() as i32 - ROUNDER.to_bits() as i32;
-                word |= (rounded.clamp(0, 255) as u32) << (8 * byte);
+                let sum = earlier.mul_add(alphas[lane].mul_add(old[0], old[1]), own);
+                let rounded = (clamp_to_byte(sum) + ROUNDER).to_bits();
+                // The bits of the rounder are shifted out.
+                *word = *word >> 8 | rounded << 24;
             }
-            result.0[lane] = word;
         }
+        result.0 = words;
     }
+}
+
+#[inline(always)]
+fn clamp_to_byte(value: f32) -> f32 {
+    let floor = if value > 0.0 { value } else { 0.0 };
+    if floor < 255.0 { floor } else { 255.0 }
 }

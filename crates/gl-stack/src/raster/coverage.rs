@@ -39,6 +39,28 @@ pub(super) static LANE_DISTANCES: [[f32; LANES]; 2] = {
 pub(super) const QUAD_NUMBERS: [[usize; 4]; 4] =
     [[0, 1, 4, 5], [2, 3, 6, 7], [8, 9, 12, 13], [10, 11, 14, 15]];
 
+/// The pixels of the lower half of a block, row by row: the bit of each one's lane.
+pub(super) static BITS_BY_ROWS: [u32; LANES / 2] = {
+    let mut bits = [0; LANES / 2];
+    let mut lane = 0;
+    while lane < LANES / 2 {
+        bits[(LANE_POSITIONS[1][lane] * BLOCK + LANE_POSITIONS[0][lane]) as usize] = 1 << lane;
+        lane += 1;
+    }
+    bits
+};
+
+/// The x and the y of the same pixels.
+pub(super) static DISTANCES_BY_ROWS: [[f32; LANES / 2]; 2] = {
+    let mut distances = [[0.0; LANES / 2]; 2];
+    let mut index = 0;
+    while index < LANES / 2 {
+        (distances[0][index], distances[1][index]) = ((index % 8) as f32, (index / 8) as f32);
+        index += 1;
+    }
+    distances
+};
+
 /// For x and y, the lanes that lie below each coordinate from 0 to 8.
 static BELOW: [[u64; 9]; 2] = {
     let mut masks = [[0; 9]; 2];

@@ -1,9 +1,11 @@
-//! The stencil and depth tests, a quad at a time.
+//! The stencil and depth tests.
 
 use sim_runtime::{Channel, Comparison, Encoding, Row, Simd};
 use wide::u32x4;
 
+use super::coverage::{BITS_BY_ROWS, DISTANCES_BY_ROWS};
 use super::footprint::{Footprint, QuadWords, quad_of};
+use super::primitive::Quad;
 use crate::gl::*;
 use crate::objects::Complete;
 use crate::pixels::Plane;
@@ -137,6 +139,51 @@ impl DepthStage {
         mask: u64,
     ) -> u64 {
         self.test_texels::<4, false>(plane, footprint, sample, (depths, 0), mask)
+    }
+
+    /// Like [`Self::test_plain`] for a block, by its rows of pixels, which suit wide vectors better
+    /// than quads do. It declines a block that does not lie wholly in a plane without samples.
+    #[inline(always)]
+    pub(super) fn test_rows(
+        &self,
+        plane: &mut Plane,
+        first: Quad,
+        depth: impl Fn(f32, f32) -> f32,
+        mask: u64,
+    ) -> Option<u64> {
+        let (left, stride) = (4 * usize::from(first.x), plane.stride as u32 as usize);
+        let start = usize::from(first.y) * stride + left;
+        let is_dense = plane.samples == 1 && left + 32 <= stride;
+        let block = (plane.bytes.get_mut(start..start + 7 * stride + 32)).filter(|_| is_dense)?;
+        let bit = |bit: u8| u32::from(self.function as u8 >> bit & 1).wrapping_neg();
+        let (less, equal, greater, field) = (bit(0), bit(1), bit(2), self.field);
+        let (written, mut all) = (if self.writes_depth { field } else { 0 }, 0);
+        for half in 0..2 {
+            let (live, mut passed) = ((mask >> (32 * half)) as u32, 0);
+            let new = self.encoder.encode::<32>(|index| {
+                let [x, y] = &DISTANCES_BY_ROWS;
+                depth(x[index], y[index] + (4 * half) as f32)
+            });
+            let row_at = |row: usize| (4 * half + row) * stride;
+            let mut rows = [[0u8; 32]; 4];
+            for (index, row) in rows.iter_mut().enumerate() {
+                row.copy_from_slice(&block[row_at(index)..][..32]);
+            }
+            let mut words: [u32; 32] = zerocopy::transmute!(rows);
+            for index in 0..32 {
+                let (new, old) = (new[index], words[index] & field);
+                let unequal = if new < old { less } else { greater };
+                let own = if new == old { equal } else { unequal } & live & BITS_BY_ROWS[index];
+                words[index] ^= (old ^ new) & if own != 0 { written } else { 0 };
+                passed |= own;
+            }
+            let rows: [[u8; 32]; 4] = zerocopy::transmute!(words);
+            for (index, row) in rows.iter().enumerate() {
+                block[row_at(index)..][..32].copy_from_slice(row);
+            }
+            all |= u64::from(passed) << (32 * half);
+        }
+        Some(all)
     }
 
     /// Tests the samples of `mask`, writes the results, and gives those that pass. `backs` has a bit
