@@ -1,6 +1,6 @@
 //! The level of detail, and the levels and filter that it chooses.
 
-use crate::{Filter, Sampler};
+use crate::{Filter, LookupPlan, Sampler};
 
 /// The largest sum of biases, as `GL_MAX_TEXTURE_LOD_BIAS` reports it.
 const MAX_BIAS: f32 = 16.0;
@@ -16,12 +16,11 @@ pub(super) fn level_of_detail(x_squared: f32, y_squared: f32) -> f32 {
     }
     .to_bits();
     let exponent = (bits >> 23 & 0xff) as i32 - 127;
-    let significand = f32::from_bits(bits & 0x7f_ffff | 0x3f80_0000);
-    // ln(m) / 2 = t + t^3/3 + t^5/5 + ..., for t = (m - 1) / (m + 1) < 1/3.
-    let t = (significand - 1.0) / (significand + 1.0);
-    let square = t * t;
-    let series = t * (1.0 + square * (1.0 / 3.0 + square * (0.2 + square * (1.0 / 7.0))));
-    exponent as f32 * 0.5 + series * std::f32::consts::LOG2_E
+    let u = f32::from_bits(bits & 0x7f_ffff | 0x3f80_0000) - 1.0;
+    let ([a, b, c, d, e], square) = (LookupPlan::HALF_LOGARITHM, u * u);
+    // The terms go in pairs, since the choice of a level waits for the result.
+    let upper = u.mul_add(e, d).mul_add(square, u.mul_add(c, b));
+    upper.mul_add(square, u.mul_add(a, exponent as f32 * 0.5))
 }
 
 /// Clamps without a panic for crossed bounds, and makes NaN the lower one.

@@ -33,6 +33,15 @@ impl LookupPlan {
     /// A texture with a plan has at most this many levels, and but for a buffer's is at most
     /// `2^(MAX_LEVELS - 1)` texels long on each axis.
     pub const MAX_LEVELS: usize = 15;
+
+    /// The coefficients of `u` to `u^5` in a minimax fit to `log2(1 + u) / 2` from 0 to 1.
+    pub const HALF_LOGARITHM: [f32; 5] = [
+        0.720_958_53,
+        -0.354_548_22,
+        0.207_803,
+        -0.096_787_82,
+        0.022_574_512,
+    ];
 }
 
 impl<'a> TextureUnit<'a> {

@@ -144,20 +144,13 @@ impl Lowerer<'_> {
         let longer = b.fmax(x, y);
         let (field, fraction) = (b.shift_right(longer, 23), b.and(longer, 0x7f_ffff));
         let (field, significand) = (b.and(field, 0xff), b.or(fraction, 1.0));
-        let (below, above) = (b.fsubtract(significand, 1.0), b.fadd(significand, 1.0));
-        let t = b.binary(x86::FDIVIDE, below, above);
-        let square = b.fmultiply(t, t);
-        let mut series = b.word((1.0f32 / 7.0).to_bits());
-        for coefficient in [0.2, 1.0 / 3.0, 1.0] {
-            let product = b.fmultiply(square, series);
-            series = b.fadd(product, coefficient);
-        }
-        let (series, exponent) = (b.fmultiply(t, series), b.subtract(field, 127));
-        let (rest, exponent) = (
-            b.fmultiply(series, std::f32::consts::LOG2_E),
-            b.unary(x86::INTEGER_TO_FLOAT, exponent),
-        );
-        b.fma(exponent, 0.5, rest)
+        let (u, exponent) = (b.fsubtract(significand, 1.0), b.subtract(field, 127));
+        let (square, exponent) = (b.fmultiply(u, u), b.unary(x86::INTEGER_TO_FLOAT, exponent));
+        let (whole, terms) = (b.fmultiply(exponent, 0.5), LookupPlan::HALF_LOGARITHM);
+        let low = b.fma(u, terms[0], whole);
+        let (middle, high) = (b.fma(u, terms[2], terms[1]), b.fma(u, terms[4], terms[3]));
+        let upper = b.fma(high, square, middle);
+        b.fma(upper, square, low)
     }
 
     /// The level with a number that all lanes share, which the texture must have.
