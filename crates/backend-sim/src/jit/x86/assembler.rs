@@ -259,6 +259,11 @@ impl Assembler {
         self.put(&[0xc5, 0xf8, 0x93, 0xc1 | register << 3]); // kmovw
     }
 
+    /// Sets every bit of mask register 1.
+    pub fn fill_mask(&mut self) {
+        self.put(&[0xc5, 0xfc, 0x46, 0xc8]); // kxnorw
+    }
+
     /// Sets the zero flag if mask register 1 is empty.
     pub fn test_mask(&mut self) {
         self.put(&[0xc5, 0xf8, 0x98, 0xc9]); // kortestw

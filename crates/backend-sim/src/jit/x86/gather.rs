@@ -1,10 +1,9 @@
-//! Loads lane by lane, from the memory at `RDX`. The hosts' gather instructions are slower than this
-//! on AMD's processors, and on Intel's with microcode that guards against data sampling.
+//! Loads a word or more for each lane, from the memory at `RDX`.
 
 use super::assembler::general::*;
 use super::assembler::{Assembler, Rm, Scalar, When};
 use super::emit::Emitter;
-use super::opcodes::{self as x86, Form, avx2, avx512};
+use super::opcodes::{self as x86, Form, Opcode, avx2, avx512};
 use super::registers::Part;
 
 /// The registers of a gather. Indices come straight from theirs: reading them back from memory
@@ -20,7 +19,31 @@ struct Gather {
 const AT_FIRST: Rm = Rm::Indexed(RDX, 0, RCX);
 const AT_SECOND: Rm = Rm::Indexed(RDX, 0, RAX);
 
+/// Gather instructions are slower than single loads on AMD's processors, and on Intel's with
+/// microcode that guards against data sampling. Those with AVX512-FP16 need no such guard, but gain
+/// only on vectors of 512 bits.
+fn gathers_are_fast(assembler: &Assembler) -> bool {
+    #[cfg(target_arch = "x86_64")]
+    let has_no_guard = std::arch::is_x86_feature_detected!("avx512fp16");
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_no_guard = false;
+    assembler.evex && has_no_guard
+}
+
 impl Gather {
+    /// With one EVEX instruction, from `skip` bytes after `base`.
+    fn at_once(self, assembler: &mut Assembler, opcode: Opcode, base: u8, skip: i32) {
+        let Self {
+            indices, result, ..
+        } = self;
+        // A gather merges, so it would wait for what the register held before.
+        assembler.vector(x86::XOR, result, result, Rm::Register(result), 0);
+        assembler.fill_mask();
+        // The fifth bit of the index register takes the place of that of `vvvv`.
+        let address = Rm::Indexed(base, skip, indices & 15);
+        assembler.masked(opcode, result, indices & 16, address, 1);
+    }
+
     /// The register whose low quad now holds a quad's indices, and the one that is to take its words.
     fn open(self, assembler: &mut Assembler, quad: u8) -> (u8, u8) {
         if quad == 0 {
@@ -50,6 +73,9 @@ impl Gather {
 
     fn words(self, assembler: &mut Assembler, word: u8) {
         let skip = 4 * usize::from(word);
+        if gathers_are_fast(assembler) {
+            return self.at_once(assembler, x86::GATHER_WORDS, RDX, skip as i32);
+        }
         for quad in 0..assembler.quads() {
             let (indices, target) = self.open(assembler, quad);
             assembler.short_vector(x86::EXTRACT_WORD.wide(), indices, 0, Rm::Register(RSI), 1);
@@ -111,6 +137,9 @@ impl Emitter<'_> {
     /// With a `second` place, it stores there the pairs of the memory at `RSI`.
     pub fn gather_pairs(&mut self, indices: Part, half: u8, second: Option<Rm>) -> u8 {
         let gather = self.prepare_gather(indices);
+        if gathers_are_fast(self.assembler()) {
+            return self.pairs_at_once(gather, half, second);
+        }
         let other = second.map(|_| Gather {
             result: self.registers.claim(),
             ..gather
@@ -136,6 +165,20 @@ impl Emitter<'_> {
             assembler.vector(x86::STORE, other.result, 0, place, 0);
         }
         gather.result
+    }
+
+    fn pairs_at_once(&mut self, narrow: Gather, half: u8, second: Option<Rm>) -> u8 {
+        let (indices, result) = (narrow.temporary, narrow.result);
+        let (gather, assembler) = (Gather { indices, ..narrow }, self.assembler());
+        let widen = [x86::INTERLEAVE_LOW, x86::INTERLEAVE_HIGH][usize::from(half)];
+        assembler.vector(x86::XOR, indices, indices, Rm::Register(indices), 0);
+        assembler.vector(widen, indices, narrow.indices, Rm::Register(indices), 0);
+        if let Some(place) = second {
+            gather.at_once(assembler, x86::GATHER_PAIRS, RSI, 0);
+            assembler.vector(x86::STORE, result, 0, place, 0);
+        }
+        gather.at_once(assembler, x86::GATHER_PAIRS, RDX, 0);
+        result
     }
 
     pub fn gather_quads(&mut self, indices: Part, lane: u8) -> u8 {

@@ -80,6 +80,10 @@ pub const INSERT_WORD: Opcode = opcode(Widening, 1, 3, 0x21); // vinsertps
 pub const INSERT_HIGH_PAIR: Opcode = opcode(Widening, 0, 1, 0x16); // vmovhps
 pub const INSERT_QUAD: Opcode = opcode(Widening, 1, 3, 0x18); // vinsertf128, vinsertf32x4
 
+pub const GATHER_WORDS: Opcode = opcode(Widening, 1, 2, 0x90); // vpgatherdd
+/// Its indices have 64 bits too.
+pub const GATHER_PAIRS: Opcode = opcode(Widening, 1, 2, 0x91).wide(); // vpgatherqq
+
 pub const AND: Opcode = opcode(Commutative, 1, 1, 0xdb); // vpand
 /// `!a & b`.
 pub const AND_NOT: Opcode = opcode(Binary, 1, 1, 0xdf); // vpandn
