@@ -232,6 +232,17 @@ impl ColorStage {
             self.blend.is_some() || self.write_mask.is_some(),
         );
         let mut colors = self.rows(0, wave);
+        if self.is_plain
+            && !reads
+            && !self.has_halves
+            && format.bytes == 16
+            && mask == u64::MAX
+            && let Footprint::Block(first) = footprint
+            && plane.samples == 1
+        {
+            // With these constants, little is left of it but the stores.
+            return scatter::<16>(plane, Footprint::Block(first), 0, u64::MAX, colors);
+        }
         if self.has_halves || (self.blend.is_some() && self.byte_blend.is_none()) {
             self.widen(0, wave, &mut sources[0]);
             if self.sources[1] != [None; 4] {
