@@ -199,7 +199,8 @@ def piglit(args: argparse.Namespace) -> None:
     """A list of piglit's tests, each driver given all the files in one process."""
     folder = Path(os.environ["PIGLIT"])
     files = [folder / line for line in args.list.read_text().split()][:: args.every]
-    own, _ = cost([args.build / "nirsim", "run", "--jobs", "1", *files], {})
+    # Two of the files pass only on a GPU that flushes subnormals.
+    own, _ = cost([args.build / "nirsim", "run", "--gpu", "llvmpipe", "--jobs", "1", *files], {})
     runner = [folder / "bin/shader_runner", *files, "-auto", "-fbo"]
     # It names each file on standard error.
     runs = [cost(runner, driver.environment, subprocess.DEVNULL) for driver in peers(args.mesa)]
