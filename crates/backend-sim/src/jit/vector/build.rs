@@ -397,7 +397,8 @@ impl Builder {
         self.deinterleave(halves)
     }
 
-    /// Those two, and the two that lie `skip` words further on. All lanes share `skip`.
+    /// Those two, and the two that lie `skip` words further on, each pair as [`Builder::interleave`]
+    /// gives it. All lanes share `skip`.
     pub fn gather_squares(
         &mut self,
         memory: Memory,
@@ -409,7 +410,7 @@ impl Builder {
             [0, 1].map(|half| self.in_place(Op::GatherPairs(memory, half), &[indices, skip], once));
         let far =
             [0, 1].map(|half| self.in_place(Op::Result(half), &[near[usize::from(half)]], once));
-        [near, far].map(|halves| self.deinterleave(halves))
+        [near, far]
     }
 
     /// Clears the lanes outside a mask, which may be the constant of all lanes.

@@ -111,10 +111,10 @@ pub const SUBTRACT_LONG: Opcode = opcode(Binary, 1, 1, 0xfb).wide(); // vpsubq
 pub const MULTIPLY_EVEN_UNSIGNED: Opcode = opcode(Commutative, 1, 1, 0xf4).wide(); // vpmuludq
 pub const MULTIPLY_EVEN_SIGNED: Opcode = opcode(Commutative, 1, 2, 0x28).wide(); // vpmuldq
 
-pub const MULTIPLY_HALVES: Opcode = opcode(Commutative, 1, 1, 0xd5); // vpmullw
+/// `(unsigned, signed)`: in each half of a word, the sum of the products of the bytes.
+pub const MULTIPLY_BYTES_AND_ADD: Opcode = opcode(Binary, 1, 2, 0x04); // vpmaddubsw
 /// In each word, the sum of the products of the signed halves.
 pub const MULTIPLY_HALVES_AND_ADD: Opcode = opcode(Commutative, 1, 1, 0xf5); // vpmaddwd
-pub const SHIFT_HALVES_RIGHT: Opcode = opcode(Shift(2), 1, 1, 0x71); // vpsrlw
 pub const INTERLEAVE_LOW_HALVES: Opcode = opcode(Binary, 1, 1, 0x61); // vpunpcklwd
 pub const INTERLEAVE_HIGH_HALVES: Opcode = opcode(Binary, 1, 1, 0x69); // vpunpckhwd
 
@@ -143,6 +143,8 @@ pub const WIDEN: Opcode = opcode(Widening, 1, 2, 0x33); // vpmovzxwd
 
 /// Within each quad.
 pub const SHUFFLE: Opcode = opcode(Unary, 1, 3, 0x04); // vpermilps
+/// `(bytes, indices)`, within each quad.
+pub const SHUFFLE_BYTES: Opcode = opcode(Binary, 1, 2, 0x00); // vpshufb
 /// Two words of each quad of the first source, and two of the second.
 pub const SHUFFLE_TWO: Opcode = opcode(Binary, 0, 1, 0xc6).with_immediate(); // vshufps
 pub const INTERLEAVE_LOW: Opcode = opcode(Binary, 0, 1, 0x14); // vunpcklps

@@ -6,7 +6,7 @@ use sim_runtime::Wrap;
 use super::texel::Texel;
 use super::{Colour, Level, Lookup};
 use crate::jit::lower::Lowerer;
-use crate::jit::vector::{Op, Value};
+use crate::jit::vector::{Builder, Op, Value};
 use crate::jit::x86::opcodes::{self as x86, rounding};
 
 /// The two texels on one axis, before wrapping: the first's index, and the second's weight in 256ths.
@@ -355,29 +355,35 @@ impl Lowerer<'_> {
     ) -> [Texel; 4] {
         let signs = self.edge_signs(level, corner);
         let b = &mut self.b;
-        let (words, [at_edge, done]) = (
-            [(); 4].map(|()| b.variable(false)),
+        let (pairs, [at_edge, done]) = (
+            [(); 2].map(|()| [(); 2].map(|()| b.variable(false))),
             [(); 2].map(|()| b.label()),
         );
+        let assign = |b: &mut Builder, rows: [[Value; 2]; 2]| {
+            for (&variable, &half) in pairs.as_flattened().iter().zip(rows.as_flattened()) {
+                b.assign(variable, half);
+            }
+        };
         b.effect(Op::JumpIfAny(at_edge), &[signs]);
         let start = self.start(level, corner[1].into(), plane).index;
         let b = &mut self.b;
         let number = b.add(start, corner[0]);
-        let pairs = b.gather_squares(level.memory, number, level.size[0]);
-        for (&variable, word) in words.iter().zip(pairs.into_iter().flatten()) {
-            b.assign(variable, word);
-        }
+        let rows = b.gather_squares(level.memory, number, level.size[0]);
+        assign(b, rows);
         b.effect(Op::Jump(done), &[]);
         b.effect(Op::Label(at_edge), &[]);
-        for (variable, texel) in words
-            .into_iter()
-            .zip(self.wrapped_square(lookup, level, corner, plane))
-        {
-            self.b.assign(variable, texel.words[0]);
-        }
-        self.b.effect(Op::Label(done), &[]);
-        words.map(|word| Texel {
-            words: smallvec::smallvec![word],
+        let texels = self.wrapped_square(lookup, level, corner, plane);
+        let b = &mut self.b;
+        let rows = [0, 2].map(|row| b.interleave(texels[row].words[0], texels[row + 1].words[0]));
+        assign(b, rows);
+        b.effect(Op::Label(done), &[]);
+        // A blend of bytes takes the pairs as they are, and then they are never parted.
+        let words = pairs.map(|halves| {
+            let halves = halves.map(|half| b.snapshot(half));
+            b.deinterleave(halves)
+        });
+        std::array::from_fn(|index| Texel {
+            words: smallvec::smallvec![words[index / 2][index % 2]],
             inside: None,
         })
     }

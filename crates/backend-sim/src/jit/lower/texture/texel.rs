@@ -195,40 +195,33 @@ impl Lowerer<'_> {
     /// The sums have 24 bits, so they are exact in integers as they would be in floats.
     fn blend_bytes(&mut self, words: [Value; 4], across: Value, up: Value) -> Colour {
         let b = &mut self.b;
-        // Each row is weighed in 16-bit halves: the even bytes, and then the odd ones.
-        let raised = b.shift_left(across, 16);
-        let right = b.or(raised, across);
-        let left = b.subtract(0x0100_0100, right);
-        let [first, second] = [0, 2].map(|row| {
-            [false, true].map(|odd| {
-                let [from, to] =
-                    [(words[row], left), (words[row + 1], right)].map(|(word, weight)| {
-                        let bytes = if odd {
-                            b.unary_with(x86::SHIFT_HALVES_RIGHT, word, 8)
-                        } else {
-                            b.and(word, 0x00ff_00ff)
-                        };
-                        b.binary(x86::MULTIPLY_HALVES, bytes, weight)
-                    });
-                // The next step takes its halves as signed.
-                let sum = b.add(from, to);
-                b.xor(sum, 0x8000_8000)
-            })
-        });
-        let (raised, rest) = (b.shift_left(up, 16), b.subtract(256, up));
-        let weights = b.or(raised, rest);
-        let weights = b.interleave(weights, weights);
-        let [[red, blue], [green, alpha]] = [0, 1].map(|odd| {
-            let sums = [
-                (x86::INTERLEAVE_LOW_HALVES, weights[0]),
-                (x86::INTERLEAVE_HIGH_HALVES, weights[1]),
-            ]
-            .map(|(opcode, weights)| {
-                let rows = b.binary(opcode, first[odd], second[odd]);
-                b.binary(x86::MULTIPLY_HALVES_AND_ADD, rows, weights)
+        let [(left, row_weights), (_, column_weights)] =
+            [(across, 8), (up, 16)].map(|(weight, bits)| {
+                let (rest, raised) = (b.subtract(256, weight), b.shift_left(weight, bits));
+                (rest, b.or(raised, rest))
             });
-            b.deinterleave(sums).map(|sum| {
-                let sum = b.add(sum, 1 << 23);
+        // No byte holds a weight of 256. That one is halved, and the rows then count twice.
+        let is_whole = b.shift_right(left, 8);
+        let row_weights = b.binary(x86::SHIFT_RIGHT_BY, row_weights, is_whole);
+        let column_weights = b.binary(x86::SHIFT_LEFT_BY, column_weights, is_whole);
+        // A quad of pairs is four texels, of two lanes. Each word gets one channel of the four.
+        let by_channel = b.table(|word| 0x0c08_0400 + word % 4 * 0x0101_0101);
+        let row_weights = [0x0504_0100, 0x0d0c_0908]
+            .map(|bytes: u32| b.binary(x86::SHUFFLE_BYTES, row_weights, bytes));
+        let [lower, upper] = [0, 2].map(|row| {
+            let pairs = b.interleave(words[row], words[row + 1]);
+            let [first, second] = [0, 1].map(|half| {
+                let signed = b.xor(pairs[half], 0x8080_8080);
+                let bytes = b.binary(x86::SHUFFLE_BYTES, signed, by_channel);
+                b.binary(x86::MULTIPLY_BYTES_AND_ADD, row_weights[half], bytes)
+            });
+            b.interleave(first, second)
+        });
+        let [[red, green], [blue, alpha]] = [0, 1].map(|half| {
+            [x86::INTERLEAVE_LOW_HALVES, x86::INTERLEAVE_HIGH_HALVES].map(|opcode| {
+                let rows = b.binary(opcode, lower[half], upper[half]);
+                let signed = b.binary(x86::MULTIPLY_HALVES_AND_ADD, rows, column_weights);
+                let sum = b.add(signed, 1 << 23);
                 b.unary(x86::INTEGER_TO_FLOAT, sum)
             })
         });
