@@ -1,4 +1,4 @@
-//! From IR to machine code: selection, scheduling, flags,coalescing, allocation, and the check of them all.
+//! From IR to machine code: selection, scheduling, flags, coalescing, allocation, and the check of them all.
 
 mod allocate;
 mod check;

@@ -53,7 +53,7 @@ impl Jit {
             if self.simd.has_avx512() { 16 } else { 8 },
         );
         let host = x86::emit(&lowered.code);
-        Function::new(program,lowered, &host).map_err(|error| {
+        Function::new(program, lowered, &host).map_err(|error| {
             log::warn!("the portable engine runs this shader, since the JIT has no executable memory: {error}");
             Portable::new(self.program.clone(), self.simd)
         })

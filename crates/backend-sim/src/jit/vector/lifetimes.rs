@@ -24,7 +24,7 @@ pub struct Lifetimes {
     pub first_uses: SecondaryMap<Value, u32>,
     /// The variable that each value is moved to.
     pub assigned_to: SecondaryMap<Value, Option<Value>>,
-    /// The position of each label,and for a loop's label that of its end.
+    /// The position of each label, and for a loop's label that of its end.
     pub labels: Vec<(u32, u32)>,
     /// The size of the frame, in vectors.
     pub frame: u32,
