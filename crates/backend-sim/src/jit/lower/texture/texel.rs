@@ -206,11 +206,13 @@ impl Lowerer<'_> {
         let column_weights = b.binary(x86::SHIFT_LEFT_BY, column_weights, is_whole);
         // A quad of pairs is four texels, of two lanes. Each word gets one channel of the four.
         let by_channel = b.table(|word| 0x0c08_0400 + word % 4 * 0x0101_0101);
+        // Every word of a quad gets the weights of its first two lanes, or of its last two.
         let row_weights = [0x0504_0100, 0x0d0c_0908]
             .map(|bytes: u32| b.binary(x86::SHUFFLE_BYTES, row_weights, bytes));
         let [lower, upper] = [0, 2].map(|row| {
             let pairs = b.interleave(words[row], words[row + 1]);
             let [first, second] = [0, 1].map(|half| {
+                // The host multiplies signed bytes, so each is taken 128 lower.
                 let signed = b.xor(pairs[half], 0x8080_8080);
                 let bytes = b.binary(x86::SHUFFLE_BYTES, signed, by_channel);
                 b.binary(x86::MULTIPLY_BYTES_AND_ADD, row_weights[half], bytes)
@@ -221,6 +223,7 @@ impl Lowerer<'_> {
             [x86::INTERLEAVE_LOW_HALVES, x86::INTERLEAVE_HIGH_HALVES].map(|opcode| {
                 let rows = b.binary(opcode, lower[half], upper[half]);
                 let signed = b.binary(x86::MULTIPLY_HALVES_AND_ADD, rows, column_weights);
+                // The weights add up to 2^16, so this gives the 128 back.
                 let sum = b.add(signed, 1 << 23);
                 b.unary(x86::INTEGER_TO_FLOAT, sum)
             })
