@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use driver::{Compiler, Options, Program};
-use nir_core::Scalar;
+use nir_core::{Base, Scalar};
 use serde::Serialize;
-use shader_test::{Outcome, Picture, RunOptions, Test};
+use shader_test::{Layout, Outcome, Output, Picture, Role, RunOptions, Test};
 
-use crate::Value;
+use crate::change::{element_count, for_each_change};
 use crate::place::Namer;
 use crate::watch::has_run;
+use crate::{Change, Spot, Value};
 
 /// All that a test leaves behind on one GPU.
 #[derive(Clone, Debug)]
@@ -17,15 +18,15 @@ use crate::watch::has_run;
 pub struct Results {
     /// How its probes have fared.
     pub outcome: Outcome,
-    /// What was drawn, neither clamped nor rounded. `None` if the test runs only compute shaders.
-    pub picture: Option<Picture>,
+    /// What its shaders wrote, and what its probes read. The window is neither clamped nor rounded.
+    pub outputs: Vec<Output>,
     /// The program.
     pub program: Option<Arc<Program>>,
-    buffers: Vec<(String, Vec<u8>)>,
     digest: Option<u64>,
 }
 
-/// How far apart two sets of [`Results`] are. An output is a pixel or a word of a buffer.
+/// How far apart two sets of [`Results`] are. An output is a pixel, a word of a buffer or a scalar
+/// of a vertex.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Distance {
@@ -51,33 +52,38 @@ impl Distance {
         self.differing == 0 && !self.only_earlier
     }
 
-    fn count(&mut self, pairs: impl Iterator<Item = (Value, Value)>) {
-        let (mut differs, mut has_nan) = (false, false);
-        for (a, b) in pairs.filter(|(a, b)| !a.is_same(*b)) {
+    fn count(&mut self, change: Change) {
+        let (mut differs, mut has_nan, mut shows) = (false, false, false);
+        let byte = |value: Value| (value.number() * 255.0).round() as u8;
+        for &[a, b] in change.values.iter().filter(|[a, b]| !a.is_same(*b)) {
             let (ulp, difference) = (a.ulp(b), (a.number() - b.number()).abs());
             (differs, has_nan) = (true, has_nan || ulp.is_none());
+            shows |= byte(a) != byte(b) || a.scalar != Scalar::F32;
             self.max_ulp = self.max_ulp.max(ulp.unwrap_or(0));
             if difference.is_finite() {
                 self.max_difference = self.max_difference.max(difference);
             }
         }
-        self.outputs += 1;
         self.differing += u64::from(differs);
         self.nan += u64::from(has_nan);
+        self.visible += u64::from(shows && matches!(change.spot, Spot::Texel(_)));
     }
 }
 
 impl Results {
     /// Runs a test. An error is why it could not run.
     pub fn new(test: &Test, options: &Options) -> Result<Self, Outcome> {
-        let is_drawn =
-            |shader: &shader_test::ShaderSource| shader.stage != nir_core::Stage::Compute;
-        let picture = test.shaders().iter().any(is_drawn);
+        Self::run(test, options, true)
+    }
+
+    /// Likewise. Only `with_digest` does it notice a difference that the test overwrites unread,
+    /// which costs a hash of all outputs after each draw.
+    pub fn run(test: &Test, options: &Options, with_digest: bool) -> Result<Self, Outcome> {
         let wishes = RunOptions {
-            picture,
             float_colors: true,
-            buffers: true,
-            digest: true,
+            outputs: true,
+            digest: with_digest,
+            ..RunOptions::default()
         };
         // The order of atomics depends on the threads.
         let mut options = options.clone();
@@ -85,70 +91,83 @@ impl Results {
         let report = has_run(test.run(&Compiler::new(options), &wishes))?;
         Ok(Self {
             outcome: report.outcome,
-            picture: report.picture,
+            outputs: report.outputs,
             program: report.program,
-            buffers: report.buffers,
             digest: report.digest,
         })
     }
 
+    /// Visits each change of one of the outputs, against the same test's results in another run.
+    pub fn for_each_change(&self, other: &Self, output: usize, visit: &mut dyn FnMut(Change)) {
+        let declared = |binding, offset| {
+            let scalar = self.member(binding, offset).map(|(_, scalar)| scalar);
+            scalar.filter(|own| own.bits >= 16).unwrap_or(Scalar::U32)
+        };
+        if let Some((own, other)) = self.outputs.get(output).zip(other.outputs.get(output)) {
+            for_each_change([own, other], declared, visit);
+        }
+    }
+
     /// How far these are from the results of the same test on another GPU.
     pub fn distance(&self, other: &Self) -> Distance {
-        let (mut distance, mut has_other_nan) = (Distance::default(), false);
-        if let (Some(own), Some(other)) = (&self.picture, &other.picture) {
-            let bytes = |color: &[f32; 4]| color.map(|channel| (channel * 255.0).round() as u8);
-            for (a, b) in own.colors.iter().zip(&other.colors) {
-                distance.count(a.map(Value::of).into_iter().zip(b.map(Value::of)));
-                distance.visible += u64::from(bytes(a) != bytes(b));
-                has_other_nan |= a.map(f32::to_bits) != b.map(f32::to_bits);
-            }
-        }
-        for ((name, own), (_, other)) in self.buffers.iter().zip(&other.buffers) {
-            let mut offset = 0;
-            while offset + 4 <= own.len().min(other.len()) {
-                let is_equal = own
-                    .get(offset..offset + 8)
-                    .is_some_and(|own| Some(own) == other.get(offset..offset + 8));
-                let scalar = if is_equal {
-                    Scalar::U32
-                } else {
-                    self.scalar(name, offset as u32)
-                };
-                let end = (offset + usize::from(scalar.bits / 8))
-                    .min(own.len())
-                    .min(other.len());
-                let [a, b] = [own, other].map(|bytes| {
-                    let bits = bytes[offset..end]
-                        .iter()
-                        .rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-                    Value { scalar, bits }
+        let (mut distance, mut has_other_bits) = (Distance::default(), false);
+        for (index, output) in self.outputs.iter().enumerate() {
+            if output.probe.is_none() {
+                distance.outputs += element_count(output);
+                self.for_each_change(other, index, &mut |change| {
+                    has_other_bits = true;
+                    distance.count(change);
                 });
-                distance.count([(a, b)].into_iter());
-                has_other_nan |= a != b;
-                offset = end;
             }
         }
-        distance.only_earlier = !has_other_nan && self.digest != other.digest;
+        let mut pairs = self.outputs.iter().zip(&other.outputs);
+        distance.only_earlier = !has_other_bits
+            && (self.digest != other.digest || pairs.any(|(own, other)| own.bytes != other.bytes));
         distance
     }
 
-    /// The declared type of the 32 or 64 bits at an offset in a buffer.
-    fn scalar(&self, buffer: &str, offset: u32) -> Scalar {
-        let declared = || {
-            let (program, binding) = (
-                self.program.as_deref()?,
-                buffer.strip_prefix("ssbo ")?.parse::<u32>().ok()?,
-            );
-            let blocks = &program.interface().resources.storage_blocks;
-            let slot = blocks.iter().find(|block| block.binding == binding)?.slot;
-            let namer = Namer {
-                program: Some(program),
-                shader: program.stages().last()?.ir(),
-            };
-            Some(namer.member(slot, offset)?.1)
+    /// The name and the type of the scalar at a byte of the storage buffer with a binding.
+    pub fn member(&self, binding: u32, offset: u32) -> Option<(String, Scalar)> {
+        let program = self.program.as_deref()?;
+        let blocks = &program.interface().resources.storage_blocks;
+        let slot = blocks.iter().find(|block| block.binding == binding)?.slot;
+        let namer = Namer {
+            program: Some(program),
+            shader: program.stages().last()?.ir(),
         };
-        declared()
-            .filter(|scalar| scalar.bits >= 32)
-            .unwrap_or(Scalar::U32)
+        namer.member(slot, offset)
+    }
+
+    /// One of the outputs as a picture, if it has texels. Depth is grey, and integers count in
+    /// 255ths. Of layers and samples it shows the first.
+    pub fn picture(&self, output: usize) -> Option<Picture> {
+        let Output { layout, bytes, .. } = self.outputs.get(output)?;
+        let &Layout::Texels {
+            format, size, role, ..
+        } = layout
+        else {
+            return None;
+        };
+        let stride = bytes
+            .len()
+            .checked_div(element_count(&self.outputs[output]) as usize)?;
+        let color = |texel: &[u8]| {
+            let color = format.decode(texel).map(|bits| match format.base() {
+                Base::Float => f32::from_bits(bits),
+                _ => (bits & 255) as f32 / 255.0,
+            });
+            if role == Role::Depth {
+                [color[0]; 4]
+            } else {
+                color
+            }
+        };
+        let texels = bytes
+            .chunks(stride)
+            .take(size[0] as usize * size[1] as usize);
+        Some(Picture {
+            size: [size[0], size[1]],
+            colors: texels.map(color).collect(),
+        })
     }
 }

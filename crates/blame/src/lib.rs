@@ -25,6 +25,7 @@ mod advice;
 mod bisect;
 mod cause;
 mod chain;
+mod change;
 mod compare;
 mod diff;
 mod events;
@@ -37,6 +38,7 @@ mod watch;
 
 pub use advice::{Advice, advise};
 pub use cause::Cause;
+pub use change::{Change, Spot};
 pub use compare::{Distance, Results};
 pub use diff::{Difference, differences};
 pub use events::{Event, EventKind};

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use nir_builtins::Annotations;
 use nir_core::{Diagnostic, Mode, Scalar, Shader, Source, Stage, Type, VariableData};
 use nir_link::LinkOptions;
 use nir_passes::{Context, Pass};
@@ -20,7 +21,7 @@ pub struct ShaderObject {
 #[derive(Debug)]
 enum Content {
     /// A whole stage.
-    Ir(Shader),
+    Ir(Shader, Annotations),
     /// One of the units that make a stage.
     Glsl(Box<nir_glsl::Unit>),
 }
@@ -28,10 +29,17 @@ enum Content {
 impl ShaderObject {
     /// An object that is a whole stage, given as IR. The IR is validated, whatever the options.
     pub fn from_ir(shader: Shader) -> Result<Self, Error> {
+        Self::from_annotated_ir(shader, Annotations::new())
+    }
+
+    pub(crate) fn from_annotated_ir(
+        shader: Shader,
+        annotations: Annotations,
+    ) -> Result<Self, Error> {
         refuse_invalid(&shader)?;
         Ok(Self {
             stage: shader.stage,
-            content: Arc::new(Content::Ir(shader)),
+            content: Arc::new(Content::Ir(shader, annotations)),
         })
     }
 
@@ -44,7 +52,7 @@ impl ShaderObject {
     pub fn warnings(&self) -> &[Diagnostic] {
         match &*self.content {
             Content::Glsl(unit) => unit.warnings(),
-            Content::Ir(_) => &[],
+            Content::Ir(..) => &[],
         }
     }
 }
@@ -61,6 +69,9 @@ impl Compiler {
         options.validate |= cfg!(debug_assertions);
         if options.observer.is_some() {
             (options.keep_history, options.jobs) = (true, 1);
+        }
+        if options.instrument.is_some() {
+            options.jobs = 1;
         }
         options.jobs = options.threads();
         Self {
@@ -100,7 +111,7 @@ impl Compiler {
 
     /// Links objects, and compiles each stage that they make up.
     pub fn link(&self, objects: &[&ShaderObject], options: &LinkOptions) -> Result<Program, Error> {
-        let mut shaders = Vec::new();
+        let (mut shaders, mut annotations) = (Vec::new(), Vec::new());
         for &stage in Stage::ALL {
             let parts: Vec<&Content> = objects
                 .iter()
@@ -108,7 +119,9 @@ impl Compiler {
                 .map(|object| &*object.content)
                 .collect();
             if !parts.is_empty() {
-                shaders.push(self.join(stage, &parts)?);
+                let (shader, own) = self.join(stage, &parts)?;
+                shaders.push(shader);
+                annotations.push(own);
             }
         }
         if self.options.locate_pixels {
@@ -118,6 +131,14 @@ impl Compiler {
                 .for_each(declare_position);
         }
         let interface = nir_link::link(&mut shaders, options).map_err(Error::Rejected)?;
+        if let Some(instrument) = &self.options.instrument {
+            for (shader, annotations) in shaders.iter_mut().zip(&annotations) {
+                instrument.rewrite(shader, annotations, &interface)?;
+                if self.options.validate {
+                    validate(shader, "the instrumentation")?;
+                }
+            }
+        }
         // The last stage comes first, so that the one before it can drop what that never reads.
         let mut stages: Vec<CompiledStage> = Vec::new();
         for shader in shaders.into_iter().rev() {
@@ -195,16 +216,17 @@ impl Compiler {
         Context::new(self.options.profile.target)
     }
 
-    fn join(&self, stage: Stage, parts: &[&Content]) -> Result<Shader, Error> {
+    fn join(&self, stage: Stage, parts: &[&Content]) -> Result<(Shader, Annotations), Error> {
         let units = parts.iter().filter_map(|part| match part {
             Content::Glsl(unit) => Some(&**unit),
-            Content::Ir(_) => None,
+            Content::Ir(..) => None,
         });
         let units: Vec<_> = units.collect();
-        let shader = match parts {
-            [Content::Ir(shader)] => shader.clone(),
+        let annotate = self.options.instrument.is_some();
+        let (shader, annotations) = match parts {
+            [Content::Ir(shader, annotations)] => (shader.clone(), annotations.clone()),
             _ if units.len() == parts.len() => {
-                nir_glsl::link_stage(&units).map_err(Error::Rejected)?
+                nir_glsl::link_stage_annotated(&units, annotate).map_err(Error::Rejected)?
             }
             _ => {
                 let message = format!(
@@ -216,7 +238,7 @@ impl Compiler {
         if self.options.validate {
             validate(&shader, "the front end")?;
         }
-        Ok(shader)
+        Ok((shader, annotations))
     }
 
     fn finish(&self, shader: Shader, context: Context) -> Result<CompiledStage, Error> {

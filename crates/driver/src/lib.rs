@@ -21,6 +21,7 @@ mod compiler;
 mod error;
 mod float_check;
 mod history;
+mod instrument;
 mod options;
 mod pipeline;
 mod program;
@@ -48,6 +49,9 @@ pub use stage::CompiledStage;
 pub mod names;
 #[doc(hidden)]
 pub use {
-    nir_glsl::EXTENSIONS, nir_link::Interface, nir_spirv::assemble as assemble_spirv,
+    instrument::{Instrument, Launch},
+    nir_glsl::EXTENSIONS,
+    nir_link::Interface,
+    nir_spirv::assemble as assemble_spirv,
     stage::Observer,
 };

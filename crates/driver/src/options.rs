@@ -11,7 +11,7 @@ use nir_core::{Diagnostic, Source};
 use nir_passes::Pass;
 use sim_runtime::DEFAULT_STEP_BUDGET;
 
-use crate::{FloatCheck, Observer};
+use crate::{FloatCheck, Instrument, Observer};
 
 /// What runs a compiled shader. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -79,6 +79,9 @@ pub struct Options {
     /// Sees all that is about to run, with its history. Draws then use one thread.
     #[doc(hidden)]
     pub observer: Option<Arc<dyn Observer>>,
+    /// Edits each shader before the first pass, and runs it. Draws then use one thread.
+    #[doc(hidden)]
+    pub instrument: Option<Arc<dyn Instrument>>,
 }
 
 impl Default for Options {
@@ -94,6 +97,7 @@ impl Default for Options {
             keep_history: false,
             locate_pixels: false,
             observer: None,
+            instrument: None,
         }
     }
 }

@@ -207,7 +207,10 @@ impl Executable for CompiledStage {
         if let Some(observer) = &self.options.observer {
             observer.observe(self, waves, bindings)?;
         }
-        self.engine().run(waves, bindings, workspace)
+        match &self.options.instrument {
+            Some(instrument) => instrument.run(self, waves, bindings, workspace),
+            None => self.engine().run(waves, bindings, workspace),
+        }
     }
 }
 

@@ -22,6 +22,7 @@ mod context;
 mod draw;
 mod error;
 pub mod gl;
+mod inspect;
 mod limits;
 mod objects;
 mod pixels;

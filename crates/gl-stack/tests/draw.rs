@@ -47,7 +47,7 @@ impl Canvas {
         let mut context = Context::new(compiler, Api::Compatibility);
         let window = Surface::new([size; 2], gl::RGBA32F, None).unwrap();
         context.set_surfaces(Some(&window), Some(&window));
-        let program = context.import_program(Arc::new(code));
+        let program = context.import_program(Arc::new(code), &[]).unwrap();
         context.use_program(program).unwrap();
         context.enable(gl::BLEND, None, true).unwrap();
         context

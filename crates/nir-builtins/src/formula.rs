@@ -56,6 +56,10 @@ macro_rules! formulas {
             /// # Panics
             /// The operands must have types that the shading language allows for this function.
             pub fn apply<'m>(self, operands: &[&[Term<'m>]]) -> Terms<'m> {
+                operands[0][0].machine.call(self, operands)
+            }
+
+            pub(crate) fn expand<'m>(self, operands: &[&[Term<'m>]]) -> Terms<'m> {
                 let mut operands = operands.iter().copied();
                 match self {
                     $(Self::$variant => {
@@ -98,6 +102,7 @@ formulas! {
     Floor(x) = x.floor();
     Ceil(x) = x.apply(FCeil, &[]);
     Trunc(x) = x.apply(FTrunc, &[]);
+    Round(x) = x.apply(FRoundEven, &[]);
     RoundEven(x) = x.apply(FRoundEven, &[]);
     Fract(x) = x.apply(FFract, &[]);
     Mod(x, y) = x - y * (x / y).floor();
@@ -148,6 +153,7 @@ formulas! {
     Determinant([x]) = matrix::determinant(x);
     Inverse([x]) = matrix::inverse(x);
 
+    Component(x, index) = x.extract(index);
     Less(x, y) = x.less(y);
     LessEqual(x, y) = y.at_least(x);
     Greater(x, y) = y.less(x);

@@ -14,6 +14,7 @@
 //! assert_eq!(folder.components(length)[..], [5.0_f64.to_bits()]);
 //! ```
 
+mod annotation;
 mod bits;
 mod formula;
 mod machine;
@@ -21,6 +22,7 @@ pub mod matrix;
 mod term;
 mod trigonometry;
 
+pub use annotation::{Annotation, Annotations, Annotator, Call, Marked};
 pub use formula::Formula;
 pub use machine::{Folder, Machine};
 pub use term::{Term, Terms};

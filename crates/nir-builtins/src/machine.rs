@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use nir_core::{AluOp, Editor, Evaluation, Freedoms, IntoSource, Swizzled, Target, Value, float};
 use smallvec::SmallVec;
 
-use crate::Term;
+use crate::{Formula, Term, Terms};
 
 /// The primitive steps that all formulas are made of.
 pub trait Machine {
@@ -17,6 +17,10 @@ pub trait Machine {
     fn gather(&self, parts: &[Swizzled]) -> Swizzled;
     /// Forbids passes to assume anything about the operation that gave this result.
     fn protect(&self, result: Swizzled);
+    /// Applies a built-in function to terms of this machine.
+    fn call<'m>(&self, formula: Formula, operands: &[&[Term<'m>]]) -> Terms<'m> {
+        formula.expand(operands)
+    }
 }
 
 impl Machine for RefCell<&mut Editor<'_>> {

@@ -12,7 +12,7 @@ use crate::Machine;
 /// type, and repeat a scalar to match a vector.
 #[derive(Clone, Copy)]
 pub struct Term<'m> {
-    machine: &'m dyn Machine,
+    pub(crate) machine: &'m dyn Machine,
     /// The machine's name for the components.
     pub source: Swizzled,
     /// How their bits are read.
@@ -185,7 +185,8 @@ impl<'m> Term<'m> {
 macro_rules! unary_methods {
     ($($name:ident = $op:ident;)*) => {
         impl Term<'_> {$(
-            pub(crate) fn $name(self) -> Self {
+            #[doc = concat!("[`AluOp::", stringify!($op), "`], by component.")]
+            pub fn $name(self) -> Self {
                 self.apply($op, &[])
             }
         )*}

@@ -28,6 +28,7 @@ mod tree;
 mod types;
 
 use bumpalo::Bump;
+use nir_builtins::Annotations;
 use nir_core::limits::{MAX_SOURCE_BYTES, recurse};
 use nir_core::{Diagnostic, Severity, Shader, Source, Stage};
 
@@ -123,7 +124,15 @@ fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit
 
 /// Joins the units of one stage into a shader.
 pub fn link_stage(units: &[&Unit]) -> Result<Shader, Vec<Diagnostic>> {
-    let shader = recurse(|| link::link(units).and_then(|linked| emit::emit(&linked)));
+    link_stage_annotated(units, false).map(|(shader, _)| shader)
+}
+
+/// Likewise. With `annotate`, it also tells what the IR does not show of the source.
+pub fn link_stage_annotated(
+    units: &[&Unit],
+    annotate: bool,
+) -> Result<(Shader, Annotations), Vec<Diagnostic>> {
+    let shader = recurse(|| link::link(units).and_then(|linked| emit::emit(&linked, annotate)));
     shader.map_err(|error| {
         vec![match units.get(usize::from(error.at.file)) {
             Some(unit) if error.at.line > 0 => error.locate(&unit.source, Severity::Error),

@@ -98,7 +98,7 @@ pub fn standing(group: &Group) -> String {
     if nan > 0 {
         _ = write!(text, "; {nan} are NaN on one side");
     }
-    if differing > 0 && group.results.picture.is_some() {
+    if visible > 0 {
         _ = write!(text, "; {visible} show at 8 bits");
     }
     if group.results.outcome.status == Status::Fail {

@@ -15,7 +15,9 @@
 
 mod budget;
 mod commands;
+mod feedback;
 mod line;
+mod output;
 mod program;
 mod require;
 mod run;
@@ -25,6 +27,8 @@ mod vertex_data;
 use std::sync::Arc;
 
 use driver::{Program, Source, Stage};
+
+pub use output::{Layout, Output, Role};
 
 /// A parsed file.
 pub struct Test {
@@ -43,6 +47,11 @@ impl Test {
     /// The shaders that it links, in the order of the file.
     pub fn shaders(&self) -> &[ShaderSource] {
         &self.shaders
+    }
+
+    /// What its `INCOMPLETE` lines say is missing of the program that it was saved from.
+    pub fn omissions(&self) -> &[String] {
+        &self.requirements.omissions
     }
 }
 
@@ -98,6 +107,8 @@ pub struct RunOptions {
     pub float_colors: bool,
     /// Keep [`Report::buffers`].
     pub buffers: bool,
+    /// Keep [`Report::outputs`].
+    pub outputs: bool,
     /// Keep [`Report::digest`].
     pub digest: bool,
 }
@@ -120,7 +131,9 @@ pub struct Report {
     pub picture: Option<Picture>,
     /// The storage and atomic counter buffers at the end, named as in `ssbo 0`.
     pub buffers: Vec<(String, Vec<u8>)>,
-    /// A hash of the framebuffer and the buffers after every draw and dispatch. It can be compared
+    /// All that shaders can write, as it is at the end, and then what each probe has read.
+    pub outputs: Vec<Output>,
+    /// A hash of all that shaders can write, after every draw and dispatch. It can be compared
     /// among runs of one build.
     pub digest: Option<u64>,
     /// What was linked; with separate shader objects, the last stage.

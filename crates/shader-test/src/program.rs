@@ -21,15 +21,20 @@ impl From<driver::Error> for Outcome {
     }
 }
 
-fn link(compiler: &Compiler, objects: &[&ShaderObject]) -> Result<Arc<Program>, driver::Error> {
-    let mut options = LinkOptions::default();
-    options
-        .attribute_locations
-        .extend(RECT_ATTRIBUTES.map(str::to_owned).into_iter().zip(0..));
-    compiler.link(objects, &options).map(Arc::new)
-}
-
 impl Test {
+    fn link_objects(
+        &self,
+        compiler: &Compiler,
+        objects: &[&ShaderObject],
+    ) -> Result<Arc<Program>, driver::Error> {
+        let mut options = LinkOptions::default();
+        options
+            .attribute_locations
+            .extend(RECT_ATTRIBUTES.map(str::to_owned).into_iter().zip(0..));
+        options.kept_outputs = self.requirements.feedback.clone();
+        compiler.link(objects, &options).map(Arc::new)
+    }
+
     /// A context for it, unless it must be skipped.
     pub(crate) fn context(&self, compiler: &Compiler) -> Result<Context, Outcome> {
         let context = Context::new(compiler.clone(), self.requirements.api);
@@ -79,14 +84,14 @@ impl Test {
         groups
             .iter()
             .filter(|group| !group.is_empty())
-            .map(|group| link(compiler, group))
+            .map(|group| self.link_objects(compiler, group))
             .collect()
     }
 
     /// Links all its shaders into one program, and runs nothing.
     pub fn link(&self, compiler: &Compiler) -> Result<Arc<Program>, Outcome> {
         self.context(compiler)?;
-        Ok(link(
+        Ok(self.link_objects(
             compiler,
             &self.compile(compiler)?.iter().collect::<Vec<_>>(),
         )?)

@@ -27,6 +27,10 @@ pub(crate) struct Requirements {
     pub depth_buffer: bool,
     pub separate_shaders: bool,
     pub spirv: bool,
+    /// The vertex outputs that transform feedback records.
+    pub feedback: Vec<String>,
+    /// What a saved program has lost.
+    pub omissions: Vec<String>,
 }
 
 impl Default for Requirements {
@@ -40,6 +44,8 @@ impl Default for Requirements {
             depth_buffer: false,
             separate_shaders: false,
             spirv: false,
+            feedback: Vec::new(),
+            omissions: Vec::new(),
         }
     }
 }
@@ -77,6 +83,18 @@ impl Requirements {
             let condition = match line.words[..] {
                 ["GL" | "GLSL", ..] => self.parse_version(&line)?,
                 ["INT", ..] => limit(1)?,
+                ["FEEDBACK", ref names @ ..] => {
+                    (self.feedback).extend(names.iter().map(|&name| name.to_owned()));
+                    continue;
+                }
+                ["INCOMPLETE", ..] => {
+                    let text = source.text[line.offset..]
+                        .lines()
+                        .next()
+                        .unwrap_or_default();
+                    (self.omissions).push(text.trim().replacen("INCOMPLETE ", "", 1));
+                    continue;
+                }
                 [name, ..] if name.starts_with("GL_MAX_") || name.starts_with("GL_NUM_") => {
                     limit(0)?
                 }

@@ -5,10 +5,12 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 
 use driver::{Compiler, Stage};
 use gl_stack::{Context, Kind, Object, Surface, gl};
+use nir_core::Type;
 
 use crate::budget::Budget;
 use crate::commands::BlockPlace;
-use crate::{Outcome, Picture, Report, RunOptions, Status, Test};
+use crate::output::Target;
+use crate::{Outcome, Output, Picture, Report, RunOptions, Status, Test};
 
 /// How a command ended. The message does not say where yet.
 pub(crate) type Step<T = ()> = Result<T, Outcome>;
@@ -56,6 +58,15 @@ pub(crate) struct Runner<'a> {
     pub buffers: BTreeMap<(u32, u32), u32>,
     /// Reused by probes.
     pub pixels: Vec<[u8; 4]>,
+    pub options: RunOptions,
+    pub window: Surface,
+    pub has_drawn: bool,
+    pub targets: Vec<Target>,
+    /// The vertex outputs that are results, and what each draw has made of them.
+    pub recorded: Vec<(String, Type)>,
+    pub vertices: Vec<Output>,
+    /// What the probes have read.
+    pub probed: Vec<Output>,
     digest: Option<DefaultHasher>,
 }
 
@@ -66,6 +77,7 @@ impl Test {
             outcome: Outcome::new(Status::Pass, ""),
             picture: None,
             buffers: Vec::new(),
+            outputs: Vec::new(),
             digest: None,
             program: None,
         };
@@ -101,8 +113,17 @@ impl Test {
             data.bind(&mut runner.gl, vertex)
                 .map_err(|outcome| self.located(data.offset, outcome))?;
         }
+        let (mut line, mut counted) = (self.source.first_line, 0);
         for command in commands {
-            let Err(outcome) = command.run(&mut runner) else {
+            line += self.source.text[counted..command.offset]
+                .matches('\n')
+                .count() as u32;
+            counted = command.offset;
+            let (earlier, result) = (runner.probed.len(), command.run(&mut runner));
+            for output in &mut runner.probed[earlier..] {
+                output.probe = Some(line);
+            }
+            let Err(outcome) = result else {
                 continue;
             };
             if outcome.status == Status::Error {
@@ -118,11 +139,15 @@ impl Test {
             runner.program()?;
         }
         report.picture = options.picture.then(|| runner.picture()).flatten();
-        report.buffers = if options.buffers {
-            runner.buffer_contents()?
-        } else {
-            Vec::new()
-        };
+        if options.buffers {
+            let buffers = runner.buffer_outputs()?.into_iter();
+            report.buffers = buffers.map(|own| (own.name, own.bytes)).collect();
+        }
+        if options.outputs {
+            report.outputs = runner.outputs()?;
+            report.outputs.append(&mut runner.vertices);
+            report.outputs.append(&mut runner.probed);
+        }
         report.digest = runner.digest.map(|digest| digest.finish());
         Ok(())
     }
@@ -168,6 +193,13 @@ impl<'a> Runner<'a> {
             textures: BTreeMap::new(),
             buffers: BTreeMap::new(),
             pixels: Vec::new(),
+            options: *options,
+            window,
+            has_drawn: false,
+            targets: Vec::new(),
+            recorded: Vec::new(),
+            vertices: Vec::new(),
+            probed: Vec::new(),
             digest: options.digest.then(DefaultHasher::new),
         })
     }
@@ -175,7 +207,12 @@ impl<'a> Runner<'a> {
     fn use_programs(&mut self, programs: Vec<std::sync::Arc<driver::Program>>) -> Step {
         for code in programs {
             let stage = code.stages()[0].stage();
-            let program = self.gl.import_program(code);
+            let mut names = Vec::new();
+            if stage == Stage::Vertex && (self.options.outputs || self.options.digest) {
+                self.recorded = self.test.recorded_outputs(&code);
+                names.extend(self.recorded.iter().map(|(name, _)| name.clone()));
+            }
+            let program = self.gl.import_program(code, &names)?;
             self.program = Ok(program);
             if !self.test.requirements.separate_shaders {
                 self.gl.use_program(program)?;
@@ -230,51 +267,10 @@ impl<'a> Runner<'a> {
         })
     }
 
-    fn buffer_contents(&self) -> Step<Vec<(String, Vec<u8>)>> {
-        let contents = |(&(target, binding), &buffer): (&(u32, u32), &u32)| {
-            let size = self
-                .gl
-                .buffer_parameter(Object::Named(buffer), gl::BUFFER_SIZE)?;
-            let mut bytes = vec![0; size as usize];
-            self.gl
-                .get_buffer_sub_data(Object::Named(buffer), 0, size as isize, &mut bytes)?;
-            let kind = if target == gl::SHADER_STORAGE_BUFFER {
-                "ssbo"
-            } else {
-                "atomic counter buffer"
-            };
-            Ok((format!("{kind} {binding}"), bytes))
-        };
-        self.buffers.iter().map(contents).collect()
-    }
-
     /// Adds what a draw or dispatch may have changed to the digest.
     pub fn note_results(&mut self) -> Step {
         if let Some(mut digest) = self.digest.take() {
-            let [format, ty] = [
-                gl::IMPLEMENTATION_COLOR_READ_FORMAT,
-                gl::IMPLEMENTATION_COLOR_READ_TYPE,
-            ]
-            .map(|name| self.gl.get(name));
-            let (layout, [width, height]) = (
-                (format?.numbers()[0] as u32, ty?.numbers()[0] as u32),
-                self.read_size,
-            );
-            let mut bytes = vec![
-                0u8;
-                width as usize
-                    * height as usize
-                    * if layout.1 == gl::UNSIGNED_BYTE { 4 } else { 16 }
-            ];
-            // A multisample framebuffer cannot be read; it shows in the one that it is resolved to.
-            if self
-                .gl
-                .read_pixels([0, 0, width, height], layout, &mut bytes)
-                .is_ok()
-            {
-                bytes.hash(&mut digest);
-            }
-            self.buffer_contents()?.hash(&mut digest);
+            (self.outputs()?, self.vertices.last()).hash(&mut digest);
             self.digest = Some(digest);
         }
         Ok(())

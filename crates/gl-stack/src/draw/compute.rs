@@ -125,13 +125,18 @@ impl Context {
         let held = self.hold_resources(&linked, 0)?;
         let views = held.views();
         let bindings = views.bindings(&self.compiler);
+        let reversed = (self.compiler.options().instrument.as_ref()).is_some_and(|instrument| {
+            instrument.begin(driver::Launch::default());
+            instrument.reverses_workgroups()
+        });
         let step = (WAVES_IN_A_PART / waves as u64).min(count / 64).max(1);
         let work = total * LANES as u64 * (shader.stats().cycles + 8);
         self.workers
             .run(work, (0..count).step_by(step as usize), |worker, start| {
                 worker.prepare(waves, &interface.layout);
                 for number in start..count.min(start + step) {
-                    grid.fill(&mut worker.waves, position(number, groups), number == start);
+                    let group = if reversed { count - 1 - number } else { number };
+                    grid.fill(&mut worker.waves, position(group, groups), number == start);
                     shader.executable().run(
                         &mut worker.waves[..waves],
                         &bindings,

@@ -274,6 +274,14 @@ impl Context {
         let other = other
             .map(|fragment| self.hold_resources(fragment, samples))
             .transpose()?;
+        if let Some(instrument) = &self.compiler.options().instrument {
+            let sampled =
+                |framebuffer| other.as_ref().unwrap_or(&held).sampled_targets(framebuffer);
+            instrument.begin(driver::Launch {
+                sampled_targets: framebuffer.as_ref().map(sampled).unwrap_or_default(),
+                draws_points: corners == 1,
+            });
+        }
         let (views, other_views) = (held.views(), other.as_ref().map(resources::Held::views));
         let bindings = [&views, other_views.as_ref().unwrap_or(&views)]
             .map(|views| views.bindings(&self.compiler));

@@ -9,7 +9,7 @@ use sim_runtime::{
 };
 
 use crate::gl::*;
-use crate::objects::{ALL_FACES, HeldRange, Texture, lock, target_of};
+use crate::objects::{ALL_FACES, Complete, HeldRange, Texture, lock, target_of};
 use crate::program::Linked;
 use crate::{Api, Context, Result};
 
@@ -90,6 +90,23 @@ pub(super) struct Views<'a> {
 }
 
 impl Held<'_> {
+    /// The handles of the samplers that can read one of a framebuffer's attachments.
+    pub fn sampled_targets(&self, framebuffer: &Complete) -> Vec<u32> {
+        let is_attached = |texels: &Texels| {
+            framebuffer.targets.iter().flatten().any(|target| {
+                let texture = target.attachment.texture.lock();
+                let level = texture.level(target.attachment.level);
+                matches!((texels, level), (Texels::Image(image), Some(level)) if Arc::ptr_eq(image, &level.image))
+            })
+        };
+        let reads_one = |texture: &HeldTexture| {
+            let count = texture.sampler.mip_filter.map_or(1, |_| usize::MAX);
+            texture.levels.iter().take(count).flatten().any(is_attached)
+        };
+        let handles = (0..).zip(&self.textures).filter(|(_, own)| reads_one(own));
+        handles.map(|(handle, _)| handle).collect()
+    }
+
     pub fn views(&self) -> Views<'_> {
         fn words(range: &Option<HeldRange>) -> BufferRange<'_> {
             range.as_ref().map(HeldRange::words).unwrap_or_default()

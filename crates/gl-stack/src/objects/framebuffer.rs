@@ -97,7 +97,7 @@ fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result 
 /// The images of a default framebuffer, which the window system owns.
 #[derive(Clone)]
 pub struct Surface {
-    attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
+    pub(crate) attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
     size: [i32; 2],
 }
 

@@ -68,14 +68,21 @@ impl Context {
     }
 
     /// Makes a separable program of code that is linked already, as `glProgramBinary` would.
-    pub fn import_program(&mut self, code: Arc<driver::Program>) -> u32 {
-        let executable = Some(Linked::new(code, Capture::default()));
-        self.insert_program(Program {
+    /// Transform feedback takes the `recorded` outputs, interleaved.
+    pub fn import_program(
+        &mut self,
+        code: Arc<driver::Program>,
+        recorded: &[String],
+    ) -> Result<u32> {
+        let capture = Capture::new(code.interface().vertex.as_ref(), recorded, false)
+            .map_err(|message| error!(INVALID_OPERATION, "{message}"))?;
+        let executable = Some(Linked::new(code, capture));
+        Ok(self.insert_program(Program {
             executable,
             link_status: true,
             separable: true,
             ..Program::default()
-        })
+        }))
     }
 
     /// The code of a linked program.

@@ -24,7 +24,9 @@ use nir_builtins::Formula::*;
 use nir_core::Derivative::{XCoarse, XFine, YCoarse, YFine};
 use nir_core::{AtomicOp, Scalar, Stage, Type};
 
-use super::Action::{self, Atomic, Counter, Derivative, Formula as Pure, Width};
+use super::Action::{
+    self, Atomic, Counter, Derivative, Formula as Pure, FreeDerivative, FreeWidth, Width,
+};
 use super::{CounterOp, Parameter, Signature};
 use crate::extension::Extensions as X;
 use crate::language::feature::*;
@@ -97,7 +99,8 @@ functions! {
     "floor" => (ALWAYS, "fd", "T T", Pure(Floor));
     "ceil" => (ALWAYS, "fd", "T T", Pure(Ceil));
     "trunc" => (V130, "fd", "T T", Pure(Trunc));
-    "round" | "roundEven" => (V130, "fd", "T T", Pure(RoundEven));
+    "round" => (V130, "fd", "T T", Pure(Round));
+    "roundEven" => (V130, "fd", "T T", Pure(RoundEven));
     "fract" => (ALWAYS, "fd", "T T", Pure(Fract));
     "mod" => (ALWAYS, "fd", "T T T", Pure(Mod)) (ALWAYS, "fd", "V V t", Pure(Mod));
     "modf" => (V130, "fd", "T T >T", Pure(Modf));
@@ -177,9 +180,9 @@ functions! {
     "findLSB" => (INTEGER_FUNCTIONS, "iu", "I T", Pure(FindLsb));
     "findMSB" => (INTEGER_FUNCTIONS, "iu", "I T", Pure(FindMsb));
 
-    "dFdx" => (DERIVATIVES, "f", "T T", Derivative(XFine), Fragment);
-    "dFdy" => (DERIVATIVES, "f", "T T", Derivative(YFine), Fragment);
-    "fwidth" => (DERIVATIVES, "f", "T T", Width(XFine, YFine), Fragment);
+    "dFdx" => (DERIVATIVES, "f", "T T", FreeDerivative(XFine), Fragment);
+    "dFdy" => (DERIVATIVES, "f", "T T", FreeDerivative(YFine), Fragment);
+    "fwidth" => (DERIVATIVES, "f", "T T", FreeWidth, Fragment);
     "dFdxFine" => (DERIVATIVE_CONTROL, "f", "T T", Derivative(XFine), Fragment);
     "dFdyFine" => (DERIVATIVE_CONTROL, "f", "T T", Derivative(YFine), Fragment);
     "fwidthFine" => (DERIVATIVE_CONTROL, "f", "T T", Width(XFine, YFine), Fragment);

@@ -38,6 +38,10 @@ pub(crate) enum Action {
     Derivative(Derivative),
     /// The sum of the magnitudes of two derivatives.
     Width(Derivative, Derivative),
+    /// `dFdx` or `dFdy`, which another GPU may take coarse.
+    FreeDerivative(Derivative),
+    /// `fwidth`, likewise.
+    FreeWidth,
     /// At the centroid or a sample. Shading is once for each pixel, at its centre.
     Interpolate,
     InterpolateAtOffset,

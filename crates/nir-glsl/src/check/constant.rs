@@ -7,11 +7,12 @@ use std::fmt::Display;
 
 use nir_builtins::Folder;
 
-use nir_core::{Base, Position, Type};
+use nir_core::{Base, Position, Type, float};
 
 use super::Checker;
 use crate::error::{Result, bail};
 use crate::operation::{self, Operand};
+use crate::operator::Binary;
 use crate::parse::syntax;
 use crate::tree::*;
 use crate::types::{self, INT, Name, UINT};
@@ -95,10 +96,45 @@ impl<'a> Checker<'a> {
                     )
             }
         };
+        let exact = exact && !self.is_undefined(operation, &operands, &ty);
         let id = self.push(Kind::Pure(operation, operands.clone()), ty, at, &operands);
         self.fold(id, &operands, exact, |ty, values| {
             evaluate(operation, ty, values)
         })
+    }
+
+    /// Whether GLSL leaves an integer result of constants undefined, so that the GPU decides it.
+    fn is_undefined(&self, operation: Operation, operands: &[ExpressionId], ty: &Type) -> bool {
+        let any = |id: ExpressionId, test: &dyn Fn(f64) -> bool| {
+            let node = self.node(id);
+            let (Some(scalar), Some(value)) = (types::scalar(&node.ty), &node.value) else {
+                return false;
+            };
+            value.iter().any(|&bits| {
+                test(match scalar.base {
+                    Base::Float => float::decode(bits, scalar.bits),
+                    Base::Int => float::sign_extend(bits, scalar.bits) as f64,
+                    Base::Uint | Base::Bool => bits as f64,
+                })
+            })
+        };
+        let floats_outside = |low: f64, high: f64| {
+            let is_float =
+                |&&id: &&ExpressionId| types::base(self.type_of(id)) == Some(Base::Float);
+            (operands.iter().filter(is_float)).any(|&id| any(id, &|x| !(low < x && x < high)))
+        };
+        match (operation, types::base(ty)) {
+            (Operation::Binary(Binary::Divide), _) => any(operands[1], &|x| x == 0.0),
+            (Operation::Binary(Binary::Remainder), _) => {
+                any(operands[0], &|x| x < 0.0) || any(operands[1], &|x| x <= 0.0)
+            }
+            (Operation::Binary(Binary::ShiftLeft | Binary::ShiftRight), _) => {
+                any(operands[1], &|count| !(0.0..32.0).contains(&count))
+            }
+            (Operation::Construct, Some(Base::Int)) => floats_outside(-2147483649.0, 2147483648.0),
+            (Operation::Construct, Some(Base::Uint)) => floats_outside(-1.0, 4294967296.0),
+            _ => false,
+        }
     }
 
     pub(super) fn integer_value(&self, id: ExpressionId, what: impl Display) -> Result<i64> {

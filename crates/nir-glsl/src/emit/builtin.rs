@@ -1,6 +1,7 @@
 //! The built-in functions that do more than compute a result from their arguments' values.
 
-use nir_core::{AtomicOp, Derivative, Intrinsic, Scalar, Shape, Space, Value};
+use nir_builtins::Annotation;
+use nir_core::{AtomicOp, Derivative, Intrinsic, Scalar, Shape, Space, TextureOp, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Emitter, Vector, Vectors};
@@ -57,12 +58,15 @@ impl Emitter<'_, '_> {
                 self.whole(zero, Scalar::F32)
             }
             Action::Derivative(derivative) => self.derivative(derivative, values[0]),
+            Action::FreeDerivative(derivative) => self.free_derivative(derivative, values[0]),
             Action::Width(in_x, in_y) => {
-                let [x, y] =
-                    [in_x, in_y].map(|derivative| self.derivative(derivative, values[0]).source);
-                let (x, y) = (self.b.fabs(x), self.b.fabs(y));
-                let width = self.b.fadd(x, y);
-                self.whole(width, values[0].scalar)
+                let slopes = [in_x, in_y].map(|kind| self.derivative(kind, values[0]));
+                self.width(slopes)
+            }
+            Action::FreeWidth => {
+                let slopes = [Derivative::XFine, Derivative::YFine]
+                    .map(|kind| self.free_derivative(kind, values[0]));
+                self.width(slopes)
             }
             Action::Interpolate => values[0],
             Action::InterpolateAtOffset => {
@@ -74,7 +78,11 @@ impl Emitter<'_, '_> {
                     (centre + x * offset.at(0) + y * offset.at(1)).into()
                 })
             }
-            Action::Texture(lookup) => self.texture(lookup, node, arguments, &values),
+            Action::Texture(lookup) => {
+                let texel = self.texture(lookup, node, arguments, &values);
+                let precision = node.precision.filter(|_| lookup.op != TextureOp::Size);
+                return Ok(self.relax(smallvec![texel], precision));
+            }
             Action::Image(op) => return Ok(self.image(op, node, &arguments[0].ty, &values)),
             Action::Atomic(op) => {
                 let deref = self.scalar_deref(&places[0]);
@@ -109,6 +117,17 @@ impl Emitter<'_, '_> {
             self.b[value].shape,
         );
         self.whole(difference, of.scalar)
+    }
+
+    fn free_derivative(&mut self, derivative: Derivative, of: Vector) -> Vector {
+        let slope = self.derivative(derivative, of);
+        self.annotator
+            .add(Annotation::FreeDerivative(slope.source.value));
+        slope
+    }
+
+    fn width(&mut self, [x, y]: [Vector; 2]) -> Vector {
+        self.compute(|machine| (x.term(machine).abs() + y.term(machine).abs()).into())
     }
 
     /// GLSL gives the word that is compared before the new one, and the IR after it.

@@ -59,7 +59,8 @@ impl Emitter<'_, '_> {
         }
         Ok(result.map_or_else(Vectors::new, |result| {
             let place = self.place_of(result);
-            self.load(&place)
+            let value = self.load(&place);
+            self.relax(value, node.precision)
         }))
     }
 

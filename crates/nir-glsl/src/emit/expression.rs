@@ -77,10 +77,13 @@ impl Emitter<'_, '_> {
                 };
                 Ok(smallvec![self.whole(length, Scalar::I32)])
             }
-            _ => Ok(match self.access(id)? {
-                Access::Place(place) => self.load(&place),
-                Access::Value(value) => value,
-            }),
+            _ => {
+                let value = match self.access(id)? {
+                    Access::Place(place) => self.load(&place),
+                    Access::Value(value) => value,
+                };
+                Ok(self.relax(value, node.precision))
+            }
         }
     }
 
@@ -100,13 +103,11 @@ impl Emitter<'_, '_> {
         let precision = precision.filter(|_| types::scalar(ty).is_some() || *ty == types::VOID);
         let mut conformed = SmallVec::<[_; 3]>::new();
         for (ty, value) in values {
-            conformed.push((
-                matches!(ty, Type::Matrix(_)),
-                self.conform(value, &self.narrowed(ty, precision)),
-            ));
+            let value = self.conform(value, &self.narrowed(ty, precision));
+            conformed.push((matches!(ty, Type::Matrix(_)), self.relax(value, precision)));
         }
-        let ty = self.narrowed(ty, precision);
-        self.compute(|machine| {
+        let (ty, start) = (self.narrowed(ty, precision), self.b.inst_capacity());
+        let result = self.compute(|machine| {
             let operand = |(is_matrix, value): &(bool, Vectors)| Operand {
                 is_matrix: *is_matrix,
                 terms: value.iter().map(|vector| vector.term(machine)).collect(),
@@ -116,12 +117,14 @@ impl Emitter<'_, '_> {
                 .into_iter()
                 .map(Vector::from)
                 .collect()
-        })
+        });
+        self.relax_operation(start, result, precision)
     }
 
+    /// Annotated code runs just what the source runs, so that no hazard is found in a dead operand.
     fn may_speculate(&self, id: ExpressionId) -> bool {
         let node = self.node(id);
-        !node.has_effects && node.cost <= SPECULATION_COST
+        !node.has_effects && node.cost <= SPECULATION_COST && !self.annotator.is_on()
     }
 
     fn binary(
@@ -234,6 +237,7 @@ impl Emitter<'_, '_> {
                 values,
             );
         }
+        let value = self.relax(value, node.precision);
         self.store(&place, &value);
         Ok(old.filter(|_| postfix).unwrap_or(value))
     }

@@ -1,5 +1,6 @@
 //! Turns the typed trees of a stage into IR.
 
+mod annotate;
 mod builtin;
 mod call;
 mod expression;
@@ -9,10 +10,8 @@ mod switch;
 mod texture;
 mod variable;
 
-use std::cell::RefCell;
-
 use hashbrown::HashMap;
-use nir_builtins::{Machine, Term};
+use nir_builtins::{Annotations, Annotator, Machine, Term};
 use nir_core::limits::MAX_INSTRUCTIONS;
 use nir_core::{Editor, Jump, Op, Position, Scalar, Shader, Swizzled, Variable};
 use smallvec::SmallVec;
@@ -62,16 +61,19 @@ struct Emitter<'a, 'e> {
     enclosures: Vec<Enclosure>,
     /// How many instructions this function may still have.
     allowance: usize,
+    annotator: Annotator,
 }
 
-pub(crate) fn emit(linked: &Linked) -> Result<Shader> {
+pub(crate) fn emit(linked: &Linked, annotate: bool) -> Result<(Shader, Annotations)> {
     let mut shader = Shader::new(linked.stage);
     shader.info = linked.info.clone();
     let declarations = Declarations::new(linked, &mut shader)?;
     let (mut tables, mut allowance) = (HashMap::new(), MAX_INSTRUCTIONS);
+    let mut annotations = Annotations::new();
     for &definition in &linked.reachable {
+        let id = declarations.functions[&definition].id;
         let mut emitter = Emitter {
-            b: shader.edit(declarations.functions[&definition].id),
+            b: shader.edit(id),
             linked,
             declarations: &declarations,
             tables: &mut tables,
@@ -81,11 +83,13 @@ pub(crate) fn emit(linked: &Linked) -> Result<Shader> {
             result: None,
             enclosures: Vec::new(),
             allowance,
+            annotator: Annotator::new(annotate),
         };
         emitter.function(definition)?;
         allowance = allowance.saturating_sub(emitter.b.inst_capacity());
+        annotations.push((id, emitter.annotator.finish()));
     }
-    Ok(shader)
+    Ok((shader, annotations))
 }
 
 impl<'a> Emitter<'a, '_> {
@@ -95,6 +99,7 @@ impl<'a> Emitter<'a, '_> {
             &self.declarations.functions[&definition],
         );
         if declared.id == Shader::ENTRY {
+            self.annotate_globals();
             self.initialize_globals()?;
             self.enter_unit(definition.0);
         }
@@ -102,6 +107,7 @@ impl<'a> Emitter<'a, '_> {
         self.locals
             .extend(parameters.map(|(&(id, _), &variable)| (id, Binding::Variable(variable))));
         self.result = declared.parameters.get(function.parameters.len()).copied();
+        self.annotate_parameters(function)?;
         self.statement(function.body.expect("a definition has a body"))?;
         if let Some(last) = self.b.last_inst(self.b.current_block())
             && self.b[last].op == Op::Jump(Jump::Return)
@@ -132,7 +138,7 @@ impl<'a> Emitter<'a, '_> {
 
     /// Emits arithmetic that is written with terms.
     fn compute<R>(&mut self, formula: impl FnOnce(&dyn Machine) -> R) -> R {
-        formula(&RefCell::new(&mut self.b))
+        self.annotator.compute(&mut self.b, formula)
     }
 
     fn convert(&mut self, vector: Vector, scalar: Scalar) -> Vector {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nir_builtins::Term;
+use nir_builtins::{Formula, Machine, Term};
 use nir_core::limits::recurse;
 use nir_core::{Mode, Scalar, Type, Value, Variable, VariableData};
 
@@ -30,6 +30,10 @@ fn vector_count(ty: &Type) -> usize {
     let mut count = 0;
     types::for_each_vector(ty, &mut |_, _| count += 1);
     count
+}
+
+fn extract<'m>(vector: Term<'m>, index: Vector, machine: &'m dyn Machine) -> Vector {
+    Formula::Component.apply(&[&[vector], &[index.term(machine)]])[0].into()
 }
 
 impl Emitter<'_, '_> {
@@ -117,8 +121,8 @@ impl Emitter<'_, '_> {
         let place = match base {
             Access::Place(place) => place,
             Access::Value(value) if matches!(node.ty, Type::Vector(..)) => {
-                let component = self
-                    .compute(|machine| value[0].term(machine).extract(index.term(machine)).into());
+                let component =
+                    self.compute(|machine| extract(value[0].term(machine), index, machine));
                 return Ok(Access::Value([component][..].into()));
             }
             Access::Value(value) => self.spill(&node.ty, &value),
@@ -126,9 +130,11 @@ impl Emitter<'_, '_> {
         if let Some(picked) = &place.swizzle {
             let picked: Vec<u64> = picked.iter().map(|&component| component.into()).collect();
             index = self.compute(|machine| {
-                Term::constant(machine, Scalar::U32, &picked)
-                    .extract(index.term(machine))
-                    .into()
+                extract(
+                    Term::constant(machine, Scalar::U32, &picked),
+                    index,
+                    machine,
+                )
             });
         }
         let deref = self.b.deref_index(place.deref, index.source);

@@ -33,7 +33,7 @@ impl Emitter<'_, '_> {
         }
         match self.tree.statements[id] {
             Statement::Evaluate(expression) => self.discarded(expression)?,
-            Statement::Declare(_, None) => {}
+            Statement::Declare(variable, None) => self.annotate_declaration(variable)?,
             Statement::Declare(variable, Some(initializer)) => {
                 self.declare(variable, initializer)?
             }

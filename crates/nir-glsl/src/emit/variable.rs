@@ -29,7 +29,7 @@ pub(super) struct DeclaredFunction {
 
 pub(super) struct Declarations {
     /// In the order of [`Globals::merged`](crate::link::Globals::merged).
-    globals: Vec<Option<Variable>>,
+    pub globals: Vec<Option<Variable>>,
     pub functions: HashMap<Definition, DeclaredFunction>,
 }
 

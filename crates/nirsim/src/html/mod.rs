@@ -92,7 +92,7 @@ pub fn explanation(
 pub fn comparison(file: &Source, comparison: &Comparison) -> String {
     let (groups, causes) = (&comparison.groups, &comparison.causes);
     let drawn: Vec<_> = (groups.iter())
-        .filter_map(|group| Some((group.gpus.join(", "), group.results.picture.as_ref()?)))
+        .filter_map(|group| Some((group.gpus.join(", "), group.results.picture(0)?)))
         .collect();
     let seen = |cause: &Cause| {
         html! {

@@ -113,7 +113,12 @@ fn write(runner: &mut Runner, target: u32, binding: u32, offset: f64, bytes: &[u
     )?)
 }
 
-fn read<const N: usize>(runner: &Runner, target: u32, binding: u32, offset: f64) -> Step<[u8; N]> {
+fn read<const N: usize>(
+    runner: &mut Runner,
+    target: u32,
+    binding: u32,
+    offset: f64,
+) -> Step<[u8; N]> {
     let mut bytes = vec![[0; N]];
     runner.gl.get_buffer_sub_data(
         find(runner, target, binding)?,
@@ -121,6 +126,7 @@ fn read<const N: usize>(runner: &Runner, target: u32, binding: u32, offset: f64)
         N as isize,
         &mut bytes,
     )?;
+    runner.keep_bytes(target, binding, offset as u32, &bytes[0]);
     Ok(bytes[0])
 }
 

@@ -51,7 +51,7 @@ fn arrays(runner: &mut Runner, mode: u32, [first, count]: [i32; 2], instances: i
         return Err(wrong(format!("[vertex data] has only {} rows", data.rows)));
     }
     runner.gl.bind_vertex_array(runner.data_array)?;
-    runner.gl.draw(&Draw {
+    runner.draw(&Draw {
         instances,
         ..Draw::arrays(mode, first, count)
     })?;
@@ -126,7 +126,7 @@ fn rect(runner: &mut Runner, area: [f32; 4], texture: Option<[f32; 4]>, instance
     slot.map_or(Ok(()), |slot| {
         runner.gl.enable_array(Object::Named(array), slot, true)
     })?;
-    runner.gl.draw(&Draw {
+    runner.draw(&Draw {
         instances,
         ..Draw::arrays(gl::TRIANGLE_STRIP, 0, 4)
     })?;

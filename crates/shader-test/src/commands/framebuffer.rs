@@ -4,6 +4,7 @@ use gl_stack::gl::{self, DRAW_FRAMEBUFFER as DRAW, FRAMEBUFFER as BOTH, READ_FRA
 use gl_stack::{Kind, Object};
 
 use super::{Arguments, Form};
+use crate::Role;
 use crate::run::{Runner, Step, wrong};
 
 pub(super) const FORMS: &[Form] = &[
@@ -67,7 +68,7 @@ fn textures(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
         .collect();
     for (index, &point) in points.iter().enumerate() {
         let texture;
-        (texture, size) = runner.texture(arguments.uint(index))?;
+        (texture, size) = runner.writable_texture(arguments.uint(index), Role::Color)?;
         runner.gl.framebuffer_texture(
             Object::Named(framebuffer),
             point,
@@ -85,7 +86,7 @@ fn textures(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
 
 fn slice(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
     let (framebuffer, [level, layer]) = (runner.gl.create(Kind::Framebuffer), arguments.ints(1));
-    let (texture, size) = runner.texture(arguments.uint(0))?;
+    let (texture, size) = runner.writable_texture(arguments.uint(0), Role::Color)?;
     runner.gl.framebuffer_texture(
         Object::Named(framebuffer),
         gl::COLOR_ATTACHMENT0,
@@ -122,10 +123,13 @@ fn multisample(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step 
         gl::COLOR_ATTACHMENT0,
         renderbuffer,
     )?;
+    let name = "the multisample buffer".to_owned();
+    runner.add_target(Kind::Renderbuffer, renderbuffer, name, Role::Color);
     bind(runner, target, framebuffer, [width, height])
 }
 
 fn blit(runner: &mut Runner, buffers: u32, filter: u32) -> Step {
+    runner.has_drawn = true;
     let end = |target, [width, height]: [i32; 2]| (Object::Bound(target), [0, 0, width, height]);
     runner.gl.blit_framebuffer(
         end(READ, runner.read_size),

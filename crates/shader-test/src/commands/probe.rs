@@ -152,12 +152,19 @@ fn floats(runner: &mut Runner, area: [i32; 4], expected: &[f32]) -> Step {
     }
 }
 
+fn keep(runner: &mut Runner, area: [i32; 4], layout: u32) -> Step {
+    checked_area(runner, area)?;
+    runner.keep_pixels(area, layout)
+}
+
 fn pixel(runner: &mut Runner, [x, y]: [i32; 2], expected: &[f32]) -> Step {
+    keep(runner, [x, y, 1, 1], gl::RGBA)?;
     floats(runner, [x, y, 1, 1], expected)
 }
 
 /// At 8 bits, the expected colour is rounded down and the tolerance up.
 fn rect(runner: &mut Runner, area: [i32; 4], expected: &[f32]) -> Step {
+    keep(runner, area, gl::RGBA)?;
     if !has_bytes(runner)? {
         return floats(runner, area, expected);
     }
@@ -179,6 +186,7 @@ fn rect(runner: &mut Runner, area: [i32; 4], expected: &[f32]) -> Step {
 }
 
 fn integers(runner: &mut Runner, area: [i32; 4], expected: [i32; 4]) -> Step {
+    keep(runner, area, gl::RGBA_INTEGER)?;
     let mut colors = vec![[0i32; 4]; checked_area(runner, area)?];
     runner
         .gl
@@ -190,6 +198,7 @@ fn integers(runner: &mut Runner, area: [i32; 4], expected: [i32; 4]) -> Step {
 }
 
 fn depth(runner: &mut Runner, [x, y]: [i32; 2], expected: f32) -> Step {
+    keep(runner, [x, y, 1, 1], gl::DEPTH_COMPONENT)?;
     let mut depth = vec![0f32; checked_area(runner, [x, y, 1, 1])?];
     runner
         .gl

@@ -4,6 +4,7 @@ use gl_stack::gl::*;
 use gl_stack::{Kind, Object, Offset, Values};
 
 use super::{Arguments, Form};
+use crate::Role;
 use crate::run::{Runner, Step, wrong};
 
 pub(super) const FORMS: &[Form] = &[
@@ -79,14 +80,8 @@ pub(super) const FORMS: &[Form] = &[
         storage(r, a, &a.ints::<1>(3))
     }),
     ("image texture %i %e", |r, a| {
-        Ok(r.gl.bind_image_texture(
-            a.uint(0),
-            r.texture(a.uint(0))?.0,
-            0,
-            Some(0),
-            READ_WRITE,
-            a.uint(1),
-        )?)
+        let (texture, _) = r.writable_texture(a.uint(0), Role::Image)?;
+        Ok(r.gl.bind_image_texture(a.uint(0), texture, 0, Some(0), READ_WRITE, a.uint(1))?)
     }),
     ("texparameter %w border_color %4f", |r, a| {
         set(r, target(a)?, TEXTURE_BORDER_COLOR, &a.floats::<4>(0))
@@ -123,6 +118,13 @@ impl Runner<'_> {
             .get(&unit)
             .copied()
             .ok_or_else(|| wrong(format!("unit {unit} has no texture")))
+    }
+
+    /// The same, for a texture that shaders are about to write.
+    pub(super) fn writable_texture(&mut self, unit: u32, role: Role) -> Step<(u32, [i32; 2])> {
+        let (texture, size) = self.texture(unit)?;
+        self.add_target(Kind::Texture, texture, format!("texture {unit}"), role);
+        Ok((texture, size))
     }
 }
 
