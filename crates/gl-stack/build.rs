@@ -6,7 +6,16 @@ use std::path::Path;
 use gl_generator::{Api, Fallbacks, Profile, Registry};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
-    let extensions = ["GL_EXT_provoking_vertex"];
+    let extensions = [
+        "GL_ARB_imaging",
+        "GL_ARB_shader_objects",
+        "GL_ARB_texture_buffer_object",
+        "GL_ARB_texture_float",
+        "GL_ARB_texture_gather",
+        "GL_EXT_packed_float",
+        "GL_EXT_provoking_vertex",
+        "GL_EXT_texture_integer",
+    ];
     let registry = Registry::new(
         Api::Gl,
         (4, 6),

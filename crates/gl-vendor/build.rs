@@ -79,7 +79,12 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String]) -> fmt::Result 
 }
 
 fn calls() -> Result<String, fmt::Error> {
-    let extensions = ["GL_ARB_shader_objects", "GL_EXT_framebuffer_object"];
+    let extensions = [
+        "GL_ARB_shader_objects",
+        "GL_EXT_framebuffer_object",
+        "GL_EXT_texture_integer",
+        "GL_EXT_transform_feedback",
+    ];
     let profile = Profile::Compatibility;
     let registry = Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions);
     let mut text = "#[allow(dead_code, non_snake_case, clippy::all)]\nimpl Table {\n".to_owned();

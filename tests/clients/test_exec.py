@@ -2,12 +2,14 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageChops
 
 ROOT = Path(__file__).parents[2]
@@ -16,6 +18,17 @@ SCENE = [sys.executable, ROOT / "examples/scene.py"]
 PROBE = [sys.executable, ROOT / "floats/probe.py"]
 FEATURES = [sys.executable, "-B", "-m", "unittest", "discover", "-s", Path(__file__).parent]
 FEATURES += ["-p", "with_*.py"]
+
+
+# Away from the centre of a pixel, llvmpipe still divides by the centre's w.
+LLVMPIPE_MISSES = {
+    "interpolate_at_offset_counts_from_the_centre",
+    "interpolate_in_divergent_control_flow",
+}
+
+
+def client(name, *arguments):
+    return [sys.executable, "-B", Path(__file__).with_name(name), *arguments]
 
 
 def run(*command, **environment):
@@ -76,13 +89,63 @@ class Exec(unittest.TestCase):
         self.assertEqual(result.stderr, "")
         self.assertIn("drawn by nirsim", result.stdout)
         self.assertIn("drawn by llvmpipe", on_llvmpipe(*SCENE, paths[1]).stdout)
+        self.assert_alike("scene", paths, 0.995)
+
+    def assert_alike(self, name, paths, least_share):
         own, peer = map(Image.open, paths)
         self.assertGreater(len(own.getcolors(1 << 24)), 500)
         red, green, blue = ImageChops.difference(own, peer).split()
         counts = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
         share = sum(counts[:3]) / sum(counts)
-        print(f"scene: {share:.3%} of pixels within 2/255 of llvmpipe's")
-        self.assertGreaterEqual(share, 0.995)
+        print(f"{name}: {share:.3%} of pixels within 2/255 of llvmpipe's")
+        self.assertGreaterEqual(share, least_share)
+
+    def test_pygfx_matches_llvmpipe(self):
+        paths = [self.folder / "own.png", self.folder / "peer.png"]
+        self.assertIn("nirsim", on_nirsim(*client("pygfx_knot.py", paths[0], "1")).stdout)
+        self.assertIn("llvmpipe", on_llvmpipe(*client("pygfx_knot.py", paths[1], "1")).stdout)
+        self.assert_alike("pygfx", paths, 0.99)
+
+    def test_cases_from_the_specifications(self):
+        for name, count in [("gl_cases.py", 28), ("more_gl_cases.py", 15)]:
+            names = re.findall("(.*) pass$", on_nirsim(*client(name)).stdout, re.MULTILINE)
+            self.assertEqual(len(names), count)
+            on_llvmpipe(*client(name, *set(names) - LLVMPIPE_MISSES))
+
+    def test_compressed_formats_decode_as_on_llvmpipe(self):
+        paths = [self.folder / "own.npy", self.folder / "peer.npy"]
+        on_nirsim(*client("decode_blocks.py", paths[0]))
+        on_llvmpipe(*client("decode_blocks.py", paths[1]))
+        own, peer = map(np.load, paths)
+        self.assertGreater(own.std(axis=(1, 2))[:, 0].min(), 0.1)
+        # llvmpipe approximates the sRGB curve, and rounds RGTC to 8 bits.
+        tolerances = [1e-4] * 5 + [4e-3, 1e-6] * 2 + [4e-3] + [2 / 127] * 4
+        np.testing.assert_array_less(abs(own - peer).max(axis=(1, 2, 3)), tolerances)
+
+    def test_a_stopped_draw_is_always_reported(self):
+        command = client("hard_cases.py", "endless_loop_after_many_errors")
+        for setting, warns in [("warn", True), ("wgpu=debug", True), ("off", False)]:
+            messages = on_nirsim(*command, flags=["--step-budget", "99"], RUST_LOG=setting).stderr
+            self.assertRegex(messages, "glDrawArrays: .* step")
+            self.assertEqual(messages.count("glBindTexture"), 50 * warns)
+
+    def test_a_lack_of_memory_aborts_nothing(self):
+        on_nirsim(*client("hard_cases.py", "mipmaps_in_little_memory"))
+        on_nirsim(*client("hard_cases.py", "copies_without_memory"))
+
+    def test_a_saved_program_says_what_it_lost(self):
+        command = client("hard_cases.py", "programs_that_lose_inputs")
+        on_nirsim(*command, flags=["--save-programs", self.folder])
+        sections = [path.read_text().split("\n\n")[0] for path in sorted(self.folder.iterdir())]
+        unused, drawn = (re.findall("^INCOMPLETE (.*)", text, re.MULTILINE) for text in sections)
+        self.assertEqual(unused, ["no direct draw or dispatch with this program was seen"])
+        expected = [
+            "one instance is drawn, not 2",
+            "the draw is cut to its first 30000 vertices",
+            "the image marks is unbound",
+            "the texels of wood are replaced by a stand-in",
+        ]
+        self.assertEqual(drawn, expected)
 
     def test_the_benchmark_draws_what_llvmpipe_draws(self):
         command = [sys.executable, ROOT / "bench/frame_time.py", ROOT / "bench/blur.frag"]
@@ -103,6 +166,7 @@ class Exec(unittest.TestCase):
         result = on_nirsim(*PROBE, flags=["--save-programs", self.folder])
         files = sorted(self.folder.iterdir())
         self.assertEqual(len(files), 26)
+        self.assertFalse(any("INCOMPLETE" in file.read_text() for file in files))
         words = json.loads(result.stdout)["results"]["float mix"]
         with files[0].open("a") as file:
             for index, word in enumerate(words):

@@ -1,6 +1,5 @@
 //! `cargo xtask clients`: real GL programs on the vendor library.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::num::NonZeroUsize;
 use std::path::{Path, PathBuf};
@@ -32,7 +31,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
-    /// tests/clients, which needs moderngl, PyOpenGL, wflinfo and Mesa
+    /// tests/clients, which needs moderngl, PyOpenGL, pygfx, wflinfo and Mesa
     Scripts,
     /// piglit/execution.txt through piglit's shader_runner
     Execution,
@@ -130,7 +129,7 @@ fn result(
 }
 
 impl Arguments {
-    /// Runs a list, and counts what neither passes nor is in the list's file of known misses.
+    /// Runs a list, and counts the tests that do not pass.
     fn run_list(
         &self,
         nirsim: &Path,
@@ -141,10 +140,6 @@ impl Arguments {
         let entries: Vec<String> = piglit::read_list(list)?
             .into_iter()
             .step_by(self.every.get())
-            .collect();
-        let known: BTreeSet<String> = piglit::read_list(&format!("{list}-misses"))
-            .into_iter()
-            .flatten()
             .collect();
         let run =
             |entry: &String| result(nirsim, &self.flags, &folder, &invocation(&folder, entry)?);
@@ -157,9 +152,7 @@ impl Arguments {
         let mut unexplained = 0;
         for (entry, found) in &misses {
             let flushing = ["--gpu".to_owned(), piglit::FLUSHING_GPU.to_owned()];
-            let note = if known.contains(*entry) {
-                " (known)"
-            } else if piglit::needs_flush(entry)?
+            let note = if piglit::needs_flush(entry)?
                 && result(nirsim, &flushing, &folder, &invocation(&folder, entry)?)? == "pass"
             {
                 " (passes on a GPU that flushes subnormals)"
@@ -227,9 +220,6 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
             Suite::Api => arguments.run_list(&nirsim, "api", api_test),
         }?;
     }
-    ensure!(
-        misses == 0,
-        "{misses} tests do not pass, and are not known to miss"
-    );
+    ensure!(misses == 0, "{misses} tests do not pass");
     Ok(())
 }

@@ -50,7 +50,7 @@ pub mod names;
 #[doc(hidden)]
 pub use {
     instrument::{Instrument, Launch},
-    nir_glsl::EXTENSIONS,
+    nir_glsl::extension_names,
     nir_link::Interface,
     nir_spirv::assemble as assemble_spirv,
     stage::Observer,

@@ -1,5 +1,7 @@
 //! Linked programs.
 
+use std::collections::BTreeSet;
+
 use nir_core::Stage;
 use nir_link::Interface;
 
@@ -43,19 +45,24 @@ pub(crate) fn unread_outputs(
         return Vec::new();
     };
     // Clipping reads the distances too.
-    let needed = from
-        .outputs
-        .iter()
-        .filter(|port| kept.contains(&port.name) || port.name.ends_with("Distance"));
+    let needed = from.outputs.iter().filter(|port| {
+        port.feedback.is_some() || kept.contains(&port.name) || port.name.ends_with("Distance")
+    });
     let needed: Vec<_> = needed
         .map(|port| u32::from(port.word)..u32::from(port.word) + port.ty.packed_size() / 4)
         .collect();
-    let unread = nir_link::connect(from, to)
-        .into_iter()
-        .filter(|varying| !fragment.loads_input(varying.input));
-    let words = unread
-        .flat_map(|varying| [varying.output, varying.back_output])
-        .flatten();
+    // An output feeds several inputs if it has interpolants.
+    let varyings = nir_link::connect(from, to);
+    let sources = |loaded: bool| {
+        let chosen = varyings
+            .iter()
+            .filter(move |varying| fragment.loads_input(varying.input) == loaded);
+        chosen
+            .flat_map(|varying| [varying.output, varying.back_output])
+            .flatten()
+    };
+    let read: BTreeSet<u16> = sources(true).collect();
+    let words = sources(false).filter(|word| !read.contains(word));
     words
         .filter(|&word| !needed.iter().any(|range| range.contains(&word.into())))
         .collect()

@@ -7,7 +7,7 @@ use driver::{Api, Compiler};
 use crate::draw::Scratch;
 use crate::objects::*;
 use crate::pixels::PixelStore;
-use crate::program::{FixedFunction, Pipeline, Program, ProgramNames};
+use crate::program::{FixedFunction, Pipeline, Program, ProgramNames, SubroutineChoice};
 use crate::state::{Legacy, RenderState};
 use crate::threads::Workers;
 
@@ -41,6 +41,8 @@ pub struct Context {
     pub(crate) program: Option<Handle<Program>>,
     pub(crate) pipelines: Names<Pipeline>,
     pub(crate) pipeline: Option<Handle<Pipeline>>,
+    /// By [`nir_core::Stage`].
+    pub(crate) subroutines: [SubroutineChoice; 3],
     pub(crate) fixed_function: FixedFunction,
     pub(crate) workers: Workers,
     pub(crate) scratch: Scratch,
@@ -76,6 +78,7 @@ impl Context {
             program: None,
             pipelines: Names::default(),
             pipeline: None,
+            subroutines: Default::default(),
             fixed_function: FixedFunction::default(),
             scratch: Scratch::default(),
         }

@@ -24,6 +24,7 @@ mod error;
 pub mod gl;
 mod inspect;
 mod limits;
+mod memory;
 mod objects;
 mod pixels;
 mod pointer;

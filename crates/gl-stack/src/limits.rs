@@ -2,6 +2,7 @@
 
 pub(crate) use nir_core::limits::gl::*;
 
+use crate::pixels::compressed_formats;
 use crate::{State, gl};
 
 /// The extent of a 1D, 2D, rectangle or cube texture, a renderbuffer or a viewport.
@@ -37,12 +38,16 @@ pub(crate) fn query(name: u32) -> Option<State> {
         gl::POINT_SIZE_GRANULARITY | gl::LINE_WIDTH_GRANULARITY => {
             0.5f32.powi(SUBPIXEL_BITS as i32).into()
         }
-        gl::POINT_FADE_THRESHOLD_SIZE => 1.into(),
+        gl::CONTEXT_RELEASE_BEHAVIOR => gl::CONTEXT_RELEASE_BEHAVIOR_FLUSH.into(),
+        gl::LAYER_PROVOKING_VERTEX | gl::VIEWPORT_INDEX_PROVOKING_VERTEX => {
+            gl::UNDEFINED_VERTEX.into()
+        }
         gl::MIN_FRAGMENT_INTERPOLATION_OFFSET => (-0.5).into(),
         gl::MAX_FRAGMENT_INTERPOLATION_OFFSET => 0.5.into(),
-        gl::RESET_NOTIFICATION_STRATEGY => gl::NO_RESET_NOTIFICATION.into(),
 
-        gl::COMPRESSED_TEXTURE_FORMATS | gl::PROGRAM_BINARY_FORMATS => [0; 0].into(),
+        gl::COMPRESSED_TEXTURE_FORMATS => compressed_formats().collect(),
+        gl::NUM_COMPRESSED_TEXTURE_FORMATS => (compressed_formats().len() as u32).into(),
+        gl::PROGRAM_BINARY_FORMATS => [0; 0].into(),
         gl::POINT_SIZE_RANGE | gl::ALIASED_POINT_SIZE_RANGE => [1.0, MAX_POINT_SIZE].into(),
         gl::SMOOTH_LINE_WIDTH_RANGE | gl::ALIASED_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),
         gl::MIN_PROGRAM_TEXEL_OFFSET | gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET => {
@@ -71,7 +76,8 @@ fn count(name: u32) -> Option<u32> {
         gl::MAX_SAMPLES
         | gl::MAX_COLOR_TEXTURE_SAMPLES
         | gl::MAX_DEPTH_TEXTURE_SAMPLES
-        | gl::MAX_INTEGER_SAMPLES => MAX_SAMPLES,
+        | gl::MAX_INTEGER_SAMPLES
+        | gl::MAX_FRAMEBUFFER_SAMPLES => MAX_SAMPLES,
         gl::MAX_TEXTURE_IMAGE_UNITS
         | gl::MAX_VERTEX_TEXTURE_IMAGE_UNITS
         | gl::MAX_COMPUTE_TEXTURE_IMAGE_UNITS => MAX_TEXTURE_IMAGE_UNITS,
@@ -97,7 +103,9 @@ fn count(name: u32) -> Option<u32> {
         | gl::MAX_RENDERBUFFER_SIZE
         | gl::MAX_FRAMEBUFFER_WIDTH
         | gl::MAX_FRAMEBUFFER_HEIGHT => MAX_TEXTURE_SIZE,
-        gl::MAX_3D_TEXTURE_SIZE | gl::MAX_ARRAY_TEXTURE_LAYERS => MAX_LAYERS,
+        gl::MAX_3D_TEXTURE_SIZE | gl::MAX_ARRAY_TEXTURE_LAYERS | gl::MAX_FRAMEBUFFER_LAYERS => {
+            MAX_LAYERS
+        }
         gl::MAX_ELEMENTS_VERTICES | gl::MAX_ELEMENTS_INDICES => MAX_DRAW_VERTICES as u32,
         gl::MAX_ELEMENT_INDEX => u32::MAX,
         gl::MAX_MODELVIEW_STACK_DEPTH
@@ -115,15 +123,14 @@ fn count(name: u32) -> Option<u32> {
         | gl::MAX_VERTEX_STREAMS => 1,
         gl::SHADER_BINARY_FORMATS => gl::SHADER_BINARY_FORMAT_SPIR_V,
         gl::NUM_PROGRAM_BINARY_FORMATS
-        | gl::NUM_COMPRESSED_TEXTURE_FORMATS
+        | gl::PRIMITIVE_RESTART_FOR_PATCHES_SUPPORTED
         | gl::NUM_SPIR_V_EXTENSIONS
         | gl::MAX_SERVER_WAIT_TIMEOUT
         | gl::DOUBLEBUFFER
         | gl::STEREO
         | gl::AUX_BUFFERS
-        | gl::VIEWPORT_SUBPIXEL_BITS
-        | gl::MAX_FRAMEBUFFER_SAMPLES
-        | gl::MAX_FRAMEBUFFER_LAYERS => 0,
+        | gl::VIEWPORT_SUBPIXEL_BITS => 0,
+        gl::MAX_PROGRAM_TEXTURE_GATHER_COMPONENTS_ARB => 4,
         gl::MAX_VARYING_VECTORS => MAX_VARYING_VECTORS,
         gl::MAX_DUAL_SOURCE_DRAW_BUFFERS => MAX_DUAL_SOURCE_DRAW_BUFFERS,
         gl::MAX_LIGHTS => MAX_LIGHTS,

@@ -11,15 +11,16 @@ use gl_stack::{Context, Draw, Error, Result, gl};
 
 use crate::boundary::{guard, lock};
 use crate::debug::{Debug, Message};
-use crate::save;
-
-/// How many different errors of a process are logged as warnings. The rest have level `debug`.
-const WARNINGS: usize = 50;
+use crate::{messages, save};
 
 pub struct Client {
     context: Context,
     /// `GL_CONTEXT_FLAGS`.
     pub flags: u32,
+    /// `GL_RESET_NOTIFICATION_STRATEGY`. No reset ever happens.
+    pub reset_strategy: u32,
+    /// Its surfaces refer to this while it is current.
+    pub surface_lease: Arc<()>,
     /// The first error since `glGetError`.
     pub error: Option<u32>,
     pub debug: Debug,
@@ -48,6 +49,8 @@ impl Client {
         Ok(Self {
             context,
             flags,
+            reset_strategy: gl::NO_RESET_NOTIFICATION,
+            surface_lease: Arc::default(),
             error: None,
             debug: Debug::default(),
             strings: BTreeSet::new(),
@@ -80,14 +83,8 @@ impl Client {
     }
 
     fn fail(&mut self, name: &str, error: &Error) {
-        static WARNED: Mutex<BTreeSet<String>> = Mutex::new(BTreeSet::new());
         let text = format!("{name}: {error}");
-        let mut warned = lock(&WARNED);
-        if warned.len() < WARNINGS && warned.insert(text.clone()) {
-            log::warn!(target: "nirsim", "{text}");
-        } else {
-            log::debug!(target: "nirsim", "{text}");
-        }
+        messages::print_error(name, error);
         self.error.get_or_insert(error.code);
         self.report(Message {
             source: gl::DEBUG_SOURCE_API,

@@ -1,10 +1,12 @@
 //! The state of `KHR_debug`: filters, groups, labels, and the log or callback for messages.
 
 use std::collections::{BTreeMap, VecDeque};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use gl_stack::Result;
 use gl_stack::gl::*;
 
+use crate::boundary::lock;
 use crate::client::refuse;
 
 /// With the zero at its end.
@@ -44,13 +46,17 @@ impl Filter {
     }
 }
 
+/// By the kind of object and its name.
+type Labels = BTreeMap<(u32, u32), String>;
+
 #[derive(Default)]
 pub struct Debug {
     pub callback: Option<Callback>,
     pub user_pointer: usize,
     pub log: VecDeque<Message>,
-    /// By the kind of object and its name.
-    pub labels: BTreeMap<(u32, u32), String>,
+    own_labels: Mutex<Labels>,
+    /// Those of the objects that contexts share.
+    shared_labels: Arc<Mutex<Labels>>,
     /// The last filter that matches says whether a message is sent.
     filters: Vec<(Filter, bool)>,
     /// The message that began each group, and the filters outside it.
@@ -81,6 +87,20 @@ impl Delivery {
 }
 
 impl Debug {
+    pub fn share_labels_of(&mut self, other: &Self) {
+        self.shared_labels = other.shared_labels.clone();
+    }
+
+    /// The labels among which those of one kind of object are.
+    pub fn labels(&self, kind: u32) -> MutexGuard<'_, Labels> {
+        match kind {
+            FRAMEBUFFER | VERTEX_ARRAY | QUERY | PROGRAM_PIPELINE | TRANSFORM_FEEDBACK => {
+                lock(&self.own_labels)
+            }
+            _ => lock(&self.shared_labels),
+        }
+    }
+
     pub fn send(&mut self, mut message: Message) {
         let last = self.filters.iter().rfind(|rule| rule.0.matches(&message));
         if !last.map_or(message.severity != DEBUG_SEVERITY_LOW, |rule| rule.1) {

@@ -16,6 +16,7 @@ mod client;
 mod debug;
 mod egl;
 mod memory;
+mod messages;
 mod missing;
 mod save;
 mod table;

@@ -13,6 +13,18 @@ use gl_stack::{Pointer, PointerMut, Result, gl};
 
 use crate::client::{count, refuse};
 
+/// Checks the size of text, names or other arguments that are about to be copied.
+pub fn check_copy(bytes: usize) -> Result {
+    const LIMIT: usize = 4 * nir_core::limits::MAX_SOURCE_BYTES;
+    match bytes <= LIMIT {
+        true => Ok(()),
+        false => refuse(
+            gl::OUT_OF_MEMORY,
+            format!("{bytes} bytes of arguments are past the limit of {LIMIT}"),
+        ),
+    }
+}
+
 /// A pointer to values that a call reads.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
@@ -49,6 +61,7 @@ impl<T: Copy> In<T> {
         if length > 0 && self.is_null() {
             return refuse(gl::INVALID_VALUE, "the pointer is null");
         } else if self.is_null() || !self.0.is_aligned() {
+            check_copy(length * size_of::<T>())?;
             return Ok((0..length).filter_map(|index| self.get(index)).collect());
         }
         // SAFETY: the module's contract.
@@ -77,7 +90,9 @@ impl In<u8> {
     }
 
     pub fn string_of(self, length: i32) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.string_bytes(length)?).into_owned())
+        let bytes = self.string_bytes(length)?;
+        check_copy(bytes.len())?;
+        Ok(String::from_utf8_lossy(&bytes).into_owned())
     }
 
     /// A string that ends at a zero.
@@ -88,7 +103,13 @@ impl In<u8> {
 
 impl In<In<u8>> {
     pub fn strings(self, number: i32) -> Result<Vec<String>> {
-        self.slice(number)?.iter().map(|at| at.string()).collect()
+        let mut total = 0;
+        let copy = |at: &In<u8>| {
+            let string = at.string()?;
+            total += size_of::<String>() + string.len();
+            check_copy(total).map(|()| string)
+        };
+        self.slice(number)?.iter().map(copy).collect()
     }
 }
 

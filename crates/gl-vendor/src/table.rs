@@ -26,9 +26,26 @@ impl Table {
     }
 }
 
+/// The calls of `OES_texture_3D`, which the registry does not list as aliases of the core ones.
+const OES_ALIASES: [&str; 6] = [
+    "glCompressedTexImage3D",
+    "glCompressedTexSubImage3D",
+    "glCopyTexSubImage3D",
+    "glFramebufferTexture3D",
+    "glTexImage3D",
+    "glTexSubImage3D",
+];
+
+/// The address of a function that is implemented.
+pub fn find(name: &str) -> Option<usize> {
+    static TABLE: LazyLock<Table> = LazyLock::new(crate::calls::table);
+    let core = name
+        .strip_suffix("OES")
+        .filter(|core| OES_ALIASES.contains(core));
+    TABLE.0.get(core.unwrap_or(name)).copied()
+}
+
 /// The address of a function. One that is not implemented says so when it is called.
 pub fn address_of(name: &str) -> usize {
-    static TABLE: LazyLock<Table> = LazyLock::new(crate::calls::table);
-    let found = TABLE.0.get(name).copied();
-    found.unwrap_or_else(|| crate::missing::stub(name))
+    find(name).unwrap_or_else(|| crate::missing::stub(name))
 }

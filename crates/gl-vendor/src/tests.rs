@@ -2,6 +2,7 @@
 
 #![allow(unsafe_code)]
 
+use std::cell::Cell;
 use std::ffi::{CStr, CString, c_char};
 use std::ptr::{null, null_mut};
 use std::sync::{LazyLock, Mutex};
@@ -9,6 +10,11 @@ use std::sync::{LazyLock, Mutex};
 use gl_stack::gl::*;
 
 use crate::egl::enums as egl;
+
+thread_local! {
+/// What `eglBindAPI` would have chosen.
+static API: Cell<i32> = const { Cell::new(egl::OPENGL_API) };
+}
 
 /// The words of `__EGLapiImports`.
 static IMPORTS: LazyLock<[usize; 11]> = LazyLock::new(|| {
@@ -22,7 +28,7 @@ static IMPORTS: LazyLock<[usize; 11]> = LazyLock::new(|| {
     }
     // Of libglvnd's functions, these tests need only the one for the current API.
     extern "C" fn current_api() -> i32 {
-        egl::OPENGL_API
+        API.get()
     }
     let (exports, mut imports) = ([current_api as *const () as usize; 12], [0; 11]);
     // SAFETY: both tables have the size that libglvnd gives them.
@@ -51,6 +57,10 @@ macro_rules! call {
         invoke!(address(stringify!($name)) $(, $argument)* => $output)
     };
 }
+
+// They use the macros above.
+mod egl_1_5;
+mod extensions;
 
 fn address(name: &str) -> usize {
     let name = CString::new(name).unwrap();
@@ -261,4 +271,18 @@ fn a_version_that_is_too_late_or_never_was_is_refused() {
         assert_eq!(create_context(&version), 0);
         assert_eq!(call!(eglGetError() -> i32), egl::BAD_MATCH);
     }
+}
+
+#[test]
+fn counts_and_lengths_that_no_host_could_hold_are_refused() {
+    start();
+    call!(glGenBuffers(i32::MAX, 0usize));
+    assert_eq!(error(), OUT_OF_MEMORY);
+    let part = CString::new(" ".repeat(1 << 20)).unwrap();
+    let parts = vec![part.as_ptr(); 1 << 20];
+    let shader = call!(glCreateShader(VERTEX_SHADER) -> u32);
+    call!(glShaderSource(shader, 1 << 20, parts.as_ptr(), 0usize));
+    assert_eq!(error(), OUT_OF_MEMORY);
+    call!(glCreateShaderProgramv(VERTEX_SHADER, 1 << 20, parts.as_ptr()) -> u32);
+    assert_eq!(error(), OUT_OF_MEMORY);
 }

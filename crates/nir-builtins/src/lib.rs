@@ -17,6 +17,7 @@
 mod annotation;
 mod bits;
 mod formula;
+mod interpolate;
 mod machine;
 pub mod matrix;
 mod term;
@@ -24,5 +25,6 @@ mod trigonometry;
 
 pub use annotation::{Annotation, Annotations, Annotator, Call, Marked};
 pub use formula::Formula;
+pub use interpolate::{Location, interpolate};
 pub use machine::{Folder, Machine};
 pub use term::{Term, Terms};

@@ -8,6 +8,7 @@ mod analysis;
 mod binary;
 mod diagnostic;
 mod edit;
+pub mod interpolant;
 mod ir;
 mod keyword;
 pub mod limits;

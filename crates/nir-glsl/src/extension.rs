@@ -13,8 +13,7 @@ macro_rules! extensions {
             }
         }
 
-        /// The names of the shading language extensions that are implemented.
-        pub const EXTENSIONS: &[&str] = &[$($name),*];
+        const EXTENSIONS: &[&str] = &[$($name),*];
 
         const FIRST_VERSIONS: &[(u16, u16)] = &[$(($desktop, $es)),*];
     };
@@ -23,7 +22,9 @@ macro_rules! extensions {
 extensions! {
     HALF_FLOAT = "GL_AMD_gpu_shader_half_float", 110, 0;
     TRINARY_MINMAX = "GL_AMD_shader_trinary_minmax", 110, 0;
+    ES3_1_COMPATIBILITY = "GL_ARB_ES3_1_compatibility", 440, 0;
     ARRAYS_OF_ARRAYS = "GL_ARB_arrays_of_arrays", 110, 0;
+    COMPATIBILITY = "GL_ARB_compatibility", 140, 0;
     COMPUTE_SHADER = "GL_ARB_compute_shader", 110, 0;
     CONSERVATIVE_DEPTH = "GL_ARB_conservative_depth", 110, 0;
     CULL_DISTANCE = "GL_ARB_cull_distance", 130, 0;
@@ -46,6 +47,7 @@ extensions! {
     SHADER_PRECISION = "GL_ARB_shader_precision", 110, 0;
     STORAGE_BUFFER = "GL_ARB_shader_storage_buffer_object", 110, 0;
     SUBROUTINE = "GL_ARB_shader_subroutine", 110, 0;
+    IMAGE_SAMPLES = "GL_ARB_shader_texture_image_samples", 150, 0;
     TEXTURE_LOD = "GL_ARB_shader_texture_lod", 110, 0;
     PACK_420 = "GL_ARB_shading_language_420pack", 110, 0;
     PACKING = "GL_ARB_shading_language_packing", 110, 0;
@@ -97,4 +99,9 @@ impl Extensions {
         self.iter()
             .map(|flag| EXTENSIONS[flag.bits().trailing_zeros() as usize])
     }
+}
+
+/// The extensions that `#extension` can enable in a version of GLSL, or of GLSL ES.
+pub fn extension_names(version: u16, es: bool) -> impl Iterator<Item = &'static str> {
+    Extensions::available(version, es).names()
 }

@@ -62,6 +62,7 @@ pub(crate) mod feature {
     pub const GPU_SHADER5: Feature = since(400, 0).or(X::GPU_SHADER5);
     pub const HALVES: Feature = NEVER.or(X::HALF_FLOAT).or(X::FLOAT16);
     pub const IMAGES: Feature = since(420, 310).or(X::IMAGE_LOAD_STORE);
+    pub const SAMPLE_COUNTS: Feature = since(450, 0).or(X::IMAGE_SAMPLES);
     pub const INT_TO_UINT: Feature = GPU_SHADER5.or(X::INTEGER_FUNCTIONS);
     pub const PACK_420: Feature = since(420, 0).or(X::PACK_420);
     /// `precise`, `fma`, gather offsets and dynamic indices of samplers and blocks.

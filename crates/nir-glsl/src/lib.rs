@@ -33,7 +33,7 @@ use nir_core::limits::{MAX_SOURCE_BYTES, recurse};
 use nir_core::{Diagnostic, Severity, Shader, Source, Stage};
 
 use error::Error;
-pub use extension::EXTENSIONS;
+pub use extension::extension_names;
 
 /// The kind of context that a shader is compiled for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -44,6 +44,8 @@ pub(crate) struct Settings {
     pub frag_coord: Option<[bool; 2]>,
     /// The members of a redeclared `gl_PerVertex`.
     pub per_vertex: Option<Vec<String>>,
+    /// The `xfb_stride` of each transform feedback buffer.
+    pub xfb_strides: [Option<u32>; nir_core::limits::gl::MAX_TRANSFORM_FEEDBACK_BUFFERS as usize],
 }
 
 #[derive(Clone, Debug)]

@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use nir_core::{Base, Interpolation, Scalar};
 
 use crate::types::for_each_vector;
-use crate::{FragmentInterface, Port, VertexInterface};
+use crate::{FragmentInterface, Port, Sampling, VertexInterface};
 
 /// One input word of the fragment stage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct Varying {
     pub back_output: Option<u16>,
     /// `None` for a built-in colour that follows the shade model.
     pub interpolation: Option<Interpolation>,
+    /// Where in the pixel.
+    pub sampling: Sampling,
     /// It is part of a built-in colour, which GL may clamp.
     pub is_color: bool,
     /// It holds a 16-bit float.
@@ -54,7 +56,7 @@ pub fn connect(vertex: &VertexInterface, fragment: &FragmentInterface) -> Vec<Va
         .flat_map(|port| located_words(port).into_iter().zip(port.word..))
         .collect();
     let mut varyings = Vec::new();
-    for input in &fragment.inputs {
+    for input in fragment.inputs.iter().chain(&fragment.interpolants) {
         let colors = color_outputs(&input.name);
         let [front, back] = (colors.unwrap_or([&input.name; 2])).map(|name| vertex.output(name));
         let slots = located_words(input);
@@ -75,6 +77,7 @@ pub fn connect(vertex: &VertexInterface, fragment: &FragmentInterface) -> Vec<Va
                 output: source(front),
                 back_output: source(back),
                 interpolation,
+                sampling: input.sampling,
                 is_color: colors.is_some(),
                 is_half: scalar == Scalar::F16,
             });

@@ -99,8 +99,36 @@ pub struct Port {
     pub component: u32,
     /// As written.
     pub interpolation: Option<Interpolation>,
+    /// Where in the pixel an input is interpolated.
+    pub sampling: Sampling,
+    /// Where the shader asks for an output to be captured.
+    pub feedback: Option<FeedbackPlace>,
     /// Its first word.
     pub word: u16,
+}
+
+/// Where in its pixel a fragment input is interpolated.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Sampling {
+    /// At the centre, or at the sample if the shader runs for each.
+    Centre,
+    /// `centroid`.
+    Centroid,
+    /// `sample`.
+    Sample,
+    /// It is this element of the input's [`nir_core::interpolant`]s.
+    Interpolant(u32),
+}
+
+/// What an output's `xfb_*` qualifiers say.
+#[derive(Clone, Copy, Debug)]
+pub struct FeedbackPlace {
+    /// The transform feedback buffer.
+    pub buffer: u32,
+    /// In bytes.
+    pub offset: u32,
+    /// That of the buffer, if it is declared.
+    pub stride: Option<u32>,
 }
 
 /// See [`Interface::fragment`].
@@ -110,6 +138,8 @@ pub struct FragmentInterface {
     pub layout: WaveLayout,
     /// The inputs that come from vertices.
     pub inputs: Vec<Port>,
+    /// Each interpolant of the inputs that `interpolateAt*` takes.
+    pub interpolants: Vec<Port>,
     /// The colour outputs.
     pub colors: Vec<ColorOutput>,
     /// The output word of `gl_FragDepth`.

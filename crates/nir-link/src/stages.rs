@@ -2,12 +2,12 @@
 
 use hashbrown::HashSet;
 use nir_core::limits::gl::*;
-use nir_core::{Mode, Shader, Stage, Variable, VariableData};
+use nir_core::{Mode, Shader, Stage, Variable, VariableData, interpolant};
 
 use crate::varyings::{check_ports, port};
 use crate::{
-    Checked, ComputeInterface, FragmentInterface, LinkOptions, VertexInterface, attributes,
-    check_limit, colors, words,
+    Checked, ComputeInterface, FragmentInterface, LinkOptions, Port, Sampling, VertexInterface,
+    attributes, check_limit, colors, words,
 };
 
 /// The outputs that clipping and rasterisation read.
@@ -58,7 +58,8 @@ pub(crate) fn place_vertex(
         let mut port = port(variable);
         let wanted = needed.is_none_or(|needed| needed.contains(&id))
             || FIXED_FUNCTION_OUTPUTS.contains(&port.name.as_str());
-        if (wanted && !variable.qualifiers.unused) || options.kept_outputs.contains(&port.name) {
+        let captured = port.feedback.is_some() || options.kept_outputs.contains(&port.name);
+        if (wanted && !variable.qualifiers.unused) || captured {
             port.word = words::place(variable, &mut layout.output_words)?;
             outputs.push(port);
         }
@@ -99,6 +100,20 @@ fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) ->
     check_limit("clip and cull distances", distances, MAX_CLIP_DISTANCES)
 }
 
+/// A port for each element of an array of interpolants.
+fn interpolants(array: &Port) -> Vec<Port> {
+    let (Some(ty), Some(length)) = (array.ty.element(), array.ty.length()) else {
+        return Vec::new();
+    };
+    let element = |index: u32| Port {
+        ty: ty.clone(),
+        sampling: Sampling::Interpolant(index),
+        word: array.word + (index * ty.packed_size() / 4) as u16,
+        ..array.clone()
+    };
+    (0..length.min(interpolant::COUNT)).map(element).collect()
+}
+
 pub(crate) fn place_fragment(
     shader: &mut Shader,
     options: &LinkOptions,
@@ -111,7 +126,10 @@ pub(crate) fn place_fragment(
         if variable.qualifiers.placement.is_none() {
             let mut port = port(variable);
             port.word = words::place(variable, &mut interface.layout.input_words)?;
-            interface.inputs.push(port);
+            match variable.qualifiers.interpolants {
+                true => interface.interpolants.extend(interpolants(&port)),
+                false => interface.inputs.push(port),
+            }
         }
     }
     check_ports("fragment input", &interface.inputs)?;

@@ -9,7 +9,7 @@ use nir_core::{Interpolation, Mode, Shader, Stage, Variable, VariableData};
 use crate::connect::{color_outputs, located_words};
 use crate::locations::SharedLocations;
 use crate::types::{Match, as_locations, same_type, type_name};
-use crate::{Checked, Port, SystemValue, check_limit, is_builtin};
+use crate::{Checked, FeedbackPlace, Port, Sampling, SystemValue, check_limit, is_builtin};
 
 /// A variable as a port, at word 0.
 pub(crate) fn port(variable: &VariableData) -> Port {
@@ -26,6 +26,16 @@ pub(crate) fn port(variable: &VariableData) -> Port {
         location: qualifiers.location.filter(|_| !scattered),
         component: qualifiers.component.unwrap_or(0),
         interpolation: qualifiers.interpolation,
+        sampling: match (qualifiers.sample, qualifiers.centroid) {
+            (true, _) => Sampling::Sample,
+            (_, true) => Sampling::Centroid,
+            _ => Sampling::Centre,
+        },
+        feedback: qualifiers.xfb_offset.map(|offset| FeedbackPlace {
+            buffer: qualifiers.xfb_buffer.unwrap_or(0),
+            offset,
+            stride: qualifiers.xfb_stride,
+        }),
         word: 0,
     }
 }
@@ -119,7 +129,8 @@ pub(crate) fn match_stages(vertex: &Shader, fragment: &Shader) -> Checked<HashSe
 }
 
 fn declared(shader: &Shader, mode: Mode) -> impl Iterator<Item = (Variable, &VariableData)> {
-    (shader.variables.iter()).filter(move |(_, variable)| variable.mode == mode)
+    (shader.variables.iter())
+        .filter(move |(_, variable)| variable.mode == mode && !variable.qualifiers.interpolants)
 }
 
 /// Blocks of the same name must have the same members in the same order, and the same dimensions.

@@ -108,6 +108,8 @@ fn write_texture(f: &mut Formatter<'_>, Texture { op, kind, offset }: Texture) -
         TextureOp::ImageStore => f.write_str("image_store"),
         TextureOp::ImageAtomic(op) => write!(f, "image_atomic.{op}"),
         TextureOp::ImageSize => f.write_str("image_size"),
+        TextureOp::Samples => f.write_str("texture_samples"),
+        TextureOp::ImageSamples => f.write_str("image_samples"),
     }?;
     write!(f, ".{}", kind.dimension)?;
     let suffixes = [

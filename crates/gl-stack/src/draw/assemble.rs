@@ -161,16 +161,13 @@ impl Batch {
         flush: &mut dyn FnMut(&Self) -> Result,
     ) -> Result {
         let (mode, count) = (draw.mode, corners(draw.mode).unwrap_or(3));
-        let (base, runs): (u32, Vec<(&[u32], usize)>) = match elements {
-            Elements::Range(first, length) => (*first, vec![(&[], *length)]),
+        let (base, indices, restart, range_length) = match *elements {
+            Elements::Range(first, length) => (first, &[][..], None, Some(length)),
             Elements::Indices {
-                indices,
+                ref indices,
                 base,
                 restart,
-            } => {
-                let runs = indices.split(|&index| Some(index) == *restart);
-                (*base, runs.map(|run| (run, run.len())).collect())
-            }
+            } => (base, &indices[..], restart, None),
         };
         self.clear();
         for instance in (0..draw.instances as u32).take_while(|_| draw.count > 0) {
@@ -179,7 +176,9 @@ impl Batch {
                 continue;
             }
             let mut id = 0;
-            for &(indices, length) in &runs {
+            // A range is one run, without indices.
+            for indices in indices.split(|&index| restart == Some(index)) {
+                let length = range_length.unwrap_or(indices.len());
                 let vertex = |place: usize| {
                     [
                         base.wrapping_add(*indices.get(place).unwrap_or(&(place as u32))),

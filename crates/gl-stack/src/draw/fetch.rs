@@ -36,7 +36,7 @@ pub(super) struct Fetch {
     word: usize,
 }
 
-fn texel_format(format: AttributeFormat) -> Option<Format> {
+pub(crate) fn texel_format(format: AttributeFormat) -> Option<Format> {
     let encoding = match (
         matches!(format.ty, BYTE | SHORT | INT | INT_2_10_10_10_REV),
         format.class,

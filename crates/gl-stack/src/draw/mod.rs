@@ -8,6 +8,7 @@ mod record;
 mod resources;
 mod vertex;
 
+use std::borrow::Cow;
 use std::sync::Arc;
 
 use nir_core::Stage;
@@ -19,8 +20,9 @@ use crate::objects::{Complete, DRAW_BUFFERS, Target, with_planes};
 use crate::pixels::Plane;
 use crate::program::Linked;
 use crate::raster::*;
-use crate::{Api, Context, Object, Offset, Pointer, Result, limits};
+use crate::{Api, Context, Object, Offset, Pointer, Result, limits, memory};
 use assemble::{Batch, Elements};
+pub(crate) use fetch::texel_format;
 use record::Recorder;
 use vertex::VertexStage;
 
@@ -94,34 +96,31 @@ impl Context {
             ));
         };
         let size = index_size(ty)?;
-        let bytes = match self.bound_buffer(ELEMENT_ARRAY_BUFFER) {
-            Some(buffer) => buffer.lock().read(pointer.offset(), count * size)?,
+        let bytes: Cow<[u8]> = match self.bound_buffer(ELEMENT_ARRAY_BUFFER) {
+            Some(buffer) => buffer.lock().read(pointer.offset(), count * size)?.into(),
             None => pointer
                 .bytes(count * size)
                 .filter(|_| self.api != Api::Core)
                 .unwrap_or_default()
-                .to_vec(),
+                .into(),
         };
         ensure!(
             bytes.len() == count * size,
             INVALID_OPERATION,
             "there are not {count} indices"
         );
-        let indices = match size {
-            1 => bytes.into_iter().map(u32::from).collect(),
-            2 => bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&index| u16::from_le_bytes(index).into())
-                .collect(),
-            _ => bytes
-                .as_chunks()
-                .0
-                .iter()
-                .map(|&index| u32::from_le_bytes(index))
-                .collect(),
-        };
+        let mut indices: Vec<u32> = memory::with_capacity(count)?;
+        match size {
+            1 => indices.extend(bytes.iter().copied().map(u32::from)),
+            2 => indices.extend(
+                bytes
+                    .as_chunks()
+                    .0
+                    .iter()
+                    .map(|&index| u32::from(u16::from_le_bytes(index))),
+            ),
+            _ => indices.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes)),
+        }
         let restart = match self.state.is_on(PRIMITIVE_RESTART_FIXED_INDEX) {
             true => Some(u32::MAX >> (32 - 8 * size)),
             false => self
@@ -199,21 +198,28 @@ impl Context {
             linked.code.interface().fragment.as_ref()?,
         );
         let state = &self.state;
-        let color = |index: usize| {
-            let target = framebuffer.draw_target(index)?;
-            let format = self.written_format(target);
-            Some((
-                ColorStage::new(
+        let multisample = framebuffer.samples > 0 && state.is_on(MULTISAMPLE);
+        let (mut colors, mut targets) = (Vec::new(), Vec::<&Target>::new());
+        for index in 0..DRAW_BUFFERS {
+            // Of two draw buffers that are one image, GL does not say which is written last.
+            let is_new = |target: &&Target| {
+                targets
+                    .iter()
+                    .all(|other| other.attachment != target.attachment)
+            };
+            if let Some(target) = framebuffer.draw_target(index).filter(is_new)
+                && let Some(stage) = ColorStage::new(
                     &interface.colors,
                     index as u32,
-                    format,
-                    &state.blend[index],
-                    state.blend_color,
-                )?,
-                target,
-            ))
-        };
-        let (colors, mut targets): (Vec<_>, Vec<_>) = (0..DRAW_BUFFERS).filter_map(color).unzip();
+                    self.written_format(target),
+                    state,
+                    multisample,
+                )
+            {
+                colors.push(stage);
+                targets.push(target);
+            }
+        }
         let depth = DepthStage::new(state, framebuffer);
         targets.extend(
             depth
@@ -221,10 +227,12 @@ impl Context {
                 .and(framebuffer.depth().or(framebuffer.stencil())),
         );
         let (function, reference) = state.alpha_test;
-        let alpha = channel_sources(&interface.colors, 0, 0)[3]
-            .filter(|_| state.is_on(ALPHA_TEST) && function != Comparison::Always);
+        let is_integer = framebuffer
+            .draw_target(0)
+            .is_some_and(|target| target.format.is_integer());
+        let alpha = channel_sources(&interface.colors, 0, 0)[3].filter(|_| !is_integer);
+        let tests_alpha = state.is_on(ALPHA_TEST) && function != Comparison::Always;
         let varyings = nir_link::connect(vertex, interface);
-        let multisample = framebuffer.samples > 0 && state.is_on(MULTISAMPLE);
         let pipeline = FragmentPipeline {
             shader,
             layout: &interface.layout,
@@ -235,10 +243,19 @@ impl Context {
                 &varyings,
                 state,
                 framebuffer.size[1],
+                multisample,
             ),
             depth_output: interface.depth,
             mask_output: interface.sample_mask.filter(|_| multisample),
-            alpha_test: alpha.map(|(word, _)| (function, reference.clamp(0.0, 1.0), word as u16)),
+            alpha_test: alpha
+                .filter(|_| tests_alpha)
+                .map(|alpha| (function, reference.clamp(0.0, 1.0), alpha)),
+            coverage_alpha: alpha.filter(|_| multisample && state.is_on(SAMPLE_ALPHA_TO_COVERAGE)),
+            sample_mask: if multisample {
+                state.covered_samples()
+            } else {
+                !0
+            },
             depth,
             colors,
             samples: framebuffer.samples,
@@ -343,7 +360,7 @@ impl Context {
                     draw_batch(batch, &mut planes)
                 })
             },
-        )
+        )?
     }
 
     /// The words of a command in the buffer that is bound to a target.

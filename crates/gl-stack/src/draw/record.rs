@@ -26,12 +26,11 @@ impl<'a> Recorder<'a> {
             INVALID_OPERATION,
             "transform feedback was begun for another kind of primitive"
         );
-        let used = feedback.buffers[..recording.capture.buffers.len()]
-            .iter()
-            .flatten();
+        let used = (recording.capture.used_buffers())
+            .filter_map(|(buffer, _)| feedback.buffers[buffer].as_ref());
         let buffers: Vec<_> = used.map(|range| range.hold()).collect::<Result<_>>()?;
         ensure!(
-            buffers.len() == recording.capture.buffers.len(),
+            buffers.len() == recording.capture.used_buffers().count(),
             INVALID_OPERATION,
             "a transform feedback buffer was deleted"
         );
@@ -45,9 +44,13 @@ impl<'a> Recorder<'a> {
             vertices_written,
             ..
         } = &mut *self.recording;
-        let buffers = || self.buffers.iter().zip(&capture.buffers);
+        let buffers = || {
+            self.buffers
+                .iter()
+                .zip(capture.used_buffers().map(|used| used.1))
+        };
         let room = buffers()
-            .map(|(buffer, words)| buffer.size / 4 / words.len().max(1))
+            .map(|(buffer, words)| buffer.size / 4 / words.len())
             .min()
             .unwrap_or(0);
         let mut recorded = 0;
@@ -59,6 +62,7 @@ impl<'a> Recorder<'a> {
             for vertex in corners.iter().map(|&vertex| vertices.get(vertex)) {
                 for (buffer, words) in buffers() {
                     for (at, &word) in (*vertices_written * words.len()..).zip(words) {
+                        let Some(word) = word else { continue };
                         buffer.words().store(
                             4 * at as u32,
                             32,

@@ -5,7 +5,8 @@ use std::sync::Arc;
 use driver::Compiler;
 use nir_core::TextureKind;
 use sim_runtime::{
-    Bindings, BufferRange, Format, Image, ImageView, Sampler, TextureParameters, TextureUnit,
+    Bindings, Buffer, BufferRange, Format, Image, ImageView, Sampler, TextureParameters,
+    TextureUnit,
 };
 
 use crate::gl::*;
@@ -46,6 +47,18 @@ struct HeldTexture {
     sampler: Sampler,
 }
 
+impl HeldTexture {
+    fn unit(&self) -> TextureUnit<'_> {
+        let level = |number: u32| {
+            self.levels
+                .get((number - self.parameters.base_level) as usize)?
+                .as_ref()
+                .map(Texels::view)
+        };
+        TextureUnit::new(self.kind, level, &self.parameters, &self.sampler)
+    }
+}
+
 struct HeldImage {
     texels: Texels,
     format: Format,
@@ -75,6 +88,8 @@ impl HeldImage {
 /// Keeps all that a command uses alive, with no object locked.
 pub(super) struct Held<'a> {
     linked: &'a Linked,
+    /// The default uniform block with this context's state in it, if the program reads any.
+    own_words: Option<Buffer>,
     uniform_buffers: Vec<Option<HeldRange>>,
     storage_buffers: Vec<Option<HeldRange>>,
     textures: Vec<HeldTexture>,
@@ -111,23 +126,13 @@ impl Held<'_> {
         fn words(range: &Option<HeldRange>) -> BufferRange<'_> {
             range.as_ref().map(HeldRange::words).unwrap_or_default()
         }
-        fn unit(texture: &HeldTexture) -> TextureUnit<'_> {
-            let level = |number: u32| {
-                texture
-                    .levels
-                    .get((number - texture.parameters.base_level) as usize)?
-                    .as_ref()
-                    .map(Texels::view)
-            };
-            TextureUnit::new(texture.kind, level, &texture.parameters, &texture.sampler)
-        }
         Views {
-            uniform_buffers: [self.linked.words.all()]
+            uniform_buffers: [self.own_words.as_ref().unwrap_or(&self.linked.words).all()]
                 .into_iter()
                 .chain(self.uniform_buffers.iter().map(words))
                 .collect(),
             storage_buffers: self.storage_buffers.iter().map(words).collect(),
-            textures: self.textures.iter().map(unit).collect(),
+            textures: self.textures.iter().map(HeldTexture::unit).collect(),
             images: self
                 .images
                 .iter()
@@ -185,9 +190,19 @@ impl Context {
         })
     }
 
-    /// Also brings the program's built-in uniforms up to date.
+    /// Whether lookups would read the texture of a unit.
+    pub(crate) fn is_texture_complete(&self, kind: TextureKind, unit: u32) -> bool {
+        self.hold_texture(kind, unit, 0).unit().is_complete()
+    }
+
     pub(super) fn hold_resources<'a>(&self, linked: &'a Linked, samples: u32) -> Result<Held<'a>> {
-        self.fill_builtin_uniforms(linked, samples);
+        let reads_context = !(linked.builtin_uniforms.is_empty()
+            && linked.resources().subroutine_uniforms.is_empty());
+        let own_words = reads_context.then(|| linked.words.clone());
+        if let Some(words) = &own_words {
+            self.fill_builtin_uniforms(linked, samples, words.all());
+            self.fill_subroutine_uniforms(linked, words.all());
+        }
         let (resources, units) = (linked.resources(), lock(&linked.units));
         let hold = |target, binding| {
             self.bound_range(target, binding)?
@@ -210,6 +225,7 @@ impl Context {
             .map_or(0, |stage| stage.info().version);
         Ok(Held {
             linked,
+            own_words,
             uniform_buffers: units
                 .uniform_blocks
                 .iter()

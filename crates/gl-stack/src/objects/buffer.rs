@@ -9,7 +9,7 @@ use sim_runtime::BufferRange;
 use super::{Handle, Object, Source, unbind};
 use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
 use crate::gl::*;
-use crate::{Api, Context, Pointer, PointerMut, Result, limits};
+use crate::{Api, Context, Pointer, PointerMut, Result, limits, memory};
 
 const TARGETS: [u32; 14] = [
     ARRAY_BUFFER,
@@ -82,7 +82,7 @@ impl Buffer {
 
     pub fn read(&self, offset: usize, size: usize) -> Result<Vec<u8>> {
         let store = self.holding(offset, size)?;
-        let mut bytes = vec![0; size];
+        let mut bytes = memory::zeroed(size)?;
         store.all().read(offset, &mut bytes);
         Ok(bytes)
     }
@@ -434,10 +434,12 @@ impl Context {
             INVALID_VALUE,
             "the range does not hold whole texels"
         );
-        buffer
-            .unmapped()?
-            .all()
-            .write(range.start, &texel.repeat(range.len() / texel.len()));
+        let (store, run) = (buffer.unmapped()?, texel.repeat(256));
+        for start in range.clone().step_by(run.len()) {
+            store
+                .all()
+                .write(start, &run[..run.len().min(range.end - start)]);
+        }
         Ok(())
     }
 

@@ -1,13 +1,9 @@
-//! Whether a framebuffer is complete, and access to the pixels of one that is.
-
-use std::sync::Arc;
-
-use smallvec::SmallVec;
+//! Whether a framebuffer is complete.
 
 use super::*;
 use crate::error::error;
 use crate::gl::*;
-use crate::pixels::{InternalFormat, Plane};
+use crate::pixels::InternalFormat;
 
 /// An attachment of a complete framebuffer.
 #[derive(Clone)]
@@ -15,7 +11,7 @@ pub(crate) struct Target {
     pub attachment: Attachment,
     pub format: InternalFormat,
     /// How many are attached, from the attachment's own on.
-    layers: u32,
+    pub(super) layers: u32,
 }
 
 /// A framebuffer that was found complete.
@@ -47,7 +43,7 @@ impl Complete {
 }
 
 /// The width and height of each layer of a level, and the number of layers.
-fn layers(target: u32, level: &Level) -> ([u32; 2], u32) {
+pub(super) fn layers(target: u32, level: &Level) -> ([u32; 2], u32) {
     match level.image.size() {
         [width, layers, _] if target == TEXTURE_1D_ARRAY => ([width, 1], layers),
         [width, height, layers] => ([width, height], layers),
@@ -81,13 +77,9 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
         if *samples != level.samples {
             return Err(FRAMEBUFFER_INCOMPLETE_MULTISAMPLE);
         }
-        // Depth and stencil must be one image, and no two colours may be.
-        let same = |other: &Option<Target>| other.as_ref().map(|o| o.attachment == *attachment);
-        let unsupported = match point {
-            STENCIL_POINT => same(&targets[DEPTH_POINT]) == Some(false),
-            _ => targets.iter().any(|other| same(other) == Some(true)),
-        };
-        if unsupported {
+        // Depth and stencil must be one image.
+        let depth = targets[DEPTH_POINT].as_ref();
+        if depth.is_some_and(|depth| depth.attachment != *attachment) {
             return Err(FRAMEBUFFER_UNSUPPORTED);
         }
         targets[point] = Some(Target {
@@ -106,7 +98,10 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
         None if framebuffer.default_size.contains(&0) => {
             return Err(FRAMEBUFFER_INCOMPLETE_MISSING_ATTACHMENT);
         }
-        None => (framebuffer.default_size, 0),
+        None => (
+            framebuffer.default_size,
+            framebuffer.default_samples.min(1) * crate::limits::MAX_SAMPLES,
+        ),
     };
     Ok(Complete {
         size,
@@ -115,60 +110,6 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
         draw_buffers: framebuffer.draw_buffers,
         read_buffer: framebuffer.read_buffer,
     })
-}
-
-/// Lends the pixels of distinct attachments to `work`, in the order given.
-pub(crate) fn with_planes<R>(attachments: &[&Attachment], work: impl FnOnce(Vec<Plane>) -> R) -> R {
-    let mut textures: SmallVec<[_; 4]> = attachments.iter().map(|a| &a.texture).collect();
-    textures.sort_by_key(|texture| texture.lock_order());
-    textures.dedup();
-    let mut guards: SmallVec<[_; 4]> = textures.iter().map(|texture| texture.lock()).collect();
-    let mut planes: Vec<Plane> = attachments.iter().map(|_| Plane::default()).collect();
-    for (handle, texture) in textures.iter().zip(&mut guards) {
-        let target = texture.target;
-        for (number, level) in (0..).zip(&mut texture.levels) {
-            let here = |a: &Attachment| a.texture == **handle && a.level == number;
-            let Some(level) = level
-                .as_mut()
-                .filter(|_| attachments.iter().any(|a| here(a)))
-            else {
-                continue;
-            };
-            let (size, _) = layers(target, level);
-            let (format, samples) = (level.format.texels, level.samples.max(1) as usize);
-            let stride = size[0] as usize * samples * usize::from(format.bytes);
-            let bytes = Arc::make_mut(&mut level.image).bytes_mut();
-            for (layer, bytes) in (0..).zip(bytes.chunks_mut((stride * size[1] as usize).max(1))) {
-                if let Some(index) = attachments.iter().position(|a| here(a) && a.layer == layer) {
-                    planes[index] = Plane {
-                        bytes,
-                        format,
-                        samples,
-                        stride,
-                    };
-                }
-            }
-        }
-    }
-    work(planes)
-}
-
-impl Target {
-    /// Lends the pixels of each attached layer to `work`.
-    pub fn for_each_plane(&self, work: impl Fn(&mut Plane)) {
-        for layer in (self.attachment.layer..).take(self.layers as usize) {
-            let attachment = Attachment {
-                layer,
-                ..self.attachment.clone()
-            };
-            with_planes(&[&attachment], |mut planes| work(&mut planes[0]));
-        }
-    }
-
-    /// Lends its pixels to `work`.
-    pub fn with_plane<R>(&self, work: impl FnOnce(&mut Plane) -> R) -> R {
-        with_planes(&[&self.attachment], |mut planes| work(&mut planes[0]))
-    }
 }
 
 impl Context {

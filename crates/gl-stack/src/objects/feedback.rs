@@ -1,10 +1,10 @@
 //! Transform feedback objects: where the outputs of vertices are recorded.
 
 use super::{BoundRange, Handle, Names};
-use crate::error::{ensure, error, one_of};
+use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
 use crate::program::Capture;
-use crate::{Context, Result, limits};
+use crate::{Context, Result, State, limits};
 
 pub(crate) struct Recording {
     /// Points, lines or triangles.
@@ -27,6 +27,19 @@ impl Feedback {
         self.check_inactive()?;
         self.buffers[index as usize] = range;
         Ok(())
+    }
+
+    /// Whether it is active, or paused.
+    pub fn flag(&self, name: u32) -> Option<bool> {
+        match name {
+            TRANSFORM_FEEDBACK_ACTIVE => Some(self.recording.is_some()),
+            TRANSFORM_FEEDBACK_PAUSED => Some(
+                self.recording
+                    .as_ref()
+                    .is_some_and(|recording| recording.paused),
+            ),
+            _ => None,
+        }
     }
 
     pub fn check_inactive(&self) -> Result {
@@ -91,13 +104,11 @@ impl Context {
         let capture = self
             .stage_program(nir_core::Stage::Vertex)
             .map(|linked| linked.capture.clone());
-        let capture = (capture.filter(|capture| !capture.buffers.is_empty()))
+        let capture = (capture.filter(|capture| capture.used_buffers().next().is_some()))
             .ok_or_else(|| error!(INVALID_OPERATION, "the program records no outputs"))?;
         let mut feedback = self.feedback.bound.lock();
         feedback.check_inactive()?;
-        let bound = feedback.buffers[..capture.buffers.len()]
-            .iter()
-            .all(Option::is_some);
+        let bound = (capture.used_buffers()).all(|(buffer, _)| feedback.buffers[buffer].is_some());
         ensure!(
             bound,
             INVALID_OPERATION,
@@ -161,6 +172,33 @@ impl Context {
         let feedback = self.feedback_object(name)?;
         let range = self.range_for_binding(TRANSFORM_FEEDBACK_BUFFER, index, buffer, range)?;
         feedback.lock().bind(index, range)
+    }
+
+    /// `glGetTransformFeedbacki_v` and `…i64_v` with an index, or `glGetTransformFeedbackiv` without.
+    pub fn feedback_parameter(
+        &self,
+        feedback: u32,
+        name: u32,
+        index: Option<u32>,
+    ) -> Result<State> {
+        let feedback = self.feedback_object(feedback)?;
+        let feedback = feedback.lock();
+        let Some(index) = index else {
+            return feedback
+                .flag(name)
+                .map(State::from)
+                .ok_or_else(|| bad_enum("a transform feedback parameter", name));
+        };
+        let range = feedback.buffers
+            [below("binding", index, limits::MAX_TRANSFORM_FEEDBACK_BUFFERS)?]
+        .as_ref();
+        let value = match name {
+            TRANSFORM_FEEDBACK_BUFFER_BINDING => range.map(|range| range.buffer.name() as usize),
+            TRANSFORM_FEEDBACK_BUFFER_START => range.map(|range| range.offset),
+            TRANSFORM_FEEDBACK_BUFFER_SIZE => range.and_then(|range| range.size),
+            _ => return Err(bad_enum("a parameter of a binding", name)),
+        };
+        Ok((value.unwrap_or(0) as f64).into())
     }
 
     /// The count that `glDrawTransformFeedback` draws.

@@ -28,6 +28,9 @@ pub(crate) struct Framebuffer {
     pub layered: [bool; DRAW_BUFFERS + 2],
     /// The size when nothing is attached.
     pub default_size: [u32; 2],
+    pub default_samples: u32,
+    default_layers: u32,
+    default_fixed_locations: bool,
 }
 
 impl Default for Framebuffer {
@@ -46,6 +49,9 @@ impl Framebuffer {
             read_buffer: buffer,
             layered: Default::default(),
             default_size: [0; 2],
+            default_samples: 0,
+            default_layers: 0,
+            default_fixed_locations: false,
         }
     }
 }
@@ -403,19 +409,34 @@ impl Context {
         value: i32,
     ) -> Result {
         let framebuffer = self.framebuffer_object(framebuffer)?;
-        let axis = one_of(
-            "a framebuffer parameter",
-            name,
-            &[FRAMEBUFFER_DEFAULT_WIDTH, FRAMEBUFFER_DEFAULT_HEIGHT],
-        )? - FRAMEBUFFER_DEFAULT_WIDTH;
-        let extent = below("size", value as u32, limits::MAX_TEXTURE_SIZE + 1)?;
-        framebuffer.lock().default_size[axis as usize] = extent as u32;
+        let mut framebuffer = framebuffer.lock();
+        let at_most =
+            |what, limit: u32| below(what, value as u32, limit + 1).map(|value| value as u32);
+        match name {
+            FRAMEBUFFER_DEFAULT_WIDTH => {
+                framebuffer.default_size[0] = at_most("width", limits::MAX_TEXTURE_SIZE)?
+            }
+            FRAMEBUFFER_DEFAULT_HEIGHT => {
+                framebuffer.default_size[1] = at_most("height", limits::MAX_TEXTURE_SIZE)?
+            }
+            FRAMEBUFFER_DEFAULT_LAYERS => {
+                framebuffer.default_layers = at_most("layer count", limits::MAX_LAYERS)?
+            }
+            FRAMEBUFFER_DEFAULT_SAMPLES => {
+                framebuffer.default_samples = at_most("sample count", limits::MAX_SAMPLES)?
+            }
+            FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS => {
+                framebuffer.default_fixed_locations = value != 0
+            }
+            _ => return Err(bad_enum("a framebuffer parameter", name)),
+        }
         Ok(())
     }
 
     /// `glGetFramebufferParameteriv`.
     pub fn framebuffer_parameter(&self, framebuffer: Object, name: u32) -> Result<u32> {
-        let [width, height] = self.framebuffer(framebuffer)?.lock().default_size;
+        let own = self.framebuffer(framebuffer)?.lock().clone();
+        let [width, height] = own.default_size;
         let samples = self.complete(framebuffer).map_or(0, |found| found.samples);
         Ok(match name {
             FRAMEBUFFER_DEFAULT_WIDTH => width,
@@ -433,7 +454,9 @@ impl Context {
             FRAMEBUFFER_DEFAULT_HEIGHT => height,
             SAMPLES => samples,
             SAMPLE_BUFFERS => samples.min(1),
-            FRAMEBUFFER_DEFAULT_LAYERS..=FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS => 0,
+            FRAMEBUFFER_DEFAULT_LAYERS => own.default_layers,
+            FRAMEBUFFER_DEFAULT_SAMPLES => own.default_samples,
+            FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS => own.default_fixed_locations.into(),
             DOUBLEBUFFER | STEREO => 0,
             _ => return Err(bad_enum("a framebuffer parameter", name)),
         })

@@ -6,11 +6,11 @@ use std::sync::Arc;
 use nir_core::{Dimension, TextureKind};
 use sim_runtime::{Filter, Image, Swizzle, TextureParameters, Wrap};
 
-use super::{BoundRange, Handle, Object, SamplerState, checked_range, enumerant, meaning};
+use super::{BoundRange, Handle, Object, SamplerState, checked_range, meaning};
 use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
 use crate::gl::*;
-use crate::pixels::InternalFormat;
-use crate::{Api, Context, Result, State, Values, limits};
+use crate::pixels::{InternalFormat, Shape};
+use crate::{Api, Context, Result, Values, limits};
 
 /// Each target, the query for what is bound to it, and the dimension and arrayness of its samplers.
 pub(crate) const TEXTURE_TARGETS: [(u32, u32, Dimension, bool); 11] = [
@@ -66,7 +66,7 @@ pub(crate) const TEXTURE_TARGETS: [(u32, u32, Dimension, bool); 11] = [
         true,
     ),
 ];
-const SWIZZLES: [(u32, Swizzle); 6] = [
+pub(super) const SWIZZLES: [(u32, Swizzle); 6] = [
     (RED, Swizzle::Red),
     (GREEN, Swizzle::Green),
     (BLUE, Swizzle::Blue),
@@ -102,8 +102,10 @@ fn check_target(target: u32) -> Result {
 
 #[derive(Clone)]
 pub(crate) struct Level {
-    /// A draw shares the images that it samples, so rendering to one of them works on a copy.
+    /// A draw shares the images that it uses. They are changed in place, and never copied on write.
     pub image: Arc<Image>,
+    /// If it is compressed: its blocks, one to a texel.
+    pub blocks: Option<Box<Level>>,
     pub format: InternalFormat,
     /// 0 if it is not multisampled.
     pub samples: u32,
@@ -120,6 +122,8 @@ pub(crate) struct Texture {
     pub parameters: TextureParameters,
     /// The base format that depth is read as, if not the context's default.
     pub depth_mode: Option<u32>,
+    /// It has no effect: every texture is resident.
+    pub priority: f64,
     pub buffer: Option<(BoundRange, InternalFormat)>,
 }
 
@@ -144,6 +148,7 @@ impl Texture {
             sampler: state,
             parameters: TextureParameters::default(),
             depth_mode: None,
+            priority: 1.0,
             buffer: None,
         }
     }
@@ -173,7 +178,8 @@ impl Texture {
             parameters.base_level = parameters.base_level.min(last);
             parameters.max_level = parameters.max_level.clamp(parameters.base_level, last);
         }
-        let base = match self.level(parameters.base_level).map(|level| level.format) {
+        let format = self.level(parameters.base_level).map(|level| level.format);
+        let base = match format.or(self.buffer.as_ref().map(|buffer| buffer.1)) {
             Some(format) if format.has_depth() && !parameters.stencil => {
                 let legacy =
                     api == Api::Compatibility || (api == Api::Es && format.name == format.base);
@@ -239,6 +245,14 @@ impl Texture {
                     &[RED, LUMINANCE, INTENSITY, ALPHA],
                 )?);
             }
+            GENERATE_MIPMAP => {
+                ensure!(
+                    number == 0.0,
+                    INVALID_OPERATION,
+                    "GL_GENERATE_MIPMAP is not implemented"
+                );
+            }
+            TEXTURE_PRIORITY => self.priority = number.clamp(0.0, 1.0),
             _ if multisampled => {
                 return Err(bad_enum("a parameter of a multisample texture", name));
             }
@@ -275,6 +289,8 @@ pub(crate) struct TextureBindings {
     defaults: [Handle<Texture>; TEXTURE_TARGETS.len()],
     pub samplers: BTreeMap<u32, Option<Handle<SamplerState>>>,
     pub images: BTreeMap<u32, ImageBinding>,
+    /// By proxy target and level.
+    pub proxies: BTreeMap<(u32, u32), Option<Shape>>,
 }
 
 impl Default for TextureBindings {
@@ -285,6 +301,7 @@ impl Default for TextureBindings {
             defaults: TEXTURE_TARGETS.map(|entry| Handle::new(0, Texture::new(entry.0))),
             samplers: BTreeMap::new(),
             images: BTreeMap::new(),
+            proxies: BTreeMap::new(),
         }
     }
 }
@@ -437,7 +454,10 @@ impl Context {
         let texture = self.texture(texture)?;
         let target = texture.lock().target;
         one_of("a buffer texture", target, &[TEXTURE_BUFFER])?;
-        let format = InternalFormat::for_buffer(format)?;
+        let legacy = InternalFormat::sized(format)
+            .ok()
+            .filter(|format| format.is_legacy() && self.api == Api::Compatibility);
+        let format = legacy.map_or_else(|| InternalFormat::for_buffer(format), Ok)?;
         let (offset, size) = checked_range(
             range.filter(|_| buffer != 0),
             limits::BUFFER_OFFSET_ALIGNMENT,
@@ -461,79 +481,5 @@ impl Context {
     /// `glTexParameter*`. A border colour keeps the type of its values.
     pub fn set_tex_parameter(&mut self, texture: Object, name: u32, values: Values) -> Result {
         self.texture(texture)?.lock().set(name, values)
-    }
-
-    /// `glGetTexParameter*`.
-    pub fn tex_parameter(&self, texture: Object, name: u32) -> Result<State> {
-        let texture = self.texture(texture)?;
-        let texture = texture.lock();
-        let parameters = &texture.parameters;
-        let swizzle = parameters
-            .swizzle
-            .map(|source| enumerant(&SWIZZLES, source));
-        Ok(match name {
-            TEXTURE_TARGET => texture.target.into(),
-            TEXTURE_BASE_LEVEL => parameters.base_level.into(),
-            TEXTURE_MAX_LEVEL => parameters.max_level.into(),
-            TEXTURE_SWIZZLE_R..=TEXTURE_SWIZZLE_A => {
-                swizzle[(name - TEXTURE_SWIZZLE_R) as usize].into()
-            }
-            TEXTURE_SWIZZLE_RGBA => swizzle.into(),
-            DEPTH_STENCIL_TEXTURE_MODE if parameters.stencil => STENCIL_INDEX.into(),
-            DEPTH_STENCIL_TEXTURE_MODE => DEPTH_COMPONENT.into(),
-            DEPTH_TEXTURE_MODE => texture.depth_mode.unwrap_or(LUMINANCE).into(),
-            IMAGE_FORMAT_COMPATIBILITY_TYPE => IMAGE_FORMAT_COMPATIBILITY_BY_SIZE.into(),
-            TEXTURE_IMMUTABLE_FORMAT => texture.immutable.into(),
-            TEXTURE_IMMUTABLE_LEVELS => {
-                (texture.levels.len() as u32 * u32::from(texture.immutable)).into()
-            }
-            _ => texture.sampler.get(name)?,
-        })
-    }
-
-    /// `glGetTexLevelParameter*`.
-    pub fn tex_level_parameter(&self, texture: Object, level: i32, name: u32) -> Result<u32> {
-        let (texture, _) = self.texture_or_face(texture)?;
-        let level = below("level", level as u32, limits::MAX_TEXTURE_SIZE.ilog2() + 1)?;
-        let texture = texture.lock();
-        let level = texture.level(level as u32);
-        let size = level.map_or([0; 3], |level| level.image.size());
-        let (range, buffer_format) = texture.buffer.clone().unzip();
-        let rest =
-            |range: &BoundRange| range.buffer.lock().store.len().saturating_sub(range.offset);
-        let bytes = range
-            .as_ref()
-            .map_or(0, |range| range.size.unwrap_or(rest(range)) as u32);
-        let format = level.map(|level| level.format).or(buffer_format);
-        let bits = |component| format.map_or(0, |format| format.bits(component));
-        let kind = |component| format.map_or(NONE, |format| format.component_type(component));
-        Ok(match name {
-            TEXTURE_WIDTH => {
-                buffer_format.map_or(size[0], |format| bytes / u32::from(format.texels.bytes))
-            }
-            TEXTURE_BUFFER_DATA_STORE_BINDING => range.map_or(0, |range| range.buffer.name()),
-            TEXTURE_BUFFER_OFFSET => range.map_or(0, |range| range.offset as u32),
-            TEXTURE_BUFFER_SIZE => bytes,
-            TEXTURE_SHARED_SIZE => {
-                5 * u32::from(format.is_some_and(|format| format.name == RGB9_E5))
-            }
-            TEXTURE_LUMINANCE_TYPE => kind(LUMINANCE),
-            TEXTURE_INTENSITY_TYPE => kind(INTENSITY),
-            TEXTURE_HEIGHT => size[1],
-            TEXTURE_DEPTH if texture.target == TEXTURE_CUBE_MAP => size[2].min(1),
-            TEXTURE_DEPTH => size[2],
-            TEXTURE_INTERNAL_FORMAT => format.map_or(RGBA, |format| format.name),
-            TEXTURE_SAMPLES => level.map_or(0, |level| level.samples),
-            TEXTURE_FIXED_SAMPLE_LOCATIONS => 1,
-            TEXTURE_COMPRESSED | TEXTURE_BORDER => 0,
-            TEXTURE_RED_SIZE..=TEXTURE_ALPHA_SIZE => bits(RED + name - TEXTURE_RED_SIZE),
-            TEXTURE_LUMINANCE_SIZE => bits(LUMINANCE),
-            TEXTURE_INTENSITY_SIZE => bits(INTENSITY),
-            TEXTURE_DEPTH_SIZE => bits(DEPTH_COMPONENT),
-            TEXTURE_STENCIL_SIZE => bits(STENCIL_INDEX),
-            TEXTURE_RED_TYPE..=TEXTURE_ALPHA_TYPE => kind(RED + name - TEXTURE_RED_TYPE),
-            TEXTURE_DEPTH_TYPE => kind(DEPTH_COMPONENT),
-            _ => return Err(bad_enum("a parameter of a level", name)),
-        })
     }
 }

@@ -2,9 +2,13 @@
 
 use std::sync::Arc;
 
+use nir_core::Scalar;
+
 use super::{Buffer, Handle, Names, Object};
-use crate::error::{bad_enum, below, ensure, error, not_negative};
+use crate::draw::texel_format;
+use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
 use crate::gl::*;
+use crate::pixels::decode_scalar;
 use crate::{Api, Context, Pointer, Result, State, limits};
 
 const GENERIC: usize = limits::MAX_VERTEX_ATTRIBS as usize;
@@ -273,6 +277,34 @@ impl Context {
         let attribute = &mut array.lock().attributes[slot];
         (attribute.format, attribute.relative_offset) = (format, offset);
         Ok(())
+    }
+
+    /// `glVertexAttribP*`: sets the first `size` components of a current value from a packed word.
+    pub fn set_packed_attribute(
+        &mut self,
+        index: u32,
+        format: AttributeFormat,
+        word: u32,
+    ) -> Result {
+        let packed = [
+            INT_2_10_10_10_REV,
+            UNSIGNED_INT_2_10_10_10_REV,
+            UNSIGNED_INT_10F_11F_11F_REV,
+        ];
+        one_of("a packed type", format.ty, &packed)?;
+        let texels = texel_format(format).expect("packed types are those of texels");
+        let (scalar, texel) = (
+            Scalar {
+                base: texels.base(),
+                bits: 32,
+            },
+            texels.unpack(word.into()),
+        );
+        let value = std::array::from_fn(|component| match component < format.components() {
+            true => decode_scalar(scalar, texel[component].into()),
+            false => f64::from(component == 3),
+        });
+        self.set_current_attribute(VertexArraySlot::Generic(index), value)
     }
 
     /// `glVertexAttribBinding`.

@@ -56,15 +56,16 @@ impl Context {
         self.state.is_on(RASTERIZER_DISCARD) || self.queries.discards()
     }
 
-    fn clear_color_buffer(&self, framebuffer: &Complete, index: usize, color: Texel) {
+    fn clear_color_buffer(&self, framebuffer: &Complete, index: usize, color: Texel) -> Result {
         if let Some(target) = framebuffer.draw_target(index) {
             let (format, area) = (
                 self.written_format(target),
                 self.state.writable(framebuffer.size),
             );
             let mask = self.state.blend[index].written_bits(&format);
-            target.for_each_plane(|plane| fill(plane, area, format.pack(color), mask));
+            target.for_each_plane(|plane| fill(plane, area, format.pack(color), mask))?;
         }
+        Ok(())
     }
 
     fn clear_depth_stencil(
@@ -72,9 +73,9 @@ impl Context {
         framebuffer: &Complete,
         depth: Option<f32>,
         stencil: Option<i32>,
-    ) {
+    ) -> Result {
         let Some(target) = framebuffer.depth().or(framebuffer.stencil()) else {
-            return;
+            return Ok(());
         };
         let [depth_channel, stencil_channel, ..] = target.format.texels.channels;
         let (mut value, mut mask) = (0, 0);
@@ -91,8 +92,9 @@ impl Context {
         if mask != 0 {
             target.for_each_plane(|plane| {
                 fill(plane, self.state.writable(framebuffer.size), value, mask)
-            });
+            })?;
         }
+        Ok(())
     }
 
     /// `glClear`.
@@ -112,33 +114,29 @@ impl Context {
         let (framebuffer, state) = (self.complete(Object::Bound(DRAW_FRAMEBUFFER))?, &self.state);
         let asked = |bit| buffers & bit != 0 && !self.ignores_clears();
         for index in (0..DRAW_BUFFERS).filter(|_| asked(COLOR_BUFFER_BIT)) {
-            self.clear_color_buffer(&framebuffer, index, state.clear_color.map(f32::to_bits));
+            self.clear_color_buffer(&framebuffer, index, state.clear_color.map(f32::to_bits))?;
         }
         let depth = asked(DEPTH_BUFFER_BIT).then_some(state.clear_depth as f32);
         self.clear_depth_stencil(
             &framebuffer,
             depth,
             asked(STENCIL_BUFFER_BIT).then_some(state.clear_stencil),
-        );
-        Ok(())
+        )
     }
 
     /// `glClearBuffer*`.
     pub fn clear_buffer(&mut self, framebuffer: Object, value: ClearValue) -> Result {
         let framebuffer = self.complete(framebuffer)?;
         match value {
-            _ if self.ignores_clears() => {}
-            ClearValue::Color(index, color) => {
-                self.clear_color_buffer(
-                    &framebuffer,
-                    below("draw buffer", index, limits::MAX_DRAW_BUFFERS)?,
-                    color,
-                );
-            }
+            _ if self.ignores_clears() => Ok(()),
+            ClearValue::Color(index, color) => self.clear_color_buffer(
+                &framebuffer,
+                below("draw buffer", index, limits::MAX_DRAW_BUFFERS)?,
+                color,
+            ),
             ClearValue::DepthStencil(depth, stencil) => {
                 self.clear_depth_stencil(&framebuffer, depth, stencil)
             }
         }
-        Ok(())
     }
 }

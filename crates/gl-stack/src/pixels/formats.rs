@@ -3,8 +3,10 @@
 use nir_core::Base;
 use sim_runtime::{Channel, Encoding, Format};
 
+use super::compression::Compression;
+use super::layout::HALF_FLOAT_OES;
 use crate::Result;
-use crate::error::{bad_enum, error};
+use crate::error::{bad_enum, ensure, error};
 use crate::gl::*;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,15 +54,80 @@ fn storage(name: u32) -> Option<(u32, Format)> {
         STENCIL_INDEX | STENCIL_INDEX1 | STENCIL_INDEX4 | STENCIL_INDEX16 => {
             storage(STENCIL_INDEX8)
         }
-        ALPHA | ALPHA8 => Some((ALPHA, Format::ALPHA8)),
-        1 | LUMINANCE | LUMINANCE8 => Some((LUMINANCE, Format::R8)),
-        2 | LUMINANCE_ALPHA | LUMINANCE8_ALPHA8 => {
-            Some((LUMINANCE_ALPHA, Format::LUMINANCE8_ALPHA8))
-        }
-        LUMINANCE12 | LUMINANCE16 => Some((LUMINANCE, Format::R16)),
-        INTENSITY | INTENSITY8 => Some((INTENSITY, Format::R8)),
-        _ => None,
+        _ => legacy_storage(name).or_else(|| storage(Compression::of(name)?.decoded)),
     })
+}
+
+/// The formats with alpha alone, luminance or intensity.
+fn legacy_storage(name: u32) -> Option<(u32, Format)> {
+    let unorm = |bits| (Encoding::Unorm, bits);
+    // These extensions number their formats in sixes: RGBA, RGB, and then the legacy ones.
+    let in_sixes = |first: u32| {
+        let place = (name - first) % 6;
+        let channel = storage(name - place)?.1.channels[0];
+        let base = [ALPHA, INTENSITY, LUMINANCE, LUMINANCE_ALPHA][place.checked_sub(2)? as usize];
+        Some((base, (channel.encoding, channel.bits)))
+    };
+    let (base, (encoding, bits)) = match name {
+        ALPHA | ALPHA4 | ALPHA8 | COMPRESSED_ALPHA => (ALPHA, unorm(8)),
+        ALPHA12 | ALPHA16 => (ALPHA, unorm(16)),
+        1 | LUMINANCE | LUMINANCE4 | LUMINANCE8 | COMPRESSED_LUMINANCE => (LUMINANCE, unorm(8)),
+        LUMINANCE12 | LUMINANCE16 => (LUMINANCE, unorm(16)),
+        2
+        | LUMINANCE_ALPHA
+        | LUMINANCE4_ALPHA4..=LUMINANCE8_ALPHA8
+        | COMPRESSED_LUMINANCE_ALPHA => (LUMINANCE_ALPHA, unorm(8)),
+        LUMINANCE12_ALPHA4..=LUMINANCE16_ALPHA16 => (LUMINANCE_ALPHA, unorm(16)),
+        INTENSITY | INTENSITY4 | INTENSITY8 | COMPRESSED_INTENSITY => (INTENSITY, unorm(8)),
+        INTENSITY12 | INTENSITY16 => (INTENSITY, unorm(16)),
+        SLUMINANCE | SLUMINANCE8 | COMPRESSED_SLUMINANCE => (LUMINANCE, (Encoding::Srgb, 8)),
+        SLUMINANCE_ALPHA | SLUMINANCE8_ALPHA8 | COMPRESSED_SLUMINANCE_ALPHA => {
+            (LUMINANCE_ALPHA, (Encoding::Srgb, 8))
+        }
+        ALPHA32F_ARB..=LUMINANCE_ALPHA16F_ARB => in_sixes(RGBA32F)?,
+        ALPHA32UI_EXT..=LUMINANCE_ALPHA8I_EXT => in_sixes(RGBA32UI)?,
+        _ => return None,
+    };
+    let linear = if encoding == Encoding::Srgb {
+        Encoding::Unorm
+    } else {
+        encoding
+    };
+    let with_alpha = |count: u8| {
+        Format::array(encoding, bits, count)
+            .with_channel(usize::from(count - 1), Channel::ABSENT)
+            .with_channel(3, Channel::new(linear, (count - 1) * bits, bits))
+    };
+    Some((
+        base,
+        match base {
+            ALPHA => with_alpha(1),
+            LUMINANCE_ALPHA => with_alpha(2),
+            _ => Format::array(encoding, bits, 1),
+        },
+    ))
+}
+
+/// The format that OpenGL ES means by an unsized one, whose precision comes from the pixels' type.
+pub(super) fn es_format(format: u32, ty: u32) -> u32 {
+    let (single, half) = match format {
+        RED => (R32F, R16F),
+        RG => (RG32F, RG16F),
+        RGB => (RGB32F, RGB16F),
+        RGBA => (RGBA32F, RGBA16F),
+        ALPHA => (ALPHA32F_ARB, ALPHA16F_ARB),
+        LUMINANCE => (LUMINANCE32F_ARB, LUMINANCE16F_ARB),
+        LUMINANCE_ALPHA => (LUMINANCE_ALPHA32F_ARB, LUMINANCE_ALPHA16F_ARB),
+        _ => return format,
+    };
+    match (ty, format) {
+        (FLOAT, _) => single,
+        (HALF_FLOAT | HALF_FLOAT_OES, _) => half,
+        (UNSIGNED_INT_2_10_10_10_REV, RGBA) => RGB10_A2,
+        (UNSIGNED_INT_10F_11F_11F_REV, RGB) => R11F_G11F_B10F,
+        (UNSIGNED_INT_5_9_9_9_REV, RGB) => RGB9_E5,
+        _ => format,
+    }
 }
 
 impl InternalFormat {
@@ -76,19 +143,44 @@ impl InternalFormat {
             .ok_or_else(|| bad_enum("a sized format", name))
     }
 
+    fn uncompressed(name: u32) -> Option<Self> {
+        Self::sized(name)
+            .ok()
+            .filter(|format| !format.is_compressed())
+    }
+
     pub fn for_image(name: u32) -> Result<Self> {
         let fits = |format: &Self| matches!(format.base, RED | RG | RGBA) || name == R11F_G11F_B10F;
-        let format = Self::sized(name).ok().filter(fits);
+        let format = Self::uncompressed(name).filter(fits);
         format.ok_or_else(|| error!(INVALID_VALUE, "{} is not an image format", name_of(name)))
     }
 
     pub fn for_buffer(name: u32) -> Result<Self> {
         let fits =
             |format: &Self| matches!(format.base, RED | RG | RGBA) || format.texels.bytes == 12;
-        Self::sized(name)
-            .ok()
+        Self::uncompressed(name)
             .filter(fits)
             .ok_or_else(|| bad_enum("a format for a buffer", name))
+    }
+
+    /// Whether only a compatibility context or OpenGL ES has it.
+    pub fn is_legacy(self) -> bool {
+        matches!(self.base, ALPHA | LUMINANCE | LUMINANCE_ALPHA | INTENSITY)
+    }
+
+    pub fn is_compressed(self) -> bool {
+        Compression::of(self.name).is_some()
+    }
+
+    /// For the calls that would have to compress texels.
+    pub fn check_uncompressed(self) -> Result {
+        ensure!(
+            !self.is_compressed(),
+            INVALID_OPERATION,
+            "compressing texels to {} is not implemented",
+            name_of(self.name)
+        );
+        Ok(())
     }
 
     pub fn has_depth(self) -> bool {
@@ -108,7 +200,9 @@ impl InternalFormat {
     }
 
     pub fn is_renderable(self) -> bool {
-        !matches!(self.base, LUMINANCE | LUMINANCE_ALPHA | INTENSITY) && self.name != RGB9_E5
+        !matches!(self.base, LUMINANCE | LUMINANCE_ALPHA | INTENSITY)
+            && self.name != RGB9_E5
+            && !self.is_compressed()
     }
 
     fn channel(self, component: u32) -> Channel {

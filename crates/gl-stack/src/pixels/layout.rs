@@ -13,12 +13,12 @@ pub(super) const HALF_FLOAT_OES: u32 = 0x8d61;
 /// The channels that a format lists, in order, and whether they are integers.
 fn components(format: u32) -> Result<(&'static [usize], bool)> {
     let channels: &[usize] = match format {
-        RED | RED_INTEGER | LUMINANCE | DEPTH_COMPONENT => &[0],
+        RED | RED_INTEGER | LUMINANCE | LUMINANCE_INTEGER_EXT | DEPTH_COMPONENT => &[0],
         GREEN | GREEN_INTEGER | STENCIL_INDEX => &[1],
         BLUE | BLUE_INTEGER => &[2],
         ALPHA | ALPHA_INTEGER => &[3],
         RG | RG_INTEGER | DEPTH_STENCIL => &[0, 1],
-        LUMINANCE_ALPHA => &[0, 3],
+        LUMINANCE_ALPHA | LUMINANCE_ALPHA_INTEGER_EXT => &[0, 3],
         RGB | RGB_INTEGER => &[0, 1, 2],
         BGR | BGR_INTEGER => &[2, 1, 0],
         RGBA | RGBA_INTEGER => &[0, 1, 2, 3],
@@ -29,7 +29,7 @@ fn components(format: u32) -> Result<(&'static [usize], bool)> {
         channels,
         matches!(
             format,
-            RED_INTEGER..=BGRA_INTEGER | RG_INTEGER | STENCIL_INDEX
+            RED_INTEGER..=LUMINANCE_ALPHA_INTEGER_EXT | RG_INTEGER | STENCIL_INDEX
         ),
     ))
 }
@@ -141,7 +141,10 @@ pub(super) fn client_format(layout: (u32, u32), internal: InternalFormat) -> Res
 /// The same for pixels that are read from the client: luminance spreads to all three colours.
 pub(super) fn source_format(layout: (u32, u32), internal: InternalFormat) -> Result<Format> {
     let mut texels = client_format(layout, internal)?;
-    if matches!(layout.0, LUMINANCE | LUMINANCE_ALPHA) {
+    if matches!(
+        layout.0,
+        LUMINANCE | LUMINANCE_ALPHA | LUMINANCE_INTEGER_EXT | LUMINANCE_ALPHA_INTEGER_EXT
+    ) {
         let luminance = texels.channels[0];
         texels.channels[..3].fill(luminance);
     }

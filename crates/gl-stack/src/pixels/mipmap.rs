@@ -1,8 +1,8 @@
-//! `glGenerateMipmap`.
+//! `glGenerateMipmap`. Each level is made from the one before it, a row at a time.
 
-use std::sync::Arc;
+use std::array::from_fn;
 
-use sim_runtime::Format;
+use sim_runtime::{Format, Image};
 use zerocopy::IntoBytes;
 
 use super::codec::convert;
@@ -11,24 +11,43 @@ use crate::error::{bad_enum, ensure};
 use crate::objects::{ALL_FACES, Level};
 use crate::{Context, Object, Result};
 
-/// Shrinks one axis with a linear filter, which for an even extent averages each pair.
-fn shrink(texels: &[[f32; 4]], size: [u32; 3], axis: usize, extent: u32) -> Vec<[f32; 4]> {
-    let step = size[..axis].iter().product::<u32>() as usize;
-    let mut smaller = Vec::new();
-    for slab in texels.chunks(step * size[axis] as usize) {
-        for index in 0..extent {
-            let position = (index as f32 + 0.5) * size[axis] as f32 / extent as f32 - 0.5;
-            let (first, weight) = (position as usize, position.fract());
-            let second = (first + 1).min(size[axis] as usize - 1);
-            let pairs = slab[first * step..][..step]
-                .iter()
-                .zip(&slab[second * step..]);
-            smaller.extend(
-                pairs.map(|(a, b)| std::array::from_fn(|c| a[c] * (1.0 - weight) + b[c] * weight)),
-            );
+/// The texels that a linear filter reads along an axis that shrinks, with their weights. For an even
+/// extent it averages each pair.
+fn taps(index: usize, from: u32, to: u32) -> impl Iterator<Item = (usize, f32)> + Clone {
+    let position = (index as f64 + 0.5) * f64::from(from) / f64::from(to) - 0.5;
+    let (first, weight) = (position as usize, position.fract() as f32);
+    [(first, 1.0 - weight), (first + 1, weight)]
+        .into_iter()
+        .filter(|tap| tap.1 > 0.0)
+}
+
+fn shrink(source: &Image, target: &mut Level) {
+    let (format, from, to) = (source.format(), source.size(), target.image.size());
+    let mut stored = vec![0; from[0] as usize * usize::from(format.bytes)];
+    let (mut wide, mut sums) = (
+        vec![[0f32; 4]; from[0] as usize],
+        vec![[0f32; 4]; to[0] as usize],
+    );
+    let columns: Vec<_> = (0..sums.len()).map(|x| taps(x, from[0], to[0])).collect();
+    target.for_each_row(target.whole(None), |row, y, z| {
+        sums.fill([-0.0; 4]);
+        for (z, layer_weight) in taps(z, from[2], to[2]) {
+            for (y, row_weight) in taps(y, from[1], to[1]) {
+                source
+                    .buffer()
+                    .all()
+                    .read((z * from[1] as usize + y) * stored.len(), &mut stored);
+                convert(format, &stored, Format::RGBA32F, wide.as_mut_bytes());
+                for (sum, taps) in sums.iter_mut().zip(&columns) {
+                    for (x, weight) in taps.clone() {
+                        *sum =
+                            from_fn(|c| sum[c] + wide[x][c] * (weight * row_weight * layer_weight));
+                    }
+                }
+            }
         }
-    }
-    smaller
+        convert(Format::RGBA32F, sums.as_bytes(), format, row);
+    });
 }
 
 impl Context {
@@ -43,41 +62,36 @@ impl Context {
         if axes(target).1 == 0 {
             return Err(bad_enum("a target with mipmaps", target));
         }
-        let Some(Some(base)) = texture.levels.get_mut(parameters.base_level as usize) else {
+        let Some(base) = texture.level(parameters.base_level) else {
             return Ok(());
         };
-        let (format, mut size) = (base.format, base.image.size());
+        let (format, mut source) = (base.format, base.image.clone());
         let filterable = !format.is_integer() && !format.has_stencil();
         ensure!(
             filterable && base.faces == ALL_FACES,
             INVALID_OPERATION,
             "the base level cannot be filtered"
         );
-        if size.contains(&0) {
+        format.check_uncompressed()?;
+        if source.size().contains(&0) {
             return Ok(());
         }
-        let mut texels = vec![[0f32; 4]; size.iter().product::<u32>() as usize];
-        convert(
-            format.texels,
-            Arc::make_mut(&mut base.image).bytes_mut(),
-            Format::RGBA32F,
-            texels.as_mut_bytes(),
-        );
-        for (number, next) in
-            (parameters.base_level + 1..=parameters.max_level).zip(chain(target, size).skip(1))
+        for (number, size) in (parameters.base_level + 1..=parameters.max_level)
+            .zip(chain(target, source.size()).skip(1))
         {
-            for axis in 0..axes(target).1 {
-                texels = shrink(&texels, size, axis, next[axis]);
-                size[axis] = next[axis];
+            let fits = |old: &Level| old.format == format && old.image.size() == size;
+            if !texture.level(number).is_some_and(fits) {
+                texture.set_level(
+                    number,
+                    Level::new(target, format, size.map(|n| n as i32), 0)?,
+                );
             }
-            let mut level = Level::new(target, format, size.map(|n| n as i32), 0)?;
-            convert(
-                Format::RGBA32F,
-                texels.as_bytes(),
-                format.texels,
-                Arc::make_mut(&mut level.image).bytes_mut(),
-            );
-            texture.set_level(number, level);
+            let level = texture.levels[number as usize]
+                .as_mut()
+                .expect("it was just made");
+            level.faces = ALL_FACES;
+            shrink(&source, level);
+            source = level.image.clone();
         }
         Ok(())
     }

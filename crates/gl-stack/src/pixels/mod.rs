@@ -1,11 +1,16 @@
 //! Pixels outside draws: their formats, and the calls that upload, clear, copy and read them.
 
+mod blit;
 mod clear;
 pub(crate) mod codec;
+mod compressed_image;
+mod compression;
 mod copy;
 mod formats;
 mod layout;
+mod level;
 mod mipmap;
+mod proxy;
 mod store;
 mod texture_image;
 
@@ -15,8 +20,11 @@ use nir_core::{Base, Scalar};
 use sim_runtime::{Channel, Encoding, Format};
 
 pub use clear::ClearValue;
+pub(crate) use compression::compressed_formats;
 pub(crate) use formats::InternalFormat;
 pub(crate) use layout::buffer_texel;
+pub(crate) use level::Shape;
+pub(crate) use proxy::proxied;
 pub(crate) use store::PixelStore;
 
 pub(crate) const HALF: Channel = Channel::new(Encoding::Float, 0, 16);

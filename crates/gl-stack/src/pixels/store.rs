@@ -42,6 +42,16 @@ pub(super) struct RowLayout {
 }
 
 impl RowLayout {
+    pub fn one_row(bytes: usize) -> Self {
+        Self {
+            start: 0,
+            row_stride: 0,
+            image_stride: 0,
+            row_bytes: bytes,
+            total: bytes,
+        }
+    }
+
     pub fn row(self, y: usize, z: usize) -> std::ops::Range<usize> {
         let start = self.start + z * self.image_stride + y * self.row_stride;
         start..start + self.row_bytes
@@ -108,15 +118,13 @@ impl Context {
             }
         }
         match name {
-            PACK_SWAP_BYTES | UNPACK_SWAP_BYTES | PACK_LSB_FIRST | UNPACK_LSB_FIRST
-                if value == 0 =>
-            {
-                Ok(())
+            PACK_SWAP_BYTES | UNPACK_SWAP_BYTES | PACK_LSB_FIRST | UNPACK_LSB_FIRST => {
+                self.set_unused_state(name, (value != 0).into())
             }
-            _ => Err(bad_enum(
-                "a pixel storage parameter that is implemented",
-                name,
-            )),
+            UNPACK_COMPRESSED_BLOCK_WIDTH..=PACK_COMPRESSED_BLOCK_SIZE => {
+                self.set_unused_state(name, value.into())
+            }
+            _ => Err(bad_enum("a pixel storage parameter", name)),
         }
     }
 
@@ -155,11 +163,11 @@ impl Context {
         &self,
         layout: RowLayout,
         data: &mut dyn PointerMut,
-        fill: impl FnOnce(&mut [u8]),
+        fill: impl FnOnce(&mut [u8]) -> Result,
     ) -> Result {
         if let Some(buffer) = self.bound_buffer(PIXEL_PACK_BUFFER) {
             let mut bytes = buffer.lock().read(data.offset(), layout.total)?;
-            fill(&mut bytes);
+            fill(&mut bytes)?;
             buffer.lock().store.all().write(data.offset(), &bytes);
         } else if layout.total > 0 {
             let bytes = data
@@ -170,7 +178,7 @@ impl Context {
                     INVALID_OPERATION,
                     "the picture needs {} bytes", layout.total
                 )
-            })?);
+            })?)?;
         }
         Ok(())
     }

@@ -1,15 +1,15 @@
 //! The calls that give a texture its images, and read them back.
 
-use std::sync::Arc;
+use sim_runtime::Format;
 
-use sim_runtime::{Format, Image};
-
-use super::layout::{HALF_FLOAT_OES, client_format, converted_texel, source_format};
-use super::{InternalFormat, codec};
-use crate::error::{bad_enum, below, ensure, error, not_negative};
+use super::formats::es_format;
+use super::layout::{client_format, converted_texel, source_format};
+use super::level::Region;
+use super::{InternalFormat, codec, proxied};
+use crate::error::{bad_enum, below, ensure, error};
 use crate::gl::*;
-use crate::limits::{MAX_ALLOCATION, MAX_LAYERS, MAX_SAMPLES, MAX_TEXTURE_SIZE};
-use crate::objects::{ALL_FACES, Level, Texture};
+use crate::limits::MAX_TEXTURE_SIZE;
+use crate::objects::{Level, Texture};
 use crate::{Context, Object, Pointer, PointerMut, Result};
 
 /// The number of a target's axes, and of those among them that shrink from level to level.
@@ -45,112 +45,8 @@ fn is_multisample(target: u32) -> bool {
 }
 
 /// A size or offset of one to three numbers, filled up to three.
-fn padded(numbers: &[i32], rest: i32) -> [i32; 3] {
+pub(super) fn padded(numbers: &[i32], rest: i32) -> [i32; 3] {
     std::array::from_fn(|axis| *numbers.get(axis).unwrap_or(&rest))
-}
-
-impl Level {
-    /// A level of zeros. Any number of samples above 0 gives [`MAX_SAMPLES`].
-    pub(crate) fn new(
-        target: u32,
-        format: InternalFormat,
-        size: [i32; 3],
-        samples: i32,
-    ) -> Result<Self> {
-        let limits = match target {
-            TEXTURE_3D => [MAX_LAYERS; 3],
-            TEXTURE_1D_ARRAY => [MAX_TEXTURE_SIZE, MAX_LAYERS, 1],
-            _ => [MAX_TEXTURE_SIZE, MAX_TEXTURE_SIZE, MAX_LAYERS],
-        };
-        for (extent, limit) in size.into_iter().zip(limits) {
-            not_negative("size", extent)?;
-            ensure!(
-                extent as u32 <= limit,
-                INVALID_VALUE,
-                "the size {extent} is past the limit of {limit}"
-            );
-        }
-        let mut size = size.map(|extent| extent as u32);
-        if matches!(target, TEXTURE_CUBE_MAP | TEXTURE_CUBE_MAP_ARRAY) {
-            size[2] = if target == TEXTURE_CUBE_MAP {
-                6
-            } else {
-                size[2]
-            };
-            ensure!(
-                size[0] == size[1] && size[2] % 6 == 0,
-                INVALID_VALUE,
-                "a cube needs six square faces"
-            );
-        }
-        ensure!(
-            not_negative("number of samples", samples)? <= MAX_SAMPLES as usize,
-            INVALID_OPERATION,
-            "the limit is {MAX_SAMPLES} samples"
-        );
-        let samples = if samples > 0 { MAX_SAMPLES } else { 0 };
-        let bytes = size
-            .into_iter()
-            .chain([samples.max(1), format.texels.bytes.into()])
-            .map(u64::from)
-            .product::<u64>();
-        ensure!(
-            bytes <= MAX_ALLOCATION,
-            OUT_OF_MEMORY,
-            "{bytes} bytes are past an image's limit of {MAX_ALLOCATION}"
-        );
-        let image = Arc::new(Image::multisampled(format.texels, size, samples.max(1))?);
-        Ok(Self {
-            image,
-            format,
-            samples,
-            faces: ALL_FACES,
-        })
-    }
-
-    /// Checks that a box lies inside.
-    pub(super) fn region(&self, offset: [i32; 3], size: [i32; 3]) -> Result<Region> {
-        let extents = self.image.size();
-        let inside = |axis: usize| {
-            offset[axis] >= 0
-                && size[axis] >= 0
-                && offset[axis] as u32 + size[axis] as u32 <= extents[axis]
-        };
-        ensure!(
-            (0..3).all(inside),
-            INVALID_VALUE,
-            "{size:?} texels at {offset:?} do not fit in {extents:?}"
-        );
-        Ok(Region {
-            offset: offset.map(|n| n as u32),
-            size: size.map(|n| n as u32),
-        })
-    }
-
-    /// Visits the bytes of each row of a box, with the row's y and z within the box.
-    pub(super) fn for_each_row(
-        &mut self,
-        region: Region,
-        mut visit: impl FnMut(&mut [u8], usize, usize),
-    ) {
-        let texel = usize::from(self.format.texels.bytes) * self.samples.max(1) as usize;
-        let [width, height, _] = self.image.size().map(|n| n as usize);
-        let [[left, bottom, front], [columns, rows, layers]] =
-            [region.offset, region.size].map(|n| n.map(|n| n as usize));
-        let bytes = Arc::make_mut(&mut self.image).bytes_mut();
-        for (z, y) in
-            (0..layers * usize::from(columns > 0)).flat_map(|z| (0..rows).map(move |y| (z, y)))
-        {
-            let start = (((front + z) * height + bottom + y) * width + left) * texel;
-            visit(&mut bytes[start..][..columns * texel], y, z);
-        }
-    }
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Region {
-    pub offset: [u32; 3],
-    pub size: [u32; 3],
 }
 
 impl Texture {
@@ -163,13 +59,57 @@ impl Texture {
         level.ok_or_else(|| error!(INVALID_OPERATION, "the texture has no level {number}"))
     }
 
-    fn check_level(&self, number: i32) -> Result<u32> {
+    pub(super) fn check_level(&self, number: i32) -> Result<u32> {
         let levels = if axes(self.target).1 == 0 {
             1
         } else {
             MAX_TEXTURE_SIZE.ilog2() + 1
         };
         Ok(below("level", number as u32, levels)? as u32)
+    }
+
+    /// The level that `glTexImage*D` or `glCompressedTexImage*D` is about to fill, and the box that
+    /// it fills.
+    pub(super) fn new_level(
+        &self,
+        number: u32,
+        face: Option<u32>,
+        format: InternalFormat,
+        size: &[i32],
+    ) -> Result<(Level, Region)> {
+        self.check_definable(size.len(), false)?;
+        let mut new = Level::new(self.target, format, padded(size, 1), 0)?;
+        if let Some(face) = face {
+            // The faces of a level are one image, so a face of another size or format drops the rest.
+            let same = |old: &&Level| old.format == format && old.image.size() == new.image.size();
+            new = self
+                .level(number)
+                .filter(same)
+                .cloned()
+                .unwrap_or(Level { faces: 0, ..new });
+            new.faces |= 1 << face;
+        }
+        let region = new.region([0, 0, face.unwrap_or(0) as i32], padded(size, 1))?;
+        Ok((new, region))
+    }
+
+    /// The level and the box that a `gl*SubImage*D` call means.
+    pub(super) fn sub_image(
+        &mut self,
+        level: i32,
+        face: Option<u32>,
+        offset: &[i32],
+        size: &[i32],
+    ) -> Result<(&mut Level, Region)> {
+        let whole_cube = self.target == TEXTURE_CUBE_MAP && face.is_none();
+        if axes(self.target).0 + usize::from(whole_cube) != size.len()
+            || is_multisample(self.target)
+        {
+            return Err(bad_enum("a target for this call", self.target));
+        }
+        let level = self.level_mut(level)?;
+        let region = level.region(padded(offset, face.unwrap_or(0) as i32), padded(size, 1))?;
+        Ok((level, region))
     }
 
     /// Checks that a call for this many axes may give the texture new images.
@@ -197,6 +137,7 @@ impl Context {
     ) -> Result {
         let layout = self.unpack.layout(region.size, given.bytes, is_3d)?;
         if let Some(bytes) = self.unpacked(layout, data)? {
+            level.format.check_uncompressed()?;
             let stored = level.format.texels.linear();
             level.for_each_row(region, |row, y, z| {
                 codec::convert(given, &bytes[layout.row(y, z)], stored, row)
@@ -215,17 +156,10 @@ impl Context {
         layout: (u32, u32),
         data: &dyn Pointer,
     ) -> Result {
-        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
-        let mut texture = texture.lock();
-        texture.check_definable(size.len(), false)?;
-        let number = texture.check_level(level)?;
-        let format = match (self.api, format, layout.1) {
-            // OpenGL ES 2.0 takes the precision from the type.
-            (crate::Api::Es, RGBA, FLOAT) => RGBA32F,
-            (crate::Api::Es, RGB, FLOAT) => RGB32F,
-            (crate::Api::Es, RGBA, HALF_FLOAT_OES) => RGBA16F,
-            (crate::Api::Es, RGB, HALF_FLOAT_OES) => RGB16F,
-            _ => format,
+        let format = if self.api == crate::Api::Es {
+            es_format(format, layout.1)
+        } else {
+            format
         };
         let format = InternalFormat::find(format).ok_or_else(|| {
             error!(
@@ -235,18 +169,13 @@ impl Context {
             )
         })?;
         let given = source_format(layout, format)?;
-        let mut new = Level::new(texture.target, format, padded(size, 1), 0)?;
-        if let Some(face) = face {
-            // The faces of a level are one image, so a face of another size or format drops the rest.
-            let same = |old: &&Level| old.format == format && old.image.size() == new.image.size();
-            new = texture
-                .level(number)
-                .filter(same)
-                .cloned()
-                .unwrap_or(Level { faces: 0, ..new });
-            new.faces |= 1 << face;
+        if proxied(target).is_some() {
+            return self.define_proxy(target, level..level.saturating_add(1), format, size, 0);
         }
-        let region = new.region([0, 0, face.unwrap_or(0) as i32], padded(size, 1))?;
+        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
+        let mut texture = texture.lock();
+        let number = texture.check_level(level)?;
+        let (mut new, region) = texture.new_level(number, face, format, size)?;
         self.upload(&mut new, region, given, size.len() == 3, data)?;
         texture.set_level(number, new);
         Ok(())
@@ -264,14 +193,7 @@ impl Context {
     ) -> Result {
         let (texture, face) = self.texture_or_face(texture)?;
         let mut texture = texture.lock();
-        let whole_cube = texture.target == TEXTURE_CUBE_MAP && face.is_none();
-        if axes(texture.target).0 + usize::from(whole_cube) != size.len()
-            || is_multisample(texture.target)
-        {
-            return Err(bad_enum("a target for this call", texture.target));
-        }
-        let level = texture.level_mut(level)?;
-        let region = level.region(padded(offset, face.unwrap_or(0) as i32), padded(size, 1))?;
+        let (level, region) = texture.sub_image(level, face, offset, size)?;
         self.upload(
             level,
             region,
@@ -289,6 +211,11 @@ impl Context {
         format: u32,
         size: &[i32],
     ) -> Result {
+        if let Object::Bound(target) = texture
+            && proxied(target).is_some()
+        {
+            return self.define_proxy(target, 0..levels, InternalFormat::sized(format)?, size, 0);
+        }
         let texture = self.texture(texture)?;
         ensure!(
             texture.name() != 0,
@@ -326,9 +253,6 @@ impl Context {
         size: &[i32],
         immutable: bool,
     ) -> Result {
-        let texture = self.texture(texture)?;
-        let mut texture = texture.lock();
-        texture.check_definable(size.len(), true)?;
         ensure!(
             samples > 0,
             INVALID_VALUE,
@@ -336,6 +260,14 @@ impl Context {
         );
         let known = InternalFormat::find(format).filter(|format| format.is_renderable());
         let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
+        if let Object::Bound(target) = texture
+            && proxied(target).is_some()
+        {
+            return self.define_proxy(target, 0..1, format, size, samples);
+        }
+        let texture = self.texture(texture)?;
+        let mut texture = texture.lock();
+        texture.check_definable(size.len(), true)?;
         texture.levels = vec![Some(Level::new(
             texture.target,
             format,
@@ -368,6 +300,7 @@ impl Context {
             level.for_each_row(region, |row, y, z| {
                 codec::convert(stored, row, wanted, &mut bytes[layout.row(y, z)])
             });
+            Ok(())
         })
     }
 
@@ -386,11 +319,7 @@ impl Context {
         let Ok(level) = texture.level_mut(level) else {
             return Ok(());
         };
-        let [width, height, depth] = level.image.size();
-        let region = Region {
-            offset: [0, 0, face.unwrap_or(0)],
-            size: [width, height, face.map_or(depth, |_| 1)],
-        };
+        let region = level.whole(face);
         self.download(level, region, layout, is_3d || region.size[2] > 1, data)
     }
 
@@ -422,6 +351,7 @@ impl Context {
         let texture = self.texture(Object::Named(name))?;
         let mut texture = texture.lock();
         let level = texture.level_mut(level)?;
+        level.format.check_uncompressed()?;
         let texel = converted_texel(level.format, layout, data)?;
         let (offset, size) = region.unwrap_or(([0; 3], level.image.size().map(|n| n as i32)));
         let region = level

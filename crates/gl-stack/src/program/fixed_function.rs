@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use driver::{GlslOptions, LinkOptions};
-use nir_core::{Source, Stage};
+use nir_core::{Base, Dimension, Source, Stage, TextureKind};
 use nir_link::FragmentInterface;
 
 use super::{Capture, Linked};
@@ -17,12 +17,24 @@ use crate::{Context, Result, limits};
 pub(crate) struct FixedFunction(BTreeMap<String, Arc<Linked>>);
 
 /// Each target that a unit can enable, the strongest first, with its sampler type and its lookup.
-const LOOKUPS: [(u32, &str, &str, &str); 5] = [
-    (TEXTURE_CUBE_MAP, "samplerCube", "texture", ".stp"),
-    (TEXTURE_3D, "sampler3D", "textureProj", ""),
-    (TEXTURE_RECTANGLE, "sampler2DRect", "textureProj", ""),
-    (TEXTURE_2D, "sampler2D", "textureProj", ""),
-    (TEXTURE_1D, "sampler1D", "textureProj", ""),
+const LOOKUPS: [(u32, Dimension, &str, &str, &str); 5] = [
+    (
+        TEXTURE_CUBE_MAP,
+        Dimension::Cube,
+        "samplerCube",
+        "texture",
+        ".stp",
+    ),
+    (TEXTURE_3D, Dimension::D3, "sampler3D", "textureProj", ""),
+    (
+        TEXTURE_RECTANGLE,
+        Dimension::Rect,
+        "sampler2DRect",
+        "textureProj",
+        "",
+    ),
+    (TEXTURE_2D, Dimension::D2, "sampler2D", "textureProj", ""),
+    (TEXTURE_1D, Dimension::D1, "sampler1D", "textureProj", ""),
 ];
 
 impl Context {
@@ -36,7 +48,7 @@ impl Context {
             INVALID_OPERATION,
             "fixed-function lighting is not implemented"
         );
-        let mut body = "gl_Position = gl_ModelViewProjectionMatrix * gl_Vertex;\n".to_owned();
+        let mut body = "gl_Position = ftransform();\n".to_owned();
         if (CLIP_DISTANCE0..=CLIP_DISTANCE7).any(|plane| self.state.is_on(plane)) {
             body += "gl_ClipVertex = gl_ModelViewMatrix * gl_Vertex;\n";
         }
@@ -62,6 +74,20 @@ impl Context {
         self.fixed_stage(Stage::Vertex, format!("void main() {{\n{body}}}\n"))
     }
 
+    /// The base format of a unit's texture. An incomplete one has none, and disables the unit.
+    fn base_format(&self, unit: u32, target: u32, dimension: Dimension) -> Option<u32> {
+        let kind = TextureKind {
+            dimension,
+            array: false,
+            shadow: false,
+            texel: Base::Float,
+        };
+        let is_complete = self.is_texture_complete(kind, unit);
+        let texture = self.textures.at(unit, target).lock();
+        let level = texture.level(texture.effective_parameters(self.api, false).base_level)?;
+        is_complete.then_some(level.format.base)
+    }
+
     /// Modulates or replaces the colour by each enabled texture, in the channels that it has.
     pub(crate) fn fixed_fragment_stage(&mut self) -> Result<Arc<Linked>> {
         ensure!(
@@ -74,19 +100,12 @@ impl Context {
             let enabled = LOOKUPS
                 .iter()
                 .find(|lookup| self.state.is_on(lookup.0 | unit << 16));
-            if let Some(&(target, sampler, lookup, swizzle)) = enabled
-                && let Some(level) = self
-                    .textures
-                    .at(unit, target)
-                    .lock()
-                    .levels
-                    .iter()
-                    .flatten()
-                    .next()
+            if let Some(&(target, dimension, sampler, lookup, swizzle)) = enabled
+                && let Some(base) = self.base_format(unit, target, dimension)
             {
                 declarations +=
                     &format!("layout(binding = {unit}) uniform {sampler} unit{unit};\n");
-                let channels = match level.format.base {
+                let channels = match base {
                     ALPHA => "a",
                     RED | RG | RGB | LUMINANCE => "rgb",
                     _ => "rgba",

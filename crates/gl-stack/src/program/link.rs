@@ -298,8 +298,9 @@ impl Context {
             .then(|| self.shared.programs.program(name))
             .transpose()?;
         if let Some(program) = &program {
-            program.lock().linked()?.reset_subroutines();
+            program.lock().linked()?;
         }
+        self.subroutines = Default::default();
         self.program = program;
         self.shared.programs.collect(None);
         Ok(())

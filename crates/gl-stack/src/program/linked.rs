@@ -17,7 +17,8 @@ pub(crate) struct Units {
 
 pub(crate) struct Linked {
     pub code: Arc<driver::Program>,
-    /// The default uniform block.
+    /// The default uniform block, without the values that belong to a context: those of built-in
+    /// and subroutine uniforms.
     pub words: sim_runtime::Buffer,
     pub units: Mutex<Units>,
     /// The uniforms that show the context's state.
@@ -50,23 +51,5 @@ impl Linked {
 
     pub fn resources(&self) -> &Resources {
         &self.code.interface().resources
-    }
-
-    /// Gives each subroutine uniform its first function again, as any change of program does.
-    pub fn reset_subroutines(&self) {
-        for member in self
-            .resources()
-            .subroutine_uniforms
-            .iter()
-            .map(|uniform| &uniform.member)
-        {
-            for word in (member.offset / 4..).take(member.array_length.unwrap_or(1) as usize) {
-                self.words.all().store(
-                    4 * word,
-                    32,
-                    self.resources().initial_words[word as usize].into(),
-                );
-            }
-        }
     }
 }

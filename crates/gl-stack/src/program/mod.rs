@@ -8,6 +8,7 @@ mod old_queries;
 mod pipeline;
 mod resources;
 mod shader;
+mod subroutines;
 mod types;
 mod uniforms;
 
@@ -22,6 +23,7 @@ pub(crate) use link::Program;
 pub(crate) use linked::Linked;
 pub(crate) use pipeline::Pipeline;
 pub use resources::Resource;
+pub(crate) use subroutines::SubroutineChoice;
 pub use uniforms::{UniformShape, Values};
 
 use crate::error::error;

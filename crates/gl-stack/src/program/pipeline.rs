@@ -55,10 +55,18 @@ impl Context {
             .transpose()
     }
 
+    /// A change of the bound pipeline resets its subroutine uniforms, unless a program overrides it.
+    fn forget_pipeline_subroutines(&mut self) {
+        if self.program.is_none() {
+            self.subroutines = Default::default();
+        }
+    }
+
     /// `glBindProgramPipeline`.
     pub fn bind_program_pipeline(&mut self, name: u32) -> Result {
         self.feedback.bound.lock().check_not_recording()?;
         self.pipeline = self.pipelines.for_binding(name, true, Pipeline::default)?;
+        self.forget_pipeline_subroutines();
         Ok(())
     }
 
@@ -83,6 +91,9 @@ impl Context {
             .filter(|(_, bit)| stages & bit != 0)
         {
             stage.clone_from(&program);
+        }
+        if self.pipeline.as_ref() == Some(&pipeline) {
+            self.forget_pipeline_subroutines();
         }
         Ok(())
     }

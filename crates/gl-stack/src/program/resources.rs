@@ -6,6 +6,7 @@ use nir_core::{Stage, Type};
 use nir_link::{AttributeSource, Block, Member, Port, Stages, split_subscript};
 
 use super::Linked;
+use super::capture::Captured;
 use super::types::type_enumerant;
 use crate::error::{bad_enum, below, error};
 use crate::gl::*;
@@ -296,15 +297,36 @@ impl Linked {
                     .collect(),
             )
         };
-        let recorded = |(name, ty): &(String, Type)| {
-            let length = if let Type::Array(array) = ty {
-                array.length
-            } else {
-                Some(1)
+        let recorded = |captured: &Captured| {
+            let length = match &captured.ty {
+                Some(Type::Array(array)) => array.length,
+                Some(_) => Some(1),
+                None => Some(captured.words.len() as u32),
             };
-            Resource::new(name.clone())
-                .with(TYPE, type_enumerant(ty))
+            let is_output = captured.ty.is_some();
+            let mut used = self.capture.used_buffers();
+            let buffer = used.position(|(buffer, _)| buffer as u32 == captured.buffer);
+            Resource::new(captured.name.clone())
+                .with(TYPE, captured.ty.as_ref().map_or(NONE, type_enumerant))
                 .with(ARRAY_SIZE, length)
+                .with(OFFSET, is_output.then_some(4 * captured.words.start))
+                .with(
+                    TRANSFORM_FEEDBACK_BUFFER_INDEX,
+                    buffer.filter(|_| is_output).map(|index| index as u32),
+                )
+        };
+        let feedback_buffer = |(buffer, words): (usize, &[Option<u16>])| {
+            let inside = (0..).zip(&self.capture.varyings).filter(|(_, captured)| {
+                captured.buffer as usize == buffer && captured.ty.is_some()
+            });
+            Resource::new(String::new())
+                .with(BUFFER_BINDING, buffer as u32)
+                .with(TRANSFORM_FEEDBACK_BUFFER_STRIDE, 4 * words.len() as u32)
+                .with_list(
+                    NUM_ACTIVE_VARIABLES,
+                    ACTIVE_VARIABLES,
+                    inside.map(|entry| entry.0).collect(),
+                )
         };
         Ok(match interface {
             UNIFORM => resources
@@ -328,6 +350,7 @@ impl Linked {
             PROGRAM_INPUT => self.inputs(),
             PROGRAM_OUTPUT => self.outputs(),
             TRANSFORM_FEEDBACK_VARYING => self.capture.varyings.iter().map(recorded).collect(),
+            TRANSFORM_FEEDBACK_BUFFER => self.capture.used_buffers().map(feedback_buffer).collect(),
             _ => self.subroutine_resources(interface)?,
         })
     }

@@ -1,9 +1,9 @@
-//! Setting and reading uniforms, block bindings and subroutines.
+//! Setting and reading uniforms and block bindings.
 
 use nir_core::{Scalar, Type};
 use nir_link::{Member, type_name};
 
-use super::{Linked, stage_named};
+use super::Linked;
 use crate::error::{below, ensure, error};
 use crate::gl::*;
 use crate::objects::lock;
@@ -218,70 +218,5 @@ impl Context {
         }
         lock(&linked.listed).remove(&interface);
         Ok(())
-    }
-
-    /// For each subroutine location of the stage in use: its offset, and what it may select.
-    fn with_subroutine_slots<R>(
-        &self,
-        stage: u32,
-        work: impl FnOnce(&Linked, &[Option<(u32, &[u32])>]) -> Result<R>,
-    ) -> Result<R> {
-        let stage = stage_named(stage)?;
-        let linked = self
-            .stage_program(stage)
-            .ok_or_else(|| error!(INVALID_OPERATION, "no {stage} shader is in use"))?;
-        let mut slots = Vec::new();
-        for uniform in linked
-            .resources()
-            .subroutine_uniforms
-            .iter()
-            .filter(|uniform| uniform.stage == stage)
-        {
-            let member = &uniform.member;
-            for element in 0..member.array_length.unwrap_or(1) {
-                let location = (member.location.unwrap_or(0) + element) as usize;
-                slots.resize(slots.len().max(location + 1), None);
-                slots[location] = Some((member.offset + 4 * element, &uniform.compatible[..]));
-            }
-        }
-        work(&linked, &slots)
-    }
-
-    /// `glUniformSubroutinesuiv`.
-    pub fn set_subroutines(&mut self, stage: u32, functions: &[u32]) -> Result {
-        self.with_subroutine_slots(stage, |linked, slots| {
-            ensure!(
-                functions.len() == slots.len(),
-                INVALID_VALUE,
-                "the stage has {} subroutine locations",
-                slots.len()
-            );
-            let chosen = || {
-                slots
-                    .iter()
-                    .zip(functions)
-                    .filter_map(|(slot, function)| Some(((*slot)?, function)))
-            };
-            let compatible = chosen().all(|((_, allowed), function)| allowed.contains(function));
-            ensure!(
-                compatible,
-                INVALID_VALUE,
-                "a subroutine does not have its uniform's type"
-            );
-            chosen().for_each(|((offset, _), &function)| {
-                linked.words.all().store(offset, 32, function.into())
-            });
-            Ok(())
-        })
-    }
-
-    /// `glGetUniformSubroutineuiv`, for all locations.
-    pub fn subroutines(&self, stage: u32) -> Result<Vec<u32>> {
-        self.with_subroutine_slots(stage, |linked, slots| {
-            let function = |slot: &Option<(u32, _)>| {
-                slot.map_or(0, |(offset, _)| linked.words.all().load(offset, 32) as u32)
-            };
-            Ok(slots.iter().map(function).collect())
-        })
     }
 }

@@ -9,7 +9,7 @@ use super::footprint::{Footprint, live_quads, quad_bits, touches_every_quad};
 use super::interpolate::Place;
 use super::primitive::*;
 use super::{BAND_ROWS, DepthStage, FragmentPipeline};
-use crate::pixels::{Plane, Rect};
+use crate::pixels::{HALF, Plane, Rect};
 use crate::threads::Worker;
 
 /// The waves that go to the shader in one call. Their rows should stay in the first-level cache.
@@ -301,18 +301,30 @@ impl<'a, 'p> Band<'a, 'p> {
     #[inline(always)]
     fn finish(&mut self, wave: &Wave, index: usize) {
         let (pipeline, mut mask) = (self.pipeline, wave.active & !wave.helpers);
-        let mut keep = |word: u16, passes: &dyn Fn(u32) -> bool| {
-            let values = &wave.outputs[usize::from(word)].0;
+        let mut keep = |word: usize, passes: &dyn Fn(u32) -> bool| {
+            let values = &wave.outputs[word].0;
             sim_runtime::lanes(mask)
                 .filter(|&lane| !passes(values[lane]))
                 .for_each(|lane| mask ^= 1 << lane);
         };
+        let alpha = |bits: u32, is_half: bool| {
+            f32::from_bits(if is_half {
+                HALF.decode(bits.into())
+            } else {
+                bits
+            })
+            .clamp(0.0, 1.0)
+        };
         if let Some(word) = pipeline.mask_output {
-            keep(word, &|bits| bits >> self.place.sample & 1 != 0);
+            keep(word.into(), &|bits| bits >> self.place.sample & 1 != 0);
         }
-        if let Some((function, reference, word)) = pipeline.alpha_test {
+        if let Some((word, is_half)) = pipeline.coverage_alpha {
+            let threshold = (self.place.sample as f32 + 0.5) / pipeline.samples as f32;
+            keep(word, &|bits| alpha(bits, is_half) >= threshold);
+        }
+        if let Some((function, reference, (word, is_half))) = pipeline.alpha_test {
             keep(word, &|bits| {
-                function.passes(f32::from_bits(bits).clamp(0.0, 1.0), reference)
+                function.passes(alpha(bits, is_half), reference)
             });
         }
         if !self.tests_early {

@@ -6,9 +6,10 @@ use sim_runtime::{Encoding, Format, Row, Simd, Wave};
 
 use super::blend::{Blender, ByteBlender};
 use super::footprint::{Footprint, quad_of};
+use crate::gl::{COLOR_LOGIC_OP, SAMPLE_ALPHA_TO_ONE};
 use crate::pixels::codec::{self, Rows, with_texel_size};
 use crate::pixels::{HALF, Plane};
-use crate::state::Blend;
+use crate::state::RenderState;
 
 static ONES: [Row; 2] = [Row([1f32.to_bits(); 64]), Row([1; 64])];
 
@@ -31,6 +32,8 @@ pub(crate) struct ColorStage {
     least: Option<f32>,
     /// The bits of each word of a texel that are written, unless all are.
     write_mask: Option<[u32; 4]>,
+    /// The truth table of the logic operation: the low four bits of its enumerant.
+    logic_op: Option<u32>,
 }
 
 /// Rows that the colour stages of one thread work in.
@@ -129,16 +132,40 @@ fn scatter<const BYTES: usize>(
     );
 }
 
+/// From the lowest, the bits of `table` are the results for a new and an old bit of 11, 10, 01, 00.
+#[inline(never)]
+fn apply_logic_op(table: u32, new: &mut Rows, old: &Rows) {
+    let [both, only_new, only_old, neither] =
+        [0, 1, 2, 3].map(|bit| (table >> bit & 1).wrapping_neg());
+    for (new, old) in new.iter_mut().zip(old) {
+        for (new, old) in new.0.iter_mut().zip(old.0) {
+            *new =
+                *new & (old & both | !old & only_new) | !*new & (old & only_old | !old & neither);
+        }
+    }
+}
+
 impl ColorStage {
     /// `None` if nothing would be written.
     pub fn new(
         outputs: &[ColorOutput],
         buffer: u32,
         format: Format,
-        blend: &Blend,
-        constant: [f32; 4],
+        state: &RenderState,
+        multisample: bool,
     ) -> Option<Self> {
-        let sources = [0, 1].map(|index| channel_sources(outputs, buffer, index));
+        let (blend, constant) = (&state.blend[buffer as usize], state.blend_color);
+        let mut sources = [0, 1].map(|index| channel_sources(outputs, buffer, index));
+        let is_written = sources[0] != [None; 4];
+        if multisample && state.is_on(SAMPLE_ALPHA_TO_ONE) && format.base() == Base::Float {
+            sources[0][3] = None;
+        }
+        // A logic operation turns blending off, even for the formats that it does not apply to.
+        let logic_op = state.is_on(COLOR_LOGIC_OP).then_some(state.logic_op & 15);
+        let takes_logic_op = !matches!(
+            format.channels[0].encoding,
+            Encoding::Float | Encoding::Srgb
+        );
         let written = blend.written_bits(&format);
         let all = format
             .channels
@@ -154,12 +181,12 @@ impl ColorStage {
         let has_halves = sources[0]
             .iter()
             .any(|source| matches!(source, Some((_, true))));
-        let blender =
-            (blend.enabled && format.base() == Base::Float).then(|| Blender::new(blend, constant));
+        let blender = (blend.enabled && logic_op.is_none() && format.base() == Base::Float)
+            .then(|| Blender::new(blend, constant));
         let byte_blender = blender
             .as_ref()
             .and_then(|blender| ByteBlender::new(blender, &format));
-        (written != 0 && sources[0] != [None; 4]).then(|| Self {
+        (written != 0 && is_written).then(|| Self {
             sources,
             has_halves,
             format,
@@ -168,6 +195,7 @@ impl ColorStage {
             blend: blender.map(Box::new),
             byte_blend: byte_blender.map(Box::new),
             least,
+            logic_op: logic_op.filter(|_| takes_logic_op),
             write_mask: (written != all).then(|| zerocopy::transmute!(written)),
         })
     }
@@ -229,7 +257,7 @@ impl ColorStage {
         } = scratch;
         let (format, reads) = (
             &self.format,
-            self.blend.is_some() || self.write_mask.is_some(),
+            self.blend.is_some() || self.write_mask.is_some() || self.logic_op.is_some(),
         );
         let mut colors = self.rows(0, wave);
         if self.is_plain
@@ -272,6 +300,9 @@ impl ColorStage {
                         }
                         codec::encode(format, result, packed);
                     }
+                }
+                if let Some(table) = self.logic_op {
+                    apply_logic_op(table, packed, stored);
                 }
                 for ((new, old), bits) in packed
                     .iter_mut()

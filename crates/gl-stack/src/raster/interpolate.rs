@@ -4,30 +4,31 @@
 //! the second and third vertex. One that is the same at all vertices is copied, bit for bit.
 
 use driver::CompiledStage;
-use nir_core::Interpolation;
-use nir_link::{SystemValue, Varying, WaveLayout};
+use nir_core::{Interpolation, interpolant};
+use nir_link::{Sampling, SystemValue, Varying, WaveLayout};
 use sim_runtime::{Row, Wave};
 use wide::f32x4;
 
 use super::coverage::LANE_DISTANCES;
 use super::footprint::Footprint;
+use super::off_centre::OffCentre;
 use super::primitive::*;
-use crate::gl::{FLAT, SAMPLE_SHADING, VERTEX_PROGRAM_TWO_SIDE};
+use crate::gl::{FLAT, VERTEX_PROGRAM_TWO_SIDE};
 use crate::pixels::{HALF, codec};
 use crate::state::RenderState;
 
-struct Input {
-    word: usize,
+pub(super) struct Input {
+    pub word: usize,
     /// The output word that feeds it on front faces and on back faces.
-    sources: [Option<u16>; 2],
-    interpolation: Interpolation,
+    pub sources: [Option<u16>; 2],
+    pub interpolation: Interpolation,
     clamped: bool,
-    is_half: bool,
+    pub is_half: bool,
 }
 
 impl Input {
     #[inline(always)]
-    fn at(&self, vertex: &[u32], source: u16) -> u32 {
+    pub fn at(&self, vertex: &[u32], source: u16) -> u32 {
         let bits = vertex[usize::from(source)];
         if self.clamped {
             codec::clamp(f32::from_bits(bits), 0.0).to_bits()
@@ -39,6 +40,7 @@ impl Input {
 
 pub(crate) struct Interpolator {
     inputs: Vec<Input>,
+    off_centre: OffCentre,
     /// The word of each component of `gl_FragCoord` that the shader reads.
     position: [Option<usize>; 4],
     /// Each component of another system value that it reads, and its word.
@@ -107,6 +109,7 @@ impl Interpolator {
         varyings: &[Varying],
         state: &RenderState,
         height: u32,
+        multisample: bool,
     ) -> Self {
         let two_sided = state.is_on(VERTEX_PROGRAM_TWO_SIDE);
         let by_shade_model = if state.shade_model == FLAT {
@@ -151,19 +154,39 @@ impl Interpolator {
         {
             position[usize::from(component)] = Some(word);
         }
-        Self {
-            inputs: varyings
+        let per_sample = state.shades_each_sample()
+            || layout.system_values.iter().any(asks_sample)
+            || varyings
                 .iter()
-                .filter(|varying| shader.reads_input(varying.input))
-                .map(input)
-                .collect(),
+                .any(|varying| varying.sampling == Sampling::Sample);
+        let (mut inputs, mut others) = (Vec::new(), Vec::new());
+        for varying in varyings
+            .iter()
+            .filter(|varying| shader.reads_input(varying.input))
+        {
+            match varying.sampling {
+                Sampling::Interpolant(element) => others.push((input(varying), element)),
+                Sampling::Centroid if multisample && !per_sample => {
+                    others.push((input(varying), interpolant::CENTROID))
+                }
+                Sampling::Centre | Sampling::Centroid | Sampling::Sample => {
+                    inputs.push(input(varying))
+                }
+            }
+        }
+        Self {
+            inputs,
+            off_centre: OffCentre {
+                inputs: others,
+                multisample,
+            },
             position,
             system,
             window: match shader.info().origin_upper_left {
                 true => [centre, -1.0, height as f32 - 1.0 + centre],
                 false => [centre, 1.0, centre],
             },
-            per_sample: state.is_on(SAMPLE_SHADING) || layout.system_values.iter().any(asks_sample),
+            per_sample,
         }
     }
 
@@ -186,6 +209,10 @@ impl Interpolator {
         place: &Place,
         wave: &mut Wave,
     ) {
+        if !self.off_centre.inputs.is_empty() {
+            self.off_centre
+                .fill(footprint, primitives, vertices, place, wave);
+        }
         let quads = match footprint {
             Footprint::Quads(quads) => quads,
             Footprint::Block(first) => {

@@ -15,6 +15,7 @@ mod coverage;
 mod depth;
 mod footprint;
 mod interpolate;
+mod off_centre;
 mod primitive;
 mod setup;
 
@@ -24,7 +25,7 @@ use sim_runtime::{Bindings, Fault};
 pub(crate) use color::{ColorStage, channel_sources};
 pub(crate) use depth::DepthStage;
 pub(crate) use interpolate::Interpolator;
-pub(crate) use primitive::{Assembled, Primitive, Vertices};
+pub(crate) use primitive::{Assembled, Primitive, Vertices, sample_position};
 pub(crate) use setup::Setup;
 
 use crate::pixels::Plane;
@@ -46,18 +47,24 @@ pub(crate) struct FragmentPipeline<'a> {
     pub depth_output: Option<u16>,
     pub mask_output: Option<u16>,
     /// The test, its reference, and the output word of alpha.
-    pub alpha_test: Option<(sim_runtime::Comparison, f32, u16)>,
+    pub alpha_test: Option<(sim_runtime::Comparison, f32, (usize, bool))>,
     pub depth: Option<DepthStage>,
     pub colors: Vec<ColorStage>,
     pub samples: u32,
     /// Samples have positions of their own, and are not all at the centre.
     pub multisample: bool,
+    /// A bit for each sample that the sample mask and the coverage value let through.
+    pub sample_mask: u32,
+    /// The output word of alpha and whether it has 16 bits, if alpha becomes coverage.
+    pub coverage_alpha: Option<(usize, bool)>,
 }
 
 impl FragmentPipeline<'_> {
     /// Whether depth and stencil are tested before the shader runs: if it says so, or cannot tell.
     fn tests_early(&self) -> bool {
-        let decides = self.depth_output.or(self.mask_output).is_some() || self.alpha_test.is_some();
+        let decides = self.depth_output.or(self.mask_output).is_some()
+            || self.alpha_test.is_some()
+            || self.coverage_alpha.is_some();
         self.shader.info().early_fragment_tests
             || !(decides || self.shader.discards() || self.shader.writes_memory())
     }
@@ -127,7 +134,9 @@ impl FragmentPipeline<'_> {
                         )
                         .draw(bin)?)
                 };
-                (0..self.samples.max(1)).try_fold(0, draw_sample)
+                (0..self.samples.max(1))
+                    .filter(|sample| self.sample_mask >> sample & 1 != 0)
+                    .try_fold(0, draw_sample)
             },
         )
     }

@@ -9,6 +9,11 @@ pub(super) const PIXEL: i32 = 1 << SUBPIXEL_BITS;
 /// Where the four samples of a pixel lie, from its centre, in the units of a window position.
 pub(super) const SAMPLE_OFFSETS: [[i32; 2]; 4] = [[-32, -96], [96, -32], [-96, 32], [32, 96]];
 
+/// The same from the pixel's low corner, in pixels.
+pub(crate) fn sample_position(sample: usize) -> [f32; 2] {
+    SAMPLE_OFFSETS[sample].map(|offset| 0.5 + offset as f32 / PIXEL as f32)
+}
+
 /// The output words of shaded vertices, one vertex after another.
 #[derive(Default)]
 pub(crate) struct Vertices {

@@ -61,6 +61,8 @@ pub(crate) struct Setup<'a> {
     culled: [bool; 2],
     /// The polygon offset's factor and its constant, for front and back faces.
     depth_bias: [Option<[f64; 2]>; 2],
+    /// The constant is then in units of the last place of a polygon's greatest depth.
+    has_float_depth: bool,
     /// Polygons are filled, and have no offset.
     is_plain: bool,
     /// How far a sample may lie from its pixel's centre.
@@ -109,6 +111,8 @@ impl<'a> Setup<'a> {
                 .depth()
                 .map_or(24, |depth| depth.format.bits(DEPTH_COMPONENT).min(23)) as i32,
         );
+        let has_float_depth = (framebuffer.depth())
+            .is_some_and(|depth| depth.format.component_type(DEPTH_COMPONENT) == FLOAT);
         let depth_bias = |mode| {
             let capability = match mode {
                 POINT => POLYGON_OFFSET_POINT,
@@ -145,6 +149,7 @@ impl<'a> Setup<'a> {
             front_turns_left: (state.front_face == CCW) == (state.clip_origin == LOWER_LEFT),
             culled: [BACK, FRONT].map(|other| state.is_on(CULL_FACE) && state.cull_face != other),
             depth_bias: state.polygon_modes.map(depth_bias),
+            has_float_depth,
             is_plain: state.polygon_modes == [FILL; 2] && !state.is_on(POLYGON_OFFSET_FILL),
             sample_reach: if framebuffer.samples > 0 && state.is_on(MULTISAMPLE) {
                 PIXEL / 2
@@ -516,7 +521,12 @@ impl Batch<'_> {
         }
         let bias = self.setup.depth_bias[face].map_or(0.0, |[factor, constant]| {
             let slope = pieces().map(depth_slope).find(|slope| slope.is_finite());
-            factor * slope.unwrap_or(0.0) + constant
+            let scale = if self.setup.has_float_depth {
+                depth_magnitude(polygon)
+            } else {
+                1.0
+            };
+            factor * slope.unwrap_or(0.0) + constant * scale
         });
         match self.setup.state.polygon_modes[face] {
             FILL => {
@@ -592,4 +602,14 @@ fn depth_slope(corners: [Corner; 3]) -> f64 {
     let rise = |corner: usize| f64::from(corners[corner].depth) - f64::from(corners[0].depth);
     let [dx, dy]: [f64; 2] = from_fn(|axis| rise(1) * slopes[0][axis] + rise(2) * slopes[1][axis]);
     dx.abs().max(dy.abs())
+}
+
+/// 2 to the greatest exponent among a polygon's depths (GL 4.5, section 14.6.5).
+fn depth_magnitude(polygon: &[Corner]) -> f64 {
+    let exponents = polygon
+        .iter()
+        .map(|corner| corner.depth.to_bits() & f32::INFINITY.to_bits());
+    f32::from_bits(exponents.max().unwrap_or(0))
+        .max(f32::MIN_POSITIVE)
+        .into()
 }

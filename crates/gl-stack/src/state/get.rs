@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use crate::error::{bad_enum, below};
 use crate::gl::*;
-use crate::objects::{COMPONENTS, TEXTURE_TARGETS, bound_name};
+use crate::objects::{COMPONENTS, Source, TEXTURE_TARGETS, bound_name, slot_index};
+use crate::pixels::InternalFormat;
 use crate::{Api, Context, Object, Result, limits};
 
 /// The numbers that a query gives, which can be read as any type.
@@ -148,6 +149,7 @@ impl Context {
             .or_else(|| self.blend_state(name, 0))
             .or_else(|| self.framebuffer_state(name).map(State::from))
             .or_else(|| self.pixel_store_value(name).map(State::from))
+            .or_else(|| self.unused_state(name))
             .or_else(|| self.is_enabled(name, None).ok().map(State::from))
             .ok_or_else(|| bad_enum("state that can be queried", name))
     }
@@ -189,6 +191,9 @@ impl Context {
             | VERTEX_BINDING_BUFFER => {
                 self.attribute_parameter(Object::Bound(VERTEX_ARRAY), index, name)?
             }
+            SAMPLE_MASK_VALUE => {
+                below("word", index, 1).map(|_| (self.state.sample_mask as i32).into())?
+            }
             BLEND => self.is_enabled(name, Some(index))?.into(),
             VIEWPORT | SCISSOR_BOX | DEPTH_RANGE => {
                 below("viewport", index, 1).and_then(|_| self.get(name))?
@@ -205,6 +210,10 @@ impl Context {
         } else if let Some(&(target, ..)) = TEXTURE_TARGETS.iter().find(|entry| entry.1 == name) {
             return Some(self.textures.at(unit, target).name());
         }
+        let of_buffer_texture = |name| {
+            self.tex_level_parameter(Object::Bound(TEXTURE_BUFFER), 0, name)
+                .ok()
+        };
         Some(match name {
             ACTIVE_TEXTURE => TEXTURE0 + unit,
             SAMPLER_BINDING => self.textures.samplers.get(&unit).map_or(0, bound_name),
@@ -215,7 +224,27 @@ impl Context {
             READ_FRAMEBUFFER_BINDING => self.framebuffers.read.name(),
             RENDERBUFFER_BINDING => bound_name(&self.framebuffers.renderbuffer),
             TRANSFORM_FEEDBACK_BINDING => self.feedback.bound.name(),
+            CLIENT_ACTIVE_TEXTURE => TEXTURE0 + self.legacy.client_texture_unit,
+            INDEX_ARRAY_BUFFER_BINDING | EDGE_FLAG_ARRAY_BUFFER_BINDING => 0,
+            VERTEX_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(VERTEX_ARRAY)?,
+            NORMAL_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(NORMAL_ARRAY)?,
+            COLOR_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(COLOR_ARRAY)?,
+            SECONDARY_COLOR_ARRAY_BUFFER_BINDING => {
+                self.legacy_array_buffer(SECONDARY_COLOR_ARRAY)?
+            }
+            FOG_COORD_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(FOG_COORD_ARRAY)?,
+            TEXTURE_COORD_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(TEXTURE_COORD_ARRAY)?,
+            TEXTURE_BUFFER_DATA_STORE_BINDING => of_buffer_texture(name)?,
+            TEXTURE_BUFFER_FORMAT_ARB => of_buffer_texture(TEXTURE_INTERNAL_FORMAT)?,
             _ => return None,
+        })
+    }
+
+    fn legacy_array_buffer(&self, array: u32) -> Option<u32> {
+        let slot = self.legacy_array(array).and_then(slot_index).ok()?;
+        Some(match &self.arrays.bound.lock().bindings[slot].source {
+            Some(Source::Buffer(buffer)) => buffer.name(),
+            _ => 0,
         })
     }
 
@@ -241,7 +270,30 @@ impl Context {
             CONTEXT_PROFILE_MASK if self.api == Api::Core => CONTEXT_CORE_PROFILE_BIT.into(),
             CONTEXT_PROFILE_MASK => CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),
             TIMESTAMP => (self.queries.nanoseconds() as f64).into(),
-            TRANSFORM_FEEDBACK_ACTIVE => self.feedback.bound.lock().recording.is_some().into(),
+            TRANSFORM_FEEDBACK_ACTIVE | TRANSFORM_FEEDBACK_PAUSED => {
+                self.feedback.bound.lock().flag(name)?.into()
+            }
+            LOGIC_OP_MODE => state.logic_op.into(),
+            SAMPLE_COVERAGE_VALUE => state.sample_coverage.0.into(),
+            SAMPLE_COVERAGE_INVERT => state.sample_coverage.1.into(),
+            MIN_SAMPLE_SHADING_VALUE => state.min_sample_shading.into(),
+            CLAMP_VERTEX_COLOR => state.clamp_vertex_color.into(),
+            ALPHA_TEST_FUNC => (NEVER + state.alpha_test.0 as u32).into(),
+            ALPHA_TEST_REF => State::fractions([state.alpha_test.1]),
+            RGBA_SIGNED_COMPONENTS_EXT => {
+                let draw = self.complete(Object::Bound(DRAW_FRAMEBUFFER)).ok();
+                let format = draw.and_then(|draw| Some(draw.draw_target(0)?.format));
+                let is_signed = |format: InternalFormat, component| {
+                    format.name != R11F_G11F_B10F
+                        && matches!(
+                            format.component_type(component),
+                            FLOAT | INT | SIGNED_NORMALIZED
+                        )
+                };
+                [RED, GREEN, BLUE, ALPHA]
+                    .map(|component| format.is_some_and(|format| is_signed(format, component)))
+                    .into()
+            }
             VIEWPORT => state.viewport.into(),
             SCISSOR_BOX => state.scissor.into(),
             DEPTH_RANGE => State::fractions(state.depth_range),
@@ -299,6 +351,11 @@ impl Context {
         };
         Some(match name {
             SAMPLES => samples,
+            RGBA_INTEGER_MODE_EXT => draw
+                .as_ref()
+                .and_then(|draw| draw.draw_target(0))
+                .is_some_and(|target| target.format.is_integer())
+                .into(),
             SAMPLE_BUFFERS => samples.min(1),
             DRAW_BUFFER => buffer(0)?,
             DRAW_BUFFER0..=DRAW_BUFFER15 => buffer(name - DRAW_BUFFER0)?,

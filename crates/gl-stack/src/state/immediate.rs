@@ -1,12 +1,13 @@
 //! `glBegin` and `glEnd`, which collect vertices and draw them as client arrays.
 
 use std::collections::BTreeMap;
+use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
 use crate::error::{ensure, error};
 use crate::gl::*;
 use crate::objects::{Handle, Source, VertexArray, slot_index};
-use crate::{AttributeClass, AttributeFormat, Context, Draw, Result, VertexArraySlot};
+use crate::{AttributeClass, AttributeFormat, Context, Draw, Result, VertexArraySlot, memory};
 
 /// What has been given since `glBegin`.
 pub(crate) struct Immediate {
@@ -48,11 +49,15 @@ impl Context {
         };
         let slot = if is_position { 0 } else { slot_index(slot)? };
         let before = std::mem::replace(&mut current[slot], value);
-        immediate
-            .arrays
-            .entry(slot)
-            .or_insert_with(|| vec![before; immediate.vertices]);
+        if let Entry::Vacant(entry) = immediate.arrays.entry(slot) {
+            entry
+                .insert(memory::with_capacity(immediate.vertices)?)
+                .resize(immediate.vertices, before);
+        }
         if is_position {
+            for array in immediate.arrays.values_mut() {
+                memory::reserve(array, 1)?;
+            }
             immediate.vertices += 1;
             for (&slot, array) in &mut immediate.arrays {
                 array.push(current[slot]);

@@ -16,7 +16,7 @@ pub(crate) struct Legacy {
     pub clip_planes: [[f64; 4]; limits::MAX_CLIP_DISTANCES as usize],
     /// Those that have been set, by their light, face, `GL_FOG` or `GL_LIGHTING` and their name.
     parameters: BTreeMap<(u32, u32), [f64; 4]>,
-    client_texture_unit: u32,
+    pub(super) client_texture_unit: u32,
     /// The units whose texture replaces the colour, and does not modulate it.
     pub replacing_units: std::collections::BTreeSet<u32>,
     pub(super) immediate: Option<super::immediate::Immediate>,
@@ -40,6 +40,7 @@ fn initial(owner: u32, name: u32) -> Option<([f64; 4], usize)> {
         | (FOG, FOG_START) => number(0.0),
         (FRONT | BACK, AMBIENT) | (LIGHTING, LIGHT_MODEL_AMBIENT) => grey(0.2),
         (FRONT | BACK, DIFFUSE) => grey(0.8),
+        (FOG, FOG_INDEX) => number(0.0),
         (FOG, FOG_MODE) => number(EXP.into()),
         (FOG, FOG_COLOR) => ([0.0; 4], 4),
         _ => return None,
@@ -67,7 +68,8 @@ impl Legacy {
 }
 
 impl Context {
-    pub(crate) fn check_legacy(&self) -> Result {
+    /// Fails unless it is a compatibility context.
+    pub fn check_legacy(&self) -> Result {
         ensure!(
             self.api == Api::Compatibility,
             INVALID_OPERATION,
@@ -160,6 +162,10 @@ impl Context {
     ) -> Result {
         self.check_legacy()?;
         let parts = match (owner, name) {
+            (
+                LIGHTING,
+                LIGHT_MODEL_LOCAL_VIEWER | LIGHT_MODEL_TWO_SIDE | LIGHT_MODEL_COLOR_CONTROL,
+            ) => return self.set_unused_state(name, value(0).into()),
             (FRONT_AND_BACK, _) => [(FRONT, name), (BACK, name)],
             (FRONT | BACK, AMBIENT_AND_DIFFUSE) => [(owner, AMBIENT), (owner, DIFFUSE)],
             _ => {
@@ -178,15 +184,36 @@ impl Context {
             .try_for_each(|(owner, name)| self.set_legacy_parameter(owner, name, value))
     }
 
-    /// `glTexEnv*`, for the modes `GL_MODULATE` and `GL_REPLACE`.
-    pub fn texture_environment(&mut self, target: u32, name: u32, mode: u32) -> Result {
+    /// `glTexEnv*`. The modes `GL_MODULATE` and `GL_REPLACE` are implemented, and the initial values of
+    /// the other parameters.
+    pub fn texture_environment(&mut self, target: u32, name: u32, values: &[f32]) -> Result {
         self.check_legacy()?;
         let (units, unit) = (&mut self.legacy.replacing_units, self.textures.active_unit);
-        match (target, name, mode) {
-            (TEXTURE_ENV, TEXTURE_ENV_MODE, MODULATE) => units.remove(&unit),
-            (TEXTURE_ENV, TEXTURE_ENV_MODE, REPLACE) => units.insert(unit),
-            _ => return Err(bad_enum("a texture environment that is implemented", mode)),
-        };
+        match (
+            target,
+            name,
+            values.first().map_or(NONE, |&mode| mode as u32),
+        ) {
+            (TEXTURE_ENV, TEXTURE_ENV_MODE, MODULATE) => drop(units.remove(&unit)),
+            (TEXTURE_ENV, TEXTURE_ENV_MODE, REPLACE) => drop(units.insert(unit)),
+            // Only the mode `GL_COMBINE` reads these.
+            (
+                TEXTURE_ENV,
+                COMBINE_RGB | COMBINE_ALPHA | RGB_SCALE | ALPHA_SCALE | SRC0_RGB..=OPERAND2_ALPHA,
+                _,
+            ) => {}
+            (TEXTURE_ENV, TEXTURE_ENV_COLOR, _)
+            | (TEXTURE_FILTER_CONTROL, TEXTURE_LOD_BIAS, _)
+            | (POINT_SPRITE, COORD_REPLACE, _) => {
+                ensure!(
+                    values.iter().all(|&value| value == 0.0),
+                    INVALID_OPERATION,
+                    "changing {} is not implemented",
+                    name_of(name)
+                );
+            }
+            (.., mode) => return Err(bad_enum("a texture environment that is implemented", mode)),
+        }
         Ok(())
     }
 

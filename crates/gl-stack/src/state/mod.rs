@@ -4,9 +4,13 @@ mod get;
 mod immediate;
 mod legacy;
 mod matrix;
+mod multisample;
 mod set;
 mod strings;
 mod uniforms;
+mod unused;
+
+use std::collections::BTreeMap;
 
 use sim_runtime::Comparison;
 use smallvec::SmallVec;
@@ -88,6 +92,13 @@ pub(crate) struct RenderState {
     pub clear_color: [f32; 4],
     pub clear_depth: f64,
     pub clear_stencil: i32,
+    pub logic_op: u32,
+    /// The value, and whether it is inverted.
+    sample_coverage: (f32, bool),
+    sample_mask: u32,
+    min_sample_shading: f32,
+    /// What has been set of the state that nothing reads.
+    unused: BTreeMap<u32, State>,
 }
 
 impl Default for RenderState {
@@ -133,6 +144,11 @@ impl Default for RenderState {
             clear_color: [0.0; 4],
             clear_depth: 1.0,
             clear_stencil: 0,
+            logic_op: COPY,
+            sample_coverage: (1.0, false),
+            sample_mask: !0,
+            min_sample_shading: 0.0,
+            unused: BTreeMap::new(),
         }
     }
 }

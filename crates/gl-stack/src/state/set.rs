@@ -5,8 +5,8 @@ use std::ops::Range;
 use super::comparison;
 use crate::error::{bad_enum, below, ensure, not_negative, one_of};
 use crate::gl::*;
-use crate::objects::DRAW_BUFFERS;
-use crate::{Api, Context, Result, limits};
+use crate::objects::{DRAW_BUFFERS, slot_index};
+use crate::{Api, Context, Result, State, limits};
 
 const CAPABILITIES: &[u32] = &[
     CULL_FACE,
@@ -26,6 +26,11 @@ const CAPABILITIES: &[u32] = &[
     FRAMEBUFFER_SRGB,
     TEXTURE_CUBE_MAP_SEAMLESS,
     SAMPLE_SHADING,
+    SAMPLE_ALPHA_TO_COVERAGE,
+    SAMPLE_ALPHA_TO_ONE,
+    SAMPLE_COVERAGE,
+    SAMPLE_MASK,
+    COLOR_LOGIC_OP,
     DEBUG_OUTPUT,
     DEBUG_OUTPUT_SYNCHRONOUS,
 ];
@@ -36,20 +41,9 @@ const LEGACY_CAPABILITIES: &[u32] = &[
     LIGHTING,
     FOG,
     NORMALIZE,
-];
-/// These can be switched off, which they always are.
-const ABSENT_CAPABILITIES: &[u32] = &[
-    COLOR_LOGIC_OP,
-    LINE_SMOOTH,
-    POLYGON_SMOOTH,
-    POINT_SMOOTH,
-    LINE_STIPPLE,
-    POLYGON_STIPPLE,
-    SAMPLE_ALPHA_TO_COVERAGE,
-    SAMPLE_ALPHA_TO_ONE,
-    SAMPLE_COVERAGE,
-    SAMPLE_MASK,
-    COLOR_MATERIAL,
+    RESCALE_NORMAL,
+    INDEX_LOGIC_OP,
+    AUTO_NORMAL,
 ];
 const FACTORS: &[u32] = &[
     ZERO,
@@ -72,6 +66,11 @@ const FACTORS: &[u32] = &[
     SRC1_ALPHA,
     ONE_MINUS_SRC1_ALPHA,
 ];
+
+/// Whether a capability is not implemented. It can be disabled, which it always is.
+fn is_absent(capability: u32) -> bool {
+    matches!(capability, LINE_SMOOTH | POLYGON_SMOOTH | POINT_SMOOTH | LINE_STIPPLE | POLYGON_STIPPLE | COLOR_MATERIAL | COLOR_SUM | TEXTURE_GEN_S..=TEXTURE_GEN_Q | MAP1_COLOR_4..=MAP1_VERTEX_4 | MAP2_COLOR_4..=MAP2_VERTEX_4 | COLOR_TABLE..=POST_COLOR_MATRIX_COLOR_TABLE | CONVOLUTION_1D..=SEPARABLE_2D | HISTOGRAM | MINMAX | INDEX_ARRAY | EDGE_FLAG_ARRAY)
+}
 
 fn faces(face: u32) -> Result<Range<usize>> {
     match face {
@@ -109,7 +108,7 @@ impl Context {
             CLIP_DISTANCE0..=CLIP_DISTANCE7 => Ok(capability),
             LIGHT0..=LIGHT7 if legacy => Ok(capability),
             _ if legacy && LEGACY_CAPABILITIES.contains(&capability) => Ok(capability),
-            _ if ABSENT_CAPABILITIES.contains(&capability) => Ok(capability),
+            _ if is_absent(capability) => Ok(capability),
             _ => one_of("a capability", capability, CAPABILITIES),
         }
     }
@@ -124,7 +123,7 @@ impl Context {
         }
         let key = self.capability_key(capability)?;
         below("index", index.unwrap_or(0), 1)?;
-        let absent = on && ABSENT_CAPABILITIES.contains(&capability);
+        let absent = on && is_absent(capability);
         ensure!(
             !absent,
             INVALID_OPERATION,
@@ -140,6 +139,9 @@ impl Context {
     pub fn is_enabled(&self, capability: u32, index: Option<u32>) -> Result<bool> {
         match capability {
             BLEND => Ok(self.state.blend[buffers(index)?.start].enabled),
+            _ if let Ok(slot) = self.legacy_array(capability) => {
+                Ok(self.arrays.bound.lock().attributes[slot_index(slot)?].enabled)
+            }
             _ => Ok(self.state.is_on(self.capability_key(capability)?)),
         }
     }
@@ -212,6 +214,7 @@ impl Context {
                     INVALID_OPERATION,
                     "clamping for float buffers is not implemented"
                 );
+                self.set_unused_state(target, clamp.into())?;
             }
         }
         Ok(())
@@ -248,13 +251,13 @@ impl Context {
     }
 
     /// `glPointParameter*`.
-    pub fn point_parameter(&mut self, name: u32, value: u32) -> Result {
-        one_of(
-            "a point parameter that is implemented",
-            name,
-            &[POINT_SPRITE_COORD_ORIGIN],
-        )?;
-        self.state.point_origin = one_of("an origin", value, &[LOWER_LEFT, UPPER_LEFT])?;
+    pub fn point_parameter(&mut self, name: u32, value: State) -> Result {
+        if (POINT_SIZE_MIN..=POINT_DISTANCE_ATTENUATION).contains(&name) {
+            return self.set_unused_state(name, value);
+        }
+        one_of("a point parameter", name, &[POINT_SPRITE_COORD_ORIGIN])?;
+        let origin = value.integers().next().unwrap_or(0) as u32;
+        self.state.point_origin = one_of("an origin", origin, &[LOWER_LEFT, UPPER_LEFT])?;
         Ok(())
     }
 
@@ -278,7 +281,8 @@ impl Context {
                 ],
             )?;
         }
-        one_of("a hint's mode", mode, &[FASTEST, NICEST, DONT_CARE]).map(drop)
+        one_of("a hint's mode", mode, &[FASTEST, NICEST, DONT_CARE])?;
+        self.set_unused_state(target, mode.into())
     }
 
     /// `glAlphaFunc`.
@@ -360,6 +364,15 @@ impl Context {
         for blend in &mut self.state.blend[buffers(buffer)?] {
             (blend.sources, blend.destinations) = (sources, destinations);
         }
+        Ok(())
+    }
+
+    /// `glLogicOp`.
+    pub fn logic_op(&mut self, operation: u32) -> Result {
+        if !(CLEAR..=SET).contains(&operation) {
+            return Err(bad_enum("a logic operation", operation));
+        }
+        self.state.logic_op = operation;
         Ok(())
     }
 

@@ -6,7 +6,7 @@ use crate::{Api, Context, Result};
 
 /// Extensions to the API. The shading language's own come from the compiler.
 const DESKTOP_EXTENSIONS: &str = "\
-    GL_ARB_ES2_compatibility GL_ARB_ES3_1_compatibility GL_ARB_ES3_compatibility \
+    GL_ARB_ES2_compatibility GL_ARB_ES3_compatibility \
     GL_ARB_base_instance GL_ARB_blend_func_extended GL_ARB_buffer_storage \
     GL_ARB_clear_buffer_object GL_ARB_clear_texture GL_ARB_clip_control \
     GL_ARB_conditional_render_inverted GL_ARB_copy_buffer GL_ARB_copy_image \
@@ -58,16 +58,15 @@ impl Context {
 
     /// The names of its extensions, in order.
     pub fn extensions(&self) -> Vec<&'static str> {
-        let (own, foreign) = match self.api {
-            Api::Es => (ES_EXTENSIONS, "GL_ARB_"),
-            _ => (DESKTOP_EXTENSIONS, "GL_OES_"),
+        let is_es = self.api == Api::Es;
+        let own = if is_es {
+            ES_EXTENSIONS
+        } else {
+            DESKTOP_EXTENSIONS
         };
-        let language = driver::EXTENSIONS
-            .iter()
-            .copied()
-            .filter(|name| !name.starts_with(foreign));
-        let legacy = (self.api == Api::Compatibility).then_some("GL_ARB_compatibility");
-        let mut names: Vec<_> = own.split(' ').chain(language).chain(legacy).collect();
+        let language = driver::extension_names(self.glsl_version() as u16, is_es)
+            .filter(|&name| name != "GL_ARB_compatibility" || self.api == Api::Compatibility);
+        let mut names: Vec<_> = own.split(' ').chain(language).collect();
         names.sort_unstable();
         names.dedup();
         names

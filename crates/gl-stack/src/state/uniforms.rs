@@ -1,6 +1,7 @@
 //! The values of GLSL's built-in uniforms, which show the context's state.
 
 use nir_link::split_subscript;
+use sim_runtime::BufferRange;
 
 use super::Matrix;
 use crate::gl::*;
@@ -36,9 +37,8 @@ fn parameter_name(field: &str) -> Option<u32> {
 }
 
 impl Context {
-    /// Brings a program's built-in uniforms up to date.
-    pub(crate) fn fill_builtin_uniforms(&self, linked: &Linked, samples: u32) {
-        let words = linked.words.all();
+    /// Writes the built-in uniforms into a copy of a program's default uniform block.
+    pub(crate) fn fill_builtin_uniforms(&self, linked: &Linked, samples: u32, words: BufferRange) {
         for &index in &linked.builtin_uniforms {
             let member = &linked.resources().uniforms[index];
             for element in 0..member.array_length.unwrap_or(1) {

@@ -46,6 +46,26 @@ fn fractions<T: Fraction>(client: &mut Client, index: u32, values: In<T>) -> Res
     )
 }
 
+fn packed<const SIZE: i32>(
+    client: &mut Client,
+    index: u32,
+    ty: u32,
+    normalized: bool,
+    word: u32,
+) -> Result {
+    client.set_packed_attribute(index, float_format(SIZE, ty, normalized), word)
+}
+
+fn packed_at<const SIZE: i32>(
+    client: &mut Client,
+    index: u32,
+    ty: u32,
+    normalized: bool,
+    word: In<u32>,
+) -> Result {
+    packed::<SIZE>(client, index, ty, normalized, word.slice(1)?[0])
+}
+
 fn get<T: Answer>(client: &mut Client, index: u32, name: u32, values: Out<T>) -> Result {
     answer(values, client.attribute_parameter(CURRENT, index, name)?)
 }
@@ -105,6 +125,14 @@ pub fn add(table: &mut Table) {
     add_bindings(table);
     add_queries(table);
     add_current_values(table);
+    table.glVertexAttribP1ui(packed::<1>);
+    table.glVertexAttribP2ui(packed::<2>);
+    table.glVertexAttribP3ui(packed::<3>);
+    table.glVertexAttribP4ui(packed::<4>);
+    table.glVertexAttribP1uiv(packed_at::<1>);
+    table.glVertexAttribP2uiv(packed_at::<2>);
+    table.glVertexAttribP3uiv(packed_at::<3>);
+    table.glVertexAttribP4uiv(packed_at::<4>);
 }
 
 fn add_queries(table: &mut Table) {

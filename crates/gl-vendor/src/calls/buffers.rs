@@ -193,6 +193,20 @@ fn add_feedback(table: &mut Table) {
     table.glBeginTransformFeedback(|c, mode| c.begin_transform_feedback(mode));
     table.glPauseTransformFeedback(|c| c.pause_transform_feedback(true));
     table.glResumeTransformFeedback(|c| c.pause_transform_feedback(false));
+    table.glGetTransformFeedbackiv(|c, feedback, name, value| {
+        answer(value, c.feedback_parameter(feedback, name, None)?)
+    });
+    table.glGetTransformFeedbacki_v(|c, feedback, name, index, value| {
+        answer(value, c.feedback_parameter(feedback, name, Some(index))?)
+    });
+    table.glGetTransformFeedbacki64_v(|c, feedback, name, index, value| {
+        answer(value, c.feedback_parameter(feedback, name, Some(index))?)
+    });
+    table.glBindBufferOffsetEXT(|c, target, index, name, offset| {
+        one_of("a target", target, &[TRANSFORM_FEEDBACK_BUFFER])?;
+        // A range ends where its buffer does.
+        c.bind_buffer_range(target, index, name, Some((offset, isize::MAX & !3)))
+    });
     table.glEndTransformFeedback(|c| c.end_transform_feedback());
     table.glTransformFeedbackBufferBase(|c, feedback, index, buffer| {
         c.feedback_buffer(feedback, index, buffer, None)

@@ -6,7 +6,7 @@ use gl_stack::{Kind, Result};
 use super::queries::is_fence;
 use crate::client::{Client, bad_enum, count, one_of, refuse};
 use crate::debug::{Filter, MAX_LENGTH, Message};
-use crate::memory::{In, Out};
+use crate::memory::{In, Out, check_copy};
 use crate::table::Table;
 
 fn is_kind(kind: u32) -> bool {
@@ -60,6 +60,7 @@ fn control(
     let known = matches!(source, DONT_CARE | DEBUG_SOURCE_API..=DEBUG_SOURCE_OTHER)
         && (kind == DONT_CARE || is_kind(kind))
         && (severity == DONT_CARE || is_severity(severity));
+    check_copy(4 * count(number)?)?;
     let ids = ids.slice(number)?.into_owned();
     if !known {
         return refuse(
@@ -113,7 +114,10 @@ fn check_object(client: &Client, identifier: u32, name: u32) -> Result {
 fn set_label(client: &mut Client, identifier: u32, name: u32, length: i32, text: In<u8>) -> Result {
     check_object(client, identifier, name)?;
     let label = short_text(text, if text.is_null() { 0 } else { length })?;
-    client.debug.labels.insert((identifier, name), label);
+    client
+        .debug
+        .labels(identifier)
+        .insert((identifier, name), label);
     Ok(())
 }
 
@@ -126,11 +130,8 @@ fn label(
     text: Out<u8>,
 ) -> Result {
     check_object(client, identifier, name)?;
-    let label = client
-        .debug
-        .labels
-        .get(&(identifier, name))
-        .map_or("", String::as_str);
+    let labels = client.debug.labels(identifier);
+    let label = labels.get(&(identifier, name)).map_or("", String::as_str);
     text.put_string(label, room, written)?;
     if text.is_null() {
         written.store(label.len() as i32);

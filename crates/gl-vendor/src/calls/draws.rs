@@ -3,6 +3,7 @@
 use gl_stack::gl::*;
 use gl_stack::{Draw, Result};
 
+use super::queries::only_stream;
 use crate::client::{Client, count, refuse};
 use crate::memory::In;
 use crate::table::Table;
@@ -27,6 +28,11 @@ fn in_range(client: &mut Client, draw: Draw, start: u32, end: u32) -> Result {
         true => client.draw(&draw),
         false => refuse(INVALID_VALUE, "the range of indices ends before it starts"),
     }
+}
+
+fn recorded(client: &mut Client, mode: u32, name: u32, stream: u32, instances: i32) -> Result {
+    let count = only_stream(client, stream)?.recorded_vertices(name)?;
+    instanced(client, Draw::arrays(mode, 0, count), instances, 0)
 }
 
 /// Draws nothing unless every count is valid.
@@ -54,14 +60,12 @@ pub fn add(table: &mut Table) {
             Draw::arrays(mode, firsts[index], counts[index])
         })
     });
-    table.glDrawTransformFeedback(|c, mode, name| {
-        let draw = Draw::arrays(mode, 0, c.recorded_vertices(name)?);
-        c.draw(&draw)
-    });
+    table.glDrawTransformFeedback(|c, mode, name| recorded(c, mode, name, 0, 1));
     table.glDrawTransformFeedbackInstanced(|c, mode, name, instances| {
-        let draw = Draw::arrays(mode, 0, c.recorded_vertices(name)?);
-        instanced(c, draw, instances, 0)
+        recorded(c, mode, name, 0, instances)
     });
+    table.glDrawTransformFeedbackStream(|c, mode, name, stream| recorded(c, mode, name, stream, 1));
+    table.glDrawTransformFeedbackStreamInstanced(recorded);
     table.glDispatchCompute(|c, x, y, z| c.dispatch([x, y, z]));
     add_indexed(table);
     add_indirect(table);

@@ -11,6 +11,7 @@ use crate::table::Table;
 fn get<T: Answer>(client: &mut Client, name: u32, values: Out<T>) -> Result {
     let own = match name {
         CONTEXT_FLAGS => Some(client.flags),
+        RESET_NOTIFICATION_STRATEGY => Some(client.reset_strategy),
         _ => client.debug.get(name),
     };
     answer(

@@ -8,7 +8,7 @@ use crate::client::{Client, count, refuse};
 use crate::memory::Out;
 use crate::table::Table;
 
-fn no_border(border: i32) -> Result {
+pub fn no_border(border: i32) -> Result {
     match border {
         0 => Ok(()),
         _ => refuse(gl::INVALID_VALUE, "texture borders are not implemented"),

@@ -5,7 +5,7 @@ use gl_stack::{Resource, Result};
 
 use super::answer;
 use crate::client::{Client, bad_enum, refuse};
-use crate::memory::{In, Out};
+use crate::memory::{In, Out, check_copy};
 use crate::table::Table;
 
 fn index_of(client: &mut Client, program: u32, interface: u32, name: In<u8>) -> Result<u32> {
@@ -78,7 +78,12 @@ fn old_property(
 }
 
 fn concatenated(parts: impl Iterator<Item = Result<Vec<i32>>>) -> Result<Vec<i32>> {
-    Ok(parts.collect::<Result<Vec<_>>>()?.concat())
+    let mut all = Vec::new();
+    for part in parts {
+        all.extend(part?);
+        check_copy(size_of_val(&*all))?;
+    }
+    Ok(all)
 }
 
 fn subroutines(stage: u32) -> Result<u32> {
@@ -155,6 +160,7 @@ fn add_older_queries(table: &mut Table) {
     table.glGetUniformBlockIndex(|c, program, name| index_of(c, program, UNIFORM_BLOCK, name));
     table.glGetUniformIndices(|c, program, number, names, indices| {
         let names = names.slice(number)?;
+        check_copy(size_of_val(&*names))?;
         let found = names
             .iter()
             .map(|&name| index_of(c, program, UNIFORM, name));

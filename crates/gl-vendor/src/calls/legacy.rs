@@ -21,6 +21,9 @@ fn matrix<T: Into<f64> + Copy>(values: In<T>) -> Result<Matrix> {
 }
 
 fn enable(client: &mut Client, array: u32, on: bool) -> Result {
+    if matches!(array, INDEX_ARRAY | EDGE_FLAG_ARRAY) {
+        return client.enable(array, None, on);
+    }
     let slot = client.legacy_array(array)?;
     client.enable_array(CURRENT, slot, on)
 }
@@ -54,6 +57,25 @@ fn fractions<T: Fraction, const N: usize>(
     set(client, slot, &values.map(T::fraction))
 }
 
+fn environment<T: Into<f64> + Copy>(
+    client: &mut Client,
+    target: u32,
+    name: u32,
+    values: In<T>,
+) -> Result {
+    let values = values.slice(if name == TEXTURE_ENV_COLOR { 4 } else { 1 })?;
+    let values: Vec<_> = values.iter().map(|&value| value.into() as f32).collect();
+    client.texture_environment(target, name, &values)
+}
+
+fn coordinates<T: Into<f64> + Copy, const N: usize>(
+    client: &mut Client,
+    unit: u32,
+    values: In<T>,
+) -> Result {
+    set(client, coordinate_set(unit), &values.array::<N>()?)
+}
+
 fn coordinate_set(unit: u32) -> VertexArraySlot {
     TexCoord(unit.wrapping_sub(TEXTURE0))
 }
@@ -70,8 +92,12 @@ pub fn add(table: &mut Table) {
     table.glShadeModel(|c, model| c.shade_model(model));
     table.glAlphaFunc(|c, function, reference| c.alpha_func(function, reference));
     table.glClipPlane(|c, plane, equation| c.clip_plane(plane, equation.array()?));
-    table.glTexEnvi(|c, target, name, value| c.texture_environment(target, name, value as u32));
-    table.glTexEnvf(|c, target, name, value| c.texture_environment(target, name, value as u32));
+    table.glTexEnvi(|c, target, name, value| c.texture_environment(target, name, &[value as f32]));
+    table.glTexEnvf(|c, target, name, value| c.texture_environment(target, name, &[value]));
+    table.glTexEnviv(environment);
+    table.glTexEnvfv(environment);
+    table.glLightModelf(|c, name, value| parameter(c, LIGHTING, name, value));
+    table.glLightModeli(|c, name, value| parameter(c, LIGHTING, name, value));
     table.glLightf(parameter);
     table.glLighti(parameter);
     table.glLightfv(parameters);
@@ -86,6 +112,7 @@ pub fn add(table: &mut Table) {
     add_arrays(table);
     add_vertices(table);
     add_current_values(table);
+    add_coordinate_sets(table);
 }
 
 fn add_arrays(table: &mut Table) {
@@ -208,12 +235,39 @@ fn add_current_values(table: &mut Table) {
     table.glTexCoord2dv(|c, at| set(c, TexCoord(0), &at.array::<2>()?));
     table.glTexCoord2i(|c, s, t| set(c, TexCoord(0), &[s, t]));
     table.glTexCoord2iv(|c, at| set(c, TexCoord(0), &at.array::<2>()?));
+}
+
+fn add_coordinate_sets(table: &mut Table) {
     table.glMultiTexCoord1f(|c, unit, s| set(c, coordinate_set(unit), &[s]));
-    table.glMultiTexCoord1fv(|c, unit, at| set(c, coordinate_set(unit), &at.array::<1>()?));
     table.glMultiTexCoord2f(|c, unit, s, t| set(c, coordinate_set(unit), &[s, t]));
-    table.glMultiTexCoord2fv(|c, unit, at| set(c, coordinate_set(unit), &at.array::<2>()?));
     table.glMultiTexCoord3f(|c, unit, s, t, r| set(c, coordinate_set(unit), &[s, t, r]));
-    table.glMultiTexCoord3fv(|c, unit, at| set(c, coordinate_set(unit), &at.array::<3>()?));
     table.glMultiTexCoord4f(|c, unit, s, t, r, q| set(c, coordinate_set(unit), &[s, t, r, q]));
-    table.glMultiTexCoord4fv(|c, unit, at| set(c, coordinate_set(unit), &at.array::<4>()?));
+    table.glMultiTexCoord1fv(coordinates::<_, 1>);
+    table.glMultiTexCoord2fv(coordinates::<_, 2>);
+    table.glMultiTexCoord3fv(coordinates::<_, 3>);
+    table.glMultiTexCoord4fv(coordinates::<_, 4>);
+    table.glMultiTexCoord1d(|c, unit, s| set(c, coordinate_set(unit), &[s]));
+    table.glMultiTexCoord2d(|c, unit, s, t| set(c, coordinate_set(unit), &[s, t]));
+    table.glMultiTexCoord3d(|c, unit, s, t, r| set(c, coordinate_set(unit), &[s, t, r]));
+    table.glMultiTexCoord4d(|c, unit, s, t, r, q| set(c, coordinate_set(unit), &[s, t, r, q]));
+    table.glMultiTexCoord1dv(coordinates::<_, 1>);
+    table.glMultiTexCoord2dv(coordinates::<_, 2>);
+    table.glMultiTexCoord3dv(coordinates::<_, 3>);
+    table.glMultiTexCoord4dv(coordinates::<_, 4>);
+    table.glMultiTexCoord1i(|c, unit, s| set(c, coordinate_set(unit), &[s]));
+    table.glMultiTexCoord2i(|c, unit, s, t| set(c, coordinate_set(unit), &[s, t]));
+    table.glMultiTexCoord3i(|c, unit, s, t, r| set(c, coordinate_set(unit), &[s, t, r]));
+    table.glMultiTexCoord4i(|c, unit, s, t, r, q| set(c, coordinate_set(unit), &[s, t, r, q]));
+    table.glMultiTexCoord1iv(coordinates::<_, 1>);
+    table.glMultiTexCoord2iv(coordinates::<_, 2>);
+    table.glMultiTexCoord3iv(coordinates::<_, 3>);
+    table.glMultiTexCoord4iv(coordinates::<_, 4>);
+    table.glMultiTexCoord1s(|c, unit, s| set(c, coordinate_set(unit), &[s]));
+    table.glMultiTexCoord2s(|c, unit, s, t| set(c, coordinate_set(unit), &[s, t]));
+    table.glMultiTexCoord3s(|c, unit, s, t, r| set(c, coordinate_set(unit), &[s, t, r]));
+    table.glMultiTexCoord4s(|c, unit, s, t, r, q| set(c, coordinate_set(unit), &[s, t, r, q]));
+    table.glMultiTexCoord1sv(coordinates::<_, 1>);
+    table.glMultiTexCoord2sv(coordinates::<_, 2>);
+    table.glMultiTexCoord3sv(coordinates::<_, 3>);
+    table.glMultiTexCoord4sv(coordinates::<_, 4>);
 }

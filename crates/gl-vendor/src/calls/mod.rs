@@ -2,6 +2,7 @@
 
 mod arrays;
 mod buffers;
+mod compressed;
 mod debug;
 mod draws;
 mod framebuffers;
@@ -15,6 +16,7 @@ mod queries;
 mod state;
 mod textures;
 mod uniforms;
+mod unused;
 
 use gl_stack::{Object, Result, State, Values};
 
@@ -26,6 +28,7 @@ pub fn table() -> Table {
     let families = [
         arrays::add,
         buffers::add,
+        compressed::add,
         debug::add,
         draws::add,
         framebuffers::add,
@@ -39,6 +42,7 @@ pub fn table() -> Table {
         state::add,
         textures::add,
         uniforms::add,
+        unused::add,
     ];
     families.iter().for_each(|add| add(&mut table));
     table

@@ -2,17 +2,30 @@
 
 use gl_stack::Kind::{self, *};
 use gl_stack::Result;
+use gl_stack::gl::OUT_OF_MEMORY;
 
-use crate::client::{Client, count};
+use crate::client::{Client, count, refuse};
 use crate::memory::{In, Out};
 use crate::table::Table;
 
+/// Checks the number of objects that one call makes, each of which takes some kilobytes at most.
+fn new_objects(number: i32) -> Result<usize> {
+    const LIMIT: i32 = 1 << 18;
+    match number <= LIMIT {
+        true => count(number),
+        false => refuse(
+            OUT_OF_MEMORY,
+            format!("{number} objects are past a call's limit of {LIMIT}"),
+        ),
+    }
+}
+
 fn generate(client: &mut Client, kind: Kind, number: i32, names: Out<u32>) -> Result {
-    names.put((0..count(number)?).map(|_| client.generate(kind)))
+    names.put((0..new_objects(number)?).map(|_| client.generate(kind)))
 }
 
 fn create(client: &mut Client, kind: Kind, number: i32, names: Out<u32>) -> Result {
-    names.put((0..count(number)?).map(|_| client.create(kind)))
+    names.put((0..new_objects(number)?).map(|_| client.create(kind)))
 }
 
 fn delete(client: &mut Client, kind: Kind, number: i32, names: In<u32>) -> Result {
@@ -28,7 +41,7 @@ pub fn add(table: &mut Table) {
 
     table.glGenTextures(|c, number, names| generate(c, Texture, number, names));
     table.glCreateTextures(|c, target, number, names| {
-        let made = (0..count(number)?).map(|_| c.create_texture(target));
+        let made = (0..new_objects(number)?).map(|_| c.create_texture(target));
         names.put(made.collect::<Result<Vec<_>>>()?)
     });
     table.glDeleteTextures(|c, number, names| delete(c, Texture, number, names));
@@ -56,7 +69,7 @@ pub fn add(table: &mut Table) {
 
     table.glGenQueries(|c, number, names| generate(c, Query, number, names));
     table.glCreateQueries(|c, target, number, names| {
-        let made = (0..count(number)?).map(|_| c.create_query(target));
+        let made = (0..new_objects(number)?).map(|_| c.create_query(target));
         names.put(made.collect::<Result<Vec<_>>>()?)
     });
     table.glDeleteQueries(|c, number, names| delete(c, Query, number, names));

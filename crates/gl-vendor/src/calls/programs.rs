@@ -3,10 +3,10 @@
 use gl_stack::Result;
 use gl_stack::gl::*;
 
-use super::answer;
+use super::{Answer, answer};
 use crate::client::{Client, bad_enum, count, one_of, refuse};
 use crate::debug::Message;
-use crate::memory::{In, Out};
+use crate::memory::{In, Out, check_copy};
 use crate::table::Table;
 
 fn set_source(
@@ -21,6 +21,7 @@ fn set_source(
     for (index, string) in strings.slice(number)?.iter().enumerate() {
         let part = string.string_bytes(lengths.get(index).unwrap_or(-1))?;
         // Clients often count the terminator, and drivers let them.
+        check_copy(bytes.len() + part.len())?;
         bytes.extend(part.iter().take_while(|&&byte| byte != 0));
     }
     client.set_shader_source(shader, String::from_utf8_lossy(&bytes).into_owned())
@@ -79,6 +80,7 @@ fn specialize(
     values: In<u32>,
 ) -> Result {
     let (ids, values) = (ids.slice(number as i32)?, values.slice(number as i32)?);
+    check_copy(size_of_val(&*ids))?;
     let constants: Vec<_> = ids
         .iter()
         .zip(&*values)
@@ -113,6 +115,7 @@ fn add_shaders(table: &mut Table) {
     table.glShaderBinary(|c, number, shaders, format, binary, length| {
         let (shaders, binary) = (shaders.slice(number)?, binary.slice(length)?);
         one_of("a binary format", format, &[SHADER_BINARY_FORMAT_SPIR_V])?;
+        check_copy(binary.len())?;
         shaders
             .iter()
             .try_for_each(|&shader| c.set_shader_binary(shader, &binary))
@@ -185,15 +188,31 @@ fn add_pipelines(table: &mut Table) {
     });
 }
 
+fn object_parameter<T: Answer>(
+    client: &mut Client,
+    object: u32,
+    name: u32,
+    value: Out<T>,
+) -> Result {
+    match (client.is_shader(object), name) {
+        (true, OBJECT_TYPE_ARB) => answer(value, SHADER_OBJECT_ARB),
+        (true, _) => answer(value, client.shader_parameter(object, name)?),
+        (false, OBJECT_TYPE_ARB) if client.is_program(object) => answer(value, PROGRAM_OBJECT_ARB),
+        (false, _) => answer(value, client.program_parameter(object, name)?),
+    }
+}
+
 /// `ARB_shader_objects` has one set of calls for shaders and programs.
 fn add_handles(table: &mut Table) {
     table.glDeleteObjectARB(|c, name| match c.is_shader(name) {
         true => c.delete_shader(name),
         false => c.delete_program(name),
     });
-    table.glGetObjectParameterivARB(|c, object, name, value| match c.is_shader(object) {
-        true => answer(value, c.shader_parameter(object, name)?),
-        false => answer(value, c.program_parameter(object, name)?),
+    table.glGetObjectParameterivARB(object_parameter);
+    table.glGetObjectParameterfvARB(object_parameter);
+    table.glGetHandleARB(|c, name| {
+        one_of("a kind of object in use", name, &[PROGRAM_OBJECT_ARB])?;
+        Ok(c.get(CURRENT_PROGRAM)?.numbers()[0] as u32)
     });
     table.glGetInfoLogARB(|c, name, room, written, text| {
         text.put_string(&c.shader_log(name).or(c.program_log(name))?, room, written)

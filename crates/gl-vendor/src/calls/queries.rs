@@ -60,7 +60,7 @@ fn query_target(client: &mut Client, target: u32, name: u32, value: Out<i32>) ->
     }
 }
 
-fn only_stream(client: &mut Client, index: u32) -> Result<&mut Client> {
+pub fn only_stream(client: &mut Client, index: u32) -> Result<&mut Client> {
     match index {
         0 => Ok(client),
         _ => refuse(INVALID_VALUE, "there is one vertex stream"),

@@ -4,6 +4,7 @@ use gl_stack::Result;
 use gl_stack::gl::*;
 
 use crate::client::{Client, refuse};
+use crate::memory::In;
 use crate::table::Table;
 
 /// There is one viewport.
@@ -12,6 +13,24 @@ fn only_viewport(client: &mut Client, index: u32) -> Result<&mut Client> {
         0 => Ok(client),
         _ => refuse(INVALID_VALUE, "there is one viewport"),
     }
+}
+
+/// Whether a range of viewports is the only one. Otherwise it must be empty.
+fn includes_viewport(first: u32, number: i32) -> Result<bool> {
+    match (first, number) {
+        (0..=1, 0) => Ok(false),
+        (0, 1) => Ok(true),
+        _ => refuse(INVALID_VALUE, "there is one viewport"),
+    }
+}
+
+fn point_parameters<T: Copy + Into<f64>>(client: &mut Client, name: u32, values: In<T>) -> Result {
+    let values = values.slice(if name == POINT_DISTANCE_ATTENUATION {
+        3
+    } else {
+        1
+    })?;
+    client.point_parameter(name, values.iter().copied().collect())
 }
 
 pub fn add(table: &mut Table) {
@@ -23,6 +42,8 @@ pub fn add(table: &mut Table) {
     table.glPixelStorei(|c, name, value| c.pixel_store(name, value));
     table.glPixelStoref(|c, name, value| c.pixel_store(name, value.round() as i32));
     add_rasterization(table);
+    add_viewport_arrays(table);
+    add_multisampling(table);
     add_tests(table);
     add_output(table);
 }
@@ -66,10 +87,47 @@ fn add_rasterization(table: &mut Table) {
     });
     table.glLineWidth(|c, width| c.line_width(width));
     table.glPointSize(|c, size| c.point_size(size));
-    table.glPointParameteri(|c, name, value| c.point_parameter(name, value as u32));
-    table.glPointParameterf(|c, name, value| c.point_parameter(name, value as u32));
-    table.glPointParameteriv(|c, name, value| c.point_parameter(name, value.slice(1)?[0] as u32));
-    table.glPointParameterfv(|c, name, value| c.point_parameter(name, value.slice(1)?[0] as u32));
+    table.glPointParameteri(|c, name, value| c.point_parameter(name, value.into()));
+    table.glPointParameterf(|c, name, value| c.point_parameter(name, value.into()));
+    table.glPointParameteriv(point_parameters);
+    table.glPointParameterfv(point_parameters);
+}
+
+fn add_viewport_arrays(table: &mut Table) {
+    table.glViewportArrayv(
+        |c, first, number, areas| match includes_viewport(first, number)? {
+            true => c.viewport(areas.array()?.map(|at| at as i32)),
+            false => Ok(()),
+        },
+    );
+    table.glScissorArrayv(
+        |c, first, number, areas| match includes_viewport(first, number)? {
+            true => c.scissor(areas.array()?),
+            false => Ok(()),
+        },
+    );
+    table.glDepthRangeArrayv(|c, first, number, ranges| {
+        if includes_viewport(first, number)? {
+            let [near, far] = ranges.array()?;
+            c.depth_range(near, far);
+        }
+        Ok(())
+    });
+}
+
+fn add_multisampling(table: &mut Table) {
+    table.glSampleCoverage(|c, value, inverted| {
+        c.sample_coverage(value, inverted);
+        Ok(())
+    });
+    table.glMinSampleShading(|c, share| {
+        c.min_sample_shading(share);
+        Ok(())
+    });
+    table.glSampleMaski(|c, word, mask| c.sample_mask(word, mask));
+    table.glGetMultisamplefv(|c, name, sample, position| {
+        position.put(c.sample_position(name, sample)?)
+    });
 }
 
 fn add_tests(table: &mut Table) {
@@ -120,6 +178,16 @@ fn add_output(table: &mut Table) {
     table.glClampColor(|c, target, clamp| c.clamp_color(target, clamp));
     table.glClearColor(|c, red, green, blue, alpha| {
         c.clear_color([red, green, blue, alpha]);
+        Ok(())
+    });
+    table.glLogicOp(|c, operation| c.logic_op(operation));
+    // An integer buffer is cleared to the bits of the clear colour.
+    table.glClearColorIuiEXT(|c, r, g, b, a| {
+        c.clear_color([r, g, b, a].map(f32::from_bits));
+        Ok(())
+    });
+    table.glClearColorIiEXT(|c, r, g, b, a| {
+        c.clear_color([r, g, b, a].map(|value| f32::from_bits(value as u32)));
         Ok(())
     });
     table.glClearDepth(|c, depth| {

@@ -8,6 +8,7 @@ use super::config::Config;
 use super::dispatch::EXPORTS;
 use super::display::{self, Display};
 use super::enums::*;
+use super::surface::Pbuffer;
 use super::{Handle, Result, act, answer, attributes, call, require};
 use crate::boundary::lock;
 use crate::client::{self, Client, SharedClient};
@@ -15,7 +16,7 @@ use crate::memory::{In, Out};
 
 pub struct Context {
     /// The only other reference is that of the thread that it is current to.
-    client: SharedClient,
+    pub client: SharedClient,
     config: Option<Config>,
     request: Request,
     has_surface: bool,
@@ -28,6 +29,7 @@ struct Request {
     version: [i32; 2],
     /// `GL_CONTEXT_FLAGS`.
     flags: u32,
+    reset_strategy: u32,
 }
 
 impl Request {
@@ -37,6 +39,11 @@ impl Request {
             CONTEXT_OPENGL_DEBUG_BIT_KHR,
             CONTEXT_OPENGL_FORWARD_COMPATIBLE_BIT_KHR,
         );
+        // No access outside a buffer does harm, so every context is robust.
+        let (robust, mut reset_strategy) = (
+            CONTEXT_OPENGL_ROBUST_ACCESS_BIT_KHR,
+            gl::NO_RESET_NOTIFICATION,
+        );
         for (name, value) in attributes(list) {
             match name {
                 CONTEXT_MAJOR_VERSION => version[0] = value,
@@ -45,14 +52,18 @@ impl Request {
                 CONTEXT_FLAGS_KHR => flags = value,
                 CONTEXT_OPENGL_DEBUG => flags |= debug * i32::from(value != 0),
                 CONTEXT_OPENGL_FORWARD_COMPATIBLE => flags |= forward * i32::from(value != 0),
-                CONTEXT_OPENGL_ROBUST_ACCESS => require(value == 0, BAD_MATCH)?,
+                CONTEXT_OPENGL_ROBUST_ACCESS => flags |= robust * i32::from(value != 0),
                 CONTEXT_OPENGL_RESET_NOTIFICATION_STRATEGY => {
-                    require(value == NO_RESET_NOTIFICATION, BAD_MATCH)?;
+                    reset_strategy = match value {
+                        NO_RESET_NOTIFICATION => gl::NO_RESET_NOTIFICATION,
+                        LOSE_CONTEXT_ON_RESET => gl::LOSE_CONTEXT_ON_RESET,
+                        _ => return Err(BAD_ATTRIBUTE),
+                    };
                 }
                 _ => return Err(BAD_ATTRIBUTE),
             }
         }
-        require(flags & !(debug | forward) == 0, BAD_MATCH)?;
+        require(flags & !(debug | forward | robust) == 0, BAD_MATCH)?;
         let api = match (client_api, version, profile) {
             (OPENGL_ES_API, [2, 0] | [3, 0..=2], _) if flags & forward == 0 => Api::Es,
             (OPENGL_API, [3, 0..=1], _) if flags & forward != 0 => Api::Core,
@@ -66,17 +77,19 @@ impl Request {
             _ => return Err(BAD_MATCH),
         };
         let flags = (gl::CONTEXT_FLAG_DEBUG_BIT * u32::from(flags & debug != 0))
-            | (gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT * u32::from(flags & forward != 0));
+            | (gl::CONTEXT_FLAG_FORWARD_COMPATIBLE_BIT * u32::from(flags & forward != 0))
+            | (gl::CONTEXT_FLAG_ROBUST_ACCESS_BIT * u32::from(flags & robust != 0));
         Ok(Self {
             api,
             version,
             flags,
+            reset_strategy,
         })
     }
 }
 
 impl Display {
-    fn context(&mut self, context: Handle) -> Result<&mut Context> {
+    pub fn context(&mut self, context: Handle) -> Result<&mut Context> {
         self.contexts.get_mut(&context).ok_or(BAD_CONTEXT)
     }
 
@@ -93,7 +106,13 @@ impl Display {
             log::info!(target: "nirsim", "version {major}.{minor} is past {own_major}.{own_minor}");
             return Err(BAD_MATCH);
         }
-        let client = Client::new(context, request.flags).or(Err(BAD_ALLOC))?;
+        let mut client = Client::new(context, request.flags).or(Err(BAD_ALLOC))?;
+        client.reset_strategy = request.reset_strategy;
+        if share != 0 {
+            let partner = lock(&self.context(share)?.client);
+            require(partner.reset_strategy == request.reset_strategy, BAD_MATCH)?;
+            client.debug.share_labels_of(&partner.debug);
+        }
         let context = Context {
             client: Arc::new(Mutex::new(client)),
             config,
@@ -107,10 +126,17 @@ impl Display {
 
     fn make_current(&mut self, draw: Handle, read: Handle, context: Handle) -> Result {
         require((draw == 0) == (read == 0), BAD_MATCH)?;
+        let own_lease = client::current().map(|own| Arc::downgrade(&lock(&own).surface_lease));
         let images = |handle| {
-            let surface = (handle != 0).then(|| self.surface(handle)).transpose();
-            surface.map(|surface| surface.map(|surface| surface.images.clone()))
+            if handle == 0 {
+                return Ok(None);
+            }
+            let Pbuffer { images, lease, .. } = self.surface(handle)?;
+            let is_free = lease.strong_count() == 0
+                || own_lease.as_ref().is_some_and(|own| own.ptr_eq(lease));
+            require(is_free, BAD_ACCESS).map(|()| Some(images.clone()))
         };
+        let handles = [draw, read];
         let (draw, read) = (images(draw)?, images(read)?);
         let context = self.context(context)?;
         let is_ours = client::current().is_some_and(|own| Arc::ptr_eq(&own, &context.client));
@@ -122,13 +148,21 @@ impl Display {
         context.has_surface = draw.is_some();
         lock(&context.client).set_surfaces(draw.as_ref(), read.as_ref());
         client::replace_current(Some(context.client.clone()));
+        let lease = Arc::downgrade(&lock(&context.client).surface_lease);
+        for handle in handles {
+            self.surfaces
+                .entry(handle)
+                .and_modify(|surface| surface.lease = lease.clone());
+        }
         Ok(())
     }
 }
 
 fn release() {
     if let Some(client) = client::replace_current(None) {
-        lock(&client).set_surfaces(None, None);
+        let mut client = lock(&client);
+        client.set_surfaces(None, None);
+        client.surface_lease = Arc::default();
     }
 }
 

@@ -1,6 +1,6 @@
 //! The display and its device.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::sync::Mutex;
 
@@ -12,12 +12,15 @@ use super::surface::Pbuffer;
 use super::{Handle, Result, act, answer, call, require};
 use crate::boundary::lock;
 use crate::memory::{In, Out};
+use crate::messages;
 
 /// An initialized display.
 pub struct Display {
     pub compiler: Compiler,
     pub contexts: BTreeMap<Handle, Context>,
     pub surfaces: BTreeMap<Handle, Pbuffer>,
+    pub fences: BTreeSet<Handle>,
+    pub images: BTreeSet<Handle>,
 }
 
 static DISPLAY: Mutex<Option<Display>> = Mutex::new(None);
@@ -53,17 +56,17 @@ pub extern "C" fn for_platform(platform: i32, native: Handle, _attributes: In<is
 }
 
 fn start() -> Result<Display> {
-    let filter = env_logger::Env::new().default_filter_or("warn,driver=info");
-    // It fails only if an earlier `eglInitialize` has installed it.
-    _ = env_logger::Builder::from_env(filter).try_init();
+    messages::start_logging();
     let options = Options::from_env(|path| std::fs::read(path)).map_err(|cause| {
-        log::error!(target: "nirsim", "{cause}");
+        messages::print_always(&cause.to_string());
         NOT_INITIALIZED
     })?;
     Ok(Display {
         compiler: Compiler::new(options),
         contexts: BTreeMap::new(),
         surfaces: BTreeMap::new(),
+        fences: BTreeSet::new(),
+        images: BTreeSet::new(),
     })
 }
 
@@ -75,7 +78,7 @@ pub extern "C" fn initialize(display: Handle, major: Out<i32>, minor: Out<i32>) 
             *display = Some(start()?);
         }
         major.store(1);
-        minor.store(4);
+        minor.store(5);
         Ok(())
     })
 }
@@ -100,9 +103,9 @@ pub extern "C" fn string(display: Handle, name: i32) -> usize {
         with(display, |_| match name {
             CLIENT_APIS => Ok(c"OpenGL OpenGL_ES"),
             VENDOR => Ok(c"nirsim"),
-            VERSION => Ok(c"1.4 nirsim"),
+            VERSION => Ok(c"1.5 nirsim"),
             EXTENSIONS => Ok(c"EGL_KHR_create_context EGL_KHR_get_all_proc_addresses \
-                EGL_KHR_no_config_context EGL_KHR_surfaceless_context"),
+                EGL_KHR_gl_colorspace EGL_KHR_no_config_context EGL_KHR_surfaceless_context"),
             _ => Err(BAD_PARAMETER),
         })
         .map(address)

@@ -1,9 +1,11 @@
-//! EGL 1.4 for one display, which has one device and no windows, and libglvnd's way into it.
+//! EGL 1.5 for one display, which has one device and no windows, and libglvnd's way into it.
 
 mod config;
 mod context;
 mod dispatch;
 mod display;
+mod fence;
+mod image;
 mod surface;
 
 #[allow(dead_code, non_upper_case_globals)]
@@ -44,9 +46,11 @@ fn require(condition: bool, error: i32) -> Result {
 }
 
 /// The names and values of an attribute list.
-fn attributes(list: In<i32>) -> impl Iterator<Item = (i32, i32)> {
+fn attributes<T: Copy + PartialEq + From<i16>>(list: In<T>) -> impl Iterator<Item = (T, T)> {
     (0..).step_by(2).map_while(move |index| {
-        let name = list.get(index).filter(|&name| name != NONE)?;
+        let name = list
+            .get(index)
+            .filter(|&name| name != T::from(NONE as i16))?;
         Some((name, list.get(index + 1)?))
     })
 }
@@ -65,6 +69,13 @@ fn egl_function(name: &str) -> *const () {
         "eglBindTexImage" | "eglReleaseTexImage" => surface::bind_texture as _,
         "eglChooseConfig" => config::choose as _,
         "eglCopyBuffers" => surface::copy_to_pixmap as _,
+        "eglClientWaitSync" => fence::client_wait as _,
+        "eglCreateSync" => fence::create as _,
+        "eglDestroySync" => fence::destroy as _,
+        "eglGetSyncAttrib" => fence::query as _,
+        "eglWaitSync" => fence::wait as _,
+        "eglCreateImage" => image::create as _,
+        "eglDestroyImage" => image::destroy as _,
         "eglCreateContext" => context::create as _,
         "eglCreatePbufferFromClientBuffer" => surface::create_from_buffer as _,
         "eglCreatePbufferSurface" => surface::create as _,

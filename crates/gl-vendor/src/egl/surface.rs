@@ -1,6 +1,8 @@
 //! Pbuffers, the only kind of surface.
 
-use gl_stack::Surface;
+use std::sync::Weak;
+
+use gl_stack::{Surface, gl};
 
 use super::config::{Config, MAX_SIZE};
 use super::display::{self, Display};
@@ -10,7 +12,10 @@ use crate::memory::{In, Out};
 
 pub struct Pbuffer {
     pub images: Surface,
+    /// It is alive while a thread has this surface current.
+    pub lease: Weak<()>,
     config: Config,
+    colorspace: i32,
 }
 
 impl Display {
@@ -23,21 +28,25 @@ fn with_surface(display: Handle, surface: Handle, work: impl FnOnce(&Pbuffer) ->
     act(|| display::with(display, |display| work(display.surface(surface)?)))
 }
 
-fn requested_size(list: In<i32>) -> Result<[i32; 2]> {
-    let mut size = [0; 2];
+/// The size and the colour space that an attribute list asks for.
+fn request(list: In<i32>) -> Result<([i32; 2], i32)> {
+    let (mut size, mut colorspace) = ([0; 2], GL_COLORSPACE_LINEAR);
     for (name, value) in attributes(list) {
         match name {
             WIDTH => size[0] = value,
             HEIGHT => size[1] = value,
             TEXTURE_FORMAT | TEXTURE_TARGET => require(value == NO_TEXTURE, BAD_MATCH)?,
-            GL_COLORSPACE => require(value == GL_COLORSPACE_LINEAR, BAD_MATCH)?,
+            GL_COLORSPACE if matches!(value, GL_COLORSPACE_LINEAR | GL_COLORSPACE_SRGB) => {
+                colorspace = value
+            }
+            VG_COLORSPACE | VG_ALPHA_FORMAT => {}
             LARGEST_PBUFFER | MIPMAP_TEXTURE => {}
             _ => return Err(BAD_ATTRIBUTE),
         }
     }
     require(size[0].min(size[1]) >= 0, BAD_PARAMETER)?;
     require(size[0].max(size[1]) <= MAX_SIZE, BAD_ALLOC)?;
-    Ok(size)
+    Ok((size, colorspace))
 }
 
 pub extern "C" fn create(display: Handle, config: Handle, list: In<i32>) -> Handle {
@@ -45,9 +54,23 @@ pub extern "C" fn create(display: Handle, config: Handle, list: In<i32>) -> Hand
         display::with(display, |display| {
             let config = Config::new(config)?;
             let (color, depth) = config.formats();
-            let images = Surface::new(requested_size(list)?, color, depth).or(Err(BAD_ALLOC))?;
+            let (size, colorspace) = request(list)?;
+            let color = match (colorspace, color) {
+                (GL_COLORSPACE_SRGB, gl::RGB8) => gl::SRGB8,
+                (GL_COLORSPACE_SRGB, _) => gl::SRGB8_ALPHA8,
+                _ => color,
+            };
+            let images = Surface::new(size, color, depth).or(Err(BAD_ALLOC))?;
             let handle = display::new_handle();
-            display.surfaces.insert(handle, Pbuffer { images, config });
+            display.surfaces.insert(
+                handle,
+                Pbuffer {
+                    images,
+                    lease: Weak::new(),
+                    config,
+                    colorspace,
+                },
+            );
             Ok(handle)
         })
     })
@@ -87,7 +110,7 @@ pub extern "C" fn query(display: Handle, surface: Handle, name: i32, value: Out<
             RENDER_BUFFER => BACK_BUFFER,
             SWAP_BEHAVIOR => BUFFER_PRESERVED,
             MULTISAMPLE_RESOLVE => MULTISAMPLE_RESOLVE_DEFAULT,
-            GL_COLORSPACE => GL_COLORSPACE_LINEAR,
+            GL_COLORSPACE => surface.colorspace,
             _ => return Err(BAD_ATTRIBUTE),
         };
         answer(value, found)

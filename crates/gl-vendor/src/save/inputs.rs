@@ -3,7 +3,7 @@
 use gl_stack::gl::*;
 use gl_stack::{Context, Draw, Object, Result};
 use nir_core::{Base, Dimension, Scalar, TextureKind, Type};
-use nir_link::{AttributeSource, Block, Member, Resources};
+use nir_link::{AttributeSource, Block, Member, Resources, SystemValue};
 
 use super::Script;
 
@@ -128,7 +128,7 @@ fn texture(kind: TextureKind, unit: u32) -> String {
         }
         (Dimension::D1, false, false, Base::Float) => format!("texture rgbw 1D {unit}\n"),
         (Dimension::D3, _, _, Base::Float) => format!("texture rgbw 3D {unit}\n"),
-        _ => "# It has no texture here.\n".to_owned(),
+        _ => String::new(),
     }
 }
 
@@ -141,15 +141,10 @@ fn default_block(context: &Context, program: u32, resources: &Resources) -> Resu
             let values = context.uniform(program, location as i32)?;
             text.extend(uniform(member, element, values.numbers()));
             let name = element_name(member, element);
-            match member.ty {
-                Type::Sampler(kind) if let Some(unit) = units.next() => {
-                    text += &format!(
-                        "# The texture of {name} is a stand-in.\nuniform int {name} {unit}\n{}",
-                        texture(kind, unit)
-                    );
-                }
-                Type::Image(_) => text += &format!("# The image {name} is not saved.\n"),
-                _ => {}
+            if let Type::Sampler(kind) = member.ty
+                && let Some(unit) = units.next()
+            {
+                text += &format!("uniform int {name} {unit}\n{}", texture(kind, unit));
             }
         }
     }
@@ -194,8 +189,36 @@ fn set_words(bytes: &[u8]) -> impl Iterator<Item = (usize, u32)> {
     words.enumerate().filter(|&(_, word)| word != 0)
 }
 
-/// The commands that set a program's uniforms and buffers to what they hold now.
-pub fn resources(context: &Context, program: u32, resources: &Resources) -> Result<String> {
+/// Notes the uniforms whose values no command restores.
+fn note_lost_uniforms(context: &Context, resources: &Resources, script: &mut Script) -> Result {
+    let depth_range_is_initial = context.get(DEPTH_RANGE)?.numbers() == [0.0, 1.0];
+    for Member { name, ty, .. } in &resources.uniforms {
+        match ty {
+            Type::Sampler(_) => {
+                script.lacks(format!("the texels of {name} are replaced by a stand-in"))
+            }
+            Type::Image(_) => script.lacks(format!("the image {name} is unbound")),
+            _ if name.starts_with("gl_DepthRange") && depth_range_is_initial => {}
+            _ if name.starts_with("gl_") => {
+                script.lacks("built-in uniforms have their initial values")
+            }
+            _ => {}
+        }
+    }
+    if !resources.subroutine_uniforms.is_empty() {
+        script.lacks("subroutine uniforms have their initial values");
+    }
+    Ok(())
+}
+
+/// Adds the commands that set a program's uniforms and buffers to what they hold now.
+pub fn resources(
+    context: &Context,
+    program: u32,
+    resources: &Resources,
+    script: &mut Script,
+) -> Result {
+    note_lost_uniforms(context, resources, script)?;
     let mut text =
         default_block(context, program, resources)? + &uniform_blocks(context, program, resources)?;
     let queries = [
@@ -217,7 +240,10 @@ pub fn resources(context: &Context, program: u32, resources: &Resources) -> Resu
         )?;
         text += &format!("ssbo {declared} {}\n", size.max(4));
         if size > bytes.len() {
-            text += &format!("# Only its first {} bytes are saved.\n", bytes.len());
+            script.lacks(format!(
+                "storage buffer {declared} is cut to its first {} bytes",
+                bytes.len()
+            ));
         }
         text.extend(set_words(&bytes).map(|(index, word)| {
             format!(
@@ -241,7 +267,8 @@ pub fn resources(context: &Context, program: u32, resources: &Resources) -> Resu
                 .map(|(index, word)| format!("atomic counter {binding} {index} {word}\n")),
         );
     }
-    Ok(text)
+    script.commands += &text;
+    Ok(())
 }
 
 /// The `[vertex data]` of a draw and its number of rows, unless the program has built-in inputs.
@@ -302,17 +329,27 @@ pub fn draw(context: &Context, draw: &Draw, script: &mut Script) -> Result {
         script.commands += "enable GL_DEPTH_TEST\nclear depth 1\n";
     }
     script.commands += "clear color 0 0 0 0\nclear\n";
-    if draw.count > MAX_VERTICES || draw.instances > 1 {
-        script.commands +=
-            &format!("# At most {MAX_VERTICES} vertices of the first instance are saved.\n");
+    if draw.count > MAX_VERTICES {
+        script.lacks(format!(
+            "the draw is cut to its first {MAX_VERTICES} vertices"
+        ));
+    }
+    if draw.instances != 1 {
+        script.lacks(format!("one instance is drawn, not {}", draw.instances));
+    }
+    if draw.mode > POLYGON {
+        script.lacks("primitives with adjacency are drawn as points");
+    }
+    if number(context, TRANSFORM_FEEDBACK_ACTIVE)? != 0 {
+        script.lacks("transform feedback is not recorded");
     }
     let draw = Draw {
         count: draw.count.min(MAX_VERTICES),
         ..*draw
     };
     let Some((data, rows)) = vertex_data(context, &draw)? else {
-        script.commands +=
-            "# A rectangle stands in for the legacy arrays.\ndraw rect tex -1 -1 2 2 0 0 1 1\n";
+        script.lacks("the legacy vertex arrays are replaced by a rectangle");
+        script.commands += "draw rect tex -1 -1 2 2 0 0 1 1\n";
         return Ok(());
     };
     let first = if data.is_empty() {
@@ -321,6 +358,20 @@ pub fn draw(context: &Context, draw: &Draw, script: &mut Script) -> Result {
         0
     };
     script.commands += &format!("draw arrays {} {first} {rows}\n", mode_name(draw.mode));
+    if rows < draw.count as usize {
+        script.lacks("the draw is cut at its first primitive restart");
+    }
+    let code = context.program_code(number(context, CURRENT_PROGRAM)?)?;
+    let mut system_values = code
+        .interface()
+        .vertex
+        .iter()
+        .flat_map(|vertex| &vertex.layout.system_values);
+    if (draw.indices.is_some() || first != draw.first)
+        && system_values.any(|entry| entry.0 == SystemValue::VertexId)
+    {
+        script.lacks("the vertices are renumbered, which changes gl_VertexID");
+    }
     script.vertex_data = data;
     Ok(())
 }

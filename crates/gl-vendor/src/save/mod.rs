@@ -4,6 +4,7 @@
 
 mod inputs;
 
+use std::collections::BTreeSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use gl_stack::gl::*;
 use gl_stack::{Api, Context, Draw, Result};
 
 use crate::boundary::lock;
+use crate::messages::print_always;
 
 static FOLDER: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
     let folder = env::var_os("NIRSIM_SAVE_PROGRAMS");
@@ -36,9 +38,17 @@ struct Unused {
 /// What a file says besides its shaders.
 #[derive(Default)]
 struct Script {
+    /// Why it does not do all that the client did.
+    missing: BTreeSet<String>,
     settings: String,
     vertex_data: String,
     commands: String,
+}
+
+impl Script {
+    fn lacks(&mut self, reason: impl Into<String>) {
+        self.missing.insert(reason.into());
+    }
 }
 
 fn replace(path: &Path, text: &str) -> io::Result<()> {
@@ -57,16 +67,21 @@ impl Unused {
                 require, shaders, ..
             },
             Script {
+                missing,
                 settings,
                 vertex_data,
                 commands,
             },
         ) = (self, script);
+        let missing: String = missing
+            .iter()
+            .map(|reason| format!("INCOMPLETE {reason}\n"))
+            .collect();
         let text = format!(
-            "[require]\n{require}{settings}\n{shaders}{vertex_data}[test]\nlink success\n{commands}"
+            "[require]\n{require}{settings}{missing}\n{shaders}{vertex_data}[test]\nlink success\n{commands}"
         );
         if let Err(cause) = replace(&self.path, &text) {
-            log::error!(target: "nirsim", "cannot write {}: {cause}", self.path.display());
+            print_always(&format!("cannot write {}: {cause}", self.path.display()));
         }
     }
 }
@@ -77,7 +92,7 @@ pub fn after_link(context: &Context, program: u32) -> Result {
     };
     let sources = context.program_sources(program)?;
     if sources.is_empty() {
-        log::warn!(target: "nirsim", "program {program} has no GLSL, and is not saved");
+        print_always(&format!("program {program} has no GLSL, and is not saved"));
         return Ok(());
     }
     // At the start of a line, a bracket would open a section.
@@ -107,7 +122,9 @@ pub fn after_link(context: &Context, program: u32) -> Result {
         },
         shaders,
     };
-    new.write(&Script::default());
+    let mut script = Script::default();
+    script.lacks("no direct draw or dispatch with this program was seen");
+    new.write(&script);
     unused.retain(|program| program.code.strong_count() > 0);
     unused.push(new);
     Ok(())
@@ -124,10 +141,8 @@ fn before_use(context: &Context, launch: impl FnOnce(&mut Script) -> Result) -> 
     let unused = &mut lock(&SAVED).1;
     let is_current = |other: &Unused| other.code.as_ptr() == Arc::as_ptr(&code);
     if let Some(index) = unused.iter().position(is_current) {
-        let mut script = Script {
-            commands: inputs::resources(context, program, &code.interface().resources)?,
-            ..Script::default()
-        };
+        let mut script = Script::default();
+        inputs::resources(context, program, &code.interface().resources, &mut script)?;
         launch(&mut script)?;
         unused.swap_remove(index).write(&script);
     }

@@ -76,6 +76,10 @@ pub enum TextureOp {
     ImageAtomic(AtomicOp),
     /// The size of an image.
     ImageSize,
+    /// The number of samples of a multisample texture.
+    Samples,
+    /// The number of samples of a multisample image.
+    ImageSamples,
 }
 
 /// What an operand of a [`Texture`] instruction is for.
@@ -121,7 +125,7 @@ impl Texture {
         let filtered = matches!(op, Sample | SampleBias | SampleLod | SampleGrad | Gather(_));
         let axes = kind.axes();
         let coordinates = match op {
-            Size | Levels | ImageSize => 0,
+            Size | Levels | Samples | ImageSize | ImageSamples => 0,
             QueryLod => axes,
             _ if image && kind.dimension == Dimension::Cube => 3,
             _ => axes + u8::from(kind.array),
@@ -157,7 +161,10 @@ impl Texture {
     pub fn result(self) -> Shape {
         match self.op {
             TextureOp::ImageStore => Shape::NONE,
-            TextureOp::Levels | TextureOp::ImageAtomic(_) => Shape::WORD,
+            TextureOp::Levels
+            | TextureOp::Samples
+            | TextureOp::ImageSamples
+            | TextureOp::ImageAtomic(_) => Shape::WORD,
             TextureOp::Size | TextureOp::ImageSize => Shape::new(32, self.kind.size_components()),
             TextureOp::QueryLod => Shape::new(32, 2),
             _ => Shape::new(32, 4),

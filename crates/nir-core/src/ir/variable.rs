@@ -130,6 +130,15 @@ facts! {
         centroid: bool,
         /// `sample`.
         sample: bool,
+        /// This input is an array of the [`interpolant`](crate::interpolant)s of the input with the
+        /// same name and location.
+        interpolants: bool,
+        /// The transform feedback buffer that an output is captured in.
+        xfb_buffer: Option<u32>,
+        /// The byte offset at which it is captured.
+        xfb_offset: Option<u32>,
+        /// The declared stride of that buffer.
+        xfb_stride: Option<u32>,
         /// `invariant`: all that feeds it is exact.
         invariant: bool,
         /// `precise`: all that feeds it is exact.

@@ -19,7 +19,7 @@ const PLAIN_INTRINSICS: [(&str, Intrinsic); 8] = [
     ("memory_barrier", Intrinsic::MemoryBarrier),
 ];
 
-const PLAIN_TEXTURE_OPS: [(&str, TextureOp); 15] = [
+const PLAIN_TEXTURE_OPS: [(&str, TextureOp); 17] = [
     ("sample", TextureOp::Sample),
     ("sample_bias", TextureOp::SampleBias),
     ("sample_lod", TextureOp::SampleLod),
@@ -35,6 +35,8 @@ const PLAIN_TEXTURE_OPS: [(&str, TextureOp); 15] = [
     ("image_load", TextureOp::ImageLoad),
     ("image_store", TextureOp::ImageStore),
     ("image_size", TextureOp::ImageSize),
+    ("samples", TextureOp::Samples),
+    ("image_samples", TextureOp::ImageSamples),
 ];
 
 fn name_in<T: PartialEq>(table: &[(&'static str, T)], item: T) -> &'static str {

@@ -53,7 +53,7 @@ pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>
         "gl_MinProgramTexelOffset" => (V130.or(X::PACK_420), MIN_PROGRAM_TEXEL_OFFSET as u32),
         "ProgramTexelOffset" => (V130.or(X::PACK_420), MAX_PROGRAM_TEXEL_OFFSET as u32),
         "Viewports" => (since(410, 0), MAX_VIEWPORTS),
-        "Samples" => (since(450, 0), MAX_SAMPLES),
+        "Samples" => (since(450, 0).or(X::ES3_1_COMPATIBILITY), MAX_SAMPLES),
         "VertexAtomicCounters" | "FragmentAtomicCounters" | "CombinedAtomicCounters" => {
             (ATOMIC_COUNTERS, MAX_ATOMIC_COUNTERS)
         }

@@ -47,7 +47,9 @@ const INTEGER_FUNCTIONS: Feature = since(400, 310).or(X::GPU_SHADER5).or(X::INTE
 const PACK_BYTES: Feature = since(400, 310).or(X::GPU_SHADER5).or(X::PACKING);
 const PACK_UNORM: Feature = since(400, 300).or(X::GPU_SHADER5).or(X::PACKING);
 const PACK_SHORTS: Feature = since(420, 300).or(X::PACKING);
-const INTEGER_MIX: Feature = since(450, 310).or(X::INTEGER_MIX);
+const INTEGER_MIX: Feature = since(450, 310)
+    .or(X::INTEGER_MIX)
+    .or(X::ES3_1_COMPATIBILITY);
 const DERIVATIVES: Feature = since(110, 300).or(X::DERIVATIVES);
 const DERIVATIVE_CONTROL: Feature = since(450, 0).or(X::DERIVATIVE_CONTROL);
 const MEMORY_ATOMICS: Feature = STORAGE_BLOCKS.or(X::COMPUTE_SHADER);
@@ -191,7 +193,7 @@ functions! {
     "fwidthCoarse" => (DERIVATIVE_CONTROL, "f", "T T", Width(XCoarse, YCoarse), Fragment);
     "interpolateAtCentroid" => (SAMPLE_INTERPOLATION, "f", "T T", Action::Interpolate, Fragment);
     "interpolateAtSample" => (SAMPLE_INTERPOLATION, "f", "T T int", Action::Interpolate, Fragment);
-    "interpolateAtOffset" => (SAMPLE_INTERPOLATION, "f", "T T vec2", Action::InterpolateAtOffset, Fragment);
+    "interpolateAtOffset" => (SAMPLE_INTERPOLATION, "f", "T T vec2", Action::Interpolate, Fragment);
 
     "noise1" => (DESKTOP, "s", "float T", Action::Noise);
     "noise2" => (DESKTOP, "s", "vec2 T", Action::Noise);

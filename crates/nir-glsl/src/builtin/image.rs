@@ -8,13 +8,16 @@ use crate::language::{Feature, Language, feature, since};
 use crate::types::{FLOAT, INT, VOID};
 
 const ATOMICS: Feature = since(420, 320).or(X::IMAGE_LOAD_STORE).or(X::IMAGE_ATOMIC);
-const FLOAT_EXCHANGE: Feature = since(450, 320).or(X::IMAGE_ATOMIC);
+const FLOAT_EXCHANGE: Feature = since(450, 320)
+    .or(X::IMAGE_ATOMIC)
+    .or(X::ES3_1_COMPATIBILITY);
 
 fn find(name: &str, signed: bool) -> Option<(TextureOp, Feature)> {
     let atomic = match name.strip_prefix("image")? {
         "Load" => return Some((TextureOp::ImageLoad, feature::IMAGES)),
         "Store" => return Some((TextureOp::ImageStore, feature::IMAGES)),
         "Size" => return Some((TextureOp::ImageSize, since(430, 310).or(X::IMAGE_SIZE))),
+        "Samples" => return Some((TextureOp::ImageSamples, feature::SAMPLE_COUNTS)),
         "AtomicAdd" => AtomicOp::Add,
         "AtomicMin" if signed => AtomicOp::IMin,
         "AtomicMin" => AtomicOp::UMin,
@@ -51,7 +54,7 @@ pub(super) fn signature(name: &str, kind: TextureKind, language: &Language) -> O
         )
     };
     let mut inputs = vec![Type::Image(kind)];
-    if op != TextureOp::ImageSize {
+    if !matches!(op, TextureOp::ImageSize | TextureOp::ImageSamples) {
         inputs.push(Type::Vector(
             Scalar::I32,
             (kind.axes() + u8::from(kind.array)).min(3),
@@ -60,6 +63,7 @@ pub(super) fn signature(name: &str, kind: TextureKind, language: &Language) -> O
     }
     let result = match op {
         TextureOp::ImageSize => Type::Vector(Scalar::I32, kind.size_components()),
+        TextureOp::ImageSamples => (kind.dimension == Dimension::Multisample).then_some(INT)?,
         TextureOp::ImageStore => {
             inputs.push(texel(4));
             VOID

@@ -42,9 +42,8 @@ pub(crate) enum Action {
     FreeDerivative(Derivative),
     /// `fwidth`, likewise.
     FreeWidth,
-    /// At the centroid or a sample. Shading is once for each pixel, at its centre.
+    /// At the centroid, a sample or an offset, as its second argument says.
     Interpolate,
-    InterpolateAtOffset,
     Texture(Lookup),
     Image(TextureOp),
     /// On a variable in memory.
@@ -85,7 +84,7 @@ pub(crate) enum Offsets {
 impl Action {
     pub fn has_effects(self) -> bool {
         match self {
-            Self::Image(op) => !matches!(op, TextureOp::ImageLoad | TextureOp::ImageSize),
+            Self::Image(op) => matches!(op, TextureOp::ImageStore | TextureOp::ImageAtomic(_)),
             Self::Atomic(_) | Self::Counter(_) | Self::Barrier | Self::MemoryBarrier => true,
             _ => false,
         }

@@ -23,6 +23,7 @@ struct Name {
 fn read_name(name: &str) -> Option<Name> {
     let (op, offsets, feature) = match name {
         "textureSize" => (TextureOp::Size, Offsets::None, V130),
+        "textureSamples" => (TextureOp::Samples, Offsets::None, SAMPLE_COUNTS),
         "textureQueryLevels" => (
             TextureOp::Levels,
             Offsets::None,
@@ -155,6 +156,7 @@ fn takes(
     );
     let fits = match op {
         TextureOp::Size => true,
+        TextureOp::Samples => kind.dimension == Dimension::Multisample,
         TextureOp::Levels | TextureOp::QueryLod => has_levels(kind),
         TextureOp::Fetch => !cube && !kind.shadow,
         TextureOp::Gather(_) if kind.shadow || kind.dimension == Dimension::Rect => {
@@ -211,7 +213,7 @@ pub(super) fn signatures(
             &[has_levels(kind).then_some(INT)],
             lookup,
         ),
-        TextureOp::Levels => add(&INT, &[], lookup),
+        TextureOp::Samples | TextureOp::Levels => add(&INT, &[], lookup),
         TextureOp::QueryLod => add(&floats(2), &[Some(floats(axes))], lookup),
         TextureOp::Fetch => {
             let level = has_levels(kind) || kind.dimension == Dimension::Multisample;

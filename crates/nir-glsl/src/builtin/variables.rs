@@ -102,7 +102,12 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
         (Fragment, "PointCoord") => (Input, "vec2", None, With(ALWAYS)),
         (Fragment, "PrimitiveID") => (Input, "int", None, With(since(150, 320))),
         (Fragment, "Layer" | "ViewportIndex") => (Input, "int", None, With(since(430, 0))),
-        (Fragment, "HelperInvocation") => (Input, "bool", None, With(since(450, 310))),
+        (Fragment, "HelperInvocation") => (
+            Input,
+            "bool",
+            None,
+            With(since(450, 310).or(X::ES3_1_COMPATIBILITY)),
+        ),
         (Fragment, "SampleID") => (Input, "int", None, multisample),
         (Fragment, "SamplePosition") => (Input, "vec2", None, multisample),
         (Fragment, "SampleMask") => (Output, "int", Some(Some(1)), multisample),

@@ -183,7 +183,7 @@ impl<'a> Checker<'a> {
         members: &[Member],
     ) -> Result<Vec<Symbol>> {
         declared.allow_only(
-            Class::STORAGE | Class::LOCATION | Class::PRECISE | VARYING,
+            Class::STORAGE | Class::LOCATION | Class::PRECISE | VARYING | self.feedback_class(),
             "an input or output block",
         )?;
         ensure!(
@@ -198,6 +198,7 @@ impl<'a> Checker<'a> {
         )?;
         let dimensions: Vec<_> = types::dimensions(&block.ty).flatten().collect();
         let mut next_location = block.qualifiers.location;
+        let mut feedback = self.block_feedback(&block.qualifiers, block.at)?;
         let mut variables = Vec::new();
         for (
             index,
@@ -228,6 +229,12 @@ impl<'a> Checker<'a> {
                 ..field.qualifiers.clone()
             };
             self.check_varying(&variable, declared)?;
+            self.place_for_feedback(&mut variable.qualifiers, &field.ty, &mut feedback, name.at)?;
+            ensure!(
+                dimensions.is_empty() || variable.qualifiers.xfb_offset.is_none(),
+                name.at,
+                "`xfb_offset` in an array of blocks is not implemented"
+            );
             variable.ty = types::with_dimensions(variable.ty, types::dimensions(&block.ty));
             next_location = next_location
                 .and(location)

@@ -318,7 +318,19 @@ impl<'a> Checker<'a> {
                         at
                     })?
                 ];
-                self.pure(Operation::Binary(Binary::Multiply), operands, result, at)?
+                let product = self.pure(
+                    Operation::Binary(Binary::Multiply),
+                    operands,
+                    result.clone(),
+                    at,
+                )?;
+                let arguments = self.arguments(&[(result.clone(), Direction::In)], &[product])?;
+                self.push(
+                    Kind::Call(Callee::Builtin(action), arguments),
+                    result,
+                    at,
+                    &[product],
+                )
             }
             Action::Derivative(_) | Action::Width(..) => {
                 let id = self.push(
@@ -378,7 +390,7 @@ impl<'a> Checker<'a> {
                     "{name} needs a `buffer` or `shared` variable"
                 );
             }
-            Action::Interpolate | Action::InterpolateAtOffset => {
+            Action::Interpolate => {
                 let swizzled = matches!(self.node(operands[0]).kind, Kind::Swizzle(..))
                     && !self.language.has(since(440, 0));
                 ensure!(
@@ -392,13 +404,14 @@ impl<'a> Checker<'a> {
                     .image_qualifiers(operands[0])
                     .map(|facts| (facts.readonly, facts.writeonly))
                     .unwrap_or_default();
+                let is_query = matches!(op, TextureOp::ImageSize | TextureOp::ImageSamples);
                 ensure!(
-                    !readonly || matches!(op, TextureOp::ImageLoad | TextureOp::ImageSize),
+                    !readonly || is_query || op == TextureOp::ImageLoad,
                     at,
                     "{name} cannot write a `readonly` image"
                 );
                 ensure!(
-                    !writeonly || matches!(op, TextureOp::ImageStore | TextureOp::ImageSize),
+                    !writeonly || is_query || op == TextureOp::ImageStore,
                     at,
                     "{name} cannot read a `writeonly` image"
                 );

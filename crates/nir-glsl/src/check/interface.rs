@@ -156,10 +156,18 @@ impl Checker<'_> {
         self.check_location(variable, declared, EXPLICIT_LOCATIONS)
     }
 
+    /// The `xfb_*` qualifiers, if this stage's varyings may have them.
+    pub(super) fn feedback_class(&self) -> Class {
+        match self.language.stage {
+            Stage::Vertex => Class::FEEDBACK,
+            _ => Class::empty(),
+        }
+    }
+
     /// A vertex output or a fragment input.
     pub(super) fn check_varying(&self, variable: &Variable, declared: &Declared) -> Result<()> {
         let (language, role) = (self.language, "varyings");
-        declared.allow_only(COMMON | PLACED | VARYING, role)?;
+        declared.allow_only(COMMON | PLACED | VARYING | self.feedback_class(), role)?;
         if declared.storage == "varying" {
             declared.forbid(Class::INTERPOLATION, "a variable that is `varying`")?;
         }

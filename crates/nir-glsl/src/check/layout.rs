@@ -111,6 +111,21 @@ impl<'a> Declared<'a> {
                 Class::OFFSET,
                 feature::ATOMIC_COUNTERS.or(X::ENHANCED_LAYOUTS),
             ),
+            "xfb_buffer" => (
+                &mut facts.xfb_buffer,
+                Class::FEEDBACK,
+                feature::ENHANCED_LAYOUTS,
+            ),
+            "xfb_offset" => (
+                &mut facts.xfb_offset,
+                Class::FEEDBACK,
+                feature::ENHANCED_LAYOUTS,
+            ),
+            "xfb_stride" => (
+                &mut facts.xfb_stride,
+                Class::FEEDBACK,
+                feature::ENHANCED_LAYOUTS,
+            ),
             "align" => (&mut self.align, Class::ALIGN, feature::ENHANCED_LAYOUTS),
             "local_size_x" => (&mut self.local_size[0], Class::LOCAL_SIZE, feature::COMPUTE),
             "local_size_y" => (&mut self.local_size[1], Class::LOCAL_SIZE, feature::COMPUTE),
@@ -202,6 +217,15 @@ impl<'a> Checker<'a> {
                 let defaults = &mut self.block_defaults[usize::from(storage)];
                 defaults.packing = declared.facts.packing.unwrap_or(defaults.packing);
                 defaults.row_major = declared.row_major.unwrap_or(defaults.row_major);
+            }
+            ("out", Stage::Vertex) if declared.has(Class::FEEDBACK) => {
+                declared.allow_only(Class::STORAGE | Class::FEEDBACK, "a vertex shader's `out`")?;
+                ensure!(
+                    declared.facts.xfb_offset.is_none(),
+                    at,
+                    "`xfb_offset` needs a variable or a block"
+                );
+                self.default_feedback_buffer = self.feedback_buffer(&declared.facts, at)?;
             }
             ("in", Stage::Fragment) => {
                 declared.allow_only(

@@ -7,6 +7,7 @@ mod constant;
 mod construct;
 mod conversion;
 mod expression;
+mod feedback;
 mod function;
 mod interface;
 mod layout;
@@ -70,6 +71,8 @@ struct Checker<'a> {
     block_defaults: [BlockDefaults; 2],
     /// The next offset in each binding of atomic counters.
     counter_offsets: HashMap<u32, u32>,
+    /// The `xfb_buffer` of an output that names none.
+    default_feedback_buffer: u32,
     context: Context,
     /// See [`Checker::spend`].
     work: usize,
@@ -95,6 +98,7 @@ pub(crate) fn check(
             row_major: false,
         }; 2],
         counter_offsets: HashMap::new(),
+        default_feedback_buffer: 0,
         context: Context::default(),
         work: 0,
         errors: Vec::new(),

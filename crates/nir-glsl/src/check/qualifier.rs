@@ -36,6 +36,7 @@ bitflags::bitflags! {
         const EARLY_TESTS = 1 << 21;
         /// The keyword `layout` itself, which is allowed wherever its items are.
         const LAYOUT = 1 << 22;
+        const FEEDBACK = 1 << 23;
     }
 }
 

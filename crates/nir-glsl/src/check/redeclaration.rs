@@ -121,12 +121,13 @@ impl<'a> Checker<'a> {
             );
         }
         let (needed, classes) = match name.text {
-            _ if was_unsized => (feature::ALWAYS, VARYING),
+            _ if was_unsized => (feature::ALWAYS, VARYING | self.feedback_class()),
             "gl_FragCoord" => (since(150, 0).or(X::COORD_CONVENTIONS), Class::FRAG_COORD),
             "gl_FragDepth" => (since(420, 0).or(X::CONSERVATIVE_DEPTH), Class::DEPTH),
-            "gl_Position" | "gl_PointSize" => {
-                (since(410, 310).or(X::SEPARATE_OBJECTS), Class::INVARIANT)
-            }
+            "gl_Position" | "gl_PointSize" => (
+                since(410, 310).or(X::SEPARATE_OBJECTS),
+                Class::INVARIANT | Class::FEEDBACK,
+            ),
             "gl_Color" | "gl_SecondaryColor" if language.stage == Stage::Fragment => {
                 (since(130, 0), VARYING)
             }
@@ -165,6 +166,8 @@ impl<'a> Checker<'a> {
         facts.sample |= more.sample;
         facts.invariant |= more.invariant;
         facts.precise |= more.precise;
+        facts.xfb_buffer = more.xfb_buffer.or(facts.xfb_buffer);
+        facts.xfb_offset = more.xfb_offset.or(facts.xfb_offset);
     }
 
     /// `out gl_PerVertex { ... };` or `in gl_PerFragment { ... };`
@@ -194,6 +197,8 @@ impl<'a> Checker<'a> {
             name.at,
             "{name} is redeclared after one of its members was used"
         );
+        let outer = self.qualifiers(block.qualifiers)?.facts;
+        let mut feedback = self.block_feedback(&outer, name.at)?;
         let mut names = Vec::new();
         for member in block.members {
             let (declared, element) = (
@@ -201,7 +206,11 @@ impl<'a> Checker<'a> {
                 self.specifier(&member.ty)?,
             );
             declared.allow_only(
-                Class::STORAGE | Class::PRECISION | Class::PRECISE | VARYING,
+                Class::STORAGE
+                    | Class::PRECISION
+                    | Class::PRECISE
+                    | VARYING
+                    | self.feedback_class(),
                 "a built-in variable",
             )?;
             for declarator in member.declarators {
@@ -230,7 +239,9 @@ impl<'a> Checker<'a> {
                         Name(&earlier.ty)
                     );
                 }
-                self.amend(id, &declared.facts);
+                let mut facts = declared.facts.clone();
+                self.place_for_feedback(&mut facts, &again.ty, &mut feedback, word.at)?;
+                self.amend(id, &facts);
                 names.push(word.text.to_owned());
             }
         }

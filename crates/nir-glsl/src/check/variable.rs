@@ -149,6 +149,10 @@ impl<'a> Checker<'a> {
             name.at,
             "the constant {name} needs an initializer"
         );
+        if variable.mode == Mode::Output {
+            let (facts, ty) = (&mut variable.qualifiers, &variable.ty);
+            self.place_for_feedback(facts, ty, &mut Default::default(), name.at)?;
+        }
         if variable.global && variable.is_builtin() {
             return self.redeclare_builtin(variable, declared, name);
         }

@@ -1,7 +1,7 @@
 //! The built-in functions that do more than compute a result from their arguments' values.
 
-use nir_builtins::Annotation;
-use nir_core::{AtomicOp, Derivative, Intrinsic, Scalar, Shape, Space, TextureOp, Value};
+use nir_builtins::{Annotation, Location};
+use nir_core::{AtomicOp, Base, Derivative, Intrinsic, Scalar, Shape, Space, TextureOp, Value};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Emitter, Vector, Vectors};
@@ -25,7 +25,8 @@ impl Emitter<'_, '_> {
             .precision
             .filter(|_| !matches!(action, Action::Texture(_) | Action::Image(_)));
         for argument in arguments {
-            if argument.direction == Direction::In {
+            let is_interpolant = matches!(action, Action::Interpolate) && places.is_empty();
+            if argument.direction == Direction::In && !is_interpolant {
                 let value = self.value(argument.expression)?;
                 inputs.push((
                     &argument.ty,
@@ -52,7 +53,13 @@ impl Emitter<'_, '_> {
                 }
                 return Ok(results);
             }
-            Action::Transform => unreachable!("the checker makes a product of it"),
+            Action::Transform => {
+                // The product is `precise`, so that every shader rounds it as fixed function does.
+                let exact = self.temporary("ftransform", node.ty.clone());
+                self.b.variable_mut(exact).qualifiers.precise = true;
+                let place = self.store_variable(exact, &values);
+                return Ok(self.load(&place));
+            }
             Action::Noise => {
                 let zero = self.b.zero(Shape::new(32, node.ty.scalar_count() as u8));
                 self.whole(zero, Scalar::F32)
@@ -68,15 +75,16 @@ impl Emitter<'_, '_> {
                     .map(|kind| self.free_derivative(kind, values[0]));
                 self.width(slopes)
             }
-            Action::Interpolate => values[0],
-            Action::InterpolateAtOffset => {
-                let [x, y] = [Derivative::XFine, Derivative::YFine]
-                    .map(|derivative| self.derivative(derivative, values[0]));
-                self.compute(|machine| {
-                    let [centre, x, y, offset] = [values[0], x, y, values[1]]
-                        .map(|vector| vector.term(machine).convert(x.scalar));
-                    (centre + x * offset.at(0) + y * offset.at(1)).into()
-                })
+            Action::Interpolate => {
+                let location = match values.first() {
+                    None => Location::Centroid,
+                    Some(at) if at.scalar.base == Base::Float => {
+                        Location::Offset(at.source, at.scalar)
+                    }
+                    Some(number) => Location::Sample(number.source),
+                };
+                let value = self.interpolate(&places[0], location);
+                return Ok(self.conform(smallvec![value], &self.narrowed(&node.ty, precision)));
             }
             Action::Texture(lookup) => {
                 let texel = self.texture(lookup, node, arguments, &values);

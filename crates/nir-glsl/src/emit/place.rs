@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nir_builtins::{Formula, Machine, Term};
+use nir_builtins::{Formula, Location, Machine, Term};
 use nir_core::limits::recurse;
 use nir_core::{Mode, Scalar, Type, Value, Variable, VariableData};
 
@@ -185,6 +185,18 @@ impl Emitter<'_, '_> {
             }));
         });
         value
+    }
+
+    /// A place in a fragment input that is a float or a vector, at another location in the pixel.
+    pub(super) fn interpolate(&mut self, place: &Place, location: Location) -> Vector {
+        let whole = nir_builtins::interpolate(&mut self.b, place.deref, location);
+        Vector {
+            source: place
+                .swizzle
+                .as_ref()
+                .map_or(whole, |picked| whole.select(picked)),
+            scalar: types::scalar(&place.ty).expect("the checker has found a vector"),
+        }
     }
 
     /// Converts each vector to the scalar type that the place has.

@@ -83,6 +83,16 @@ impl Declarations {
                 variable,
                 layouts.explicit_type(variable)?,
             );
+            if let Some(buffer) = data.qualifiers.xfb_buffer {
+                let stride = |unit: &&Unit| unit.tree.settings.xfb_strides[buffer as usize];
+                let mut strides = linked.units.iter().filter_map(stride);
+                data.qualifiers.xfb_stride = strides.next();
+                ensure!(
+                    strides.all(|other| Some(other) == data.qualifiers.xfb_stride),
+                    variable.at,
+                    "another shader gives buffer {buffer} a different `xfb_stride`"
+                );
+            }
             if let Role::Selector(prototype) = variable.role {
                 let subroutines = linked.calls.subroutines((unit, prototype));
                 data.qualifiers.subroutines = subroutines

@@ -205,6 +205,14 @@ fn merge_qualifiers(
         ("binding", either(&mut own.binding, &other.binding)),
         ("offset", either(&mut own.offset, &other.offset)),
         (
+            "`xfb_buffer`",
+            either(&mut own.xfb_buffer, &other.xfb_buffer),
+        ),
+        (
+            "`xfb_offset`",
+            either(&mut own.xfb_offset, &other.xfb_offset),
+        ),
+        (
             "initializer",
             either(&mut own.initializer, &other.initializer),
         ),

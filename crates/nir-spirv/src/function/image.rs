@@ -73,6 +73,8 @@ impl Translator<'_, '_> {
             Op::ImageQuerySizeLod => (TextureOp::Size, &[Some(Role::Lod)]),
             Op::ImageQueryLod => (TextureOp::QueryLod, lookup),
             Op::ImageQueryLevels => (TextureOp::Levels, &[]),
+            Op::ImageQuerySamples if is_storage => (TextureOp::ImageSamples, &[]),
+            Op::ImageQuerySamples => (TextureOp::Samples, &[]),
             _ if !name.starts_with("ImageSample") || !name.ends_with("Lod") => {
                 bail!("this instruction is not supported")
             }

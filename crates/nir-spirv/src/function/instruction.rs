@@ -1,7 +1,9 @@
 //! The instructions inside a block.
 
-use nir_builtins::Term;
-use nir_core::{Base, Derivative, Freedoms, Intrinsic, Position, Shape, Type, Value};
+use nir_builtins::{Location, Term};
+use nir_core::{
+    Base, Derivative, Freedoms, IntoSource, Intrinsic, Mode, Position, Scalar, Shape, Type, Value,
+};
 use rspirv::spirv::{GlslStd450Op, Op};
 
 use super::Translator;
@@ -222,12 +224,10 @@ impl<'a> Translator<'a, '_> {
         };
         let mut ids: Vec<_> = instruction.ids().skip(1).collect();
         let output = match op {
-            // Shading is once for each pixel, at its centre.
-            GlslStd450Op::InterpolateAtCentroid | GlslStd450Op::InterpolateAtSample => {
-                return self.load(&self.pointer(instruction.id(2)?)?);
-            }
-            GlslStd450Op::InterpolateAtOffset => {
-                return self.interpolate_at_offset(instruction, ty);
+            GlslStd450Op::InterpolateAtCentroid
+            | GlslStd450Op::InterpolateAtSample
+            | GlslStd450Op::InterpolateAtOffset => {
+                return self.interpolate(op, instruction, ty);
             }
             GlslStd450Op::Modf | GlslStd450Op::Frexp => {
                 ids.pop().map(|id| self.pointer(id)).transpose()?
@@ -252,28 +252,38 @@ impl<'a> Translator<'a, '_> {
         Ok(result)
     }
 
-    fn interpolate_at_offset(&mut self, instruction: &Instruction, ty: &Type) -> Result<Data> {
-        let (centre, offset) = (
-            self.load(&self.pointer(instruction.id(2)?)?)?,
-            self.value(instruction.id(3)?)?,
-        );
-        let is_float =
-            |data: &Data| matches!(data.ty, Type::Vector(scalar, _) if scalar.base == Base::Float);
-        ensure!(
-            is_float(&centre) && is_float(&offset) && offset.scalars.len() == 2,
-            "the operands' types do not fit"
-        );
-        let whole = self.b.vec(&centre.scalars);
-        let slopes = [Derivative::XFine, Derivative::YFine]
-            .map(|kind| nir_core::IntoSource::into_source(self.derivative(kind, whole), &self.b));
-        self.compute(|machine| {
-            let centre = centre.term(machine)?;
-            let (offset, [x, y]) = (
-                offset.term(machine)?.convert(centre.scalar),
-                slopes.map(|slope| Term::new(machine, slope, centre.scalar)),
-            );
-            Data::from_terms(ty, &[centre + x * offset.at(0) + y * offset.at(1)])
-        })
+    fn interpolate(
+        &mut self,
+        op: GlslStd450Op,
+        instruction: &Instruction,
+        ty: &Type,
+    ) -> Result<Data> {
+        let pointer = self.pointer(instruction.id(2)?)?;
+        let deref = self.deref(&pointer)?;
+        let mode = self.b.variables()[self.b.deref_variable(deref)].mode;
+        let scalar = match pointer.ty {
+            Type::Vector(scalar, _) if scalar.base == Base::Float && mode == Mode::Input => scalar,
+            _ => bail!("only a float input can be interpolated"),
+        };
+        let location = if op == GlslStd450Op::InterpolateAtCentroid {
+            Location::Centroid
+        } else {
+            let at = self.value(instruction.id(3)?)?;
+            match (op, &at.ty) {
+                (
+                    GlslStd450Op::InterpolateAtSample,
+                    &Type::Vector(Scalar::I32 | Scalar::U32, 1),
+                ) => Location::Sample(at.scalars[0]),
+                (GlslStd450Op::InterpolateAtOffset, &Type::Vector(scalar, 2))
+                    if scalar.base == Base::Float =>
+                {
+                    Location::Offset(self.b.vec(&at.scalars).into_source(&self.b), scalar)
+                }
+                _ => bail!("the operands' types do not fit"),
+            }
+        };
+        let value = nir_builtins::interpolate(&mut self.b, deref, location);
+        self.compute(|machine| Data::from_terms(ty, &[Term::new(machine, value, scalar)]))
     }
 
     fn call(&mut self, instruction: &Instruction) -> Result<Option<Data>> {

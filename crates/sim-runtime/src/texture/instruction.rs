@@ -59,6 +59,7 @@ impl TextureInstruction {
                 TextureOp::ImageLoad
                 | TextureOp::ImageStore
                 | TextureOp::ImageAtomic(_)
+                | TextureOp::ImageSamples
                 | TextureOp::ImageSize => bindings
                     .images
                     .get(handle)
@@ -132,6 +133,7 @@ impl Lane<'_> {
                 let data = [self.word(Role::Data), self.word(Role::Expected)];
                 Some([image.atomic(op, at, sample, data)?, 0, 0, 0])
             }
+            TextureOp::ImageSamples => Some([image.samples, 0, 0, 0]),
             _ => Some(self.size(image)),
         }
     }
@@ -140,7 +142,9 @@ impl Lane<'_> {
         let Texture { op, kind, .. } = self.instruction.texture;
         let Some(unit) = unit.filter(|unit| !unit.levels.is_empty()) else {
             return match op {
-                TextureOp::Size | TextureOp::Levels | TextureOp::QueryLod => None,
+                TextureOp::Size | TextureOp::Samples | TextureOp::Levels | TextureOp::QueryLod => {
+                    None
+                }
                 TextureOp::Gather(3) => Some([one(kind.texel); 4]),
                 TextureOp::Gather(_) => None,
                 _ => Some([0, 0, 0, one(kind.texel)]),
@@ -149,6 +153,7 @@ impl Lane<'_> {
         match op {
             TextureOp::Size => Some(self.size(unit.levels.get(self.word(Role::Lod) as usize)?)),
             TextureOp::Levels => Some([unit.levels.len() as u32, 0, 0, 0]),
+            TextureOp::Samples => Some([unit.levels[0].samples, 0, 0, 0]),
             TextureOp::Fetch => self.fetch(unit),
             _ => Some(self.filter(unit)),
         }

@@ -63,6 +63,11 @@ impl<'a> TextureUnit<'a> {
         }
     }
 
+    /// Whether lookups read the texture.
+    pub fn is_complete(&self) -> bool {
+        !self.levels.is_empty()
+    }
+
     /// The last level that filters may read, counted from the base.
     pub(super) fn last_level(&self) -> usize {
         self.sampler.mip_filter.map_or(0, |_| self.levels.len() - 1)

@@ -1,0 +1,79 @@
+//! The calls that set state of features that are not implemented. Clients make them to reset GL.
+
+use gl_stack::gl::*;
+use gl_stack::{Result, State};
+
+use crate::client::{Client, bad_enum, one_of, refuse};
+use crate::table::Table;
+
+fn legacy(client: &mut Client, name: u32, value: impl Into<State>) -> Result {
+    client.check_legacy()?;
+    client.set_unused_state(name, value.into())
+}
+
+fn pixel_transfer<T: Into<State>>(client: &mut Client, name: u32, value: T) -> Result {
+    match name {
+        MAP_COLOR..=RED_BIAS | GREEN_SCALE..=DEPTH_BIAS => legacy(client, name, value),
+        _ => bad_enum("a pixel transfer parameter", name),
+    }
+}
+
+/// The mode has no effect, as the generation of coordinates cannot be enabled.
+fn generation_mode<T: Into<f64>>(
+    client: &mut Client,
+    coordinate: u32,
+    name: u32,
+    mode: T,
+) -> Result {
+    client.check_legacy()?;
+    one_of("a texture coordinate", coordinate, &[S, T, R, Q])?;
+    one_of("a parameter with one value", name, &[TEXTURE_GEN_MODE])?;
+    one_of(
+        "a mode",
+        mode.into() as u32,
+        &[
+            EYE_LINEAR,
+            OBJECT_LINEAR,
+            SPHERE_MAP,
+            NORMAL_MAP,
+            REFLECTION_MAP,
+        ],
+    )
+}
+
+pub fn add(table: &mut Table) {
+    table.glPatchParameteri(|c, name, count| {
+        one_of("a patch parameter", name, &[PATCH_VERTICES])?;
+        match count {
+            1.. => c.set_unused_state(name, count.into()),
+            _ => refuse(INVALID_VALUE, "a patch needs a vertex"),
+        }
+    });
+    table.glPatchParameterfv(|c, name, levels| match name {
+        PATCH_DEFAULT_INNER_LEVEL => c.set_unused_state(name, levels.array::<2>()?.into()),
+        PATCH_DEFAULT_OUTER_LEVEL => c.set_unused_state(name, levels.array::<4>()?.into()),
+        _ => bad_enum("a patch parameter", name),
+    });
+    table.glLineStipple(|c, repeat, pattern| {
+        legacy(c, LINE_STIPPLE_REPEAT, repeat.clamp(1, 256))?;
+        legacy(c, LINE_STIPPLE_PATTERN, u32::from(pattern))
+    });
+    table.glColorMaterial(|c, face, parameter| {
+        legacy(c, COLOR_MATERIAL_FACE, face)?;
+        legacy(c, COLOR_MATERIAL_PARAMETER, parameter)
+    });
+    table.glPixelZoom(|c, x, y| legacy(c, ZOOM_X, x).and(legacy(c, ZOOM_Y, y)));
+    table.glPixelTransferf(pixel_transfer);
+    table.glPixelTransferi(pixel_transfer);
+    table.glIndexMask(|c, mask| legacy(c, INDEX_WRITEMASK, mask as i32));
+    table.glClearIndex(|c, index| legacy(c, INDEX_CLEAR_VALUE, index));
+    table.glClearAccum(|c, r, g, b, a| legacy(c, ACCUM_CLEAR_VALUE, [r, g, b, a]));
+    table.glListBase(|c, base| legacy(c, LIST_BASE, base));
+    table.glEdgeFlag(|c, flag| legacy(c, EDGE_FLAG, flag));
+    table.glRenderMode(|c, mode| legacy(c, RENDER_MODE, mode).map(|()| 0));
+    // Stippling cannot be enabled.
+    table.glPolygonStipple(|c, _| c.check_legacy());
+    table.glTexGeni(generation_mode);
+    table.glTexGenf(generation_mode);
+    table.glTexGend(generation_mode);
+}
