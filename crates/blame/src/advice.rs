@@ -125,8 +125,7 @@ impl Declaration<'_> {
 }
 
 /// The largest set of GPUs that give the same bits; `None` if the test cannot run.
-fn agreeing(source: &Source, gpus: &[Options]) -> Option<Vec<String>> {
-    let test = Test::parse(source).ok()?;
+fn agreeing(test: Test, gpus: &[Options]) -> Option<Vec<String>> {
     let results: Vec<Results> = gpus
         .iter()
         .map(|gpu| Results::new(&test, gpu).ok())
@@ -142,8 +141,14 @@ fn agreeing(source: &Source, gpus: &[Options]) -> Option<Vec<String>> {
 }
 
 /// The change to one declaration in a test that makes the most GPUs agree, if any helps. The
-/// variables nearest after the causes are tried first, then the outputs.
-pub fn advise(source: &Source, gpus: &[Options], causes: &[Cause]) -> Option<Advice> {
+/// variables nearest after the causes are tried first, then the outputs. `rebuild` makes the test
+/// from a text of the file.
+pub fn advise(
+    source: &Source,
+    rebuild: &dyn Fn(String) -> Option<Test>,
+    gpus: &[Options],
+    causes: &[Cause],
+) -> Option<Advice> {
     let mut all = declarations(source);
     let worst = causes.first()?.line;
     let is_blamed = |line: u32| causes.iter().any(|cause| cause.line == line);
@@ -172,7 +177,7 @@ pub fn advise(source: &Source, gpus: &[Options], causes: &[Cause]) -> Option<Adv
     } else {
         &["precise"]
     };
-    let (mut best, mut most) = (None, agreeing(source, gpus)?.len());
+    let (mut best, mut most) = (None, agreeing(rebuild(source.text.clone())?, gpus)?.len());
     for own in all.iter().take(MAX_VARIABLES) {
         for &qualifier in qualifiers {
             let tried = [None]
@@ -186,7 +191,7 @@ pub fn advise(source: &Source, gpus: &[Options], causes: &[Cause]) -> Option<Adv
                         line: own.line,
                         declaration,
                         extension,
-                        agreeing: agreeing(&changed, gpus)?,
+                        agreeing: agreeing(rebuild(changed.text)?, gpus)?,
                     })
                 });
             if let Some(advice) = tried.filter(|advice| advice.agreeing.len() > most) {

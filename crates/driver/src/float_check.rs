@@ -37,10 +37,17 @@ pub struct Tally {
     pub identical: u64,
     /// Bits changed as the language allows.
     pub permitted: u64,
-    /// Bits changed, and the method cannot tell whether they may.
+    /// Bits changed and the method cannot tell whether they may, or the check was left out.
     pub inconclusive: u64,
+    /// Those of the inconclusive ones that were not executed, as the shader ran too long.
+    #[serde(skip_serializing_if = "is_zero")]
+    pub left_out: u64,
     /// The compiler is wrong.
     pub miscompile: u64,
+}
+
+fn is_zero(count: &u64) -> bool {
+    *count == 0
 }
 
 impl Tally {
@@ -174,7 +181,7 @@ impl Observer for FloatCheck {
         let length = stage.stats().instructions.max(1) * sample.waves.len() as u64;
         sample.bindings.step_budget = bindings.step_budget.min(MAX_INTERPRETED / length);
         if Run::new(&history.original, &history.context.target, &sample).is_err() {
-            checker.tally.count(Verdict::Inconclusive);
+            checker.leave_out(0);
             return Ok(());
         }
         checker.check(&sample)?;
@@ -195,6 +202,14 @@ struct Checker<'a> {
 }
 
 impl Checker<'_> {
+    /// Counts the steps after the first `done` as inconclusive, as the shader ran too long for them.
+    fn leave_out(&mut self, done: usize) {
+        let steps = self.history.changes().count() + usize::from(self.stage.is_some());
+        let count = (steps - done) as u64;
+        self.tally.inconclusive += count;
+        self.tally.left_out += count;
+    }
+
     /// Checks with random edge values in place of the floats, and for the first seed with special ones too.
     fn check_variations(&mut self, sample: &Sample, seed: u64) -> Result<(), Fault> {
         let original = &self.history.original;
@@ -219,6 +234,7 @@ impl Checker<'_> {
         (0..SPECIAL_SEEDS).try_for_each(|seed| {
             with_edge_values(original, &small, seed, |sample| {
                 let Ok(run) = Run::new(original, target, sample) else {
+                    self.leave_out(0);
                     return Ok(());
                 };
                 let agrees = |stage: &CompiledStage| {
@@ -238,9 +254,10 @@ impl Checker<'_> {
         let history = self.history;
         // A loop that never ends is for the real run to report.
         let Ok(mut run) = Run::new(&history.original, &history.context.target, sample) else {
+            self.leave_out(0);
             return Ok(());
         };
-        for (before, step) in history.changes() {
+        for (index, (before, step)) in history.changes().enumerate() {
             let (judgement, next) =
                 history.judge((before, &run), &step.shader, !step.notes.is_empty(), sample);
             self.tally.count(judgement.verdict);
@@ -248,7 +265,10 @@ impl Checker<'_> {
                 let (position, choice) = self.blame((before, &run), step, &judgement, sample);
                 return Err(self.report(step.pass.name, choice, position, &judgement, sample));
             }
-            let Some(next) = next else { return Ok(()) };
+            let Some(next) = next else {
+                self.leave_out(index + 1);
+                return Ok(());
+            };
             self.work += next.outcome.instructions * sample.waves.len() as u64
                 + sample.saved_words() as u64 / 256;
             run = next;

@@ -35,7 +35,7 @@ pub use error::Error;
 pub use float_check::{FloatCheck, Tally};
 pub use history::{History, Step};
 pub use nir_core::{Diagnostic, Location, Severity, Shader, Source, Stage};
-pub use nir_glsl::{Api, Options as GlslOptions};
+pub use nir_glsl::{Api, Includer, Options as GlslOptions};
 pub use nir_link::LinkOptions;
 pub use nir_passes::{Context, Note, PASSES, Pass};
 pub use nir_spirv::entry_points as spirv_entry_points;
@@ -50,8 +50,11 @@ pub mod names;
 #[doc(hidden)]
 pub use {
     instrument::{Instrument, Launch},
+    nir_glsl::expand as expand_glsl,
     nir_glsl::extension_names,
     nir_link::Interface,
     nir_spirv::assemble as assemble_spirv,
+    nir_spirv::debug_files as spirv_debug_files,
+    nir_spirv::specialization as spirv_specialization,
     stage::Observer,
 };

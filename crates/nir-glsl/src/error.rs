@@ -1,7 +1,7 @@
 //! A message and its position, before the source line is looked up.
 
+use nir_core::Position;
 use nir_core::limits::{MAX_NESTING, recurse};
-use nir_core::{Diagnostic, Position, Severity, Source};
 
 pub(crate) type Result<T> = std::result::Result<T, Error>;
 
@@ -26,12 +26,6 @@ impl Error {
 
     pub fn is_consequence(&self) -> bool {
         self.message.is_empty()
-    }
-
-    pub fn locate(self, source: &Source, severity: Severity) -> Diagnostic {
-        let mut located = source.error_at_line(self.at.line, self.at.column.into(), self.message);
-        located.severity = severity;
-        located
     }
 }
 

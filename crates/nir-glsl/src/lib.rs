@@ -17,6 +17,7 @@ mod check;
 mod emit;
 mod error;
 mod extension;
+mod files;
 mod language;
 mod layout;
 mod link;
@@ -27,6 +28,8 @@ mod preprocess;
 mod tree;
 mod types;
 
+use std::sync::Arc;
+
 use bumpalo::Bump;
 use nir_builtins::Annotations;
 use nir_core::limits::{MAX_SOURCE_BYTES, recurse};
@@ -34,6 +37,8 @@ use nir_core::{Diagnostic, Severity, Shader, Source, Stage};
 
 use error::Error;
 pub use extension::extension_names;
+use files::Files;
+pub use files::Includer;
 
 /// The kind of context that a shader is compiled for.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -55,6 +60,13 @@ pub struct Options {
     pub api: Api,
     /// The version of a source without `#version`, if not 110 (or 100 in OpenGL ES).
     pub default_version: Option<u16>,
+    /// Macros to define first, each with its replacement.
+    pub defines: Vec<(String, String)>,
+    /// Where `#include` finds files. Without one, the directive is an error.
+    pub includer: Option<Arc<dyn Includer>>,
+    /// Give a fragment shader that has `mainImage` and no `main` what Shadertoy would: its
+    /// uniforms, its default precision and a `main`.
+    pub shadertoy: bool,
     /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
     #[doc(hidden)]
     pub mediump_is_16_bit: bool,
@@ -63,7 +75,7 @@ pub struct Options {
 /// One source that has passed all checks, and waits to be linked.
 #[derive(Debug)]
 pub struct Unit {
-    source: Source,
+    files: Files,
     language: language::Language,
     mediump_is_16_bit: bool,
     tree: tree::Tree,
@@ -97,29 +109,41 @@ fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit
         );
         return Err(vec![Diagnostic::error(message)]);
     }
+    let (arena, mut files) = (Bump::new(), Files::new(source));
+    let preprocessed = preprocess::preprocess(stage, source, options, &mut files, &arena);
     let locate = |errors: Vec<Error>, severity| -> Vec<_> {
         errors
             .into_iter()
             .take(check::MAX_ERRORS)
-            .map(|error| error.locate(source, severity))
+            .map(|error| files.locate(error, severity))
             .collect()
     };
     let fail = |error| locate(vec![error], Severity::Error);
-    let arena = Bump::new();
-    let preprocessed = preprocess::preprocess(stage, source, options, &arena).map_err(fail)?;
+    let preprocessed = preprocessed.map_err(fail)?;
     let language = preprocessed.language;
     let declarations = parse::parse(preprocessed.tokens, language, &arena).map_err(fail)?;
     let tree = check::check(&declarations, language, preprocessed.all_invariant)
         .map_err(|errors| locate(errors, Severity::Error))?;
+    let warnings = locate(preprocessed.warnings, Severity::Warning);
     let unit = Unit {
-        source: source.clone(),
+        files,
         language,
         mediump_is_16_bit: options.mediump_is_16_bit,
         tree,
-        warnings: locate(preprocessed.warnings, Severity::Warning),
+        warnings,
     };
-    link::check_recursion(&unit).map_err(fail)?;
+    link::check_recursion(&unit).map_err(|error| vec![link::locate(&[&unit], error)])?;
     Ok(unit)
+}
+
+/// The source with its includes, macros and conditionals resolved, and without its comments.
+pub fn expand(stage: Stage, source: &Source, options: &Options) -> Result<String, Diagnostic> {
+    let (arena, mut files) = (Bump::new(), Files::new(source));
+    let expanded = recurse(|| preprocess::preprocess(stage, source, options, &mut files, &arena));
+    match expanded {
+        Ok(preprocessed) => Ok(preprocessed.text()),
+        Err(error) => Err(files.locate(error, Severity::Error)),
+    }
 }
 
 /// Joins the units of one stage into a shader.
@@ -133,10 +157,5 @@ pub fn link_stage_annotated(
     annotate: bool,
 ) -> Result<(Shader, Annotations), Vec<Diagnostic>> {
     let shader = recurse(|| link::link(units).and_then(|linked| emit::emit(&linked, annotate)));
-    shader.map_err(|error| {
-        vec![match units.get(usize::from(error.at.file)) {
-            Some(unit) if error.at.line > 0 => error.locate(&unit.source, Severity::Error),
-            _ => Diagnostic::error(error.message),
-        }]
-    })
+    shader.map_err(|error| vec![link::locate(units, error)])
 }

@@ -5,6 +5,7 @@
 //! [`Interface`]. It reads only declarations, never code.
 
 mod attributes;
+mod bindings;
 mod blocks;
 mod colors;
 mod connect;
@@ -42,6 +43,8 @@ pub struct LinkOptions {
     pub kept_outputs: Vec<String>,
     /// Its stages may be used with another program's, so the vertex stage computes every output.
     pub separable: bool,
+    /// Blocks, samplers and images that declare no binding each get a free one, and not 0.
+    pub distinct_bindings: bool,
 }
 
 /// The first rule that a program breaks.
@@ -73,6 +76,9 @@ fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interf
             Stage::Compute => interface.compute = Some(stages::place_compute(shader)?),
             other => return Err(format!("a {other} shader cannot be linked")),
         }
+    }
+    if options.distinct_bindings {
+        bindings::assign(shaders)?;
     }
     blocks::place(shaders, &mut interface.resources)?;
     uniforms::place(shaders, &mut interface.resources)?;

@@ -25,12 +25,14 @@ mod assemble;
 mod compute;
 mod error;
 mod function;
+mod inspect;
 mod module;
 mod read;
 
 use nir_core::{Diagnostic, Shader, Stage};
 
 pub use assemble::assemble;
+pub use inspect::{debug_files, specialization};
 
 /// The stage and the name of each entry point that is a vertex, fragment or compute shader.
 pub fn entry_points(bytes: &[u8]) -> Result<Vec<(Stage, String)>, Diagnostic> {

@@ -15,9 +15,11 @@ use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 use shader_test::Status;
 
-use crate::files::{self, Input};
+use crate::files::{self, Input, Kind};
+use crate::guard::Output;
 use crate::output;
-use crate::record::{Attempt, Record};
+use crate::record::{Attempt, NOTHING_CHECKED, Record};
+use crate::subject::SubjectFlags;
 
 /// A run shows its progress once it has taken this long.
 const QUIET_TIME: Duration = Duration::from_millis(700);
@@ -46,11 +48,46 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 impl Batch {
-    /// This shard's files.
-    pub fn inputs(&self, extensions: &[&str]) -> Vec<Input> {
+    /// Every file that `compile` takes, of all shards.
+    pub fn files(&self) -> Vec<Input> {
+        self.mark(files::collect(&self.paths, |_| true))
+    }
+
+    /// Every test, bare shader and pair of shaders, of all shards.
+    pub fn subjects(&self) -> Vec<Input> {
+        let files = files::collect(&self.paths, |kind| kind != Kind::Ir);
+        self.mark(files::pair(files, !self.has_folder()))
+    }
+
+    fn has_folder(&self) -> bool {
+        self.paths.iter().any(|path| path.is_dir())
+    }
+
+    fn mark(&self, mut inputs: Vec<Input>) -> Vec<Input> {
+        let are_many = inputs.len() > 1 || self.has_folder();
+        inputs
+            .iter_mut()
+            .for_each(|input| input.is_one_of_many = are_many);
+        inputs
+    }
+
+    /// This shard's part of the inputs.
+    pub fn shard(&self, all: Vec<Input>) -> Vec<Input> {
         let (index, count) = self.shard.unwrap_or((1, 1));
-        let all = files::collect(&self.paths, extensions).into_iter();
-        all.skip(index - 1).step_by(count).collect()
+        all.into_iter().skip(index - 1).step_by(count).collect()
+    }
+
+    /// What it writes, for [`guard::check`](crate::guard::check).
+    pub fn output(&self) -> Output<'_> {
+        Output::Report(&self.junit)
+    }
+
+    /// After a run over many subjects, refuses a `--uniform` or `--texture` that none of them took.
+    pub fn check_flags_used(&self, inputs: &[Input], flags: &SubjectFlags) -> anyhow::Result<()> {
+        match self.shard.is_none() && inputs.iter().any(|input| input.is_one_of_many) {
+            true => flags.check_all_used(),
+            false => Ok(()),
+        }
     }
 
     /// Prints each file's record. With `is_listing`, a good file's text stands without a headline.
@@ -59,7 +96,7 @@ impl Batch {
         inputs: &[Input],
         mut options: Options,
         is_listing: bool,
-        work: impl Fn(&Path, Options) -> Attempt + Sync,
+        work: impl Fn(&Input, Options) -> Attempt + Sync,
     ) -> anyhow::Result<ExitCode> {
         // Diffs of several shaders at once could not be told apart.
         let threads = if options.print_passes {
@@ -71,7 +108,7 @@ impl Batch {
         options.jobs = threads / workers;
         let (start, bar) = (Instant::now(), progress_bar(inputs.len()));
         let (mut suite, mut counts, mut worst) = (TestSuite::new("nirsim"), BTreeMap::new(), 0);
-        let work = |input: &Input| timed(input, || work(&input.path, options.clone()));
+        let work = |input: &Input| timed(input, || work(input, options.clone()));
         in_order(inputs, workers, work, |input, (record, time)| {
             if bar.position() > 0 && bar.is_hidden() && start.elapsed() > QUIET_TIME {
                 bar.set_draw_target(ProgressDrawTarget::stderr());
@@ -82,7 +119,7 @@ impl Batch {
             if self.junit.is_some() {
                 suite.add_test_case(test_case(&input.path, &record, time));
             }
-            bar.suspend(|| self.print(&input.path, &record, is_listing))
+            bar.suspend(|| self.print(input, &record, is_listing))
         })?;
         bar.finish_and_clear();
         if !self.json && inputs.len() != 1 {
@@ -99,10 +136,17 @@ impl Batch {
             report.set_time(start.elapsed()).add_test_suite(suite);
             output::write_file(path, report.to_string()?.as_bytes())?;
         }
+        if counts.keys().eq(&["skip"]) {
+            writeln!(
+                io::stderr(),
+                "every file was skipped, so nothing was checked"
+            )?;
+            worst = NOTHING_CHECKED;
+        }
         Ok(worst.into())
     }
 
-    fn print(&self, file: &Path, record: &Record, is_listing: bool) -> io::Result<()> {
+    fn print(&self, file: &Input, record: &Record, is_listing: bool) -> io::Result<()> {
         if self.json {
             return output::print(record.json(file));
         }

@@ -1,11 +1,12 @@
 //! One test on several GPUs.
 
 use blame::{Advice, Cause, Difference, Distance, Results};
-use driver::{Options, Source};
-use shader_test::{Outcome, Test};
+use driver::Options;
+use shader_test::Outcome;
 
 use crate::prose;
 use crate::record::Attempt;
+use crate::subject::Subject;
 
 /// GPUs that give the same bits.
 pub struct Group {
@@ -26,13 +27,13 @@ pub struct Comparison {
 }
 
 impl Comparison {
-    pub fn new(source: &Source, gpus: &[Options]) -> Attempt<Self> {
-        let test = Test::parse(source)?;
+    pub fn new(subject: &Subject, gpus: &[Options]) -> Attempt<Self> {
+        let test = &subject.trials[0].test;
         let (mut groups, mut differences) = (Vec::<Group>::new(), Vec::new());
         for (index, gpu) in gpus.iter().enumerate() {
             let (name, mut with_history) = (gpu.profile.name.clone(), gpu.clone());
             with_history.keep_history = true;
-            let results = Results::new(&test, &with_history).map_err(|outcome| match index {
+            let results = Results::new(test, &with_history).map_err(|outcome| match index {
                 0 => outcome,
                 _ => Outcome {
                     message: format!("{}\n(on {name})", outcome.message),
@@ -51,7 +52,7 @@ impl Comparison {
                 .map_or(&results, |first| &first.results)
                 .distance(&results);
             if index > 0 {
-                differences.extend(blame::differences(&test, [&gpus[0], gpu])?);
+                differences.extend(blame::differences(test, [&gpus[0], gpu])?);
             }
             groups.push(Group {
                 gpus: vec![name],
@@ -61,7 +62,8 @@ impl Comparison {
         }
         let causes =
             prose::worst_first(differences.iter().flat_map(|difference| &difference.causes));
-        let advice = blame::advise(source, gpus, &causes);
+        let rebuild = |text| Some(subject.with_text(0, text).ok()?.trials.swap_remove(0).test);
+        let advice = blame::advise(&subject.files[0], &rebuild, gpus, &causes);
         Ok(Self {
             groups,
             differences,

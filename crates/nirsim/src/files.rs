@@ -1,20 +1,71 @@
 //! Finds and reads the input.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use driver::{Shader, Source};
+use driver::{Shader, Source, Stage};
 use walkdir::WalkDir;
 
 /// No file is read past this size. Sources have a lower limit of their own.
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
-/// A file to work on, or a path with the reason why it gives none.
+/// The words that name each stage, as a file's ending or just before `.glsl` or `.spv`.
+const STAGE_WORDS: [(Stage, &[&str]); 3] = [
+    (Stage::Vertex, &["vert", "vs", "vsh", "glslv", "vertex"]),
+    (Stage::Fragment, &["frag", "fs", "fsh", "glslf", "fragment"]),
+    (Stage::Compute, &["comp", "csh", "compute"]),
+];
+
+/// What a file's name says that it holds.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Test,
+    Glsl(Option<Stage>),
+    Spirv(Option<Stage>),
+    Ir,
+}
+
+/// One thing to work on: a file, or a vertex and a fragment shader that make one program.
 pub struct Input {
+    /// The file; of a pair, the fragment shader.
     pub path: PathBuf,
+    /// The vertex shader of a pair.
+    pub vertex: Option<PathBuf>,
+    /// Why the path gives nothing to work on.
     pub problem: Option<String>,
+    /// It was found in a folder or given with others, so a flag may not be meant for it.
+    pub is_one_of_many: bool,
+}
+
+impl Input {
+    fn new(path: &Path, problem: Option<String>) -> Self {
+        Self {
+            path: path.to_owned(),
+            vertex: None,
+            problem,
+            is_one_of_many: false,
+        }
+    }
+
+    /// The input of a command that takes one file, or one pair.
+    pub fn single(paths: &[PathBuf]) -> anyhow::Result<Self> {
+        let inputs = pair(
+            paths.iter().map(|path| Self::new(path, None)).collect(),
+            true,
+        );
+        let [input] = <[Self; 1]>::try_from(inputs)
+            .ok()
+            .context("give one file, or a vertex and a fragment shader")?;
+        Ok(input)
+    }
+
+    /// Its files, in the order of the stages.
+    pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
+        self.vertex.iter().chain([&self.path])
+    }
 }
 
 pub fn extension(path: &Path) -> String {
@@ -22,15 +73,44 @@ pub fn extension(path: &Path) -> String {
     extension.to_string_lossy().to_lowercase()
 }
 
-/// The paths as given, with each folder replaced by its files of these kinds, in order of name.
-pub fn collect(paths: &[PathBuf], extensions: &[&str]) -> Vec<Input> {
+pub fn stage_named(word: &str) -> Option<Stage> {
+    let found = STAGE_WORDS.iter().find(|(_, words)| words.contains(&word));
+    found.map(|(stage, _)| *stage)
+}
+
+/// The stage that a file's name tells, and the path without that word and the ending.
+fn stage_and_stem(path: &Path) -> Option<(Stage, PathBuf)> {
+    let (stem, word) = match extension(path).as_str() {
+        "glsl" | "spv" => {
+            let name = path.file_stem()?.to_string_lossy();
+            let (stem, word) = name.rsplit_once(['.', '_', '-']).unwrap_or(("", &name));
+            (
+                path.with_file_name(format!("{stem}.{}", extension(path))),
+                word.to_lowercase(),
+            )
+        }
+        word => (path.with_extension("glsl"), word.to_owned()),
+    };
+    Some((stage_named(&word)?, stem))
+}
+
+pub fn kind(path: &Path) -> Option<Kind> {
+    let stage = stage_and_stem(path).map(|(stage, _)| stage);
+    match extension(path).as_str() {
+        "shader_test" => Some(Kind::Test),
+        "nir" | "nirb" => Some(Kind::Ir),
+        "spv" => Some(Kind::Spirv(stage)),
+        "glsl" => Some(Kind::Glsl(stage)),
+        _ => stage.map(|stage| Kind::Glsl(Some(stage))),
+    }
+}
+
+/// The paths as given, with each folder replaced by its files of the wanted kinds, in order of name.
+pub fn collect(paths: &[PathBuf], is_wanted: impl Fn(Kind) -> bool) -> Vec<Input> {
     let mut inputs = Vec::new();
     for path in paths {
         let count = inputs.len();
-        let mut add = |path: &Path, problem| {
-            let path = path.to_owned();
-            inputs.push(Input { path, problem });
-        };
+        let mut add = |path: &Path, problem| inputs.push(Input::new(path, problem));
         if !path.is_dir() {
             add(path, None);
             continue;
@@ -38,20 +118,42 @@ pub fn collect(paths: &[PathBuf], extensions: &[&str]) -> Vec<Input> {
         for entry in WalkDir::new(path).follow_links(true).sort_by_file_name() {
             match entry {
                 Ok(entry) if entry.file_type().is_dir() => {}
-                Ok(entry) if !extensions.contains(&extension(entry.path()).as_str()) => {}
+                Ok(entry) if !kind(entry.path()).is_some_and(&is_wanted) => {}
                 Ok(entry) => add(entry.path(), None),
                 Err(error) => add(error.path().unwrap_or(path), Some(error.to_string())),
             }
         }
         if inputs.len() == count {
-            let kinds = extensions.join(", .");
-            inputs.push(Input {
-                path: path.clone(),
-                problem: Some(format!("the folder holds no .{kinds} file")),
-            });
+            let problem = "the folder holds no .shader_test file and no shader";
+            inputs.push(Input::new(path, Some(problem.to_owned())));
         }
     }
     inputs
+}
+
+/// Joins each fragment shader with the vertex shader of the same stem. With `are_named`, a vertex
+/// and a fragment shader that are the only inputs are joined whatever their names.
+pub fn pair(mut inputs: Vec<Input>, are_named: bool) -> Vec<Input> {
+    let mut by_stem = HashMap::<_, [Vec<usize>; 2]>::new();
+    for (index, input) in inputs.iter().enumerate() {
+        if let Some((stage @ (Stage::Vertex | Stage::Fragment), stem)) = stage_and_stem(&input.path)
+        {
+            let stem = Some(stem).filter(|_| !are_named || inputs.len() != 2);
+            by_stem.entry(stem).or_default()[usize::from(stage == Stage::Fragment)].push(index);
+        }
+    }
+    let mut is_kept = vec![true; inputs.len()];
+    for [vertices, fragments] in by_stem.values() {
+        if let (&[vertex], [_, ..]) = (&vertices[..], &fragments[..]) {
+            is_kept[vertex] = false;
+            for &fragment in fragments {
+                inputs[fragment].vertex = Some(inputs[vertex].path.clone());
+            }
+        }
+    }
+    let all = inputs.into_iter().zip(is_kept);
+    all.filter_map(|(input, is_kept)| is_kept.then_some(input))
+        .collect()
 }
 
 /// The bytes of a file, or with the path `-` those of the standard input.
@@ -69,12 +171,26 @@ pub fn read(path: &Path) -> io::Result<Vec<u8>> {
     Ok(bytes)
 }
 
+/// The bytes of a text file.
+pub fn read_text(path: &Path) -> io::Result<Vec<u8>> {
+    let bytes = read(path)?;
+    match bytes[..] {
+        [0xff, 0xfe, ..]
+        | [0xfe, 0xff, ..]
+        | [1..=127, 0, 1..=127, 0, ..]
+        | [0, 1..=127, 0, 1..=127, ..] => Err(io::Error::other(
+            "it is encoded as UTF-16; save it as UTF-8",
+        )),
+        _ => Ok(bytes),
+    }
+}
+
 pub fn read_bytes(path: &Path) -> anyhow::Result<Vec<u8>> {
     read(path).with_context(|| format!("cannot read {}", path.display()))
 }
 
 pub fn read_source(path: &Path) -> anyhow::Result<Source> {
-    let bytes = read_bytes(path)?;
+    let bytes = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = String::from_utf8_lossy(&bytes);
     Ok(Source::new(path.to_string_lossy(), text))
 }
@@ -85,14 +201,4 @@ pub fn read_ir(path: &Path) -> anyhow::Result<Shader> {
         "nirb" => Shader::from_binary(&read_bytes(path)?)?,
         _ => Shader::parse(&read_source(path)?)?,
     })
-}
-
-/// The stage of a GLSL file with this extension.
-pub fn stage(extension: &str) -> Option<driver::Stage> {
-    match extension {
-        "vert" => Some(driver::Stage::Vertex),
-        "frag" => Some(driver::Stage::Fragment),
-        "comp" => Some(driver::Stage::Compute),
-        _ => None,
-    }
 }

@@ -1,6 +1,7 @@
 //! The flags that choose the GPU and set up the compiler. They override the environment.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use driver::{Engine, FloatCheck, Options};
@@ -56,13 +57,30 @@ pub struct CompilerFlags {
     pub step_budget: Option<u64>,
 }
 
+/// The files that profiles may be read from.
+fn profile_files(given: &[String]) -> Vec<PathBuf> {
+    let names = given.iter().cloned().chain(std::env::var("NIRSIM_GPU"));
+    names
+        .filter(|name| driver::Profile::builtin(name).is_none())
+        .map(PathBuf::from)
+        .collect()
+}
+
 impl GpuFlags {
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        profile_files(self.gpu.as_slice())
+    }
+
     pub fn options(&self) -> anyhow::Result<Options> {
         self.compiler.options(self.gpu.as_deref())
     }
 }
 
 impl GpusFlags {
+    pub fn files_read(&self) -> Vec<PathBuf> {
+        profile_files(&self.gpu)
+    }
+
     /// The options for each GPU. Files whose profiles share a name go by their paths.
     pub fn options(&self) -> anyhow::Result<Vec<Options>> {
         let builtins = driver::Profile::builtins()
@@ -95,7 +113,7 @@ impl GpusFlags {
 
 impl CompilerFlags {
     pub fn options(&self, gpu: Option<&str>) -> anyhow::Result<Options> {
-        let read = |path: &str| files::read(path.as_ref());
+        let read = |path: &str| files::read_text(path.as_ref());
         let mut options = Options::from_env(read)?;
         if let Some(gpu) = gpu {
             options.profile = Options::find_profile(gpu, read)?;

@@ -5,11 +5,13 @@ mod commands;
 mod comparison;
 mod files;
 mod flags;
+mod guard;
 mod html;
 mod output;
 mod prose;
 mod record;
 mod reduce;
+mod shader_file;
 mod subject;
 
 use std::io::{self, Write};
@@ -27,10 +29,10 @@ const CLOSED_PIPE: u8 = 141;
 #[command(
     name = "nirsim",
     version,
-    after_help = "Exit status: 0 if all is well, 1 for a failure or a difference, 2 for bad input or usage."
+    after_help = "Exit status: 0 if all is well, 1 for a failure or a difference, 2 for bad input or usage, 3 if nothing was checked."
 )]
 enum Command {
-    /// Run .shader_test files, folders of them, or a bare .frag or .comp
+    /// Run .shader_test files, bare shaders, or folders of them
     Run(run::Arguments),
     /// Compile shaders, and show their cost, IR or machine code
     Compile(compile::Arguments),

@@ -1,13 +1,16 @@
 //! What a command has to say about one file.
 
-use std::path::Path;
 use std::process::ExitCode;
 
 use serde::Serialize;
 use serde_json::{Map, Value};
 use shader_test::{Outcome, Status};
 
+use crate::files::Input;
 use crate::output;
+
+/// The exit status of a command that has skipped all its input.
+pub const NOTHING_CHECKED: u8 = 3;
 
 pub struct Record {
     pub status: Status,
@@ -40,6 +43,20 @@ impl Record {
             "  verdicts: {} identical, {} permitted, {} inconclusive, {} miscompile\n",
             tally.identical, tally.permitted, tally.inconclusive, tally.miscompile
         );
+        if tally.left_out > 0 {
+            let count = tally.left_out;
+            self.text += &format!(
+                "  {count} of the inconclusive checks were left out, as the shader ran too long for the interpreter\n"
+            );
+        }
+    }
+
+    /// Adds the inputs that were invented for a bare shader, if any were.
+    pub fn set_invented(&mut self, subject: &crate::subject::Subject) {
+        if !subject.invented.is_empty() {
+            self.set("invented", &subject.invented);
+            self.text += &subject.invented_text();
+        }
     }
 
     pub fn result(&self) -> &'static str {
@@ -52,17 +69,20 @@ impl Record {
     }
 
     /// One line of `--json`.
-    pub fn json(&self, file: &Path) -> String {
+    pub fn json(&self, input: &Input) -> String {
         #[derive(Serialize)]
         struct Line<'a> {
             file: &'a str,
+            #[serde(skip_serializing_if = "Option::is_none")]
+            vertex_file: Option<std::borrow::Cow<'a, str>>,
             result: &'a str,
             message: &'a str,
             #[serde(flatten)]
             fields: &'a Map<String, Value>,
         }
         let line = Line {
-            file: &file.to_string_lossy(),
+            file: &input.path.to_string_lossy(),
+            vertex_file: input.vertex.as_ref().map(|path| path.to_string_lossy()),
             result: self.result(),
             message: &self.message,
             fields: &self.fields,
@@ -71,8 +91,9 @@ impl Record {
     }
 
     /// The result, the file and the message, for people.
-    pub fn headline(&self, file: &Path) -> String {
-        let (result, file) = (self.result(), file.display());
+    pub fn headline(&self, input: &Input) -> String {
+        let names: Vec<_> = input.paths().map(|path| path.to_string_lossy()).collect();
+        let (result, file) = (self.result(), names.join(" + "));
         match self.status {
             _ if self.message.is_empty() => format!("{result} {file}\n"),
             Status::Skip => format!("{result} {file}: {}\n", self.message),
@@ -90,7 +111,7 @@ impl Record {
     }
 
     /// Ends a command that works on one file, and whose text says all if there is any.
-    pub fn conclude(&self, file: &Path, json: bool) -> anyhow::Result<ExitCode> {
+    pub fn conclude(&self, file: &Input, json: bool) -> anyhow::Result<ExitCode> {
         if json {
             output::print(self.json(file))?;
         } else if !self.text.is_empty() {
@@ -100,7 +121,10 @@ impl Record {
         } else if self.status != Status::Pass {
             output::print(self.headline(file))?;
         }
-        Ok(self.exit_status().into())
+        Ok(match self.status {
+            Status::Skip => NOTHING_CHECKED.into(),
+            _ => self.exit_status().into(),
+        })
     }
 }
 

@@ -22,17 +22,23 @@ mod program;
 mod require;
 mod run;
 mod sections;
+mod shader;
 mod vertex_data;
 
 use std::sync::Arc;
 
-use driver::{Program, Source, Stage};
+use driver::{Program, Source};
+
+pub use commands::noise;
+pub use shader::ShaderSource;
 
 pub use output::{Layout, Output, Role};
 
 /// A parsed file.
 pub struct Test {
     source: Source,
+    /// The script is not the user's, so no message points into it.
+    is_generated: bool,
     requirements: require::Requirements,
     shaders: Vec<ShaderSource>,
     /// Why it cannot run here, if it has a section for a stage that the GPU lacks.
@@ -44,6 +50,16 @@ pub struct Test {
 }
 
 impl Test {
+    /// A test whose shaders come from files of their own, and whose other sections are generated.
+    pub fn around(shaders: Vec<ShaderSource>, script: &str) -> Result<Self, driver::Diagnostic> {
+        let unplaced = |error: driver::Diagnostic| driver::Diagnostic::error(error.message);
+        let mut test = Self::parse(&Source::new("the generated test", script)).map_err(unplaced)?;
+        test.commands = test.commands.map_err(unplaced);
+        test.shaders.splice(..0, shaders);
+        test.is_generated = true;
+        Ok(test)
+    }
+
     /// The shaders that it links, in the order of the file.
     pub fn shaders(&self) -> &[ShaderSource] {
         &self.shaders
@@ -53,17 +69,6 @@ impl Test {
     pub fn omissions(&self) -> &[String] {
         &self.requirements.omissions
     }
-}
-
-/// The text of one shader section.
-#[derive(Clone, Debug)]
-pub struct ShaderSource {
-    /// Its stage.
-    pub stage: Stage,
-    /// Its text, whose lines count in the file.
-    pub source: Source,
-    /// For SPIR-V assembly, the number and the bits of each specialization constant.
-    specializations: Option<Vec<(u32, u64)>>,
 }
 
 /// How a test ended.

@@ -44,6 +44,26 @@ impl<'a> Line<'a> {
         self.source.error_at(offset_of(self.source, word), message)
     }
 
+    /// Refuses a line whose numbers from `first` on seem to be written with decimal commas, as in
+    /// `0,75`: it has a comma between two digits, and more than `count` numbers.
+    pub fn check_commas(&self, first: usize, count: usize) -> Result<(), Diagnostic> {
+        let is_joined = |&index: &usize| {
+            let (left, right) = (self.words[index - 1], self.words[index]);
+            let between = offset_of(self.source, left) + left.len()..offset_of(self.source, right);
+            let is_digits = |word: &str| word.bytes().all(|byte| byte.is_ascii_digit());
+            &self.source.text[between] == ","
+                && is_digits(left.trim_start_matches('-'))
+                && is_digits(right)
+        };
+        match (first + 1..self.words.len()).find(is_joined) {
+            Some(index) if self.words.len() > first + count => Err(self.error(
+                index - 1,
+                "the line has too many numbers; write a decimal point, as a comma separates two numbers",
+            )),
+            _ => Ok(()),
+        }
+    }
+
     /// Reads a word as something, or says that it expected `what`.
     pub fn read<T>(
         &self,

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use driver::{Compiler, GlslOptions, LinkOptions, Program, ShaderObject, Stage};
+use driver::{Compiler, LinkOptions, Program, ShaderObject, Stage};
 use gl_stack::Context;
 
-use crate::{Outcome, ShaderSource, Status, Test};
+use crate::{Outcome, Status, Test};
 
 /// The attributes that `draw rect` feeds, in the order of their locations.
 pub(crate) const RECT_ATTRIBUTES: [&str; 2] = ["piglit_vertex", "piglit_texcoord"];
@@ -32,6 +32,7 @@ impl Test {
             .attribute_locations
             .extend(RECT_ATTRIBUTES.map(str::to_owned).into_iter().zip(0..));
         options.kept_outputs = self.requirements.feedback.clone();
+        options.distinct_bindings = self.requirements.distinct_bindings;
         compiler.link(objects, &options).map(Arc::new)
     }
 
@@ -50,19 +51,10 @@ impl Test {
     }
 
     pub(crate) fn compile(&self, compiler: &Compiler) -> Result<Vec<ShaderObject>, driver::Error> {
-        let mut options = GlslOptions::default();
-        options.api = self.requirements.api;
-        options.default_version = self.requirements.glsl_version;
-        let compile = |shader: &ShaderSource| match &shader.specializations {
-            Some(constants) => compiler.compile_spirv(
-                shader.stage,
-                &driver::assemble_spirv(&shader.source)?,
-                "main",
-                constants,
-            ),
-            None => compiler.compile(shader.stage, &shader.source, &options),
-        };
-        self.shaders.iter().map(compile).collect()
+        self.shaders
+            .iter()
+            .map(|shader| shader.compile(compiler))
+            .collect()
     }
 
     /// One program, or with separate shader objects one for each stage, or none without shaders.

@@ -3,6 +3,7 @@
 use driver::{Api, Diagnostic, Source};
 use gl_stack::{Context, gl};
 
+use crate::commands::Command;
 use crate::line::{Line, Relation, integer, lines};
 
 enum Condition {
@@ -31,6 +32,7 @@ pub(crate) struct Requirements {
     pub feedback: Vec<String>,
     /// What a saved program has lost.
     pub omissions: Vec<String>,
+    pub distinct_bindings: bool,
 }
 
 impl Default for Requirements {
@@ -46,6 +48,7 @@ impl Default for Requirements {
             spirv: false,
             feedback: Vec::new(),
             omissions: Vec::new(),
+            distinct_bindings: false,
         }
     }
 }
@@ -141,6 +144,13 @@ impl Requirements {
             ["depthbuffer"] => self.depth_buffer = true,
             ["SSO", "ENABLED"] => self.separate_shaders = true,
             ["SPIRV", "YES" | "ONLY"] => self.spirv = true,
+            ["distinct", "bindings"] => self.distinct_bindings = true,
+            _ if Command::parse(line).is_ok() => {
+                return Err(line.error(
+                    0,
+                    "this command would never run; it belongs in the [test] section",
+                ));
+            }
             _ => {}
         }
         Ok(())

@@ -89,6 +89,9 @@ impl Test {
 
     /// An outcome whose message points at a byte of the file.
     fn located(&self, offset: usize, outcome: Outcome) -> Outcome {
+        if self.is_generated {
+            return outcome;
+        }
         let mut diagnostic = self.source.error_at(offset, outcome.message);
         if outcome.status == Status::Pass {
             diagnostic.severity = nir_core::Severity::Warning;

@@ -1,11 +1,12 @@
 //! Splits a file into its sections.
 
-use driver::{Diagnostic, Source, Stage};
+use driver::{Diagnostic, GlslOptions, Source, Stage};
 use nir_core::limits::MAX_SOURCE_BYTES;
 
 use crate::commands::Command;
 use crate::line::{float, integer, lines, offset_of};
 use crate::require::Requirements;
+use crate::shader::Spirv;
 use crate::vertex_data::VertexData;
 use crate::{ShaderSource, Test};
 
@@ -24,7 +25,7 @@ struct Section<'a> {
 }
 
 /// What comes before the first header is a comment.
-fn split(source: &Source) -> Vec<Section<'_>> {
+fn split(source: &Source) -> Result<Vec<Section<'_>>, Diagnostic> {
     let text = source.text.trim_start_matches('\u{feff}');
     let mut sections = Vec::<Section>::new();
     for (number, line) in (source.first_line..).zip(text.split_inclusive('\n')) {
@@ -38,9 +39,25 @@ fn split(source: &Source) -> Vec<Section<'_>> {
                 body: &source.text[start + line.len()..],
                 first_line: number + 1,
             });
+        } else if is_header(line.trim()) {
+            let message = "a section header must start in the first column";
+            return Err(source.error_at(offset_of(source, line.trim()), message));
         }
     }
-    sections
+    Ok(sections)
+}
+
+/// Whether a line is a section's header and nothing else.
+fn is_header(line: &str) -> bool {
+    let name = line
+        .strip_prefix('[')
+        .and_then(|rest| rest.strip_suffix(']'));
+    name.is_some_and(|name| match name.split_once(' ') {
+        Some((first, kind)) => {
+            stage_named(first).is_some() && (kind == "data" || kind.starts_with("shader"))
+        }
+        None => matches!(name, "require" | "test"),
+    })
 }
 
 fn stage_named(name: &str) -> Option<Stage> {
@@ -82,17 +99,24 @@ impl Test {
             header,
             body,
             first_line,
-        } in split(source)
+        } in split(source)?
         {
             let unknown = || source.error_at(offset_of(source, header), "unknown section");
-            let (name, _) = header[1..].split_once(']').ok_or_else(unknown)?;
-            let shader = |stage, text: &str, specializations| ShaderSource {
+            let (name, rest) = header[1..].split_once(']').ok_or_else(unknown)?;
+            if let Some(line) = lines(source, rest).find(|line| Command::parse(line).is_ok()) {
+                return Err(line.error(
+                    0,
+                    "this command would never run; it needs a line of its own",
+                ));
+            }
+            let shader = |stage, text: &str, spirv| ShaderSource {
                 stage,
                 source: Source {
                     first_line,
                     ..Source::new(&source.name, text)
                 },
-                specializations,
+                options: GlslOptions::default(),
+                spirv,
             };
             let (first, kind) = name.split_once(' ').unwrap_or((name, ""));
             match (first, kind, stage_named(first)) {
@@ -100,6 +124,12 @@ impl Test {
                     .get_or_insert_with(Requirements::default)
                     .parse(source, body)?,
                 ("test", "", _) => scripts.push(body),
+                ("vertex", "data", _) if vertex_data.is_some() => {
+                    return Err(source.error_at(
+                        offset_of(source, header),
+                        "a test has only one [vertex data] section",
+                    ));
+                }
                 ("vertex", "data", _) => vertex_data = VertexData::parse(source, body)?,
                 ("vertex", "shader passthrough", _) => {
                     shaders.push(ShaderSource {
@@ -119,7 +149,7 @@ impl Test {
                     shaders.push(shader(
                         stage,
                         &body.split_inclusive('\n').map(code).collect::<String>(),
-                        Some(Vec::new()),
+                        Some(Spirv::default()),
                     ));
                 }
                 (_, "shader specializations", Some(stage)) => {
@@ -143,15 +173,19 @@ impl Test {
             None => source.error_at(0, "the file has no [require] section"),
         })?;
         choose_language(&mut shaders, requirements.spirv);
+        for ShaderSource { options, .. } in &mut shaders {
+            (options.api, options.default_version) = (requirements.api, requirements.glsl_version);
+        }
         for (stage, values) in constants {
             let own = shaders.iter_mut().filter(|shader| shader.stage == stage);
-            own.flat_map(|shader| &mut shader.specializations)
-                .for_each(|list| list.extend(&values));
+            own.flat_map(|shader| &mut shader.spirv)
+                .for_each(|spirv| spirv.specializations.extend(&values));
         }
         let script = scripts.into_iter().flat_map(|body| lines(source, body));
         let commands = script.map(|line| Command::parse(&line)).collect();
         Ok(Self {
             source: source.clone(),
+            is_generated: false,
             requirements,
             shaders,
             unsupported,
@@ -163,7 +197,7 @@ impl Test {
 
 /// Where a stage is given both as GLSL and as SPIR-V, keeps the one that was asked for.
 fn choose_language(shaders: &mut Vec<ShaderSource>, spirv: bool) {
-    let is_wanted = |shader: &ShaderSource| shader.specializations.is_some() == spirv;
+    let is_wanted = |shader: &ShaderSource| shader.is_spirv() == spirv;
     let wanted: Vec<Stage> = shaders
         .iter()
         .filter(|shader| is_wanted(shader))

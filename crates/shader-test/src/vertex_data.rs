@@ -64,6 +64,26 @@ impl Column {
         })
     }
 
+    fn slot(&self, context: &Context, program: u32) -> Step<VertexArraySlot> {
+        let name = self.name.as_str();
+        let unit = name
+            .strip_prefix("gl_MultiTexCoord")
+            .and_then(|unit| unit.parse().ok());
+        let location = match (name, unit, name.parse::<u8>()) {
+            ("gl_Normal", ..) => return Ok(VertexArraySlot::Normal),
+            ("gl_Color", ..) => return Ok(VertexArraySlot::Color),
+            ("gl_SecondaryColor", ..) => return Ok(VertexArraySlot::SecondaryColor),
+            ("gl_FogCoord", ..) => return Ok(VertexArraySlot::FogCoord),
+            (_, Some(unit), _) => return Ok(VertexArraySlot::TexCoord(unit)),
+            ("gl_Vertex", ..) => Some(0),
+            (.., Ok(location)) => Some(location.into()),
+            _ => context.resource_location(program, gl::PROGRAM_INPUT, name)?,
+        };
+        let location =
+            location.ok_or_else(|| wrong(format!("the program has no attribute `{name}`")))?;
+        Ok(VertexArraySlot::Generic(location + self.matrix_column))
+    }
+
     fn push(&mut self, line: &Line, index: usize) -> Result<(), Diagnostic> {
         let bits = match self.format.ty {
             gl::FLOAT => line.read(index, "a number", float)?.to_bits().into(),
@@ -109,6 +129,7 @@ impl VertexData {
                     index += 1;
                 }
             }
+            line.check_commas(0, index)?;
             table.rows += 1;
         }
         Ok(Some(table))
@@ -117,14 +138,8 @@ impl VertexData {
     /// Feeds a program's attributes from the bound vertex array object.
     pub fn bind(&self, context: &mut Context, program: u32) -> Step {
         for column in &self.columns {
-            let location = match column.name.parse::<u8>() {
-                Ok(location) => Some(location.into()),
-                Err(_) => context.resource_location(program, gl::PROGRAM_INPUT, &column.name)?,
-            };
-            let location = location
-                .ok_or_else(|| wrong(format!("the program has no attribute `{}`", column.name)))?;
             let (slot, buffer) = (
-                VertexArraySlot::Generic(location + column.matrix_column),
+                column.slot(context, program)?,
                 context.generate(gl_stack::Kind::Buffer),
             );
             context.bind_buffer(gl::ARRAY_BUFFER, buffer)?;

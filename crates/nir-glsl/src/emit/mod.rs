@@ -127,7 +127,7 @@ impl<'a> Emitter<'a, '_> {
 
     /// Gives the next instructions a position, unless there are too many already.
     fn locate(&mut self, at: Position) -> Result<()> {
-        self.b.position = in_unit(self.unit, at);
+        self.b.position = in_unit(self.linked.units, self.unit, at);
         ensure!(
             self.b.inst_capacity() <= self.allowance,
             self.b.position,

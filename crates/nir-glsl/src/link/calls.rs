@@ -52,7 +52,7 @@ impl<'u> Calls<'u> {
                 let repeated = calls.defined_elsewhere((number, id)).is_some();
                 ensure!(
                     !repeated,
-                    in_unit(number, function.at),
+                    in_unit(units, number, function.at),
                     "`{}` is defined in two shaders",
                     function.name
                 );
@@ -75,7 +75,10 @@ impl<'u> Calls<'u> {
 
     fn number_subroutine(&mut self, subroutine: Definition) -> Result<()> {
         let function = self.function(subroutine);
-        let (name, at) = (&function.name, in_unit(subroutine.0, function.at));
+        let (name, at) = (
+            &function.name,
+            in_unit(self.units, subroutine.0, function.at),
+        );
         ensure!(
             self.defined[&name[..]].len() == 1,
             at,
@@ -175,8 +178,11 @@ impl<'u> Calls<'u> {
             is_dead,
         } in calls
         {
-            let (prototype, at, before) =
-                (self.function((unit, id)), in_unit(unit, at), callees.len());
+            let (prototype, at, before) = (
+                self.function((unit, id)),
+                in_unit(self.units, unit, at),
+                callees.len(),
+            );
             if prototype.is_subroutine_type {
                 callees.extend(
                     self.subroutines((unit, id))

@@ -42,7 +42,7 @@ impl Globals {
                     .entry((interface, block, &variable.name))
                     .or_insert(merged.len());
                 let variable = Variable {
-                    at: in_unit(number, variable.at),
+                    at: in_unit(units, number, variable.at),
                     ..variable.clone()
                 };
                 match merged.get_mut(index) {

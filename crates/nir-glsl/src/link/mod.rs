@@ -3,7 +3,7 @@
 mod calls;
 mod globals;
 
-use nir_core::{Position, ShaderInfo, Stage};
+use nir_core::{Diagnostic, Position, Severity, ShaderInfo, Stage};
 
 use crate::Unit;
 use crate::error::{Error, Result, bail, ensure};
@@ -20,12 +20,35 @@ pub(crate) struct Linked<'u> {
     pub reachable: Vec<Definition>,
 }
 
-/// A position in the unit with this number.
-pub(crate) fn in_unit(unit: usize, at: Position) -> Position {
+/// The files of a stage: each unit's own source, and then the includes of each unit in turn. Each
+/// is given by its unit's number and its index there.
+fn files(units: &[&Unit]) -> impl Iterator<Item = (usize, usize)> {
+    let includes = (units.iter().enumerate())
+        .flat_map(|(number, unit)| (1..unit.files.sources.len()).map(move |file| (number, file)));
+    (0..units.len()).map(|number| (number, 0)).chain(includes)
+}
+
+/// A position in the unit with this number, as one among the stage's [`files`].
+pub(crate) fn in_unit(units: &[&Unit], unit: usize, at: Position) -> Position {
+    let file = match at.file {
+        0 => unit,
+        own => files(units)
+            .take_while(|&file| file != (unit, own.into()))
+            .count(),
+    };
     Position {
-        file: unit as u16,
+        file: file as u16,
         ..at
     }
+}
+
+/// Quotes the line of an error whose position comes from [`in_unit`].
+pub(crate) fn locate(units: &[&Unit], mut error: Error) -> Diagnostic {
+    let Some((unit, file)) = files(units).nth(error.at.file.into()) else {
+        return Diagnostic::error(error.message);
+    };
+    error.at.file = file as u16;
+    units[unit].files.locate(error, Severity::Error)
 }
 
 pub(crate) fn link<'u>(units: &'u [&'u Unit]) -> Result<Linked<'u>> {
@@ -34,7 +57,7 @@ pub(crate) fn link<'u>(units: &'u [&'u Unit]) -> Result<Linked<'u>> {
         bail!(nowhere, "a stage needs a shader")
     };
     ensure!(
-        units.len() <= u16::MAX.into(),
+        files(units).count() <= u16::MAX.into(),
         nowhere,
         "a stage passes the limit of {} shaders",
         u16::MAX
@@ -104,7 +127,9 @@ fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
         Some(&unit.tree.settings.per_vertex).filter(|declared| declared.is_some() || used)
     })?;
     Ok(ShaderInfo {
-        files: units.iter().map(|unit| unit.source.name.clone()).collect(),
+        files: files(units)
+            .map(|(unit, file)| units[unit].files.sources[file].name.clone())
+            .collect(),
         version: units
             .iter()
             .map(|unit| unit.language.version.into())

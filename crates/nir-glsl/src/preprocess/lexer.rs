@@ -51,6 +51,7 @@ impl std::fmt::Display for Token<'_> {
 pub(super) struct Lexer<'a> {
     text: &'a str,
     offset: usize,
+    file: u16,
     line: u32,
     line_start: usize,
     /// The offsets at which a line continuation was cut out, the next one last.
@@ -131,12 +132,13 @@ fn splice<'a>(text: &'a str, arena: &'a Bump) -> (&'a str, Vec<usize>) {
 }
 
 impl<'a> Lexer<'a> {
-    pub fn new(text: &'a str, first_line: u32, arena: &'a Bump) -> Self {
+    pub fn new(text: &'a str, file: u16, first_line: u32, arena: &'a Bump) -> Self {
         let (text, splices) = splice(text, arena);
         let offset = text.len() - text.trim_start_matches('\u{feff}').len();
         Self {
             text,
             offset,
+            file,
             line: first_line,
             line_start: 0,
             splices,
@@ -159,7 +161,7 @@ impl<'a> Lexer<'a> {
         }
         let column = u16::try_from(self.offset - self.line_start + 1).unwrap_or(u16::MAX);
         Position {
-            file: 0,
+            file: self.file,
             line: self.line,
             column,
         }

@@ -1,8 +1,10 @@
 //! The preprocessor: text in, tokens out.
 
 mod condition;
+mod include;
 mod lexer;
 mod macros;
+mod shadertoy;
 #[cfg(test)]
 mod tests;
 mod version;
@@ -16,6 +18,7 @@ use nir_core::{Position, Source, Stage};
 
 use crate::Options;
 use crate::error::{Error, Nesting, Result, bail, ensure};
+use crate::files::{Files, Renumbering};
 use crate::language::Language;
 use condition::Evaluator;
 use lexer::Lexer;
@@ -29,6 +32,27 @@ pub(crate) struct Preprocessed<'a> {
     /// `#pragma STDGL invariant(all)`.
     pub all_invariant: bool,
     pub warnings: Vec<Error>,
+    /// The `#version`, `#extension` and `#pragma` lines, which the tokens do not show.
+    directives: String,
+}
+
+impl Preprocessed<'_> {
+    /// A source that gives the same tokens and needs no include or macro.
+    pub fn text(&self) -> String {
+        let mut text = self.directives.clone();
+        for (token, next) in self.tokens.iter().zip(&self.tokens[1..]) {
+            let (at, then) = (token.at, next.at);
+            text += token.text;
+            if (at.file, at.line) != (then.file, then.line) || next.kind == Kind::End {
+                text.push('\n');
+            } else if next.spaced
+                || usize::from(at.column) + token.text.len() != usize::from(then.column)
+            {
+                text.push(' ');
+            }
+        }
+        text
+    }
 }
 
 /// An `#if` whose `#endif` is still to come.
@@ -50,7 +74,13 @@ enum Branch {
 struct Preprocessor<'a, 'o> {
     arena: &'a Bump,
     options: &'o Options,
+    files: &'o mut Files,
     lexer: Lexer<'a>,
+    suspended: Vec<include::Suspended<'a>>,
+    /// The files that have `#pragma once`.
+    included_once: Vec<usize>,
+    included_bytes: usize,
+    directives: String,
     language: Language,
     macros: HashMap<&'a str, Rc<Macro<'a>>>,
     conditionals: Vec<Conditional>,
@@ -80,12 +110,18 @@ pub(crate) fn preprocess<'a>(
     stage: Stage,
     source: &'a Source,
     options: &Options,
+    files: &mut Files,
     arena: &'a Bump,
 ) -> Result<Preprocessed<'a>> {
     let mut preprocessor = Preprocessor {
         arena,
         options,
-        lexer: Lexer::new(&source.text, source.first_line, arena),
+        files,
+        lexer: Lexer::new(&source.text, 0, source.first_line, arena),
+        suspended: Vec::new(),
+        included_once: Vec::new(),
+        included_bytes: 0,
+        directives: String::new(),
         language: version::default_language(stage, options),
         macros: HashMap::new(),
         conditionals: Vec::new(),
@@ -106,6 +142,7 @@ pub(crate) fn preprocess<'a>(
         language,
         all_invariant,
         warnings,
+        directives,
         ..
     } = preprocessor;
     Ok(Preprocessed {
@@ -113,7 +150,16 @@ pub(crate) fn preprocess<'a>(
         language,
         all_invariant,
         warnings,
+        directives,
     })
+}
+
+/// The tokens as they were written, with each stretch of white space as one space.
+fn spelling(tokens: &[Token]) -> String {
+    let words = tokens.iter();
+    words
+        .flat_map(|token| [if token.spaced { " " } else { "" }, token.text])
+        .collect()
 }
 
 fn expect_end(rest: &[Token]) -> Result<()> {
@@ -135,21 +181,23 @@ fn macro_name<'a, 't>(
 
 impl<'a> Preprocessor<'a, '_> {
     fn run(&mut self) -> Result<()> {
+        self.define_from_options()?;
         let mut line = Vec::new();
         loop {
-            let end = self.read_line(&mut line)?;
+            let (end, depth) = (self.read_line(&mut line)?, self.suspended.len());
             match &line[..] {
                 [Token { text: "#", .. }] => {}
                 [Token { text: "#", .. }, name, operands @ ..] => self.directive(name, operands)?,
                 text if self.is_taking() => self.pending.extend_from_slice(text),
                 _ => {}
             }
-            self.started |= !line.is_empty();
-            if end.kind == Kind::End {
-                if let Some(open) = self.conditionals.last() {
-                    bail!(open.at, "this conditional has no `#endif`");
+            // An included file may hold the `#version`.
+            let has_entered_file = self.suspended.len() > depth;
+            self.started |= !line.is_empty() && !has_entered_file;
+            if end.kind == Kind::End && !has_entered_file && !self.end_file()? {
+                if self.options.shadertoy && self.language.stage == Stage::Fragment {
+                    self.complete_shadertoy()?;
                 }
-                self.flush()?;
                 self.output.push(end);
                 return Ok(());
             }
@@ -273,7 +321,20 @@ impl<'a> Preprocessor<'a, '_> {
     }
 
     fn command(&mut self, directive: &Token<'a>, operands: &[Token<'a>]) -> Result<()> {
+        let first = operands.first().map_or("", |token| token.text);
+        let has_includes = self.options.includer.is_some();
+        match (directive.text, first) {
+            ("extension", name) if has_includes && include::EXTENSIONS.contains(&name) => {
+                return Ok(());
+            }
+            ("pragma", "once") => self.included_once.push(directive.at.file.into()),
+            (name @ ("version" | "extension" | "pragma"), _) => {
+                self.directives += &format!("#{name}{}\n", spelling(operands));
+            }
+            _ => {}
+        }
         match directive.text {
+            "include" => self.include(directive.at, operands),
             "define" => {
                 let (name, rest) = macro_name(directive, operands)?;
                 self.define(name, rest)
@@ -287,27 +348,36 @@ impl<'a> Preprocessor<'a, '_> {
             "extension" => self.extension(directive.at, operands),
             "line" => self.line(directive.at, operands),
             "pragma" => self.pragma(directive.at, operands),
-            "error" => {
-                let words = operands
-                    .iter()
-                    .flat_map(|token| [if token.spaced { " " } else { "" }, token.text]);
-                bail!(directive.at, "#error{}", words.collect::<String>())
-            }
+            "error" => bail!(directive.at, "#error{}", spelling(operands)),
             other => bail!(directive.at, "there is no directive `#{other}`"),
         }
     }
 
     fn line(&mut self, at: Position, operands: &[Token<'a>]) -> Result<()> {
+        // Tools that know `#include` write a file's name in place of the number of a source string.
+        let quote = operands.iter().position(|token| token.text == "\"");
+        let quote = quote.filter(|_| self.options.includer.is_some());
+        let mut name = quote.and_then(|quote| include::file_name(&operands[quote..]));
+        let numbers = quote.filter(|_| name.is_some()).unwrap_or(operands.len());
         let mut tokens = Vec::new();
-        self.expand(operands, Context::Text, &mut tokens)?;
+        self.expand(&operands[..numbers], Context::Text, &mut tokens)?;
         let mut evaluator = Evaluator::new(&tokens, at, true);
         let number = evaluator.expression()? as i32;
         if !evaluator.is_done() {
             self.file_number = evaluator.expression()?;
+            let own = &self.files.sources[usize::from(at.file)].name;
+            name = Some(match self.file_number {
+                0 => own.clone(),
+                number => format!("{own} (source string {number})"),
+            });
         }
         // Before GLSL 3.30 the number is that of the directive's own line.
         let own_line = !self.language.es && self.language.version < 330;
         self.line_shift = i64::from(number) + i64::from(own_line) - i64::from(self.lexer.line());
+        let shift = self.line_shift;
+        self.files
+            .renumberings
+            .push(Renumbering { at, shift, name });
         evaluator.finish()
     }
 

@@ -4,7 +4,13 @@ use super::*;
 
 fn run(text: &str) -> String {
     let (arena, source) = (Bump::new(), Source::new("test", text));
-    match preprocess(Stage::Vertex, &source, &Options::default(), &arena) {
+    match preprocess(
+        Stage::Vertex,
+        &source,
+        &Options::default(),
+        &mut Files::new(&source),
+        &arena,
+    ) {
         Ok(done) => done
             .tokens
             .iter()

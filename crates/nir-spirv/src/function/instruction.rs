@@ -44,7 +44,11 @@ impl<'a> Translator<'a, '_> {
     /// An instruction without a result.
     fn effect(&mut self, instruction: &Instruction) -> Result<()> {
         let intrinsic = match instruction.op() {
-            Op::Nop | Op::NoLine | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            Op::Nop | Op::SelectionMerge | Op::LoopMerge => return Ok(()),
+            Op::NoLine => {
+                self.b.position = Position::default();
+                return Ok(());
+            }
             Op::Line => return self.locate(instruction),
             Op::Store | Op::CopyMemory => {
                 let source = instruction.id(1)?;
@@ -67,16 +71,11 @@ impl<'a> Translator<'a, '_> {
     }
 
     fn locate(&mut self, line: &Instruction) -> Result<()> {
-        let name = self.module.strings.get(&line.id(0)?).copied().unwrap_or("");
-        let files = &mut self.b.info_mut().files;
-        self.module.spend(files.len() as u32)?;
-        let file = files
-            .iter()
-            .position(|known| known == name)
-            .unwrap_or(files.len());
-        files.extend((file == files.len()).then(|| name.to_owned()));
+        let Some(&file) = self.module.files.get(&line.id(0)?) else {
+            bail!("the file must be an OpString")
+        };
         self.b.position = Position {
-            file: file as u16,
+            file,
             line: line.literal(0),
             column: line.literal(1).clamp(1, u16::MAX.into()) as u16,
         };

@@ -63,6 +63,8 @@ pub(crate) struct Module<'i> {
     pub functions: HashMap<Id, &'i [Instruction]>,
     /// The texts of `OpString` and `OpExtInstImport`.
     pub strings: HashMap<Id, &'i str>,
+    /// The index among the shader's files of each `OpString` that an `OpLine` names.
+    pub files: HashMap<Id, u16>,
     work: Cell<usize>,
 }
 
@@ -96,6 +98,10 @@ impl<'i> Module<'i> {
             .find(|(id, _)| !module.annotations.has_specialization(*id))
         {
             bail!("the module has no specialization constant {unknown}");
+        }
+        for (index, file) in (0..=u16::MAX).zip(crate::inspect::line_files(instructions)) {
+            module.files.insert(file.result(), index);
+            shader.info.files.push(file.string().to_owned());
         }
         let interface = entry.instruction.ids().skip(1).collect();
         for instruction in declarations {

@@ -2,22 +2,21 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{anyhow, ensure};
-use driver::{
-    CompiledStage, Compiler, GlslOptions, LinkOptions, Options, ShaderObject, Stage, Stats,
-};
+use driver::{CompiledStage, Compiler, LinkOptions, Options, ShaderObject, Stats};
 use serde_json::json;
 use shader_test::{Status, Test};
 
 use crate::batch::Batch;
+use crate::files::{Input, Kind};
 use crate::flags::{GpuFlags, renew_float_check};
+use crate::guard::{self, Output};
 use crate::record::{Attempt, Record};
+use crate::shader_file::{self, SourceFlags};
 use crate::{files, output};
-
-const EXTENSIONS: [&str; 7] = ["shader_test", "vert", "frag", "comp", "spv", "nir", "nirb"];
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 enum Emit {
@@ -42,41 +41,30 @@ pub struct Arguments {
     /// What to show
     #[arg(long, value_enum, default_value = "stats")]
     emit: Emit,
-    /// Show only this stage of a program
-    #[arg(long, value_name = "vertex|fragment|compute", value_parser = parse_stage)]
-    stage: Option<Stage>,
     /// Write what is shown for one input to a file; IR goes to a .nirb file in binary
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
-    /// The entry point of a SPIR-V module that has several
-    #[arg(long, value_name = "NAME")]
-    entry: Option<String>,
-    /// Give a SPIR-V specialization constant a value: an integer, a float, true or false
-    #[arg(long, value_name = "ID=VALUE", value_parser = parse_specialization)]
-    specialize: Vec<(u32, u64)>,
+    #[command(flatten)]
+    source: SourceFlags,
     #[command(flatten)]
     gpu: GpuFlags,
 }
 
-fn parse_stage(name: &str) -> Result<Stage, &'static str> {
-    let stage = Stage::ALL.iter().find(|stage| stage.to_string() == name);
-    stage.copied().ok_or("expected vertex, fragment or compute")
-}
-
-fn parse_specialization(text: &str) -> Result<(u32, u64), &'static str> {
-    let bits = |value: &str| {
-        (value.parse::<i64>().ok().map(|integer| integer as u64))
-            .or_else(|| value.parse::<bool>().ok().map(u64::from))
-            .or_else(|| Some(value.strip_suffix("lf")?.parse::<f64>().ok()?.to_bits()))
-            .or_else(|| Some(value.parse::<f32>().ok()?.to_bits().into()))
-    };
-    (text.split_once('='))
-        .and_then(|(id, value)| id.parse().ok().zip(bits(value)))
-        .ok_or("expected something like 0=12, 1=0.5, 2=0.5lf or 3=true")
-}
-
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let inputs = arguments.batch.inputs(&EXTENSIONS);
+    let (batch, all) = (&arguments.batch, arguments.batch.files());
+    let output = match arguments.emit {
+        Emit::Nir | Emit::Unoptimized => Output::Ir(&arguments.output),
+        _ => Output::Report(&arguments.output),
+    };
+    let reads = || {
+        [
+            arguments.source.files_read(&all),
+            arguments.gpu.files_read(),
+        ]
+        .concat()
+    };
+    guard::check(&[batch.output(), output], reads)?;
+    let inputs = batch.shard(all);
     ensure!(
         arguments.output.is_none() || inputs.len() == 1,
         "--output is for one input, and there are {}",
@@ -85,12 +73,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     let mut options = arguments.gpu.options()?;
     options.keep_history = matches!(arguments.emit, Emit::Unoptimized | Emit::Choices);
     let is_alone = inputs.len() == 1 && arguments.emit != Emit::Stats;
-    let work = |path: &Path, options| arguments.compile_file(path, options);
+    let work = |input: &Input, options| arguments.compile_file(input, options);
     arguments.batch.run(&inputs, options, is_alone, work)
 }
 
 impl Arguments {
-    fn compile_file(&self, path: &Path, mut options: Options) -> Attempt {
+    fn compile_file(&self, input: &Input, mut options: Options) -> Attempt {
         let check = renew_float_check(&mut options);
         let compiler = Compiler::new(options);
         let show = |stages: &[CompiledStage], warnings: &[driver::Diagnostic]| {
@@ -105,12 +93,13 @@ impl Arguments {
             }
             Ok(record)
         };
-        let object = match files::extension(path).as_str() {
-            "shader_test" => {
+        let path = &input.path;
+        let object = match files::kind(path) {
+            Some(Kind::Test) => {
                 let test = Test::parse(&files::read_source(path)?)?;
                 return show(test.link(&compiler)?.stages(), &[]);
             }
-            "nir" | "nirb" => {
+            Some(Kind::Ir) => {
                 let shader = files::read_ir(path)?;
                 let mut variables = shader.variables.values();
                 if variables.any(|variable| variable.qualifiers.placement.is_some()) {
@@ -118,13 +107,17 @@ impl Arguments {
                 }
                 ShaderObject::from_ir(shader)?
             }
-            "spv" => self.translate(&compiler, &files::read_bytes(path)?)?,
-            other => {
-                let kinds = EXTENSIONS.join(", .");
-                let stage = files::stage(other)
-                    .ok_or_else(|| anyhow!("its name should end in one of .{kinds}"))?;
-                compiler.compile(stage, &files::read_source(path)?, &GlslOptions::default())?
+            None if self.source.stage.is_none() => {
+                let kinds = ".shader_test, .vert, .frag, .comp, .glsl, .spv or .nir";
+                return Err(anyhow!(
+                    "its name should end in {kinds}; for other GLSL, give --stage"
+                )
+                .into());
             }
+            _ => shader_file::compile(
+                &mut self.source.read(input, path, &self.source.library())?,
+                &compiler,
+            )?,
         };
         let mut alone = LinkOptions::default();
         alone.separable = true;
@@ -134,25 +127,9 @@ impl Arguments {
         )
     }
 
-    fn translate(&self, compiler: &Compiler, module: &[u8]) -> Attempt<ShaderObject> {
-        let all = driver::spirv_entry_points(module)?;
-        let wanted = all.iter().filter(|(stage, name)| {
-            self.stage.is_none_or(|wanted| wanted == *stage)
-                && self.entry.as_ref().is_none_or(|wanted| wanted == name)
-        });
-        if let [(stage, name)] = wanted.collect::<Vec<_>>()[..] {
-            return Ok(compiler.compile_spirv(*stage, module, name, &self.specialize)?);
-        }
-        let names: Vec<String> =
-            (all.iter().map(|(stage, name)| format!("{name} ({stage})"))).collect();
-        Err(match names.join(", ").as_str() {
-            "" => anyhow!("the module has no vertex, fragment or compute entry point").into(),
-            names => anyhow!("choose an entry point with --entry or --stage: {names}").into(),
-        })
-    }
-
     fn show(&self, stages: &[CompiledStage], record: &mut Record) -> anyhow::Result<()> {
-        let is_wanted = |stage: &&CompiledStage| self.stage.is_none_or(|own| own == stage.stage());
+        let is_wanted =
+            |stage: &&CompiledStage| self.source.stage.is_none_or(|own| own == stage.stage());
         let stages: Vec<&CompiledStage> = stages.iter().filter(is_wanted).collect();
         ensure!(!stages.is_empty(), "it has no such shader");
         record.set("stats", total(stages.iter().map(|stage| stage.stats())));

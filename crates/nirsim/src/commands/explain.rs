@@ -4,17 +4,20 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use blame::{Selection, Verdict};
-use shader_test::{Status, Test};
+use shader_test::Status;
 
+use crate::files::Input;
 use crate::flags::GpuFlags;
+use crate::guard::{self, Output};
 use crate::record::{Attempt, Record};
-use crate::subject::SubjectFlags;
+use crate::subject::{SubjectFlags, Unset};
 use crate::{html, output, prose};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .shader_test, or a bare .frag or .comp
-    file: PathBuf,
+    /// A .shader_test, a bare shader, or a vertex and a fragment shader
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Explain this pixel, counted as gl_FragCoord does, and not the worst result
     #[arg(long, value_name = "X,Y", value_parser = parse_pixel)]
     pixel: Option<[u32; 2]>,
@@ -49,21 +52,26 @@ fn parse_word(text: &str) -> Result<[u32; 2], &'static str> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let (Ok(record) | Err(record)) = explain(arguments);
-    record.conclude(&arguments.file, arguments.json)
+    let input = Input::single(&arguments.files)?;
+    guard::check(&[Output::Report(&arguments.html)], || {
+        let own = arguments.subject.files_read(std::slice::from_ref(&input));
+        [own, arguments.gpu.files_read()].concat()
+    })?;
+    let (Ok(record) | Err(record)) = explain(arguments, &input);
+    record.conclude(&input, arguments.json)
 }
 
-fn explain(arguments: &Arguments) -> Attempt {
+fn explain(arguments: &Arguments, input: &Input) -> Attempt {
     let (options, subject) = (
         arguments.gpu.options()?,
-        arguments.subject.load(&arguments.file)?,
+        arguments.subject.load(input, Unset::Invented)?,
     );
     let selection = match (arguments.pixel, arguments.word) {
         (Some(pixel), _) => Selection::Pixel(pixel),
         (_, Some([binding, offset])) => Selection::Word { binding, offset },
         _ => Selection::Worst,
     };
-    let explanation = blame::explain(&Test::parse(&subject.test)?, &options, &selection)?;
+    let explanation = blame::explain(subject.only_test()?, &options, &selection)?;
     let causes = prose::worst_first(
         explanation
             .findings
@@ -87,13 +95,14 @@ fn explain(arguments: &Arguments) -> Attempt {
     record.set("searched", explanation.coverage[0]);
     record.set("invocations", explanation.coverage[1]);
     record.text = prose::explanation(
-        &subject.file,
+        &subject.files[0],
         gpu,
         &explanation,
         selection == Selection::Worst,
     );
+    record.set_invented(&subject);
     if let Some(path) = &arguments.html {
-        let page = html::explanation(&subject.file, gpu, &explanation, &causes);
+        let page = html::explanation(&subject.files[0], gpu, &explanation, &causes);
         output::write_file(path, page.as_bytes())?;
     }
     Ok(record)

@@ -6,7 +6,9 @@ use std::process::ExitCode;
 use driver::{Compiler, Pass};
 use shader_test::Status;
 
+use crate::files::Input;
 use crate::flags::{GpuFlags, renew_float_check};
+use crate::guard::{self, Output};
 use crate::record::{Attempt, Record};
 use crate::{files, output};
 
@@ -35,8 +37,11 @@ fn parse_pass(name: &str) -> Result<&'static Pass, &'static str> {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let input = Input::single(std::slice::from_ref(&arguments.file))?;
+    let reads = || [vec![arguments.file.clone()], arguments.gpu.files_read()].concat();
+    guard::check(&[Output::Ir(&arguments.output)], reads)?;
     let (Ok(record) | Err(record)) = optimize(arguments);
-    record.conclude(&arguments.file, arguments.json)
+    record.conclude(&input, arguments.json)
 }
 
 fn optimize(arguments: &Arguments) -> Attempt {

@@ -1,22 +1,30 @@
 //! `nirsim reduce`.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 use std::process::ExitCode;
+use std::sync::mpsc::{self, Sender};
+use std::thread;
 use std::time::{Duration, Instant};
 
+use anyhow::Context;
+use driver::Options;
 use indicatif::ProgressBar;
 use shader_test::Status;
 
+use crate::files::Input;
 use crate::flags::GpusFlags;
+use crate::guard::{self, Output};
 use crate::output;
 use crate::record::{Attempt, Record};
 use crate::reduce::{Symptom, shrink};
-use crate::subject::SubjectFlags;
+use crate::subject::{Subject, SubjectFlags, Unset};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .shader_test, or a bare .frag or .comp
-    file: PathBuf,
+    /// A .shader_test, a bare shader, or a vertex and a fragment shader
+    #[arg(required = true, value_name = "FILE")]
+    files: Vec<PathBuf>,
     /// Write the small test here, and not to the standard output
     #[arg(long, short, value_name = "FILE")]
     output: Option<PathBuf>,
@@ -32,36 +40,115 @@ pub struct Arguments {
     subject: SubjectFlags,
 }
 
-pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let (Ok(record) | Err(record)) = reduce(arguments);
-    record.conclude(&arguments.file, arguments.json)
+/// The status that a shell gives a program which Ctrl-C has stopped.
+const INTERRUPTED: u8 = 130;
+
+/// What the command hears while the search goes on in another thread.
+enum Event {
+    /// The symptom in words, and the smallest test so far.
+    Smaller(String, String),
+    Finished(Attempt<()>),
+    Interrupted,
 }
 
-fn reduce(arguments: &Arguments) -> Attempt {
-    let deadline = Instant::now() + Duration::from_secs(arguments.time_limit.into());
-    let (gpus, subject) = (
-        arguments.gpus.options()?,
-        arguments.subject.load(&arguments.file)?,
-    );
-    let symptom = Symptom::find(&subject.test, &gpus)?;
-    let bar = ProgressBar::new_spinner();
-    let small = shrink(&subject.saved, deadline, |text| {
+pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
+    let input = Input::single(&arguments.files)?;
+    guard::check(&[Output::Test(&arguments.output)], || {
+        let own = arguments.subject.files_read(std::slice::from_ref(&input));
+        [own, arguments.gpus.files_read()].concat()
+    })?;
+    let mut is_interrupted = false;
+    let (Ok(record) | Err(record)) = reduce(arguments, &input, &mut is_interrupted);
+    let status = record.conclude(&input, arguments.json)?;
+    Ok(if is_interrupted {
+        INTERRUPTED.into()
+    } else {
+        status
+    })
+}
+
+/// Finds the symptom in the first trial that has one, and shrinks that trial's test.
+fn search(
+    subject: &Subject,
+    texts: &[String],
+    gpus: &[Options],
+    events: &Sender<Event>,
+) -> Attempt<()> {
+    let find =
+        |index: usize| Symptom::find_quickly(&subject.trials[index].test, &texts[index], gpus);
+    let found = (1..texts.len()).fold(find(0), |found, index| found.or_else(|_| find(index)));
+    let (symptom, text) = found?;
+    let report =
+        |text: &str| _ = events.send(Event::Smaller(symptom.to_string(), symptom.finish(text)));
+    report(&text);
+    log::debug!("symptom found: {symptom}");
+    shrink(&text, |text| {
         let persists = symptom.persists(text);
         if persists {
-            bar.set_message(format!("{} lines", text.lines().count()));
+            report(text);
         }
         persists
     });
+    Ok(())
+}
+
+/// One run of a test may take longer than the limit, so the search is left behind when time is up.
+fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> Attempt {
+    let deadline = Instant::now() + Duration::from_secs(arguments.time_limit.into());
+    let gpus = arguments.gpus.options()?;
+    let subject = arguments.subject.load(input, Unset::Invented)?;
+    let texts = subject.trials.iter().map(|trial| subject.standalone(trial));
+    let texts = texts.collect::<Attempt<Vec<_>>>()?;
+    let before: usize = subject
+        .files
+        .iter()
+        .map(|file| file.text.lines().count())
+        .sum();
+    let (sender, events) = mpsc::channel();
+    let signals = sender.clone();
+    ctrlc::set_handler(move || _ = signals.send(Event::Interrupted))
+        .context("cannot catch Ctrl-C")?;
+    thread::spawn(move || {
+        let result = catch_unwind(AssertUnwindSafe(|| {
+            search(&subject, &texts, &gpus, &sender)
+        }));
+        let bug = |_| {
+            Err(Record::new(
+                Status::Fail,
+                "nirsim has a bug: it panicked on this file",
+            ))
+        };
+        _ = sender.send(Event::Finished(result.unwrap_or_else(bug)));
+    });
+    let (bar, mut best) = (ProgressBar::new_spinner(), None);
+    let ending = loop {
+        match events.recv_timeout(deadline.saturating_duration_since(Instant::now())) {
+            Ok(Event::Smaller(symptom, test)) => {
+                bar.set_message(format!("{} lines", test.lines().count()));
+                best = Some((symptom, test));
+            }
+            Ok(Event::Finished(Ok(()))) => break "",
+            Ok(Event::Finished(Err(record))) if best.is_none() => return Err(record),
+            Ok(Event::Finished(Err(_))) => break ", when a smaller test made nirsim panic",
+            Ok(Event::Interrupted) => {
+                *is_interrupted = true;
+                break ", when it was interrupted";
+            }
+            Err(_) => break ", when the time was up",
+        }
+    };
     bar.finish_and_clear();
-    let test = symptom.finish(&small);
-    let (before, after) = (subject.file.text.lines().count(), test.lines().count());
+    let (symptom, test) = best.ok_or_else(|| {
+        Record::new(
+            Status::Skip,
+            format_args!("no symptom had been found yet{ending}"),
+        )
+    })?;
+    let after = test.lines().count();
     let mut record = Record::new(
         Status::Pass,
-        format_args!("{symptom}; reduced from {before} lines to {after}"),
+        format_args!("{symptom}; reduced from {before} lines to {after}{ending}"),
     );
-    if Instant::now() > deadline {
-        record.message += ", when the time was up";
-    }
     record.set("test", &test);
     record.text = test;
     if let Some(path) = &arguments.output {

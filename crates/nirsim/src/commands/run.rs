@@ -2,18 +2,20 @@
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use driver::{Compiler, Options};
-use shader_test::{RunOptions, Status, Test};
+use shader_test::{RunOptions, Status};
 
 use crate::batch::Batch;
+use crate::files::Input;
 use crate::flags::{GpuFlags, renew_float_check};
+use crate::guard::{self, Output};
 use crate::output;
 use crate::record::{Attempt, Record};
-use crate::subject::SubjectFlags;
+use crate::subject::{SubjectFlags, Unset};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -35,18 +37,30 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
-    let inputs = arguments.batch.inputs(&["shader_test"]);
+    let Arguments {
+        batch,
+        gpu,
+        subject,
+        ..
+    } = arguments;
+    let all = batch.subjects();
+    let reads = || [subject.files_read(&all), gpu.files_read()].concat();
+    guard::check(&[batch.output(), Output::Report(&arguments.png)], reads)?;
+    let inputs = batch.shard(all);
     ensure!(
         arguments.png.is_none() || inputs.len() == 1,
         "--png takes the picture of one test, and there are {}",
         inputs.len()
     );
-    let work = |path: &Path, options| run_file(arguments, path, options);
-    (arguments.batch).run(&inputs, arguments.gpu.options()?, false, work)
+    let work = |input: &Input, options| run_file(arguments, input, options);
+    let status = batch.run(&inputs, gpu.options()?, false, work)?;
+    batch.check_flags_used(&inputs, subject)?;
+    Ok(status)
 }
 
-fn run_file(arguments: &Arguments, path: &Path, mut options: Options) -> Attempt {
-    let test = Test::parse(&arguments.subject.load(path)?.test)?;
+fn run_file(arguments: &Arguments, input: &Input, mut options: Options) -> Attempt {
+    let subject = arguments.subject.load(input, Unset::Zero)?;
+    let test = subject.only_test()?;
     let check = renew_float_check(&mut options);
     let wishes = RunOptions {
         picture: arguments.png.is_some(),
@@ -56,6 +70,7 @@ fn run_file(arguments: &Arguments, path: &Path, mut options: Options) -> Attempt
     };
     let report = test.run(&Compiler::new(options), &wishes);
     let mut record = Record::from(report.outcome);
+    record.set_invented(&subject);
     if let Some(check) = check {
         record.set_verdicts(check.tally());
     }

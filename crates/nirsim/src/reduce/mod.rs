@@ -7,23 +7,19 @@
 mod edits;
 mod layout;
 mod symptom;
-mod tokens;
-
-use std::time::Instant;
+pub mod tokens;
 
 use edits::{Edit, FINDERS, Finder};
 pub use symptom::Symptom;
 
 struct Shrinker<F> {
     text: String,
-    deadline: Instant,
     persists: F,
 }
 
 impl<F: FnMut(&str) -> bool> Shrinker<F> {
     fn attempt(&mut self, candidate: String) -> bool {
-        let is_better =
-            candidate != self.text && Instant::now() < self.deadline && (self.persists)(&candidate);
+        let is_better = candidate != self.text && (self.persists)(&candidate);
         if is_better {
             self.text = candidate;
         }
@@ -34,7 +30,7 @@ impl<F: FnMut(&str) -> bool> Shrinker<F> {
     /// many at once after a success, and half as many after a failure.
     fn sweep(&mut self, finder: Finder) {
         let (mut edits, mut count) = (finder(&self.text), 1);
-        while let Some(last) = edits.last().filter(|_| Instant::now() < self.deadline) {
+        while let Some(last) = edits.last() {
             let (place, batch) = (last.place, &edits[edits.len().saturating_sub(count)..]);
             let candidate = layout::without_idle_uniforms(&Edit::apply(batch, &self.text));
             if weight(&candidate) < weight(&self.text) && self.attempt(candidate) {
@@ -59,14 +55,10 @@ fn weight(text: &str) -> (usize, usize, usize) {
     )
 }
 
-/// The smallest text that was found by the deadline for which `persists` holds.
-pub fn shrink(text: &str, deadline: Instant, persists: impl FnMut(&str) -> bool) -> String {
+/// The smallest text that was found for which `persists` holds.
+pub fn shrink(text: &str, persists: impl FnMut(&str) -> bool) -> String {
     let text = text.trim_start_matches('\u{feff}').replace("\r\n", "\n");
-    let mut shrinker = Shrinker {
-        text,
-        deadline,
-        persists,
-    };
+    let mut shrinker = Shrinker { text, persists };
     shrinker.attempt(layout::tidy(&shrinker.text));
     loop {
         let before = weight(&shrinker.text);
@@ -91,16 +83,13 @@ pub fn shrink(text: &str, deadline: Instant, persists: impl FnMut(&str) -> bool)
 
 #[cfg(test)]
 mod tests {
-    use std::time::Duration;
-
     use super::*;
 
     #[test]
     fn what_is_not_needed_goes() {
         let text = "[compute shader]\n// note\nfloat g(float p) { return p; }\nvoid main() {\n\
                     if (a) { b = g(1.0 + needle(c, d) * 2.0); } else { e(); }\n}\n[test]\nclear\n";
-        let deadline = Instant::now() + Duration::from_secs(3600);
-        let small = shrink(text, deadline, |text| {
+        let small = shrink(text, |text| {
             text.contains("main() {") && text.contains("needle(c")
         });
         assert_eq!(

@@ -13,6 +13,9 @@ use crate::record::{Attempt, Record};
 /// test itself gets by with.
 const STEP_BUDGETS: [u64; 2] = [1 << 10, 1 << 16];
 
+/// A window with a longer side than this makes the search for a symptom slow.
+const LARGE_WINDOW: u32 = 256;
+
 pub struct Symptom {
     kind: Kind,
     /// The GPU that it shows on, or the two that disagree.
@@ -71,10 +74,22 @@ fn causes(test: &Test, gpus: &[Options]) -> Option<Vec<Cause>> {
 }
 
 impl Symptom {
+    /// The symptom of a test, and a text that shows it. A large window is first tried smaller.
+    pub fn find_quickly(test: &Test, text: &str, gpus: &[Options]) -> Attempt<(Self, String)> {
+        let is_large = super::layout::with_smaller_window(text, LARGE_WINDOW).is_some();
+        let small = super::layout::with_smaller_window(text, 64).filter(|_| is_large);
+        let found = small.and_then(|small| {
+            let symptom =
+                Self::find(&Test::parse(&Source::new("candidate", &*small)).ok()?, gpus).ok()?;
+            // A probe may fail in a smaller window for no other reason.
+            (!matches!(symptom.kind, Kind::Optimized)).then_some((symptom, small))
+        });
+        found.map_or_else(|| Ok((Self::find(test, gpus)?, text.to_owned())), Ok)
+    }
+
     /// The gravest that a test shows on these GPUs.
-    pub fn find(source: &Source, gpus: &[Options]) -> Attempt<Self> {
-        let test = Test::parse(source)?;
-        let outcome = run(&test, &gpus[0]);
+    fn find(test: &Test, gpus: &[Options]) -> Attempt<Self> {
+        let outcome = run(test, &gpus[0]);
         if matches!(outcome.status, Status::Error | Status::Skip) {
             return Err(outcome.into());
         }
@@ -84,13 +99,13 @@ impl Symptom {
         };
         let faults = gpus
             .iter()
-            .find_map(|gpu| Some(alone(Kind::Fault(fault(&test, gpu)?), gpu)));
+            .find_map(|gpu| Some(alone(Kind::Fault(fault(test, gpu)?), gpu)));
         let difference = || {
             let pairs = gpus[1..]
                 .iter()
                 .map(|other| vec![gpus[0].clone(), other.clone()]);
             let found =
-                pairs.filter_map(|gpus| Some((causes(&test, &gpus)?.into_iter().next(), gpus)));
+                pairs.filter_map(|gpus| Some((causes(test, &gpus)?.into_iter().next(), gpus)));
             let (cause, gpus) = found
                 .min_by_key(|(cause, _)| (cause.is_none(), cause.as_ref().map(Cause::rank)))?;
             Some(Self {
@@ -101,8 +116,7 @@ impl Symptom {
         let optimized = || {
             Some(alone(
                 Kind::Optimized,
-                gpus.iter()
-                    .find(|gpu| needs_optimizer_to_fail(&test, gpu))?,
+                gpus.iter().find(|gpu| needs_optimizer_to_fail(test, gpu))?,
             ))
         };
         let message = "there is nothing to reduce: the compiler is at no fault, and no two of these GPUs disagree";
@@ -115,7 +129,7 @@ impl Symptom {
             let suffices = |&budget: &u64| {
                 let mut tight = gpu.clone();
                 tight.step_budget = budget;
-                budget < gpu.step_budget && run(&test, &tight).status != Status::Error
+                budget < gpu.step_budget && run(test, &tight).status != Status::Error
             };
             gpu.step_budget = STEP_BUDGETS
                 .into_iter()

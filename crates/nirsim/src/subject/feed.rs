@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use nir_core::{Base, Type};
+use nir_core::{Base, Mode, Shader, ShaderInfo, Type};
 use nir_link::{Port, type_name};
 
 /// What a shader's `#version` says.
@@ -14,18 +14,13 @@ pub struct Version {
 }
 
 impl Version {
-    /// That of a shader which has compiled.
-    pub fn of(code: &str) -> Self {
-        let directive = code.lines().find_map(|line| {
-            let (_, rest) = line
-                .split_once('#')
-                .filter(|(before, _)| !before.contains("//"))?;
-            let rest = rest.trim_start().strip_prefix("version")?.trim_start();
-            rest.get(..3)?.parse().ok()
-        });
-        let number = directive.unwrap_or(110);
-        let is_es = matches!(number, 100 | 300 | 310 | 320);
-        Self { number, is_es }
+    /// SPIR-V has no version of GLSL, and is fed by the newest.
+    pub fn of(info: &ShaderInfo) -> Self {
+        let number = if info.version == 0 { 450 } else { info.version };
+        Self {
+            number,
+            is_es: info.es,
+        }
     }
 
     /// The lines of a `[require]` section.
@@ -41,18 +36,22 @@ impl Version {
 
 /// A shader for `draw rect`. Each float input that it feeds runs from (0, 0, 0.5, 1) at the bottom
 /// left to (1, 1, 0.5, 1) at the top right. Integers are 0.
-pub fn vertex_shader(version: Version, inputs: &[Port]) -> String {
+pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> String {
     let (input, output) = if version.number < 130 {
         ("attribute", "varying")
     } else {
         ("in", "out")
     };
     let (mut declarations, mut body) = (String::new(), String::new());
-    let mut blocks = BTreeMap::<&str, String>::new();
-    for port in inputs {
+    let mut blocks = BTreeMap::<String, String>::new();
+    let mut structs = Vec::new();
+    for (index, port) in inputs.iter().enumerate() {
+        // SPIR-V matches by location, and its names may be anything.
+        let numbered = format!("input{index}");
         let own_name = match port.name.as_str() {
             "gl_Color" => "gl_FrontColor",
             "gl_SecondaryColor" => "gl_FrontSecondaryColor",
+            name if fragment.info.version == 0 && !name.starts_with("gl_") => &numbered,
             name => name,
         };
         let (block, name) = own_name.split_once('.').unwrap_or(("", own_name));
@@ -61,16 +60,32 @@ pub fn vertex_shader(version: Version, inputs: &[Port]) -> String {
         let has_locations =
             block.is_empty() && version.number >= if version.is_es { 310 } else { 410 };
         if let Some(location) = port.location.filter(|_| has_locations) {
-            _ = write!(qualifiers, "layout(location = {location}) ");
+            let component =
+                (port.component > 0).then(|| format!(", component = {}", port.component));
+            _ = write!(
+                qualifiers,
+                "layout(location = {location}{}) ",
+                component.unwrap_or_default()
+            );
         }
+        let mut variables = fragment
+            .variables
+            .values()
+            .filter(|data| data.mode == Mode::Input);
+        let declared = variables
+            .find(|data| data.name == name)
+            .map(|data| &data.qualifiers);
+        qualifiers.extend(declared.filter(|own| own.invariant).map(|_| "invariant "));
         if let Some(interpolation) = port.interpolation.filter(|_| version.number >= 130) {
             _ = write!(qualifiers, "{interpolation} ");
         }
+        qualifiers.extend(declared.filter(|own| own.centroid).map(|_| "centroid "));
+        declare_structs(&port.ty, &mut structs);
         let ty = type_name(&port.ty);
         let (ty, lengths) = ty.split_at(ty.find('[').unwrap_or(ty.len()));
         if !block.is_empty() {
             _ = write!(
-                blocks.entry(block).or_default(),
+                blocks.entry(block.to_owned()).or_default(),
                 " {qualifiers}{ty} {name}{lengths};"
             );
             assign(&mut body, &format!("to_{block}.{name}"), &port.ty);
@@ -88,12 +103,36 @@ pub fn vertex_shader(version: Version, inputs: &[Port]) -> String {
         150.. => " compatibility",
         _ => "",
     };
+    let extension = match version.number {
+        310 if declarations.contains('{') => "#extension GL_EXT_shader_io_blocks : enable\n",
+        _ => "",
+    };
+    let structs = structs.concat();
     format!(
-        "#version {}{profile}\n{input} vec4 piglit_vertex;\n{declarations}void main()\n{{\n    \
+        "#version {}{profile}\n{extension}{input} vec4 piglit_vertex;\n{structs}{declarations}void main()\n{{\n    \
          vec4 piglit_place = vec4(piglit_vertex.xy * 0.5 + 0.5, 0.5, 1.0);\n{body}    \
          gl_Position = piglit_vertex;\n}}\n",
         version.number
     )
+}
+
+/// Adds the declaration of each struct in a type, the inner ones first.
+fn declare_structs(ty: &Type, declarations: &mut Vec<String>) {
+    match ty {
+        Type::Array(array) => declare_structs(&array.element, declarations),
+        Type::Struct(members) => {
+            let mut text = format!("struct {} {{", members.name);
+            for field in &members.fields {
+                declare_structs(&field.ty, declarations);
+                _ = write!(text, " {} {};", type_name(&field.ty), field.name);
+            }
+            text += " };\n";
+            if !declarations.contains(&text) {
+                declarations.push(text);
+            }
+        }
+        _ => {}
+    }
 }
 
 fn assign(body: &mut String, name: &str, ty: &Type) {
@@ -104,6 +143,10 @@ fn assign(body: &mut String, name: &str, ty: &Type) {
             "0"
         };
         _ = writeln!(body, "    {name} = {}({value});", type_name(ty));
+    } else if let Type::Struct(members) = ty {
+        for field in &members.fields {
+            assign(body, &format!("{name}.{}", field.name), &field.ty);
+        }
     } else if let Some((element, length)) = ty.element().zip(ty.length()) {
         (0..length).for_each(|index| assign(body, &format!("{name}[{index}]"), &element));
     }

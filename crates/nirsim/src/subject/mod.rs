@@ -1,125 +1,267 @@
-//! What is run: a `.shader_test` as it is, or one that is made around a bare shader.
+//! What is run: a `.shader_test` as it is, or a test that is made around bare shaders.
 
+mod bare;
+mod buffers;
 mod feed;
-mod resources;
+mod flags;
+mod invent;
+mod mesh;
+mod range;
+mod script;
+mod textures;
+mod uniforms;
 
-use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::anyhow;
-use driver::{Compiler, GlslOptions, LinkOptions, Options, Source, Stage};
+use driver::{Source, Stage};
+use nir_core::Position;
+use serde::Serialize;
+use shader_test::Test;
 
-use crate::files;
+use crate::files::{self, Input, Kind};
 use crate::record::Attempt;
-use feed::Version;
+use bare::Bare;
+pub use flags::SubjectFlags;
 
-const DEFAULT_SIZE: [u32; 2] = [256, 256];
-
-#[derive(clap::Args)]
-#[command(next_help_heading = "A bare .frag or .comp")]
-pub struct SubjectFlags {
-    /// Set a uniform, as in t=0.5 or light=1,2,3; those that are not set are 0
-    #[arg(long, value_name = "NAME=VALUE")]
-    uniform: Vec<String>,
-    /// The size of a fragment shader's picture [default: 256x256]
-    #[arg(long, value_name = "WxH", value_parser = parse_size)]
-    size: Option<[u32; 2]>,
-    /// The workgroups of a compute shader [default: 1,1,1]
-    #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_groups)]
-    groups: Option<[u32; 3]>,
-}
-
-fn positive_numbers(text: &str) -> Option<Vec<u32>> {
-    let number = |word: &str| word.trim().parse().ok().filter(|&number| number > 0);
-    text.split(['x', ',']).map(number).collect()
-}
-
-fn parse_size(text: &str) -> Result<[u32; 2], &'static str> {
-    let size = positive_numbers(text).and_then(|numbers| numbers.try_into().ok());
-    size.ok_or("expected a size such as 640x480")
-}
-
-fn parse_groups(text: &str) -> Result<[u32; 3], &'static str> {
-    let counts = positive_numbers(text).filter(|counts| counts.len() <= 3);
-    let counts = counts.ok_or("expected one to three positive numbers, as in 8,8")?;
-    Ok([0, 1, 2].map(|axis| counts.get(axis).copied().unwrap_or(1)))
+/// What the inputs of a bare shader are, where no flag sets them.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Unset {
+    /// Zero, unless `--seed` is given or the shader is from Shadertoy.
+    Zero,
+    /// Plausible values that follow from their names and the seed.
+    Invented,
 }
 
 pub struct Subject {
-    /// The file as it was given.
-    pub file: Source,
-    /// The test, in which a line of the user's shader has the number that it has in the file.
-    pub test: Source,
-    /// The same test, with its sections in the order that other runners need.
-    pub saved: String,
+    /// The tests to run: one, or one for each point of the ranges that `--uniform` gives.
+    pub trials: Vec<Trial>,
+    /// The inputs that nirsim has made up.
+    pub invented: Vec<Invented>,
+    /// The user's files. The first is the test, or the shader of the last stage.
+    pub files: Vec<Source>,
+    /// For each stage, the index in `files` that each [`Position::file`] stands for.
+    stage_files: Vec<(Stage, Vec<Option<usize>>)>,
+    /// `None` for a `.shader_test`.
+    bare: Option<Bare>,
+}
+
+pub struct Trial {
+    /// Such as `time=812.5`. Empty if no range is given.
+    #[allow(dead_code)]
+    pub label: String,
+    pub test: Test,
+    /// The sections that were generated around bare shaders.
+    script: String,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Invented {
+    pub name: String,
+    /// A uniform's value as `--uniform` takes it, or what fills a texture, a buffer or an input.
+    pub value: String,
+}
+
+/// A line of one of the user's files.
+#[derive(Clone, Copy, Debug)]
+#[allow(dead_code)]
+pub struct Line<'a> {
+    /// An index into [`Subject::files`].
+    pub file: usize,
+    /// Counts from 1 in that file, whatever `#line` says.
+    pub number: u32,
+    pub text: &'a str,
 }
 
 impl SubjectFlags {
-    pub fn load(&self, path: &Path) -> Attempt<Subject> {
-        let file = files::read_source(path)?;
-        let has_flags = !self.uniform.is_empty() || self.size.is_some() || self.groups.is_some();
-        match files::stage(&files::extension(path)) {
-            Some(Stage::Vertex) => {
-                Err(anyhow!("a vertex shader needs vertices: put it in a .shader_test").into())
-            }
-            Some(stage) => self.surround(stage, file),
-            None if has_flags => Err(anyhow!(
-                "--uniform, --size and --groups are for a bare .frag or .comp; a test has commands for them"
-            )
-            .into()),
-            None => Ok(Subject {
-                test: file.clone(),
-                saved: file.text.clone(),
-                file,
-            }),
+    pub fn load(&self, input: &Input, unset: Unset) -> Attempt<Subject> {
+        if self.source.kind(&input.path) != Kind::Test {
+            return Bare::read(self, input, unset)?.build();
+        }
+        let file = files::read_source(&input.path)?;
+        if files::kind(&input.path).is_none() && !file.text.contains("[require]") {
+            let message = "it has no [require] section, and its name is not that of a vertex, \
+                           fragment or compute shader; for a bare shader, give --stage";
+            return Err(anyhow!("{}: {message}", file.name).into());
+        } else if self.has_any() && !input.is_one_of_many {
+            let message = "flags such as --uniform, --size and -D are for a bare shader; a test says these things itself";
+            return Err(anyhow!(message).into());
+        }
+        Subject::of_test(file)
+    }
+}
+
+impl Subject {
+    fn of_test(file: Source) -> Attempt<Self> {
+        let test = Test::parse(&file)?;
+        let mut subject = Self {
+            trials: Vec::new(),
+            invented: Vec::new(),
+            stage_files: Vec::new(),
+            files: vec![file],
+            bare: None,
+        };
+        for &stage in Stage::ALL {
+            let own = test.shaders().iter().filter(|shader| shader.stage == stage);
+            let indices = own.flat_map(|shader| match shader.debug_files() {
+                Some(named) => named
+                    .into_iter()
+                    .map(|file| subject.add_debug_file(file))
+                    .collect(),
+                None => vec![(shader.source.name == subject.files[0].name).then_some(0)],
+            });
+            let indices = indices.collect();
+            subject.stage_files.push((stage, indices));
+        }
+        subject.trials.push(Trial {
+            label: String::new(),
+            script: String::new(),
+            test,
+        });
+        Ok(subject)
+    }
+
+    /// Adds a file that a SPIR-V module's debug lines count in. Its text is empty unless the
+    /// module holds it, as a file of that name may have changed since.
+    fn add_debug_file(&mut self, file: Source) -> Option<usize> {
+        let known = self.files.iter().position(|known| *known == file);
+        known.or_else(|| {
+            self.files.push(file);
+            Some(self.files.len() - 1)
+        })
+    }
+
+    /// The line that an instruction of a stage comes from; `None` if it is in no file of the user's.
+    #[allow(dead_code)]
+    pub fn locate(&self, stage: Stage, position: Position) -> Option<Line<'_>> {
+        let (_, indices) = self.stage_files.iter().find(|(own, _)| *own == stage)?;
+        let file = (*indices.get(usize::from(position.file))?)?;
+        let text = self.files[file]
+            .text
+            .lines()
+            .nth(position.line.checked_sub(1)? as usize);
+        Some(Line {
+            file,
+            number: position.line,
+            text: text.unwrap_or_default().trim_start_matches('\u{feff}'),
+        })
+    }
+
+    /// The same subject with another text for one of its [`files`](Self::files). The invented
+    /// inputs and the trials stay the same.
+    pub fn with_text(&self, file: usize, text: String) -> Attempt<Self> {
+        let changed = Source::new(&self.files[file].name, text);
+        match &self.bare {
+            Some(bare) => bare.with(&changed).build(),
+            None if file == 0 => Self::of_test(changed),
+            None => Err(anyhow!("{} has been compiled to SPIR-V already", changed.name).into()),
         }
     }
 
-    fn surround(&self, stage: Stage, file: Source) -> Attempt<Subject> {
-        let mut options = Options::default();
-        options.skip_pass("all")?;
-        let compiler = Compiler::new(options);
-        let object = compiler.compile(stage, &file, &GlslOptions::default())?;
-        let mut alone = LinkOptions::default();
-        alone.separable = true;
-        let program = compiler.link(&[&object], &alone)?;
-        let interface = program.interface();
-
-        let code = file.text.trim_start_matches('\u{feff}');
-        let (version, [width, height]) = (Version::of(code), self.size.unwrap_or(DEFAULT_SIZE));
-        let mut require = format!("[require]\n{}\n", version.requirement());
-        // At the start of a line, a bracket would open a section.
-        let shader = format!(
-            "[{stage} shader]\n{}\n",
-            code.trim_end().replace("\n[", "\n [")
-        );
-        let (mut rest, invocations, launch);
-        if let Some(fragment) = &interface.fragment {
-            require += &format!("SIZE {width} {height}\n");
-            rest = format!(
-                "\n[vertex shader]\n{}",
-                feed::vertex_shader(version, &fragment.inputs)
-            );
-            invocations = u64::from(width) * u64::from(height);
-            launch = "draw rect -1 -1 2 2".to_owned();
-        } else {
-            let groups @ [x, y, z] = self.groups.unwrap_or([1; 3]);
-            let sizes = interface.compute.iter().flat_map(|own| own.workgroup_size);
-            rest = String::new();
-            invocations = sizes
-                .chain(groups)
-                .map(u64::from)
-                .fold(1, u64::saturating_mul);
-            launch = format!("compute {x} {y} {z}");
+    /// The test of a command that searches no range.
+    pub fn only_test(&self) -> anyhow::Result<&Test> {
+        match &self.trials[..] {
+            [trial] => Ok(&trial.test),
+            _ => Err(anyhow!(
+                "only `diff` and `reduce` search a range; give --uniform one value"
+            )),
         }
-        let commands = resources::commands(&interface.resources, &self.uniform, invocations)?;
-        rest += &format!("\n[test]\n{commands}{launch}\n");
-        Ok(Subject {
-            test: Source {
-                first_line: 0,
-                ..Source::new(&file.name, format!("{shader}{require}{rest}"))
-            },
-            saved: format!("{require}\n{shader}{rest}"),
+    }
+
+    /// A trial as one `.shader_test` that needs no other file.
+    pub fn standalone(&self, trial: &Trial) -> Attempt<String> {
+        match &self.bare {
+            Some(bare) => bare.standalone(&trial.script),
+            None => Ok(self.files[0].text.clone()),
+        }
+    }
+
+    /// A line for each invented input, under a heading; nothing if there is none.
+    pub fn invented_text(&self) -> String {
+        let lines = self
+            .invented
+            .iter()
+            .map(|own| format!("  {} = {}\n", own.name, own.value));
+        let heading = (!self.invented.is_empty()).then(|| "Invented inputs:\n".to_owned());
+        heading.into_iter().chain(lines).collect()
+    }
+}
+
+/// The PNG files of `--texture`, each with its sampler's name.
+type Pictures = Arc<Vec<textures::Picture>>;
+
+#[cfg(test)]
+mod tests {
+    use clap::Parser;
+
+    use super::*;
+
+    #[derive(Parser)]
+    struct Arguments {
+        #[command(flatten)]
+        flags: SubjectFlags,
+    }
+
+    #[test]
+    fn positions_lead_to_the_users_lines_after_a_rebuild() {
+        let folder = tempfile::tempdir().unwrap();
+        let write = |name, text| {
+            std::fs::write(folder.path().join(name), text).unwrap();
+            folder.path().join(name)
+        };
+        write("wave.h", "\nfloat wave(float x) { return sin(x); }");
+        let paths = [
+            write("a.vert", "void main() {\n gl_Position = gl_Vertex; }"),
+            write(
+                "b.frag",
+                "#include \"wave.h\"\nuniform float t, k; void main() { gl_FragColor = vec4(wave(t * k)); }",
+            ),
+        ];
+        let flags = Arguments::parse_from(["", "--uniform", "t=0..1000"]).flags;
+        let first = flags
+            .load(&Input::single(&paths).unwrap(), Unset::Invented)
+            .ok()
+            .unwrap();
+        let position = |file, line| Position {
             file,
-        })
+            line,
+            column: 1,
+        };
+        let wave = first.locate(Stage::Fragment, position(1, 2)).unwrap();
+        let second = first
+            .with_text(wave.file, first.files[wave.file].text.replace("sin", "cos"))
+            .ok()
+            .unwrap();
+        let text = |stage, at| {
+            second
+                .locate(stage, at)
+                .map(|line| (line.number, line.text))
+        };
+        assert_eq!(
+            text(Stage::Fragment, position(1, 2)),
+            Some((2, "float wave(float x) { return cos(x); }"))
+        );
+        assert_eq!(
+            text(Stage::Vertex, position(0, 2)),
+            Some((2, " gl_Position = gl_Vertex; }"))
+        );
+        assert!(
+            second
+                .standalone(&second.trials[0])
+                .ok()
+                .unwrap()
+                .contains("cos")
+        );
+        let labels = |subject: &Subject| {
+            Vec::from_iter(subject.trials.iter().map(|trial| trial.label.clone()))
+        };
+        assert_eq!(
+            (labels(&first), &first.invented),
+            (labels(&second), &second.invented)
+        );
+        assert_eq!(
+            (&labels(&first)[..2], first.trials.len()),
+            (&["t=0", "t=1000"].map(String::from)[..], 10)
+        );
     }
 }

@@ -75,7 +75,7 @@ fn of_many_fusions_the_one_that_matters_is_found() {
     let record = explain(
         "float x, y, k, z",
         &body,
-        "--uniform x=4097 --uniform y=16785408 --uniform k=1",
+        "--uniform x=4097 --uniform y=16785408 --uniform k=1 --uniform z=0",
     );
     assert_eq!(causes(&record), [("opt_fuse_ffma", 26)]);
 }
@@ -112,11 +112,15 @@ fn a_nan_is_traced_to_where_it_arose() {
     let record = explain(
         "float a, b",
         body,
-        "--uniform b=2 --word 0 --skip-pass opt_algebraic",
+        "--uniform a=0 --uniform b=2 --word 0 --skip-pass opt_algebraic",
     );
     assert_eq!(events(&record), [("infinity", 6), ("nan", 7)]);
     assert_eq!(
-        events(&explain("float a, b", body, "--uniform b=2 --word 0:4")),
+        events(&explain(
+            "float a, b",
+            body,
+            "--uniform a=0 --uniform b=2 --word 0:4"
+        )),
         []
     );
 }

@@ -1,10 +1,12 @@
 //! The program as its users run it.
 
 mod bad_input;
+mod bare;
 mod compile;
 mod diff;
 mod explain;
 mod manual;
+mod outputs;
 mod reduce;
 mod run;
 mod support;

@@ -96,3 +96,21 @@ fn a_test_with_nothing_wrong_is_refused() {
         .nirsim("reduce green.shader_test")
         .expect(2, &["nothing to reduce"]);
 }
+
+#[test]
+fn an_interrupt_leaves_the_smallest_test_so_far() {
+    let folder = Folder::new();
+    folder.write("long.frag", long_shader());
+    let reduce = "nirsim reduce long.frag --gpu ffma-all --gpu ffma32 --size 4x4 --uniform far=1e38 --uniform near=1 --uniform t=1 --uniform n=2";
+    let line = format!(
+        "{reduce} -o small.shader_test 2> log & \
+         while kill -0 $! && ! grep -q 'symptom found' log; do sleep 0.01; done; kill -TERM $!; wait $!"
+    );
+    folder
+        .shell(&format!("export RUST_LOG=nirsim=debug; {line}"))
+        .expect(130, &["interrupted"]);
+    folder.nirsim("run small.shader_test").expect(0, &["pass"]);
+    folder
+        .nirsim(&format!("{} --time-limit 0", &reduce["nirsim ".len()..]))
+        .expect(3, &["the time was up"]);
+}

@@ -206,3 +206,26 @@ fn a_failed_write_leaves_the_earlier_file_whole() {
         "old.png\nearlier"
     );
 }
+
+#[test]
+fn a_run_that_skips_every_file_is_no_success() {
+    let folder = mixed();
+    for command in ["run all/deep", "compile all/deep", "explain all/deep/*"] {
+        folder.nirsim(command).expect(3, &["GL_NO_such_extension"]);
+    }
+}
+
+#[test]
+fn what_the_float_check_leaves_out_is_inconclusive() {
+    let folder = Folder::new();
+    let body = "float sum = x; for (int i = 0; i < 1000; i++) sum = sum * x + 1.0; r[0] = sum;";
+    folder.write("long.comp", compute("float x", body));
+    let verdicts = &folder.record("compile long.comp --check-floats")["verdicts"];
+    assert!(
+        verdicts["inconclusive"].as_u64() > Some(0)
+            && verdicts["left_out"] == verdicts["inconclusive"]
+    );
+    folder
+        .nirsim("compile long.comp --check-floats")
+        .expect(0, &["left out"]);
+}

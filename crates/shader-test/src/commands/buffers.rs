@@ -32,6 +32,7 @@ pub(super) const FORMS: &[Form] = &[
             &a.numbers[2].to_le_bytes(),
         )
     }),
+    ("ssbo %i random %w %3i %2d %i", random),
     ("atomic counters %i", |r, a| {
         make(r, COUNTERS, 0, 4.0 * a.numbers[0])
     }),
@@ -111,6 +112,35 @@ fn write(runner: &mut Runner, target: u32, binding: u32, offset: f64, bytes: &[u
         bytes.len() as isize,
         &bytes.to_vec(),
     )?)
+}
+
+/// `ssbo BINDING random TYPE OFFSET STRIDE COUNT LOW HIGH SEED`.
+fn random(runner: &mut Runner, arguments: &Arguments) -> Step {
+    let [_, offset, stride, count, low, high, seed] = arguments.doubles(0);
+    let size = match arguments.words[0].as_str() {
+        "half" => 16,
+        "float" | "int" => 32,
+        "double" => 64,
+        _ => return Err(wrong("expected `int`, `half`, `float` or `double`")),
+    };
+    if count > 1.0 && stride < f64::from(size / 8) {
+        return Err(wrong("the stride is less than a number's size"));
+    }
+    (0..count as u64).try_for_each(|index| {
+        let share = super::noise(seed as u64, index);
+        let bits = match arguments.words[0].as_str() {
+            "int" => (low + (high + 1.0 - low) * share).floor() as i64 as u64,
+            _ => nir_core::float::encode(low + (high - low) * share, size),
+        };
+        let bytes = &bits.to_le_bytes()[..usize::from(size / 8)];
+        write(
+            runner,
+            STORAGE,
+            arguments.uint(0),
+            offset + stride * index as f64,
+            bytes,
+        )
+    })
 }
 
 fn read<const N: usize>(

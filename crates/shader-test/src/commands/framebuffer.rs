@@ -8,6 +8,10 @@ use crate::Role;
 use crate::run::{Runner, Step, wrong};
 
 pub(super) const FORMS: &[Form] = &[
+    ("fb tex 2d %8i", |r, a| textures(r, BOTH, a)),
+    ("fb tex 2d %7i", |r, a| textures(r, BOTH, a)),
+    ("fb tex 2d %6i", |r, a| textures(r, BOTH, a)),
+    ("fb tex 2d %5i", |r, a| textures(r, BOTH, a)),
     ("fb tex 2d %4i", |r, a| textures(r, BOTH, a)),
     ("fb tex 2d %3i", |r, a| textures(r, BOTH, a)),
     ("fb tex 2d %2i", |r, a| textures(r, BOTH, a)),
@@ -19,6 +23,20 @@ pub(super) const FORMS: &[Form] = &[
     ("fb read tex slice %w %3i", |r, a| slice(r, READ, a)),
     ("fb ms %e %3i", |r, a| multisample(r, BOTH, a)),
     ("fb draw ms %e %3i", |r, a| multisample(r, DRAW, a)),
+    ("fb depth %i", |r, a| {
+        let (framebuffer, texture) = (
+            Object::Bound(DRAW),
+            r.writable_texture(a.uint(0), Role::Depth)?.0,
+        );
+        Ok(r.gl.framebuffer_texture(
+            framebuffer,
+            gl::DEPTH_ATTACHMENT,
+            Some(gl::TEXTURE_2D),
+            texture,
+            0,
+            0,
+        )?)
+    }),
     ("fb winsys", |r, _| {
         bind(r, BOTH, 0, r.test.requirements.size)
     }),
@@ -63,15 +81,19 @@ fn bind(runner: &mut Runner, target: u32, framebuffer: u32, size: [i32; 2]) -> S
 
 fn textures(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
     let (framebuffer, mut size) = (runner.gl.create(Kind::Framebuffer), [0; 2]);
-    let points: Vec<_> = (gl::COLOR_ATTACHMENT0..)
+    let mut points: Vec<_> = (gl::COLOR_ATTACHMENT0..)
         .take(arguments.numbers.len())
         .collect();
-    for (index, &point) in points.iter().enumerate() {
+    for (index, point) in points.iter_mut().enumerate() {
+        if arguments.int(index) == -1 {
+            *point = gl::NONE;
+            continue;
+        }
         let texture;
         (texture, size) = runner.writable_texture(arguments.uint(index), Role::Color)?;
         runner.gl.framebuffer_texture(
             Object::Named(framebuffer),
-            point,
+            *point,
             Some(gl::TEXTURE_2D),
             texture,
             0,

@@ -7,6 +7,7 @@
 mod buffers;
 mod draw;
 mod framebuffer;
+mod pattern;
 mod probe;
 mod query;
 mod state;
@@ -21,6 +22,7 @@ use gl_stack::gl;
 
 use crate::line::{Line, Relation, double, float, integer};
 use crate::run::{Runner, Step};
+pub use pattern::noise;
 pub(crate) use uniform::BlockPlace;
 use uniform::Uniform;
 
@@ -35,6 +37,7 @@ static FORMS: LazyLock<Forms> = LazyLock::new(|| {
         buffers::FORMS,
         draw::FORMS,
         framebuffer::FORMS,
+        pattern::FORMS,
         probe::FORMS,
         query::FORMS,
         state::FORMS,
@@ -153,6 +156,7 @@ impl Command {
         for (form, handler) in FORMS.get(line.words[0]).into_iter().flatten() {
             match Arguments::fit(form, line) {
                 Ok(arguments) => {
+                    line.check_commas(0, form.len())?;
                     return Ok(Self {
                         offset,
                         action: Action::Form(*handler, arguments),

@@ -78,6 +78,7 @@ fn relative(runner: &Runner, shares: [f32; 2]) -> [i32; 2] {
 fn checked_area(runner: &Runner, [x, y, width, height]: [i32; 4]) -> Step<usize> {
     let [right, top] = runner.read_size;
     match x >= 0 && y >= 0 && (0..=right - x).contains(&width) && (0..=top - y).contains(&height) {
+        true if width == 0 || height == 0 => Err(wrong("the probe covers no pixel")),
         true => Ok(width as usize * height as usize),
         false => Err(wrong(format!(
             "the probe is outside the framebuffer of {right} by {top} pixels"
@@ -165,7 +166,7 @@ fn pixel(runner: &mut Runner, [x, y]: [i32; 2], expected: &[f32]) -> Step {
 /// At 8 bits, the expected colour is rounded down and the tolerance up.
 fn rect(runner: &mut Runner, area: [i32; 4], expected: &[f32]) -> Step {
     keep(runner, area, gl::RGBA)?;
-    if !has_bytes(runner)? {
+    if !has_bytes(runner)? || expected.iter().any(|channel| channel.is_nan()) {
         return floats(runner, area, expected);
     }
     read_bytes(runner, area)?;

@@ -83,6 +83,10 @@ pub(super) const FORMS: &[Form] = &[
         let (texture, _) = r.writable_texture(a.uint(0), Role::Image)?;
         Ok(r.gl.bind_image_texture(a.uint(0), texture, 0, Some(0), READ_WRITE, a.uint(1))?)
     }),
+    ("image texture %i %e unit %i", |r, a| {
+        let (texture, _) = r.writable_texture(a.uint(0), Role::Image)?;
+        Ok(r.gl.bind_image_texture(a.uint(2), texture, 0, None, READ_WRITE, a.uint(1))?)
+    }),
     ("texparameter %w border_color %4f", |r, a| {
         set(r, target(a)?, TEXTURE_BORDER_COLOR, &a.floats::<4>(0))
     }),
@@ -128,7 +132,7 @@ impl Runner<'_> {
     }
 }
 
-fn target(arguments: &Arguments) -> Step<u32> {
+pub(super) fn target(arguments: &Arguments) -> Step<u32> {
     Ok(match arguments.words[0].as_str() {
         "1D" => TEXTURE_1D,
         "2D" => TEXTURE_2D,
@@ -138,6 +142,9 @@ fn target(arguments: &Arguments) -> Step<u32> {
         "1DArray" => TEXTURE_1D_ARRAY,
         "2DArray" => TEXTURE_2D_ARRAY,
         "CubeArray" => TEXTURE_CUBE_MAP_ARRAY,
+        "Buffer" => TEXTURE_BUFFER,
+        "2DMS" => TEXTURE_2D_MULTISAMPLE,
+        "2DMSArray" => TEXTURE_2D_MULTISAMPLE_ARRAY,
         other => return Err(wrong(format!("unknown texture target `{other}`"))),
     })
 }
@@ -158,14 +165,14 @@ fn set(runner: &mut Runner, target: u32, name: u32, values: &[f32]) -> Step {
         .set_tex_parameter(Object::Bound(target), name, Values::Floats(values))?)
 }
 
-fn set_each(runner: &mut Runner, target: u32, names: &[u32], value: u32) -> Step {
+pub(super) fn set_each(runner: &mut Runner, target: u32, names: &[u32], value: u32) -> Step {
     names
         .iter()
         .try_for_each(|&name| set(runner, target, name, &[value as f32]))
 }
 
 /// Replaces a unit's texture with one that has no images, and leaves that unit active.
-fn make(runner: &mut Runner, unit: u32, target: u32, size: &[i32]) -> Step {
+pub(super) fn make(runner: &mut Runner, unit: u32, target: u32, size: &[i32]) -> Step {
     let faces = (target == TEXTURE_CUBE_MAP).then_some(6);
     runner
         .budget
@@ -202,7 +209,7 @@ fn make_plain(runner: &mut Runner, unit: u32, target: u32, size: &[i32]) -> Step
     )
 }
 
-fn texels<T>(size: &[i32], texel: impl Fn([usize; 3]) -> T) -> Vec<T> {
+pub(super) fn texels<T>(size: &[i32], texel: impl Fn([usize; 3]) -> T) -> Vec<T> {
     let [width, height, depth] =
         std::array::from_fn(|axis| *size.get(axis).unwrap_or(&1).max(&0) as usize);
     let position = |index| {

@@ -115,6 +115,17 @@ impl Uniform {
             line.read(1, "a type such as `float` or `mat3`", parse_type)?;
         let name = line.read(2, "a name", Some)?.to_owned();
         let count = usize::from(columns * rows);
+        line.check_commas(3, count)?;
+        // Piglit's files have surplus numbers and comments here, but a command would be lost.
+        if let Some(index) = (3 + count..line.words.len()).find(|&index| {
+            super::FORMS.contains_key(line.words[index]) || line.words[index] == "uniform"
+        }) && !line.words[..index].iter().any(|word| word.starts_with('/'))
+        {
+            return Err(line.error(
+                index,
+                "this command would never run; it needs a line of its own",
+            ));
+        }
         let word = |word| integer(word).map(|number| number as u32);
         let numbers = match scalar {
             'f' => Numbers::Floats(read_numbers(line, count, "a number", float)?),
