@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use nir_core::{Base, Mode, Shader, ShaderInfo, Type};
+use nir_core::{Base, Membership, Mode, Qualifiers, Shader, ShaderInfo, Type};
 use nir_link::{Port, type_name};
 
 /// What a shader's `#version` says.
@@ -42,61 +42,97 @@ pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> St
     } else {
         ("in", "out")
     };
-    let (mut declarations, mut body) = (String::new(), String::new());
-    let mut blocks = BTreeMap::<String, String>::new();
-    let mut structs = Vec::new();
+    let (mut declarations, mut body, mut structs) = (String::new(), String::new(), Vec::new());
+    let is_spirv = fragment.info.version == 0;
+    let declared = || {
+        fragment
+            .variables
+            .values()
+            .filter(|data| data.mode == Mode::Input)
+    };
     for (index, port) in inputs.iter().enumerate() {
-        // SPIR-V matches by location, and its names may be anything.
-        let numbered = format!("input{index}");
-        let own_name = match port.name.as_str() {
-            "gl_Color" => "gl_FrontColor",
-            "gl_SecondaryColor" => "gl_FrontSecondaryColor",
-            name if fragment.info.version == 0 && !name.starts_with("gl_") => &numbered,
-            name => name,
+        let name = match port.name.as_str() {
+            "gl_Color" => "gl_FrontColor".to_owned(),
+            "gl_SecondaryColor" => "gl_FrontSecondaryColor".to_owned(),
+            // SPIR-V matches by location, and its names may be anything.
+            name if is_spirv && !name.starts_with("gl_") => format!("input{index}"),
+            name if name.contains('.') => continue,
+            name => name.to_owned(),
         };
-        let (block, name) = own_name.split_once('.').unwrap_or(("", own_name));
-        let mut qualifiers = String::new();
+        assign(&mut body, &name, &port.ty);
+        if name.starts_with("gl_") {
+            continue;
+        }
         // Older versions have no locations here, and match by name.
-        let has_locations =
-            block.is_empty() && version.number >= if version.is_es { 310 } else { 410 };
+        let has_locations = version.number >= if version.is_es { 310 } else { 410 };
         if let Some(location) = port.location.filter(|_| has_locations) {
             let component =
                 (port.component > 0).then(|| format!(", component = {}", port.component));
             _ = write!(
-                qualifiers,
+                declarations,
                 "layout(location = {location}{}) ",
                 component.unwrap_or_default()
             );
         }
-        let mut variables = fragment
-            .variables
-            .values()
-            .filter(|data| data.mode == Mode::Input);
-        let declared = variables
-            .find(|data| data.name == name)
-            .map(|data| &data.qualifiers);
-        qualifiers.extend(declared.filter(|own| own.invariant).map(|_| "invariant "));
-        if let Some(interpolation) = port.interpolation.filter(|_| version.number >= 130) {
-            _ = write!(qualifiers, "{interpolation} ");
-        }
-        qualifiers.extend(declared.filter(|own| own.centroid).map(|_| "centroid "));
+        let own = declared().find(|data| data.name == name && data.qualifiers.member_of.is_none());
+        let qualifiers = Qualifiers {
+            interpolation: port.interpolation.filter(|_| version.number >= 130),
+            ..own.map(|data| data.qualifiers.clone()).unwrap_or_default()
+        };
         declare_structs(&port.ty, &mut structs);
-        let ty = type_name(&port.ty);
-        let (ty, lengths) = ty.split_at(ty.find('[').unwrap_or(ty.len()));
-        if !block.is_empty() {
-            _ = write!(
-                blocks.entry(block.to_owned()).or_default(),
-                " {qualifiers}{ty} {name}{lengths};"
-            );
-            assign(&mut body, &format!("to_{block}.{name}"), &port.ty);
-            continue;
-        } else if !name.starts_with("gl_") {
-            _ = writeln!(declarations, "{qualifiers}{output} {ty} {name}{lengths};");
-        }
-        assign(&mut body, name, &port.ty);
+        _ = writeln!(
+            declarations,
+            "{}{output} {} {name}{};",
+            words(&qualifiers),
+            base_name(&port.ty),
+            lengths(&port.ty)
+        );
     }
-    for (block, members) in blocks {
-        _ = writeln!(declarations, "out {block} {{{members} }} to_{block};");
+    // Both stages must declare the whole of a block, with the members that are not used.
+    let mut blocks = BTreeMap::<_, BTreeMap<u32, String>>::new();
+    for data in declared().filter(|data| !is_spirv && !data.name.starts_with("gl_")) {
+        let Some(Membership {
+            block,
+            index,
+            dimensions,
+        }) = &data.qualifiers.member_of
+        else {
+            continue;
+        };
+        let (mut ty, mut instances) = (data.ty.clone(), vec![format!("to_{block}")]);
+        for &length in dimensions {
+            ty = ty
+                .element()
+                .expect("a member has the dimensions of its block");
+            let elements = |name: String| (0..length).map(move |index| format!("{name}[{index}]"));
+            instances = instances.into_iter().flat_map(elements).collect();
+        }
+        for instance in instances {
+            assign(&mut body, &format!("{instance}.{}", data.name), &ty);
+        }
+        declare_structs(&ty, &mut structs);
+        let member = format!(
+            " {}{} {}{};",
+            words(&data.qualifiers),
+            base_name(&ty),
+            data.name,
+            lengths(&ty)
+        );
+        blocks
+            .entry((block, dimensions))
+            .or_default()
+            .insert(*index, member);
+    }
+    for ((block, dimensions), members) in blocks {
+        let members: String = members.into_values().collect();
+        let lengths: String = dimensions
+            .iter()
+            .map(|length| format!("[{length}]"))
+            .collect();
+        _ = writeln!(
+            declarations,
+            "out {block} {{{members} }} to_{block}{lengths};"
+        );
     }
     let profile = match version.number {
         300.. if version.is_es => " es",
@@ -114,6 +150,30 @@ pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> St
          gl_Position = piglit_vertex;\n}}\n",
         version.number
     )
+}
+
+/// The qualifiers that some version of GLSL wants to match between the stages.
+fn words(qualifiers: &Qualifiers) -> String {
+    let interpolation = qualifiers.interpolation.map(|own| format!("{own} "));
+    let invariant = if qualifiers.invariant {
+        "invariant "
+    } else {
+        ""
+    };
+    let centroid = if qualifiers.centroid { "centroid " } else { "" };
+    format!("{invariant}{}{centroid}", interpolation.unwrap_or_default())
+}
+
+/// A type's name without its array lengths, which older versions take only after a variable's name.
+fn base_name(ty: &Type) -> String {
+    type_name(ty)
+        .chars()
+        .take_while(|&letter| letter != '[')
+        .collect()
+}
+
+fn lengths(ty: &Type) -> String {
+    type_name(ty).split_off(base_name(ty).len())
 }
 
 /// Adds the declaration of each struct in a type, the inner ones first.

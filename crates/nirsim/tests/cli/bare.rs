@@ -424,6 +424,7 @@ fn inputs_of_every_shape_are_fed() {
     let folder = Folder::new();
     for shader in [
         "#version 330\nstruct T { vec2 a[2]; }; struct S { T t; float f; }; in S s; centroid in float c; out vec4 o; void main() { o = vec4(s.t.a[1], s.f, c); }",
+        "#version 330\nin B { float unused; vec2 z; flat int a; } b[2]; out vec4 o; void main() { o = vec4(b[1].z, b[0].a, 1); }",
         "#version 100\nprecision mediump float; invariant varying vec2 a; void main() { gl_FragColor = a.xyxy; }",
         "#version 310 es\n#extension GL_EXT_shader_io_blocks : require\nprecision highp float; in B { vec2 a; }; out vec4 o; void main() { o = a.xyxy; }",
     ] {
