@@ -21,4 +21,4 @@ mod units;
 pub use compile::{Error, compile, compile_validated};
 pub use isa::Stats;
 pub use machine_code::MachineCode;
-pub use profile::Profile;
+pub use profile::{Comparison, Evidence, Origin, Profile};

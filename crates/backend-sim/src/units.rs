@@ -212,6 +212,7 @@ impl Unit {
                 });
             }
             Self::Texture(ref texture) => {
+                let texture = texture.with_sampling(target.sampling);
                 texture.execute(sources, results, executing, helpers, resources.bindings)
             }
         }

@@ -13,7 +13,8 @@ use crate::bisect::Step;
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Cause {
-    /// A pass's name, or `rounding`, `mediump`, `flush_subnormals`,  `backend` or `jit`.
+    /// A pass's name, the path of a profile's field such as `functions.sin`, or `rounding`,
+    /// `mediump`, `flush_subnormals`, `backend` or `jit`.
     pub pass: &'static str,
     /// The form or the rule that the pass chose.
     pub choice: Option<&'static str>,

@@ -6,8 +6,8 @@ use nir_float_check::{Outcome, Output, Run, Sample, Tracer, Verdict, judge_engin
 
 use crate::bisect::{Step, largest_steps};
 use crate::cause::Kind;
-use crate::hybrid::{Arithmetic, Departure, END, Mixes, Rounding, WRITTEN};
-use crate::{Cause, Value};
+use crate::hybrid::{Arithmetic, Departure, END, Expansion, Mixes, Rounding, WRITTEN};
+use crate::{Cause, Value, method};
 
 const ROUNDING: Kind = Kind::new(
     "rounding",
@@ -62,7 +62,7 @@ pub struct Chain<'a> {
     pub probe: Probe<'a>,
     pub stage: &'a CompiledStage,
     pub history: &'a History,
-    /// The IR from the front end, without 16-bit `mediump`.
+    /// The IR from the front end, without 16-bit `mediump`, and with departures marked.
     pub written: &'a Shader,
 }
 
@@ -97,7 +97,8 @@ impl<'a> Chain<'a> {
     /// All that lies between the value as written and the result.
     pub fn moves(&self) -> Vec<Cause> {
         let by_passes = self.pass_moves();
-        let mut moves = self.mediump_moves();
+        let (mut moves, expanded) = self.expansion_moves();
+        moves.extend(self.mediump_moves(expanded));
         // Until it is lowered, a flrp has the exact form, which is no decision of its own.
         let is_overruled = |cause: &Cause| {
             cause.pass == "lower_flrp" && by_passes.iter().any(|later| later.is_like(cause))
@@ -145,11 +146,32 @@ impl<'a> Chain<'a> {
         (found.collect(), all.mixes)
     }
 
-    fn mediump_moves(&self) -> Vec<Cause> {
+    /// Where the front end has emitted the GPU's own code, and the value with all of that.
+    fn expansion_moves(&self) -> (Vec<Cause>, Value) {
+        let start = self.as_written();
         if std::ptr::eq(self.written, &self.history.original) {
+            return (Vec::new(), start);
+        }
+        let mut all = Expansion::new((END, 0));
+        let end = self.probe.trace(self.written, &mut all);
+        let (places, choices) = (Vec::from_iter(all.seen), self.target().choices());
+        let partly = |index: usize| {
+            self.probe
+                .trace(self.written, &mut Expansion::new(places[index]))
+        };
+        let cause = |step: Step| {
+            let (position, choice) = places[step.index];
+            self.cause(method::kind(&choices[choice]), position, step)
+        };
+        let steps = largest_steps(places.len(), [start, end], partly);
+        (steps.into_iter().map(cause).collect(), end)
+    }
+
+    fn mediump_moves(&self, start: Value) -> Vec<Cause> {
+        if !self.target().mediump_is_16_bit || std::ptr::eq(self.written, &self.history.original) {
             return Vec::new();
         }
-        let (found, _) = self.rounding_steps(&self.history.original, 16, self.as_written());
+        let (found, _) = self.rounding_steps(&self.history.original, 16, start);
         let cause = |(position, step)| self.cause(MEDIUMP, position, step);
         found.into_iter().map(cause).collect()
     }
@@ -173,6 +195,8 @@ impl<'a> Chain<'a> {
                 Departure::Mix(bits) => self.mix_kind(position, bits),
                 Departure::MultiplyAdd => SPLIT,
                 Departure::Division => DIVISION,
+                Departure::Function(op) => method::departure(self.target(), Some(op)),
+                Departure::Lookup => method::departure(self.target(), None),
             };
             self.cause(kind, position, step)
         };
@@ -284,6 +308,9 @@ impl<'a> Chain<'a> {
     /// Whether this GPU does what has moved another one's result.
     pub fn shares(&self, cause: &Cause, other: &Target) -> bool {
         let own = self.target();
+        if let Some(is_shared) = method::is_shared(cause.pass, [own, other]) {
+            return is_shared;
+        }
         let agree_on = |get: fn(&Target, u8) -> u8| {
             [16, 32, 64]
                 .iter()

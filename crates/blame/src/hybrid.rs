@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use nir_core::{AluOp, Evaluation, FlrpFormula, Position, Target};
+use nir_core::{AluOp, Evaluation, FlrpFormula, Position, Sampling, Target};
 use nir_float_check::{Ideal, Site, Tracer, Word};
 
 /// The arithmetic of the source as written: IEEE 754, and `mix` by the formula that defines it.
@@ -114,6 +114,10 @@ pub enum Departure {
     Mix(u8),
     MultiplyAdd,
     Division,
+    /// It has a method of its own for this opcode.
+    Function(AluOp),
+    /// Its texture unit has.
+    Lookup,
 }
 
 impl<'a> Arithmetic<'a> {
@@ -138,11 +142,58 @@ impl Tracer for Arithmetic<'_> {
                 _ if own != with(&without_flush(*self.gpu)) => Departure::Flush,
                 AluOp::FLrp => Departure::Mix(evaluation.bits),
                 AluOp::FFma => Departure::MultiplyAdd,
-                _ => Departure::Division,
+                AluOp::FDiv | AluOp::FRcp => Departure::Division,
+                AluOp::FRsq if self.gpu.functions.inversesqrt == WRITTEN.functions.inversesqrt => {
+                    Departure::Division
+                }
+                _ => Departure::Function(op),
             };
             self.seen.insert((position, departure));
         }
         let bits = if position < self.bound { own } else { written };
         Word { bits, tag: 0 }
+    }
+
+    fn sampling(&mut self, position: Position) -> Option<Sampling> {
+        if self.gpu.sampling != WRITTEN.sampling {
+            self.seen.insert((position, Departure::Lookup));
+        }
+        (position < self.bound).then_some(self.gpu.sampling)
+    }
+}
+
+/// In IR that [marks departures](Target::marks_departures), takes the GPU's side of those before the
+/// bound. Within one position they count in the order of [`Target::choices`].
+pub struct Expansion {
+    bound: (Position, usize),
+    /// Where the two sides have differed, and by which choice.
+    pub seen: BTreeSet<(Position, usize)>,
+}
+
+impl Expansion {
+    pub fn new(bound: (Position, usize)) -> Self {
+        let seen = BTreeSet::new();
+        Self { bound, seen }
+    }
+}
+
+impl Tracer for Expansion {
+    fn compute(
+        &mut self,
+        site: Site,
+        op: AluOp,
+        evaluation: &Evaluation,
+        operands: [Word; 3],
+    ) -> Word {
+        let [condition, standard, own] = operands;
+        let Some(choice) = Target::marked(condition.bits).filter(|_| op == AluOp::Bcsel) else {
+            let bits = evaluate(op, &WRITTEN, evaluation, operands);
+            return Word { bits, tag: 0 };
+        };
+        let place = (site.data.position, choice);
+        if standard.bits != own.bits {
+            self.seen.insert(place);
+        }
+        if place < self.bound { own } else { standard }
     }
 }

@@ -31,6 +31,7 @@ mod diff;
 mod events;
 mod explain;
 mod hybrid;
+mod method;
 mod place;
 mod scan;
 mod value;

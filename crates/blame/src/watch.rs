@@ -140,12 +140,19 @@ impl Counterpart {
         Ok(Self(report.program))
     }
 
-    /// The program as written, where the GPU's `mediump` makes its own another one.
+    /// The program as written, where the GPU's `mediump` or its expansions make its own another one.
     pub fn written(test: &Test, options: &Options) -> Self {
         let mut wide = options.clone();
-        wide.profile.target.mediump_is_16_bit = false;
-        let is_narrow = options.profile.target.mediump_is_16_bit;
-        is_narrow
+        let target = &mut wide.profile.target;
+        let departs = target.mediump_is_16_bit
+            || (
+                target.expansions,
+                target.undefined,
+                target.mediump,
+                target.optimizer,
+            ) != Default::default();
+        (target.mediump_is_16_bit, target.marks_departures) = (false, true);
+        departs
             .then(|| Self::new(test, &wide).ok())
             .flatten()
             .unwrap_or_default()

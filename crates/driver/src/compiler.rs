@@ -102,6 +102,7 @@ impl Compiler {
     ) -> Result<ShaderObject, Error> {
         let mut options = options.clone();
         options.mediump_is_16_bit = self.options.profile.target.mediump_is_16_bit;
+        options.target = self.options.profile.target;
         let unit = nir_glsl::compile(stage, source, &options).map_err(Error::Rejected)?;
         Ok(ShaderObject {
             stage,

@@ -29,7 +29,7 @@ mod runner;
 mod spirv;
 mod stage;
 
-pub use backend_sim::{MachineCode, Profile, Stats};
+pub use backend_sim::{Comparison, Evidence, MachineCode, Origin, Profile, Stats};
 pub use compiler::{Compiler, ShaderObject};
 pub use error::Error;
 pub use float_check::{FloatCheck, Tally};

@@ -203,7 +203,11 @@ impl Options {
             "none" => Vec::new(),
             _ => sizes.split(',').map(size).collect::<Result<_, _>>()?,
         };
-        self.profile.target = self.profile.target.with_ffma(&sizes);
+        let target = self.profile.target.with_ffma(&sizes);
+        if target != self.profile.target {
+            // It is no longer the device that was described.
+            (self.profile.target, self.profile.evidence) = (target, Default::default());
+        }
         Ok(())
     }
 }

@@ -45,6 +45,7 @@ pub fn run(runner: &mut Runner) -> Result<(), Error> {
         &VARS_TO_SSA,
         &LOWER_IO,
         &REMOVE_DEAD_VARYINGS,
+        &OPT_REVERSE_DOTS,
         &OPT_DCE,
         &SCALARIZE,
         &LOWER_FDIV,

@@ -14,6 +14,13 @@ impl Compiler {
         entry: &str,
         specializations: &[(u32, u64)],
     ) -> Result<ShaderObject, Error> {
-        ShaderObject::from_ir(nir_spirv::translate(stage, module, entry, specializations)?)
+        let target = &self.options().profile.target;
+        ShaderObject::from_ir(nir_spirv::translate_for(
+            target,
+            stage,
+            module,
+            entry,
+            specializations,
+        )?)
     }
 }

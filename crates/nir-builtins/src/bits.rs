@@ -1,8 +1,9 @@
 //! Bit fields, and several numbers packed in one word.
 
+use nir_core::methods::Normalization;
 use nir_core::{AluOp, Base, Scalar};
 
-use crate::Term;
+use crate::{Term, by_method};
 
 /// A shift by the whole size is one by 0, so an empty field needs a case of its own.
 fn unless_empty<'m>(count: Term<'m>, field: Term<'m>) -> Term<'m> {
@@ -61,9 +62,20 @@ pub(crate) fn pack_signed(x: Term) -> Term {
     join(fields & scale(x.count(), Base::Uint))
 }
 
+fn normalized(fields: Term, most: f64) -> Term {
+    let numbers = fields.convert(Scalar::F32);
+    by_method!(fields, expansions.unpack, |method| match method {
+        Normalization::Divide => numbers / most,
+        Normalization::Reciprocal => numbers * (1.0 / most),
+    })
+}
+
 pub(crate) fn unpack_unsigned(word: Term, count: u8) -> Term {
     let most = scale(count, Base::Uint);
-    ((word.read_as(Base::Uint) >> starts(word, count)) & most).convert(Scalar::F32) / most
+    normalized(
+        (word.read_as(Base::Uint) >> starts(word, count)) & most,
+        most,
+    )
 }
 
 pub(crate) fn unpack_signed(word: Term, count: u8) -> Term {
@@ -73,7 +85,7 @@ pub(crate) fn unpack_signed(word: Term, count: u8) -> Term {
         &[24, 16, 8, 0]
     });
     let fields = (word.read_as(Base::Int) << to_top) >> f64::from(32 - 32 / count);
-    let scaled = fields.convert(Scalar::F32) / scale(count, Base::Int);
+    let scaled = normalized(fields, scale(count, Base::Int));
     scaled.max(scaled.like(-1.0))
 }
 

@@ -3,34 +3,13 @@
 use std::f64::consts::PI;
 
 use nir_core::AluOp::{self, *};
-use nir_core::{Base, Scalar};
-use smallvec::smallvec;
+use nir_core::methods::{self, Degrees, Grouping, Modulo};
+use nir_core::{Base, Scalar, float};
 
-use crate::trigonometry::{self, exp, log, widened};
-use crate::{Term, Terms, bits, matrix};
-
-/// What a row of the table may give.
-trait Outcome<'m> {
-    fn into_terms(self) -> Terms<'m>;
-}
-
-impl<'m> Outcome<'m> for Term<'m> {
-    fn into_terms(self) -> Terms<'m> {
-        smallvec![self]
-    }
-}
-
-impl<'m> Outcome<'m> for [Term<'m>; 2] {
-    fn into_terms(self) -> Terms<'m> {
-        Terms::from_slice(&self)
-    }
-}
-
-impl<'m> Outcome<'m> for Terms<'m> {
-    fn into_terms(self) -> Terms<'m> {
-        self
-    }
-}
+use crate::departure::Outcome;
+use crate::trigonometry::{self, exp, log};
+use crate::undefined::{argument, extremum};
+use crate::{Term, Terms, bits, by_method, matrix};
 
 /// An operand in brackets is a matrix, and any other a vector.
 macro_rules! operand {
@@ -74,28 +53,28 @@ macro_rules! formulas {
 
 formulas! {
     Radians(x) = x * (PI / 180.0);
-    Degrees(x) = x * (180.0 / PI);
+    Degrees(x) = degrees(x);
     Sin(x) = x.apply(FSin, &[]);
     Cos(x) = x.apply(FCos, &[]);
     Tan(x) = x.apply(FSin, &[]) / x.apply(FCos, &[]);
-    Asin(x) = widened(x, trigonometry::asin);
-    Acos(x) = widened(x, trigonometry::acos);
-    Atan(x) = widened(x, trigonometry::atan);
-    Atan2(y, x) = widened(y, |y| trigonometry::atan2(y, x.convert(y.scalar)));
-    Sinh(x) = widened(x, |x| (exp(x) - exp(-x)) * 0.5);
-    Cosh(x) = widened(x, |x| (exp(x) + exp(-x)) * 0.5);
-    Tanh(x) = widened(x, trigonometry::tanh);
-    Asinh(x) = widened(x, trigonometry::asinh);
-    Acosh(x) = widened(x, |x| log(x + (x * x - 1.0).sqrt()));
-    Atanh(x) = widened(x, |x| log((1.0 + x) / (1.0 - x)) * 0.5);
+    Asin(x) = trigonometry::asin(x);
+    Acos(x) = trigonometry::acos(x);
+    Atan(x) = trigonometry::atan(x);
+    Atan2(y, x) = trigonometry::atan2(y, x);
+    Sinh(x) = trigonometry::hyperbolic(x, |_, x| (exp(x) - exp(-x)) * 0.5);
+    Cosh(x) = trigonometry::hyperbolic(x, |_, x| (exp(x) + exp(-x)) * 0.5);
+    Tanh(x) = trigonometry::hyperbolic(x, trigonometry::tanh);
+    Asinh(x) = trigonometry::hyperbolic(x, trigonometry::asinh);
+    Acosh(x) = trigonometry::hyperbolic(x, trigonometry::acosh);
+    Atanh(x) = trigonometry::hyperbolic(x, |_, x| log((1.0 + x) / (1.0 - x)) * 0.5);
 
-    Pow(x, y) = x.apply(FPow, &[y]);
+    Pow(x, y) = by_method!(x, undefined.pow_of_negative, |method| argument(method, x)).apply(FPow, &[y]);
     Exp(x) = exp(x);
     Log(x) = log(x);
     Exp2(x) = x.exp2();
     Log2(x) = x.log2();
-    Sqrt(x) = x.sqrt();
-    InverseSqrt(x) = x.apply(FRsq, &[]);
+    Sqrt(x) = radicand(x).sqrt();
+    InverseSqrt(x) = radicand(x).apply(FRsq, &[]);
 
     Abs(x) = x.apply(if x.scalar.base == Base::Float { FAbs } else { IAbs }, &[]);
     Sign(x) = sign(x);
@@ -104,19 +83,22 @@ formulas! {
     Trunc(x) = x.apply(FTrunc, &[]);
     Round(x) = x.apply(FRoundEven, &[]);
     RoundEven(x) = x.apply(FRoundEven, &[]);
-    Fract(x) = x.apply(FFract, &[]);
-    Mod(x, y) = x - y * (x / y).floor();
+    Fract(x) = fract(x);
+    Mod(x, y) = modulo(x, y);
     Modf(x) = { let whole = x.apply(FTrunc, &[]); [x - whole, whole] };
-    Min(x, y) = x.min(y);
-    Max(x, y) = x.max(y);
+    Min(x, y) = extremum(x, y, false);
+    Max(x, y) = extremum(x, y, true);
+    NumberMin(x, y) = x.min(y);
+    NumberMax(x, y) = x.max(y);
+    NumberClamp(x, low, high) = x.max(low).min(high);
     Min3(x, y, z) = x.min(y).min(z);
     Max3(x, y, z) = x.max(y).max(z);
     Mid3(x, y, z) = x.min(y).max(x.max(y).min(z));
-    Clamp(x, low, high) = x.max(low).min(high);
+    Clamp(x, low, high) = extremum(extremum(x, low, true), high, false);
     Mix(x, y, t) = x.apply(FLrp, &[y, t]);
     Choose(x, y, second) = second.select(y, x);
     Step(edge, x) = x.at_least(edge).convert(x.scalar);
-    SmoothStep(from, to, x) = { let t = ((x - from) / (to - from)).saturate(); t * t * (3.0 - 2.0 * t) };
+    SmoothStep(from, to, x) = smooth_step(((x - from) / (to - from)).saturate());
     IsNan(x) = x.differs(x).protected();
     IsInf(x) = x.abs().protected().equals(x.like(f64::INFINITY)).protected();
     Fma(a, b, c) = a.apply(FFma, &[b, c]);
@@ -142,7 +124,7 @@ formulas! {
     Distance(x, y) = length(x - y);
     Dot(x, y) = x.dot(y);
     Cross(x, y) = x.swizzle(&[1, 2, 0]) * y.swizzle(&[2, 0, 1]) - y.swizzle(&[1, 2, 0]) * x.swizzle(&[2, 0, 1]);
-    Normalize(x) = if x.count() == 1 { sign(x) } else { x * x.dot(x).apply(FRsq, &[]) };
+    Normalize(x) = if x.count() == 1 { sign(x) } else { normalize(x) };
     FaceForward(normal, incident, reference) = reference.dot(incident).less(normal.like(0.0)).select(normal, -normal);
     Reflect(incident, normal) = incident - 2.0 * normal.dot(incident) * normal;
     Refract(incident, normal, eta) = refract(incident, normal, eta.convert(normal.scalar));
@@ -175,7 +157,59 @@ formulas! {
     FindMsb(x) = x.apply_to(if x.scalar.base == Base::Int { IFindMsb } else { UFindMsb }, &[], Scalar::I32);
 }
 
-fn sign(x: Term) -> Term {
+fn degrees(x: Term) -> Term {
+    by_method!(x, expansions.degrees, |method| match method {
+        Degrees::Nearest => x * (180.0 / PI),
+        Degrees::RoundedPi => x * (180.0 / f64::from(std::f32::consts::PI)),
+    })
+}
+
+fn radicand(x: Term) -> Term {
+    by_method!(x, undefined.root_of_negative, |method| argument(method, x))
+}
+
+fn fract(x: Term) -> Term {
+    let (part, bits) = (x.apply(FFract, &[]), x.scalar.bits);
+    by_method!(x, expansions.fract, |method| match method {
+        methods::Fract::Difference => part,
+        methods::Fract::BelowOne => {
+            let below_one = x.like(float::decode(float::encode(1.0, bits) - 1, bits));
+            part.at_least(below_one).protected().select(below_one, part)
+        }
+    })
+}
+
+fn modulo<'m>(x: Term<'m>, y: Term<'m>) -> Term<'m> {
+    by_method!(x, expansions.modulo, |method| match method {
+        Modulo::Floor => x - y * (x / y).floor(),
+        Modulo::Fract => y * fract(x / y),
+    })
+}
+
+/// `a * a * b`.
+fn square_times<'m>(grouping: Grouping, a: Term<'m>, b: impl Fn() -> Term<'m>) -> Term<'m> {
+    match grouping {
+        Grouping::Left => a * a * b(),
+        Grouping::Right => a * (a * b()),
+    }
+}
+
+fn smooth_step(t: Term) -> Term {
+    by_method!(t, expansions.smoothstep, |grouping| square_times(
+        grouping,
+        t,
+        || 3.0 - 2.0 * t
+    ))
+}
+
+fn normalize(x: Term) -> Term {
+    by_method!(x, expansions.normalize, |method| match method {
+        methods::Normalize::InverseRoot => x * x.dot(x).apply(FRsq, &[]),
+        methods::Normalize::Divide => x / length(x),
+    })
+}
+
+pub(crate) fn sign(x: Term) -> Term {
     let zero = x.like(0.0);
     match x.scalar.base {
         Base::Float => zero.less(x).convert(x.scalar) - x.less(zero).convert(x.scalar),
@@ -203,7 +237,12 @@ fn length(x: Term) -> Term {
 
 fn refract<'m>(incident: Term<'m>, normal: Term<'m>, eta: Term<'m>) -> Term<'m> {
     let (cosine, zero) = (normal.dot(incident), eta.like(0.0));
-    let k = 1.0 - eta * eta * (1.0 - cosine * cosine);
+    let k = 1.0
+        - by_method!(eta, expansions.refract, |grouping| square_times(
+            grouping,
+            eta,
+            || 1.0 - cosine * cosine
+        ));
     k.less(zero)
         .select(zero, eta * incident - (eta * cosine + k.sqrt()) * normal)
 }

@@ -16,15 +16,19 @@
 
 mod annotation;
 mod bits;
+mod departure;
+mod drivers;
 mod formula;
 mod interpolate;
+mod library;
 mod machine;
 pub mod matrix;
 mod term;
 mod trigonometry;
+mod undefined;
 
 pub use annotation::{Annotation, Annotations, Annotator, Call, Marked};
 pub use formula::Formula;
 pub use interpolate::{Location, interpolate};
-pub use machine::{Folder, Machine};
+pub use machine::{Folder, ForTarget, Machine};
 pub use term::{Term, Terms};

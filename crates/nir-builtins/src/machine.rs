@@ -2,10 +2,11 @@
 
 use std::cell::RefCell;
 
+use nir_core::methods::{Constants, Dot, Exponential, Power, Sine};
 use nir_core::{AluOp, Editor, Evaluation, Freedoms, IntoSource, Swizzled, Target, Value, float};
 use smallvec::SmallVec;
 
-use crate::{Formula, Term, Terms};
+use crate::{Formula, Term, Terms, library};
 
 /// The primitive steps that all formulas are made of.
 pub trait Machine {
@@ -17,9 +18,42 @@ pub trait Machine {
     fn gather(&self, parts: &[Swizzled]) -> Swizzled;
     /// Forbids passes to assume anything about the operation that gave this result.
     fn protect(&self, result: Swizzled);
+    /// The GPU whose expansions and undefined results the formulas follow.
+    fn target(&self) -> &Target {
+        &Target::IEEE
+    }
     /// Applies a built-in function to terms of this machine.
     fn call<'m>(&self, formula: Formula, operands: &[&[Term<'m>]]) -> Terms<'m> {
         formula.expand(operands)
+    }
+}
+
+/// A machine whose formulas are those of a GPU.
+pub struct ForTarget<'a>(pub &'a dyn Machine, pub &'a Target);
+
+impl Machine for ForTarget<'_> {
+    fn constant(&self, bits: u8, components: &[u64]) -> Swizzled {
+        self.0.constant(bits, components)
+    }
+
+    fn alu(&self, op: AluOp, operands: &[Swizzled], bits: u8) -> Swizzled {
+        self.0.alu(op, operands, bits)
+    }
+
+    fn gather(&self, parts: &[Swizzled]) -> Swizzled {
+        self.0.gather(parts)
+    }
+
+    fn protect(&self, result: Swizzled) {
+        self.0.protect(result);
+    }
+
+    fn target(&self) -> &Target {
+        self.1
+    }
+
+    fn call<'m>(&self, formula: Formula, operands: &[&[Term<'m>]]) -> Terms<'m> {
+        self.0.call(formula, operands)
     }
 }
 
@@ -49,9 +83,26 @@ impl Machine for RefCell<&mut Editor<'_>> {
 pub struct Folder {
     /// Each result's size and components.
     results: RefCell<Vec<(u8, [u64; 4])>>,
+    target: Target,
 }
 
 impl Folder {
+    /// One that evaluates constant expressions as a GPU's compiler does.
+    pub fn for_compiler(gpu: &Target) -> Self {
+        let mut target = Target::IEEE;
+        if gpu.optimizer.constants != Constants::Device {
+            (target.optimizer, target.expansions) = (gpu.optimizer, gpu.expansions);
+            target.expansions.dot = Dot::Forward;
+            let functions = &mut target.functions;
+            (functions.sin, functions.pow) = (Sine::Nearest, Power::Nearest);
+            (functions.exp2, functions.log2) = (Exponential::Nearest, Exponential::Nearest);
+        }
+        Self {
+            target,
+            ..Self::default()
+        }
+    }
+
     /// The bits of each component of one of this folder's terms.
     pub fn components(&self, term: Term) -> SmallVec<[u64; 4]> {
         self.read(term.source).1
@@ -96,7 +147,7 @@ impl Machine for Folder {
             .map(|operand| self.read(operand.broadcast(count)))
             .collect();
         let evaluation = Evaluation {
-            target: &Target::IEEE,
+            target: &self.target,
             bits: read[op.sizing_operand()].0,
             result_bits,
         };
@@ -117,4 +168,23 @@ impl Machine for Folder {
     }
 
     fn protect(&self, _: Swizzled) {}
+
+    fn target(&self) -> &Target {
+        &self.target
+    }
+
+    fn call<'m>(&self, formula: Formula, operands: &[&[Term<'m>]]) -> Terms<'m> {
+        let Some(function) = library::function(self.target.optimizer.constants, formula) else {
+            return formula.expand(operands);
+        };
+        let [(bits, first), (_, last)] =
+            [0, operands.len() - 1].map(|index| self.read(operands[index][0].source));
+        let compute = |(x, y)| {
+            let value = function(float::decode(x, bits), float::decode(y, bits));
+            float::encode(value, bits)
+        };
+        let results: SmallVec<[u64; 4]> = first.into_iter().zip(last).map(compute).collect();
+        let model = operands[0][0];
+        Terms::from_slice(&[Term::constant(model.machine, model.scalar, &results)])
+    }
 }

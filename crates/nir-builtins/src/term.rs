@@ -3,10 +3,11 @@
 use std::ops;
 
 use nir_core::AluOp::{self, *};
-use nir_core::{Base, Scalar, Swizzled, float};
+use nir_core::methods::Dot;
+use nir_core::{Base, Scalar, Swizzled, Target, Undefined, float};
 use smallvec::SmallVec;
 
-use crate::Machine;
+use crate::{Machine, by_method, undefined};
 
 /// One to four components in a [`Machine`]. Operators choose their opcode by the left operand's
 /// type, and repeat a scalar to match a vector.
@@ -64,6 +65,11 @@ impl<'m> Term<'m> {
         Self::constant(self.machine, Scalar::U32, components)
     }
 
+    /// The GPU that its machine works for.
+    pub fn target(self) -> &'m Target {
+        self.machine.target()
+    }
+
     /// How many components it has.
     pub fn count(self) -> u8 {
         self.source.count()
@@ -108,6 +114,15 @@ impl<'m> Term<'m> {
 
     /// An operation whose first operand is this term, and whose result has the given type.
     pub fn apply_to(self, op: AluOp, others: &[Self], scalar: Scalar) -> Self {
+        let plain = self.plainly(op, others, scalar);
+        if self.target().undefined == Undefined::STANDARD {
+            return plain;
+        }
+        undefined::adjust(op, self, others, plain)
+    }
+
+    /// The same with the opcode's own result for what is undefined.
+    pub(crate) fn plainly(self, op: AluOp, others: &[Self], scalar: Scalar) -> Self {
         let operands: SmallVec<[_; 3]> = std::iter::once(&self)
             .chain(others)
             .map(|term| term.source)
@@ -172,7 +187,19 @@ impl<'m> Term<'m> {
 
     /// The sum of the components' products.
     pub fn dot(self, other: Self) -> Self {
-        (self * other).reduce(ops::Add::add)
+        by_method!(self, expansions.dot, |method| match method {
+            Dot::Forward => (self * other).reduce(ops::Add::add),
+            Dot::Backward => (self * other).sum_backward(),
+            Dot::Fused => (1..self.count()).fold(self.at(0) * other.at(0), |sum, index| {
+                self.at(index).apply(FFma, &[other.at(index), sum])
+            }),
+        })
+    }
+
+    /// The sum of its components, from the last on.
+    pub(crate) fn sum_backward(self) -> Self {
+        self.swizzle(&[3, 2, 1, 0][4 - usize::from(self.count())..])
+            .reduce(ops::Add::add)
     }
 
     /// Keeps passes from assuming that the operands of this result are finite.

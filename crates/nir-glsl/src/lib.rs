@@ -70,6 +70,9 @@ pub struct Options {
     /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
     #[doc(hidden)]
     pub mediump_is_16_bit: bool,
+    /// The GPU whose expansions and undefined results the code has.
+    #[doc(hidden)]
+    pub target: nir_core::Target,
 }
 
 /// One source that has passed all checks, and waits to be linked.
@@ -78,6 +81,7 @@ pub struct Unit {
     files: Files,
     language: language::Language,
     mediump_is_16_bit: bool,
+    target: nir_core::Target,
     tree: tree::Tree,
     warnings: Vec<Diagnostic>,
 }
@@ -122,13 +126,19 @@ fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit
     let preprocessed = preprocessed.map_err(fail)?;
     let language = preprocessed.language;
     let declarations = parse::parse(preprocessed.tokens, language, &arena).map_err(fail)?;
-    let tree = check::check(&declarations, language, preprocessed.all_invariant)
-        .map_err(|errors| locate(errors, Severity::Error))?;
+    let tree = check::check(
+        &declarations,
+        language,
+        preprocessed.all_invariant,
+        &options.target,
+    )
+    .map_err(|errors| locate(errors, Severity::Error))?;
     let warnings = locate(preprocessed.warnings, Severity::Warning);
     let unit = Unit {
         files,
         language,
         mediump_is_16_bit: options.mediump_is_16_bit,
+        target: options.target,
         tree,
         warnings,
     };

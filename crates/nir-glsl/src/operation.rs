@@ -81,7 +81,7 @@ fn by_component<'m>(operator: Binary, a: Term<'m>, b: Term<'m>) -> Term<'m> {
     match operator {
         Binary::Multiply => a * b,
         Binary::Divide => a / b,
-        Binary::Remainder => a % b,
+        Binary::Remainder => a.remainder(b),
         Binary::Add => a + b,
         Binary::Subtract => a - b,
         Binary::ShiftLeft => a << b,

@@ -1,6 +1,6 @@
 //! What each instruction computes.
 
-use nir_core::{AluOp, Evaluation, Inst, Intrinsic, Op, Texture};
+use nir_core::{AluOp, Evaluation, Inst, Intrinsic, Op, Sampling, Texture};
 use sim_runtime::{LANES, Row, TextureInstruction};
 
 use crate::Group;
@@ -43,7 +43,7 @@ impl Group<'_> {
                 self.deref(frame, inst, lanes)
             }
             Op::Intrinsic(intrinsic) => self.intrinsic(frame, inst, intrinsic, lanes),
-            Op::Texture(texture) => self.texture(frame, inst, texture, lanes),
+            Op::Texture(texture) => self.texture(frame, inst, texture, self.target.sampling, lanes),
             // These belong to the edges and the walk.
             Op::Phi | Op::Call(_) | Op::Jump(_) => {}
         }
@@ -85,9 +85,16 @@ impl Group<'_> {
         }
     }
 
-    fn texture(&mut self, frame: &mut Frame, inst: Inst, texture: Texture, lanes: &LaneSet) {
+    pub(crate) fn texture(
+        &mut self,
+        frame: &mut Frame,
+        inst: Inst,
+        texture: Texture,
+        sampling: Sampling,
+        lanes: &LaneSet,
+    ) {
         let function = frame.function;
-        let instruction = TextureInstruction::new(texture);
+        let instruction = TextureInstruction::new(texture).with_sampling(sampling);
         for (wave, executing) in lanes.masks() {
             let mut operands = Vec::new();
             for value in function.arguments(inst) {

@@ -8,8 +8,8 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 use nir_core::{
-    AluOp, Evaluation, Inst, InstData, Intrinsic, Mode, Op, Position, Role, Space, TextureOp,
-    Variable,
+    AluOp, Evaluation, Inst, InstData, Intrinsic, Mode, Op, Position, Role, Sampling, Space,
+    TextureOp, Variable,
 };
 
 use crate::Group;
@@ -97,6 +97,11 @@ pub trait Tracer {
     /// The tag of an undefined value.
     fn undefined(&mut self) -> u32 {
         0
+    }
+
+    /// How the lookup at a position is done, unless as the target says.
+    fn sampling(&mut self, _position: Position) -> Option<Sampling> {
+        None
     }
 
     /// Sees a condition, an index, an address, or an operand of a lookup or an atomic.
@@ -212,7 +217,13 @@ impl Group<'_> {
                     .compute(site(lane), alu.op, &evaluation, operands)
             });
         }
-        self.execute(frame, inst, lanes);
+        if let Op::Texture(texture) = data.op
+            && let Some(sampling) = tracing.tracer.sampling(data.position)
+        {
+            self.texture(frame, inst, texture, sampling, lanes);
+        } else {
+            self.execute(frame, inst, lanes);
+        }
         match data.op {
             Op::Undef => frame.define_words(inst, lanes, |_, _, _| Word {
                 bits: 0,

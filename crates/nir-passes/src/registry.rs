@@ -102,7 +102,7 @@ passes! {
     required INLINE_FUNCTIONS "inline_functions" "Inlines every call":
         shader |shader, _| lower::inline::inline_functions(shader)?;
     required PROPAGATE_PRECISE "propagate_precise" "Makes all that feeds a precise or invariant variable exact":
-        function |editor, _| lower::precise::propagate_precise(editor);
+        function |editor, context| lower::precise::propagate_precise(editor, context.target.optimizer.invariant);
     required LOWER_IO_TO_TEMPORARIES "lower_io_to_temporaries" "Gives outputs and indexed inputs a private copy, and drops unread outputs":
         inlined |editor, _| lower::io_to_temporaries::lower_io_to_temporaries(editor);
     required LOWER_IO "lower_io" "Replaces inputs, outputs, uniforms, blocks and shared variables by addresses":
@@ -142,11 +142,13 @@ passes! {
         function |editor, _| opt::rematerialize_compares::opt_rematerialize_compares(editor);
 
     optional OPT_ALGEBRAIC "opt_algebraic" "Rewrites arithmetic by rules":
-        function |editor, context| opt_algebraic(editor, context, &algebraic::GENERAL);
+        function |editor, context| opt_algebraic(editor, context, algebraic::general(&context.target));
     optional OPT_FIND_FLRP "opt_find_flrp" "Makes an flrp of each mix that was written out":
-        function |editor, context| opt_algebraic(editor, context, &algebraic::FIND_FLRP);
+        function |editor, context| algebraic::opt_find_flrp(editor, context);
     optional OPT_ALGEBRAIC_LATE "opt_algebraic_late" "Rewrites arithmetic into what suits the GPU":
         function |editor, context| opt_algebraic(editor, context, &algebraic::LATE);
+    optional OPT_REVERSE_DOTS "opt_reverse_dots" "Sums dot products from the last component on, if the GPU's compiler does":
+        function |editor, context| opt::reverse_dots::opt_reverse_dots(editor, context);
     optional OPT_IDIV_CONST "opt_idiv_const" "Divides by integer constants with a multiplication":
         function |editor, _| opt::idiv_const::opt_idiv_const(editor);
     optional OPT_UNDEF "opt_undef" "Gives undefined values the cheapest meaning":

@@ -29,7 +29,7 @@ mod inspect;
 mod module;
 mod read;
 
-use nir_core::{Diagnostic, Shader, Stage};
+use nir_core::{Diagnostic, Shader, Stage, Target};
 
 pub use assemble::assemble;
 pub use inspect::{debug_files, specialization};
@@ -54,9 +54,21 @@ pub fn translate(
     entry: &str,
     specializations: &[(u32, u64)],
 ) -> Result<Shader, Diagnostic> {
+    translate_for(&Target::IEEE, stage, bytes, entry, specializations)
+}
+
+/// Like [`translate`], with a GPU's own expansions and undefined results.
+pub fn translate_for(
+    target: &Target,
+    stage: Stage,
+    bytes: &[u8],
+    entry: &str,
+    specializations: &[(u32, u64)],
+) -> Result<Shader, Diagnostic> {
     let instructions = read::read(bytes)?;
     let mut shader = Shader::new(stage);
-    let module = module::Module::new(&instructions, entry, specializations, &mut shader)?;
+    let mut module = module::Module::new(&instructions, entry, specializations, &mut shader)?;
+    module.target = *target;
     nir_core::limits::recurse(|| function::translate_all(&module, &mut shader))?;
     Ok(shader)
 }

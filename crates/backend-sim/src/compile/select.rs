@@ -2,8 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use nir_core::{
-    Alu, AluOp, Block, Class, Construct, Division, Function, Intrinsic, Jump, Op, Position, Region,
-    Swizzled, Target, User, Value,
+    Alu, AluOp, Block, Class, Construct, Function, Intrinsic, Jump, Op, Position, Region, Swizzled,
+    Target, User, Value,
 };
 use smallvec::SmallVec;
 
@@ -429,7 +429,7 @@ fn is_native(op: AluOp, bits: u8, target: &Target) -> bool {
         AluOp::FFma => traits.ffma,
         AluOp::FLrp => traits.native_flrp.is_some(),
         AluOp::FrexpSig | AluOp::FrexpExp => traits.native_frexp,
-        AluOp::FDiv => target.division == Division::Ieee,
+        AluOp::FDiv => !target.divides_by_reciprocal(bits),
         _ => true,
     }
 }

@@ -1,7 +1,7 @@
 //! The common 32-bit operations over whole rows, in loops that the host's compiler vectorizes.
 //! Each is still the opcode table's evaluator, with all but the operands known beforehand.
 
-use nir_core::{AluOp, Class, Evaluation, Target, float};
+use nir_core::{AluOp, Class, Division, Evaluation, Functions, Target, float};
 use sim_runtime::{LANES, Row};
 
 use crate::units::{Arithmetic, Unit};
@@ -24,6 +24,9 @@ pub fn over_rows(unit: &Unit, target: &Target, sources: &mut [Row], result: &mut
         .chain([&result_bits])
         .all(|bits| matches!(bits, 0 | 1 | 32))
     {
+        return false;
+    }
+    if !has_standard_method(op, target) {
         return false;
     }
     let flushes = |class: Class| {
@@ -59,6 +62,13 @@ pub fn over_rows(unit: &Unit, target: &Target, sources: &mut [Row], result: &mut
         }
     }
     true
+}
+
+#[inline(always)]
+fn has_standard_method(op: AluOp, target: &Target) -> bool {
+    use AluOp::*;
+    !matches!(op, FRcp | FRsq | FSin | FCos | FExp2 | FLog2 | FPow)
+        || (target.functions == Functions::STANDARD && target.division != Division::Interpolated)
 }
 
 #[inline(always)]

@@ -214,6 +214,7 @@ impl Context {
                     self.written_format(target),
                     state,
                     multisample,
+                    shader.profile().target.raster,
                 )
             {
                 colors.push(stage);
@@ -320,7 +321,13 @@ impl Context {
                 self.api,
                 stage.interface,
                 framebuffer,
+                self.compiler.options().profile.target.raster,
             )
+        });
+        let pipeline = pipeline.map(|(mut pipeline, targets)| {
+            let planes = setup.as_ref().and_then(Setup::planes);
+            pipeline.interpolator = pipeline.interpolator.with_planes(planes);
+            (pipeline, targets)
         });
         let mut feedback = self.feedback.bound.lock();
         let mut recorder = Recorder::new(&mut feedback, corners)?;

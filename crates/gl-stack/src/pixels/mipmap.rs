@@ -2,7 +2,8 @@
 
 use std::array::from_fn;
 
-use sim_runtime::{Format, Image};
+use nir_core::methods::{Filtering, Mipmaps};
+use sim_runtime::{Format, Image, halve_bytes};
 use zerocopy::IntoBytes;
 
 use super::codec::convert;
@@ -50,9 +51,41 @@ fn shrink(source: &Image, target: &mut Level) {
     });
 }
 
+/// Shrinks flat layers of bytes as another GPU's filter does, if each extent is even or 1.
+fn halve(source: &Image, target: &mut Level, method: Filtering) -> bool {
+    let (format, from, to) = (source.format(), source.size(), target.image.size());
+    let is_halved = |axis: usize| from[axis] == 2 * to[axis] || from[axis] == to[axis];
+    if !(format.has_unorm_bytes() && is_halved(0) && is_halved(1) && from[2] == to[2]) {
+        return false;
+    }
+    let pair = |index: usize, axis: usize| {
+        let factor = (from[axis] / to[axis]) as usize;
+        [index * factor, (index + 1) * factor - 1]
+    };
+    let texel = usize::from(format.bytes);
+    let mut rows = [(); 2].map(|()| vec![0; from[0] as usize * texel]);
+    target.for_each_row(target.whole(None), |row, y, z| {
+        for (stored, y) in rows.iter_mut().zip(pair(y, 1)) {
+            source
+                .buffer()
+                .all()
+                .read((z * from[1] as usize + y) * stored.len(), stored);
+        }
+        for (index, byte) in row.iter_mut().enumerate() {
+            let places = pair(index / texel, 0).map(|x| x * texel + index % texel);
+            *byte = halve_bytes(
+                method,
+                rows.each_ref().map(|stored| places.map(|at| stored[at])),
+            );
+        }
+    });
+    true
+}
+
 impl Context {
     /// `glGenerateMipmap`.
     pub fn generate_mipmap(&mut self, texture: Object) -> Result {
+        let sampling = self.compiler.options().profile.target.sampling;
         let texture = self.texture(texture)?;
         let mut texture = texture.lock();
         let (target, parameters) = (
@@ -90,7 +123,9 @@ impl Context {
                 .as_mut()
                 .expect("it was just made");
             level.faces = ALL_FACES;
-            shrink(&source, level);
+            if sampling.mipmaps == Mipmaps::Mean || !halve(&source, level, sampling.filter) {
+                shrink(&source, level);
+            }
             source = level.image.clone();
         }
         Ok(())

@@ -95,7 +95,13 @@ impl Blender {
     }
 
     #[inline(always)]
-    pub fn blend(&self, sources: &[Rows; 2], destination: &Rows, result: &mut Rows) {
+    pub fn blend(
+        &self,
+        sources: &[Rows; 2],
+        destination: &Rows,
+        result: &mut Rows,
+        product: impl Fn(f32, f32) -> f32,
+    ) {
         let saturates = |factor: Factor| matches!(factor.operand, Operand::Saturation);
         let saturation =
             matches!(self.0[0], Equation::Sum(new, old) if saturates(new) || saturates(old)).then(
@@ -126,9 +132,14 @@ impl Blender {
                 Equation::Sum(new, old) => {
                     let operands = (operand(new), operand(old));
                     for (lane, result) in results {
-                        let own = source[lane] * operands.0[lane].mul_add(new.scale, new.offset);
-                        let stored =
-                            destination[lane] * operands.1[lane].mul_add(old.scale, old.offset);
+                        let own = product(
+                            source[lane],
+                            operands.0[lane].mul_add(new.scale, new.offset),
+                        );
+                        let stored = product(
+                            destination[lane],
+                            operands.1[lane].mul_add(old.scale, old.offset),
+                        );
                         *result = (own + stored).to_bits();
                     }
                 }

@@ -1,11 +1,12 @@
 //! Writes a wave's colours to one draw buffer.
 
-use nir_core::Base;
+use nir_core::{Base, Raster};
 use nir_link::ColorOutput;
 use sim_runtime::{Encoding, Format, Row, Simd, Wave};
 
 use super::blend::{Blender, ByteBlender};
 use super::footprint::{Footprint, quad_of};
+use super::rounding::Rounding;
 use crate::gl::{COLOR_LOGIC_OP, SAMPLE_ALPHA_TO_ONE};
 use crate::pixels::codec::{self, Rows, with_texel_size};
 use crate::pixels::{HALF, Plane};
@@ -34,6 +35,8 @@ pub(crate) struct ColorStage {
     write_mask: Option<[u32; 4]>,
     /// The truth table of the logic operation: the low four bits of its enumerant.
     logic_op: Option<u32>,
+    /// It stands in for both blenders, and packs.
+    rounding: Option<Rounding>,
 }
 
 /// Rows that the colour stages of one thread work in.
@@ -153,6 +156,7 @@ impl ColorStage {
         format: Format,
         state: &RenderState,
         multisample: bool,
+        raster: Raster,
     ) -> Option<Self> {
         let (blend, constant) = (&state.blend[buffer as usize], state.blend_color);
         let mut sources = [0, 1].map(|index| channel_sources(outputs, buffer, index));
@@ -195,6 +199,7 @@ impl ColorStage {
             blend: blender.map(Box::new),
             byte_blend: byte_blender.map(Box::new),
             least,
+            rounding: Rounding::new(raster, &format),
             logic_op: logic_op.filter(|_| takes_logic_op),
             write_mask: (written != all).then(|| zerocopy::transmute!(written)),
         })
@@ -271,7 +276,10 @@ impl ColorStage {
             // With these constants, little is left of it but the stores.
             return scatter::<16>(plane, Footprint::Block(first), 0, u64::MAX, colors);
         }
-        if self.has_halves || (self.blend.is_some() && self.byte_blend.is_none()) {
+        if self.has_halves
+            || self.rounding.is_some()
+            || (self.blend.is_some() && self.byte_blend.is_none())
+        {
             self.widen(0, wave, &mut sources[0]);
             if self.sources[1] != [None; 4] {
                 self.widen(1, wave, &mut sources[1]);
@@ -291,11 +299,19 @@ impl ColorStage {
             }
             if !self.is_plain || reads {
                 match (&self.byte_blend, &self.blend) {
+                    (_, blender) if let Some(rounding) = self.rounding => rounding.pack(
+                        format,
+                        sources,
+                        blender.as_deref().zip(Some(&*stored)),
+                        packed,
+                    ),
                     (Some(blender), _) => blender.blend(colors, &stored[0], &mut packed[0]),
                     (None, blender) => {
                         if let Some(blender) = blender {
                             codec::decode(format, stored, destination);
-                            blender.blend(sources, destination, blended);
+                            blender.blend(sources, destination, blended, |colour, factor| {
+                                colour * factor
+                            });
                             result = blended.each_ref();
                         }
                         codec::encode(format, result, packed);

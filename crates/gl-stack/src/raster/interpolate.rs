@@ -12,6 +12,7 @@ use wide::f32x4;
 use super::coverage::LANE_DISTANCES;
 use super::footprint::Footprint;
 use super::off_centre::OffCentre;
+use super::planes::Planes;
 use super::primitive::*;
 use crate::gl::{FLAT, VERTEX_PROGRAM_TWO_SIDE};
 use crate::pixels::{HALF, codec};
@@ -41,6 +42,7 @@ impl Input {
 pub(crate) struct Interpolator {
     inputs: Vec<Input>,
     off_centre: OffCentre,
+    planes: Option<Planes>,
     /// The word of each component of `gl_FragCoord` that the shader reads.
     position: [Option<usize>; 4],
     /// Each component of another system value that it reads, and its word.
@@ -180,6 +182,7 @@ impl Interpolator {
                 inputs: others,
                 multisample,
             },
+            planes: None,
             position,
             system,
             window: match shader.info().origin_upper_left {
@@ -199,9 +202,33 @@ impl Interpolator {
         }
     }
 
-    /// Fills the lanes of some quads, a run from one primitive at a time.
+    /// The same, with the GPU's own planes for varyings that are taken at pixel centres.
+    pub fn with_planes(self, planes: Option<Planes>) -> Self {
+        Self {
+            planes: planes.filter(|_| !self.per_sample && !self.inputs.is_empty()),
+            ..self
+        }
+    }
+
+    /// Fills the lanes of some quads.
     #[inline(always)]
     pub(super) fn fill(
+        &self,
+        footprint: Footprint,
+        primitives: &[Primitive],
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+    ) {
+        self.fill_runs(footprint, primitives, vertices, place, wave);
+        if let Some(planes) = &self.planes {
+            planes.fill(&self.inputs, footprint, (primitives, vertices), place, wave);
+        }
+    }
+
+    /// Takes a run from one primitive at a time.
+    #[inline(always)]
+    fn fill_runs(
         &self,
         footprint: Footprint,
         primitives: &[Primitive],

@@ -16,7 +16,9 @@ mod depth;
 mod footprint;
 mod interpolate;
 mod off_centre;
+mod planes;
 mod primitive;
+mod rounding;
 mod setup;
 
 use driver::CompiledStage;

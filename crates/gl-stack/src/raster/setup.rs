@@ -2,11 +2,14 @@
 
 use std::array::from_fn;
 
+use nir_core::Raster;
+use nir_core::methods::{Interpolator, Subpixels};
 use nir_link::VertexInterface;
 use smallvec::SmallVec;
 use wide::{f32x4, f64x4};
 
 use super::clip::{ClipVertex, HalfSpace, Polygon, clip};
+use super::planes::Planes;
 use super::primitive::*;
 use crate::gl::*;
 use crate::objects::Complete;
@@ -67,6 +70,9 @@ pub(crate) struct Setup<'a> {
     is_plain: bool,
     /// How far a sample may lie from its pixel's centre.
     sample_reach: i32,
+    raster: Raster,
+    /// The low bits of a window position that the GPU lacks.
+    coarseness: u32,
 }
 
 fn word(words: &[u32], index: usize) -> f32 {
@@ -92,6 +98,7 @@ impl<'a> Setup<'a> {
         api: Api,
         vertex: &VertexInterface,
         framebuffer: &Complete,
+        raster: Raster,
     ) -> Self {
         let output = |name| vertex.output(name).map(|port| usize::from(port.word));
         let distance = |index: u32| match vertex.output("gl_ClipDistance") {
@@ -143,6 +150,12 @@ impl<'a> Setup<'a> {
             scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32, 1.0],
             offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32, 0.0],
             near_plane,
+            raster,
+            coarseness: limits::SUBPIXEL_BITS
+                - match raster.subpixels {
+                    Subpixels::Eight => 8,
+                    Subpixels::Four => 4,
+                },
             clips_depth: !state.is_on(DEPTH_CLAMP),
             writable,
             in_viewport: writable.intersect(Rect::from_box(state.viewport)),
@@ -157,6 +170,19 @@ impl<'a> Setup<'a> {
                 0
             },
         }
+    }
+
+    /// How the GPU interpolates, unless by the weights of vertices.
+    pub fn planes(&self) -> Option<Planes> {
+        let method = self.raster.interpolation;
+        Some(Planes {
+            method,
+            position: self
+                .position
+                .filter(|_| method != Interpolator::Barycentric)?,
+            scale: [self.scale[0], self.scale[1]],
+            offset: [self.offset[0], self.offset[1]],
+        })
     }
 
     /// Appends what there is to draw.
@@ -212,8 +238,9 @@ impl<'a> Setup<'a> {
         let limits = f32x4::from_array([GUARD_BAND, GUARD_BAND, f32::MAX, f32::INFINITY]);
         let [_, _, depth, reciprocal] = window.to_array();
         let within = window.abs().simd_le(limits).all() & (reciprocal > 0.0);
-        let [x, y, ..] = (window.max(-limits).min(limits) * PIXEL as f32)
+        let [x, y, ..] = ((window.max(-limits).min(limits) * (PIXEL >> self.coarseness) as f32)
             .fast_round_int()
+            << self.coarseness)
             .to_array();
         (
             Corner {

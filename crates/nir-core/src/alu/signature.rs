@@ -1,7 +1,8 @@
 //! The kinds of operand and result that the opcode table speaks of, and the arithmetic it shares.
 
-use super::float;
-use crate::{Division, FlrpFormula, Target};
+use super::{float, math};
+use crate::methods::InverseRoot;
+use crate::{AluOp, Division, FlrpFormula, Target};
 
 /// What an operand or result of an [`AluOp`](crate::AluOp) is.
 ///
@@ -121,11 +122,35 @@ impl Evaluation<'_> {
         }
     }
 
-    pub(super) fn divide(&self, a: f64, b: f64) -> f64 {
-        match self.target.division {
-            Division::Ieee => a / b,
-            Division::Reciprocal => a * self.round(1.0 / b),
+    #[inline]
+    pub(super) fn reciprocal(&self, a: f64) -> f64 {
+        if self.target.division == Division::Interpolated && self.bits < 64 {
+            math::reciprocal(a as f32)
+        } else {
+            1.0 / a
         }
+    }
+
+    #[inline]
+    pub(super) fn divide(&self, a: f64, b: f64) -> f64 {
+        if self.target.divides_by_reciprocal(self.bits) {
+            a * self.round(self.reciprocal(b))
+        } else {
+            a / b
+        }
+    }
+
+    #[inline]
+    pub(super) fn inverse_root(&self, a: f64) -> f64 {
+        match self.target.functions.inversesqrt {
+            InverseRoot::Standard => self.reciprocal(self.round(a.sqrt())),
+            InverseRoot::Nearest => 1.0 / a.sqrt(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn function(&self, op: AluOp, operands: [f64; 2]) -> f64 {
+        math::compute(op, (&self.target.functions, self.bits), operands)
     }
 
     pub(super) fn interpolate(&self, x: f64, y: f64, t: f64) -> f64 {

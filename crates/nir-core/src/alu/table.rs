@@ -1,7 +1,6 @@
 //! The opcode table: each operation's name, signature, properties and meaning, stated once.
 
 use super::float::{self, frexp, maximum, minimum};
-use super::math;
 use super::signature::{Class, Evaluation};
 use crate::{Editor, IntoSource, Value};
 
@@ -160,13 +159,14 @@ opcodes! { e;
     /// GLSL's `mix`, by [`Target::exact_flrp`](crate::Target::exact_flrp).
     FLrp flrp(x: Float, y: Float, t: Float) -> Float = e.interpolate(x, y, t);
     FSqrt fsqrt(a: Float) -> Float = a.sqrt();
-    FRcp frcp(a: Float) -> Float = 1.0 / a;
-    FRsq frsq(a: Float) -> Float = 1.0 / e.round(a.sqrt());
-    FSin fsin(a: Narrow) -> Narrow = math::compute(|m| math::sin(m, math::input(a)));
-    FCos fcos(a: Narrow) -> Narrow = math::compute(|m| math::cos(m, math::input(a)));
-    FExp2 fexp2(a: Narrow) -> Narrow = math::compute(|m| math::exp2(m, math::input(a)));
-    FLog2 flog2(a: Narrow) -> Narrow = math::compute(|m| math::log2(m, math::input(a)));
-    FPow fpow(a: Narrow, b: Narrow) -> Narrow = math::compute(|m| math::pow(m, math::input(a), math::input(b)));
+    FRcp frcp(a: Float) -> Float = e.reciprocal(a);
+    FRsq frsq(a: Float) -> Float = e.inverse_root(a);
+    /// This and the next four are computed as [`Target::functions`](crate::Target::functions) says.
+    FSin fsin(a: Narrow) -> Narrow = e.function(Self::FSin, [a, a]);
+    FCos fcos(a: Narrow) -> Narrow = e.function(Self::FCos, [a, a]);
+    FExp2 fexp2(a: Narrow) -> Narrow = e.function(Self::FExp2, [a, a]);
+    FLog2 flog2(a: Narrow) -> Narrow = e.function(Self::FLog2, [a, a]);
+    FPow fpow(a: Narrow, b: Narrow) -> Narrow = e.function(Self::FPow, [a, b]);
     Ldexp ldexp(a: Float, exponent: Word) -> Float = float::ldexp(a, exponent);
     /// Zero, infinity and NaN stay as they are.
     FrexpSig frexp_sig(a: Float) -> Float = frexp(a).0;

@@ -1,6 +1,7 @@
 //! Operations on memory, registers and the invocation itself.
 
 use crate::keyword::keyword_enum;
+use crate::methods::Derivatives;
 
 keyword_enum! {
     /// Memory that is addressed in bytes. An address is rounded down to a multiple of the size
@@ -83,6 +84,8 @@ keyword_enum! {
         XCoarse = "x_coarse",
         /// Upper minus lower, in the left column.
         YCoarse = "y_coarse",
+        /// Right minus left, in the upper row.
+        XUpper = "x_upper",
     }
 }
 
@@ -96,6 +99,16 @@ impl Derivative {
             Self::YFine => (lane | 2, lane & !2),
             Self::XCoarse => (quad | 1, quad),
             Self::YCoarse => (quad | 2, quad),
+            Self::XUpper => (quad | 3, quad | 2),
+        }
+    }
+
+    /// The derivatives in x and in y that a method takes.
+    pub fn pair(method: Derivatives) -> [Self; 2] {
+        match method {
+            Derivatives::Fine => [Self::XFine, Self::YFine],
+            Derivatives::Coarse => [Self::XCoarse, Self::YCoarse],
+            Derivatives::CoarseUpper => [Self::XUpper, Self::YCoarse],
         }
     }
 }

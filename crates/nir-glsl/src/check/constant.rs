@@ -7,7 +7,7 @@ use std::fmt::Display;
 
 use nir_builtins::Folder;
 
-use nir_core::{Base, Position, Type, float};
+use nir_core::{Base, Position, Target, Type, float};
 
 use super::Checker;
 use crate::error::{Result, bail};
@@ -98,8 +98,9 @@ impl<'a> Checker<'a> {
         };
         let exact = exact && !self.is_undefined(operation, &operands, &ty);
         let id = self.push(Kind::Pure(operation, operands.clone()), ty, at, &operands);
+        let target = self.target;
         self.fold(id, &operands, exact, |ty, values| {
-            evaluate(operation, ty, values)
+            evaluate(target, operation, ty, values)
         })
     }
 
@@ -166,7 +167,12 @@ impl<'a> Checker<'a> {
     }
 }
 
-fn evaluate(operation: Operation, ty: &Type, values: &[(&Type, &Scalars)]) -> Scalars {
+fn evaluate(
+    target: &Target,
+    operation: Operation,
+    ty: &Type,
+    values: &[(&Type, &Scalars)],
+) -> Scalars {
     let gathers = types::scalar(ty).is_none()
         || (values.iter().all(|(own, _)| {
             matches!(own, Type::Vector(..)) && types::scalar(own) == types::scalar(ty)
@@ -181,7 +187,7 @@ fn evaluate(operation: Operation, ty: &Type, values: &[(&Type, &Scalars)]) -> Sc
             .flat_map(|(_, scalars)| scalars.iter().copied())
             .collect();
     }
-    let folder = Folder::default();
+    let folder = Folder::for_compiler(target);
     let operand = |&(ty, scalars): &(&Type, &Scalars)| Operand {
         is_matrix: matches!(ty, Type::Matrix(_)),
         terms: operation::constant(&folder, ty, scalars),

@@ -21,7 +21,7 @@ mod variable;
 
 use hashbrown::HashMap;
 use nir_core::limits::MAX_INSTRUCTIONS;
-use nir_core::{Mode, Packing, Position, StructType};
+use nir_core::{Mode, Packing, Position, StructType, Target};
 
 use crate::error::{Error, Result, ensure};
 use crate::language::Language;
@@ -58,6 +58,7 @@ struct Context {
 
 struct Checker<'a> {
     language: Language,
+    target: &'a Target,
     tree: Tree,
     scopes: Scopes<'a>,
     overloads: HashMap<&'a str, Vec<FunctionId>>,
@@ -83,9 +84,11 @@ pub(crate) fn check(
     declarations: &[Declaration],
     language: Language,
     all_invariant: bool,
+    target: &Target,
 ) -> std::result::Result<Tree, Vec<Error>> {
     let mut checker = Checker {
         language,
+        target,
         tree: Tree::default(),
         scopes: Scopes::default(),
         overloads: HashMap::new(),

@@ -89,6 +89,7 @@ impl Emitter<'_, '_> {
             Action::Texture(lookup) => {
                 let texel = self.texture(lookup, node, arguments, &values);
                 let precision = node.precision.filter(|_| lookup.op != TextureOp::Size);
+                let texel = self.narrow(texel, self.target().mediump.samplers, precision);
                 return Ok(self.relax(smallvec![texel], precision));
             }
             Action::Image(op) => return Ok(self.image(op, node, &arguments[0].ty, &values)),
@@ -117,7 +118,7 @@ impl Emitter<'_, '_> {
         Ok(smallvec![result])
     }
 
-    fn derivative(&mut self, derivative: Derivative, of: Vector) -> Vector {
+    pub(super) fn derivative(&mut self, derivative: Derivative, of: Vector) -> Vector {
         let value = self.b.materialize(of.source);
         let difference = self.b.intrinsic(
             Intrinsic::Derivative(derivative),
@@ -128,7 +129,7 @@ impl Emitter<'_, '_> {
     }
 
     fn free_derivative(&mut self, derivative: Derivative, of: Vector) -> Vector {
-        let slope = self.derivative(derivative, of);
+        let slope = self.chosen_derivative(derivative, of);
         self.annotator
             .add(Annotation::FreeDerivative(slope.source.value));
         slope

@@ -22,6 +22,7 @@ impl Emitter<'_, '_> {
         let (mut chain, mut first) = (SmallVec::<[&Expression; 8]>::new(), id);
         while let Kind::Pure(Operation::Binary(_), operands) | Kind::Sequence(operands) =
             &self.node(first).kind
+            && !self.is_folded_by_compiler(self.node(first))
         {
             chain.push(self.node(first));
             first = operands[0];
@@ -54,13 +55,22 @@ impl Emitter<'_, '_> {
                         .collect()
                 }))
             }
+            Kind::Pure(..)
+                if self.is_folded_by_compiler(node) && !self.target().marks_departures =>
+            {
+                Ok(self.folded(node, None))
+            }
             Kind::Pure(operation, operands) => {
                 let mut values = SmallVec::<[_; 3]>::new();
                 for &operand in operands {
                     values.push((&self.node(operand).ty, self.value(operand)?));
                 }
                 self.locate(node.at)?;
-                Ok(self.apply(*operation, &node.ty, node.precision, values))
+                let value = self.apply(*operation, &node.ty, node.precision, values);
+                Ok(match self.is_folded_by_compiler(node) {
+                    true => self.folded(node, Some(value)),
+                    false => value,
+                })
             }
             &Kind::Select([condition, chosen, otherwise]) => {
                 self.select(node, condition, [chosen, otherwise])
@@ -102,12 +112,19 @@ impl Emitter<'_, '_> {
         // The parts of an array or a struct keep their own precisions.
         let precision = precision.filter(|_| types::scalar(ty).is_some() || *ty == types::VOID);
         let mut conformed = SmallVec::<[_; 3]>::new();
-        for (ty, value) in values {
+        // A constructor converts each operand whole, and an `int` may become a wide float.
+        let wrapping = precision.filter(|_| !matches!(operation, Operation::Construct));
+        for (ty, mut value) in values {
+            self.wrap_integers(&mut value, wrapping);
             let value = self.conform(value, &self.narrowed(ty, precision));
             conformed.push((matches!(ty, Type::Matrix(_)), self.relax(value, precision)));
         }
         let (ty, start) = (self.narrowed(ty, precision), self.b.inst_capacity());
-        let result = self.compute(|machine| {
+        let (outer, has_matrix) = (self.b.freedoms, conformed.iter().any(|operand| operand.0));
+        if has_matrix || matches!(operation, Operation::Formula(_)) {
+            self.b.freedoms &= self.target().freedoms_in_builtins();
+        }
+        let mut result: Vectors = self.compute(|machine| {
             let operand = |(is_matrix, value): &(bool, Vectors)| Operand {
                 is_matrix: *is_matrix,
                 terms: value.iter().map(|vector| vector.term(machine)).collect(),
@@ -118,6 +135,8 @@ impl Emitter<'_, '_> {
                 .map(Vector::from)
                 .collect()
         });
+        self.b.freedoms = outer;
+        self.wrap_integers(&mut result, wrapping);
         self.relax_operation(start, result, precision)
     }
 

@@ -4,6 +4,7 @@ mod annotate;
 mod builtin;
 mod call;
 mod expression;
+mod gpu;
 mod place;
 mod statement;
 mod switch;
@@ -11,7 +12,7 @@ mod texture;
 mod variable;
 
 use hashbrown::HashMap;
-use nir_builtins::{Annotations, Annotator, Machine, Term};
+use nir_builtins::{Annotations, Annotator, ForTarget, Machine, Term};
 use nir_core::limits::MAX_INSTRUCTIONS;
 use nir_core::{Editor, Jump, Op, Position, Scalar, Shader, Swizzled, Variable};
 use smallvec::SmallVec;
@@ -138,7 +139,9 @@ impl<'a> Emitter<'a, '_> {
 
     /// Emits arithmetic that is written with terms.
     fn compute<R>(&mut self, formula: impl FnOnce(&dyn Machine) -> R) -> R {
-        self.annotator.compute(&mut self.b, formula)
+        let target = self.target();
+        self.annotator
+            .compute(&mut self.b, |machine| formula(&ForTarget(machine, target)))
     }
 
     fn convert(&mut self, vector: Vector, scalar: Scalar) -> Vector {

@@ -117,7 +117,8 @@ impl Emitter<'_, '_> {
             }
             _ => self.access(base)?,
         };
-        let mut index = self.value(index)?[0];
+        let index = self.value(index)?[0];
+        let mut index = self.bounded_index(index);
         let place = match base {
             Access::Place(place) => place,
             Access::Value(value) if matches!(node.ty, Type::Vector(..)) => {
@@ -178,7 +179,7 @@ impl Emitter<'_, '_> {
         let mut value = Vectors::new();
         self.for_each_leaf(place, &mut |this, leaf, scalar, _| {
             let loaded = this.b.load(leaf.deref);
-            let whole = this.whole(loaded, scalar);
+            let whole = this.through_varying(leaf.deref, this.whole(loaded, scalar));
             value.push(leaf.swizzle.as_ref().map_or(whole, |picked| Vector {
                 source: whole.source.select(picked),
                 scalar,
@@ -203,12 +204,9 @@ impl Emitter<'_, '_> {
     pub(super) fn store(&mut self, place: &Place, value: &[Vector]) {
         let mut vectors = value.iter();
         self.for_each_leaf(place, &mut |this, leaf, scalar, count| {
-            let source = this
-                .convert(
-                    *vectors.next().expect("the value has the place's type"),
-                    scalar,
-                )
-                .source;
+            let vector = *vectors.next().expect("the value has the place's type");
+            let vector = this.convert(vector, scalar);
+            let source = this.through_varying(leaf.deref, vector).source;
             let Some(picked) = &leaf.swizzle else {
                 this.b.store(leaf.deref, source);
                 return;

@@ -5,6 +5,7 @@
 
 use cranelift_entity::EntitySet;
 use hashbrown::HashMap;
+use nir_core::methods::Invariance;
 use nir_core::{
     Block, Construct, Editor, Freedoms, Inst, Intrinsic, Jump, Op, Step, Type, Value, Variable,
 };
@@ -26,12 +27,13 @@ fn cell_of(editor: &Editor, access: Inst) -> Cell {
 }
 
 /// Whether a deref's variable, or a member on the way, asks for exactness.
-fn asks_for_exactness(editor: &Editor, deref: Value) -> bool {
+fn asks_for_exactness(editor: &Editor, deref: Value, invariance: Invariance) -> bool {
     let path = editor.deref_path(deref);
     let variable = &editor.variables()[path.variable];
     let (mut ty, mut asks) = (
         variable.ty.clone(),
-        variable.qualifiers.precise || variable.qualifiers.invariant,
+        variable.qualifiers.precise
+            || (variable.qualifiers.invariant && invariance == Invariance::Exact),
     );
     for step in path.steps {
         ty = match (step, &ty) {
@@ -46,7 +48,7 @@ fn asks_for_exactness(editor: &Editor, deref: Value) -> bool {
 }
 
 /// It runs after inlining, and before variables become SSA values.
-pub fn propagate_precise(editor: &mut Editor) {
+pub fn propagate_precise(editor: &mut Editor, invariance: Invariance) {
     let is_store = |&inst: &Inst| {
         matches!(
             editor[inst].op,
@@ -56,7 +58,7 @@ pub fn propagate_precise(editor: &mut Editor) {
     let all_stores: Vec<Inst> = editor.all_insts().filter(is_store).collect();
     let is_root = |&store: &Inst| {
         matches!(cell_of(editor, store), Cell::Variable(_))
-            && asks_for_exactness(editor, editor.argument(store, 0))
+            && asks_for_exactness(editor, editor.argument(store, 0), invariance)
     };
     let mut pending: Vec<Inst> = all_stores.iter().copied().filter(is_root).collect();
     if pending.is_empty() {

@@ -1,9 +1,10 @@
 //! Fuses products into the sums that use them, where the target has `ffma`.
 //!
-//! A product is fused only if all its uses can take it. Otherwise the multiplication stays, nothing
+//! On most GPUs a product is fused only if all its uses can take it. Otherwise the multiplication stays, nothing
 //! is saved, and the same product would be rounded in one place and not in another.
 
 use cranelift_entity::EntitySet;
+use nir_core::methods::Fusion;
 use nir_core::{Alu, AluOp, Editor, Freedoms, Function, IntoSource, Op, Swizzled, User, Value};
 
 use crate::Context;
@@ -55,9 +56,14 @@ fn term(function: &Function, side: Swizzled, fusable: &EntitySet<Value>) -> Opti
 pub fn opt_fuse_ffma(editor: &mut Editor, context: &mut Context) {
     let is_fusable = |&inst: &Value| {
         editor[inst].op == Op::Alu(AluOp::FMul)
-            && may_contract(editor, inst, &[AluOp::FMul])
-                .is_some_and(|product| context.target.float(product.bits).ffma)
-            && only_feeds_sums(editor, inst, true)
+            && may_contract(editor, inst, &[AluOp::FMul]).is_some_and(|product| {
+                context.target.float(product.bits).ffma
+                    && match context.target.optimizer.fuse {
+                        Fusion::OnlySums => only_feeds_sums(editor, inst, true),
+                        Fusion::Always => true,
+                        Fusion::Never => false,
+                    }
+            })
     };
     let mut fusable = EntitySet::new();
     fusable.extend(editor.all_insts().filter(is_fusable));
@@ -74,11 +80,11 @@ pub fn opt_fuse_ffma(editor: &mut Editor, context: &mut Context) {
             return;
         };
 
-        if !context.permit(
-            b.position,
-            "ffma",
-            "the GPU has ffma, and only sums use the product",
-        ) {
+        let reason = match context.target.optimizer.fuse {
+            Fusion::Always => "the GPU has ffma, and fuses every product that it can",
+            _ => "the GPU has ffma, and only sums use the product",
+        };
+        if !context.permit(b.position, "ffma", reason) {
             return;
         }
         b.freedoms &= term.product.freedoms;

@@ -16,5 +16,6 @@ pub mod peephole_select;
 pub mod phi_precision;
 pub mod rematerialize_compares;
 pub mod remove_phis;
+pub mod reverse_dots;
 pub mod sink;
 pub mod undef;

@@ -89,7 +89,7 @@ pub(super) fn apply<'m>(
         SDiv "ii" (a, b) = a / b;
         UDiv "uu" (a, b) = a / b;
         SRem "ii" (a, b) = a % b;
-        SMod "ii" (a, b) = with_sign_of_divisor(a % b, b);
+        SMod "ii" (a, b) = (a % b).with_sign_of_divisor(b);
         UMod "uu" (a, b) = a % b;
         ShiftLeftLogical "uc" (a, b) = a << b;
         ShiftRightLogical "uc" (a, b) = a >> b;
@@ -170,12 +170,6 @@ pub(super) fn apply<'m>(
 
 fn word<'m>(machine: &'m dyn Machine, index: &Data) -> Result<Term<'m>> {
     Ok(checked(machine, "k", std::slice::from_ref(index))?[0][0])
-}
-
-fn with_sign_of_divisor<'m>(remainder: Term<'m>, divisor: Term<'m>) -> Term<'m> {
-    let zero = divisor.like(0.0);
-    (remainder.differs(zero) & (remainder ^ divisor).less(zero))
-        .select(remainder + divisor, remainder)
 }
 
 fn matrix_product<'m>(machine: &'m dyn Machine, op: Op, operands: &[Data]) -> Result<Terms<'m>> {

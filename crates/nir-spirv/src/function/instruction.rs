@@ -130,6 +130,7 @@ impl<'a> Translator<'a, '_> {
     fn evaluate(&mut self, instruction: &Instruction, ty: &Type) -> Result<Data> {
         use Derivative::*;
         self.module.spend(ty.scalar_count())?;
+        let [in_x, in_y] = Derivative::pair(self.module.target.expansions.derivatives);
         let value = match instruction.op() {
             Op::Undef => return self.compute(|machine| Data::zero(machine, ty)),
             Op::Phi => {
@@ -149,7 +150,13 @@ impl<'a> Translator<'a, '_> {
                     ..loaded
                 });
             }
-            Op::ExtInst => return self.extended(instruction, ty),
+            Op::ExtInst => {
+                let outer = self.b.freedoms;
+                self.b.freedoms &= self.module.target.freedoms_in_builtins();
+                let result = self.extended(instruction, ty);
+                self.b.freedoms = outer;
+                return result;
+            }
             Op::SampledImage | Op::Image => self.whole(instruction.id(0)?)?,
             Op::ArrayLength => {
                 let mut array = self.pointer(instruction.id(0)?)?;
@@ -158,11 +165,14 @@ impl<'a> Translator<'a, '_> {
                 self.b
                     .intrinsic(Intrinsic::ArrayLength, &[array], Shape::WORD)
             }
-            Op::DPdx | Op::DPdxFine => self.derivatives(instruction, &[XFine])?,
-            Op::DPdy | Op::DPdyFine => self.derivatives(instruction, &[YFine])?,
+            Op::DPdx => self.derivatives(instruction, &[in_x])?,
+            Op::DPdy => self.derivatives(instruction, &[in_y])?,
+            Op::Fwidth => self.derivatives(instruction, &[in_x, in_y])?,
+            Op::DPdxFine => self.derivatives(instruction, &[XFine])?,
+            Op::DPdyFine => self.derivatives(instruction, &[YFine])?,
             Op::DPdxCoarse => self.derivatives(instruction, &[XCoarse])?,
             Op::DPdyCoarse => self.derivatives(instruction, &[YCoarse])?,
-            Op::Fwidth | Op::FwidthFine => self.derivatives(instruction, &[XFine, YFine])?,
+            Op::FwidthFine => self.derivatives(instruction, &[XFine, YFine])?,
             Op::FwidthCoarse => self.derivatives(instruction, &[XCoarse, YCoarse])?,
             _ if instruction.name().starts_with("Atomic") && !instruction.operands().is_empty() => {
                 self.atomic(instruction)?

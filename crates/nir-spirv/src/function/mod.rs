@@ -165,7 +165,10 @@ impl Translator<'_, '_> {
 
     /// Emits arithmetic that is written with terms.
     fn compute<R>(&mut self, formula: impl FnOnce(&dyn Machine) -> R) -> R {
-        formula(&RefCell::new(&mut self.b))
+        formula(&nir_builtins::ForTarget(
+            &RefCell::new(&mut self.b),
+            &self.module.target,
+        ))
     }
 
     fn value(&mut self, id: Id) -> Result<Data> {

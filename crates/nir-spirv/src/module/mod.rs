@@ -48,6 +48,8 @@ impl<'i> EntryPoint<'i> {
 #[derive(Default)]
 pub(crate) struct Module<'i> {
     pub entry: Id,
+    /// The GPU whose expansions and undefined results the code has.
+    pub target: nir_core::Target,
     pub annotations: Annotations<'i>,
     types: HashMap<Id, Declared>,
     /// It holds the scalars of `constants`.

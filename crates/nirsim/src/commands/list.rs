@@ -35,7 +35,13 @@ pub fn gpus(arguments: &Gpus) -> anyhow::Result<ExitCode> {
         let line = match (arguments.json, &arguments.gpu) {
             (true, _) => serde_json::from_str::<serde_json::Value>(&profile.to_json())?.to_string(),
             (false, Some(_)) => profile.to_json(),
-            (false, None) => format!("{:10} {}", profile.name, profile.description),
+            (false, None) => format!(
+                "{:12} {}\n{:12} {}",
+                profile.name,
+                profile.description,
+                "",
+                profile.credentials()
+            ),
         };
         output::print(format_args!("{}\n", line.trim_end()))?;
     }

@@ -3,35 +3,37 @@
 //! Texels are weighed as 32-bit floats. Those of a `Unorm` channel are its integers, so a blend of
 //! four bytes is exact, and is rounded only when it is normalized.
 
+use nir_core::methods::{LevelOfDetail, Normalization};
 use nir_core::{Dimension, TextureKind};
 
 use super::cube::Face;
-use super::level::{Levels, clamp, level_of_detail};
+use super::level::{Levels, clamp, level_of_detail, linear_logarithm, stepped_logarithm};
 use crate::format::one;
 use crate::{Channel, Comparison, Encoding, Filter, ImageView, Texel, TextureUnit, Wrap};
 
 /// A lookup in a complete texture, with a cube's direction already projected on its face.
 pub(super) struct Lookup<'a> {
-    unit: &'a TextureUnit<'a>,
-    kind: TextureKind,
+    pub unit: &'a TextureUnit<'a>,
+    pub kind: TextureKind,
+    unorm: Normalization,
     direction: [f32; 3],
-    position: [f32; 3],
+    pub position: [f32; 3],
     face: Option<Face>,
     layer: f32,
     reference: f32,
-    offset: [i32; 3],
+    pub offset: [i32; 3],
 }
 
 /// The two texels on one axis, before wrapping: the first's index, and the second's weight in 256ths.
 type Span = (i32, i32);
 
 /// The numbers that a filter weighs. A texture of integers is never blended, and these are its bits.
-type Colour = [f32; 4];
+pub(super) type Colour = [f32; 4];
 
 impl<'a> Lookup<'a> {
     pub fn new(
         unit: &'a TextureUnit<'a>,
-        kind: TextureKind,
+        (kind, unorm): (TextureKind, Normalization),
         coordinates: [f32; 4],
         reference: f32,
         offset: [i32; 3],
@@ -42,6 +44,7 @@ impl<'a> Lookup<'a> {
         Self {
             unit,
             kind,
+            unorm,
             direction,
             position: face.map_or(direction, |face| face.project(direction)),
             face,
@@ -55,12 +58,12 @@ impl<'a> Lookup<'a> {
         }
     }
 
-    fn axes(&self) -> usize {
+    pub fn axes(&self) -> usize {
         usize::from(self.kind.axes()) - usize::from(self.face.is_some())
     }
 
     /// The level of detail for the coordinates' derivatives in x and y.
-    pub fn level_of_detail(&self, gradients: [[f32; 3]; 2]) -> f32 {
+    pub fn level_of_detail(&self, method: LevelOfDetail, gradients: [[f32; 3]; 2]) -> f32 {
         let [x, y] = gradients.map(|gradient| {
             let gradient = (self.face).map_or(gradient, |face| {
                 face.project_gradient(self.direction, gradient)
@@ -69,9 +72,17 @@ impl<'a> Lookup<'a> {
                 Dimension::Rect => gradient[axis],
                 _ => gradient[axis] * self.unit.levels[0].size[axis] as f32,
             });
-            steps.fold(0.0, |sum, step| sum + step * step)
+            steps.fold(0.0, |length: f32, step| match method {
+                LevelOfDetail::LongestAxis => length.max(step.abs()),
+                _ => length + step * step,
+            })
         });
-        level_of_detail(x, y)
+        match method {
+            LevelOfDetail::Standard => level_of_detail(x, y),
+            LevelOfDetail::LinearInSquare => linear_logarithm(x.max(y)) * 0.5,
+            LevelOfDetail::LinearInFourthPower => linear_logarithm(x.max(y).powi(2)) * 0.25,
+            LevelOfDetail::LongestAxis => stepped_logarithm(x.max(y)),
+        }
     }
 
     /// The filtered texel, before the swizzle.
@@ -101,14 +112,17 @@ impl<'a> Lookup<'a> {
 
     fn normalize(&self, number: f32, index: usize) -> f32 {
         let reciprocal = self.unit.levels[0].format.channels[index].reciprocal();
-        reciprocal.map_or(number, |[high, low]| number.mul_add(high, number * low))
+        reciprocal.map_or(number, |[high, low]| match self.unorm {
+            Normalization::Divide => number.mul_add(high, number * low),
+            Normalization::Reciprocal => number * high,
+        })
     }
 
-    fn comparison(&self) -> Option<Comparison> {
+    pub fn comparison(&self) -> Option<Comparison> {
         self.unit.sampler.compare.filter(|_| self.kind.shadow)
     }
 
-    fn round(&self, colour: Colour) -> Texel {
+    pub fn round(&self, colour: Colour) -> Texel {
         std::array::from_fn(|index| match index {
             0 if self.comparison().is_some() => colour[0].to_bits(),
             _ => self.normalize(colour[index], index).to_bits(),
@@ -124,7 +138,7 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    fn wrap(&self, axis: usize) -> Wrap {
+    pub fn wrap(&self, axis: usize) -> Wrap {
         match self.face {
             Some(_) if self.unit.sampler.seamless => Wrap::ClampToEdge,
             _ => self.unit.sampler.wrap[axis],
@@ -146,7 +160,7 @@ impl<'a> Lookup<'a> {
     }
 
     /// The texel at indices that are not yet wrapped.
-    fn texel(&self, image: &ImageView, mut at: [i32; 3], filter: Filter) -> Colour {
+    pub fn texel(&self, image: &ImageView, mut at: [i32; 3], filter: Filter) -> Colour {
         if let Some(face) = self.face
             && self.unit.sampler.seamless
             && filter == Filter::Linear

@@ -1,6 +1,7 @@
 //! The one entry through which every engine reaches textures and images.
 
-use nir_core::{Derivative, Dimension, Role, Texture, TextureOp};
+use nir_core::methods::{Derivatives, FetchOutside, Filtering, LevelOfDetail, Normalization};
+use nir_core::{Derivative, Dimension, Role, Sampling, Texture, TextureOp};
 
 use super::filter::Lookup;
 use crate::format::one;
@@ -14,6 +15,7 @@ pub struct TextureInstruction {
     texture: Texture,
     /// For each role, its first operand row and its number of rows.
     roles: [(u8, u8); ROLES],
+    sampling: Sampling,
 }
 
 impl TextureInstruction {
@@ -24,7 +26,16 @@ impl TextureInstruction {
             roles[role as usize] = (next, components);
             next += components;
         }
-        Self { texture, roles }
+        Self {
+            texture,
+            roles,
+            sampling: Sampling::STANDARD,
+        }
+    }
+
+    /// The same instruction on a GPU with these methods.
+    pub fn with_sampling(self, sampling: Sampling) -> Self {
+        Self { sampling, ..self }
     }
 
     /// The instruction.
@@ -169,14 +180,53 @@ impl Lane<'_> {
             self.words::<3>(Role::Offset),
         );
         let at = std::array::from_fn(|axis| at[axis].wrapping_add(offset[axis]));
-        Some(unit.swizzle(unit.levels.get(level as usize)?.load(at, sample)?))
+        let Sampling {
+            fetch_outside,
+            unorm,
+            ..
+        } = self.instruction.sampling;
+        let texel = match fetch_outside {
+            FetchOutside::Nearest => {
+                let nearest =
+                    |index: u32, count: u32| (index as i32).clamp(0, count as i32 - 1) as u32;
+                let image = &unit.levels[nearest(level, unit.levels.len() as u32) as usize];
+                image.load(
+                    std::array::from_fn(|axis| nearest(at[axis], image.size[axis])),
+                    sample,
+                )
+            }
+            _ => unit
+                .levels
+                .get(level as usize)
+                .and_then(|image| image.load(at, sample)),
+        };
+        let Some(mut texel) = texel else {
+            let black = [0, 0, 0, one(self.instruction.texture.kind.texel)];
+            return (fetch_outside == FetchOutside::Black).then_some(black);
+        };
+        if unorm == Normalization::Reciprocal {
+            for (word, channel) in texel.iter_mut().zip(unit.levels[0].format.channels) {
+                if let Some([reciprocal, _]) = channel.reciprocal() {
+                    let whole = (f32::from_bits(*word) * channel.largest() as f32).round();
+                    *word = (whole * reciprocal).to_bits();
+                }
+            }
+        }
+        Some(unit.swizzle(texel))
     }
 
     fn filter(&self, unit: &TextureUnit) -> Texel {
         let Texture { op, kind, .. } = self.instruction.texture;
         let ([reference], [lod]) = (self.floats(Role::Reference), self.floats(Role::Lod));
         let offset = self.words(Role::Offset).map(|word| word as i32);
-        let lookup = Lookup::new(unit, kind, self.floats(Role::Coordinate), reference, offset);
+        let sampling = self.instruction.sampling;
+        let lookup = Lookup::new(
+            unit,
+            (kind, sampling.unorm),
+            self.floats(Role::Coordinate),
+            reference,
+            offset,
+        );
         let (lod, bias) = match op {
             TextureOp::Gather(channel) => {
                 return lookup.gather().map(|texel| match kind.shadow {
@@ -187,12 +237,22 @@ impl Lane<'_> {
             TextureOp::SampleLod => (lod, 0.0),
             TextureOp::SampleGrad => {
                 let gradients = [Role::GradientX, Role::GradientY].map(|role| self.floats(role));
-                (lookup.level_of_detail(gradients), 0.0)
+                (
+                    lookup.level_of_detail(sampling.level_of_detail, gradients),
+                    0.0,
+                )
             }
             _ => {
-                let gradients =
-                    [Derivative::XFine, Derivative::YFine].map(|way| self.derivative(way));
-                (lookup.level_of_detail(gradients), lod)
+                let ways = Derivative::pair(match sampling.level_of_detail {
+                    LevelOfDetail::Standard => Derivatives::Fine,
+                    LevelOfDetail::LongestAxis => Derivatives::CoarseUpper,
+                    _ => Derivatives::Coarse,
+                });
+                let gradients = ways.map(|way| self.derivative(way));
+                (
+                    lookup.level_of_detail(sampling.level_of_detail, gradients),
+                    lod,
+                )
             }
         };
         let lod = unit.sampler.biased(lod, bias);
@@ -205,6 +265,9 @@ impl Lane<'_> {
                 0,
             ];
         }
-        unit.swizzle(lookup.sample(levels))
+        unit.swizzle(match sampling.filter {
+            Filtering::Standard => lookup.sample(levels),
+            method => lookup.sample_by(method, lod),
+        })
     }
 }

@@ -23,6 +23,18 @@ pub(super) fn level_of_detail(x_squared: f32, y_squared: f32) -> f32 {
     upper.mul_add(square, u.mul_add(a, exponent as f32 * 0.5))
 }
 
+/// A base-2 logarithm that is exact for powers of two, and linear between them.
+pub(super) fn linear_logarithm(x: f32) -> f32 {
+    (x.to_bits() as i32 - 0x3f80_0000) as f32 / 8_388_608.0
+}
+
+/// The base-2 logarithm of `x` rounded to 8 bits of mantissa.
+pub(super) fn stepped_logarithm(x: f32) -> f32 {
+    let steps = ((x.to_bits() & 0x7f_ffff) + (1 << 14)) >> 15;
+    let exponent = (x.to_bits() >> 23 & 0xff) as i32 - 127;
+    exponent as f32 + libm::log2(1.0 + f64::from(steps) / 256.0) as f32
+}
+
 /// Clamps without a panic for crossed bounds, and makes NaN the lower one.
 #[inline(always)]
 pub(super) fn clamp(value: f32, low: f32, high: f32) -> f32 {

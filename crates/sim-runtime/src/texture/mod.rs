@@ -2,12 +2,14 @@
 
 mod cube;
 mod filter;
+mod filter_methods;
 mod instruction;
 mod level;
 mod plan;
 mod sampler;
 mod unit;
 
+pub use filter_methods::halve_bytes;
 pub use instruction::TextureInstruction;
 pub use plan::*;
 pub use sampler::*;

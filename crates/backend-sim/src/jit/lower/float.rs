@@ -2,7 +2,8 @@
 //! (24 >= 2 * 11 + 2). 64-bit floats are computed in two vectors, each with half of the lanes.
 
 use nir_core::math::{self, Machine};
-use nir_core::{AluOp, Derivative, FlrpFormula, float};
+use nir_core::methods::InverseRoot;
+use nir_core::{AluOp, Derivative, Division, FlrpFormula, float};
 
 use super::{Lowerer, Words};
 use crate::jit::vector::{Builder, Op, Value};
@@ -42,7 +43,23 @@ impl Lowerer<'_> {
         if !self.has_native_floats(bits) || !self.has_native_floats(result_bits) {
             return None;
         }
+        let target = &self.program.target;
+        let is_interpolated = target.division == Division::Interpolated && bits != 64;
         let mut result = match op {
+            FRsq if target.functions.inversesqrt == InverseRoot::Nearest && bits != 64 => {
+                let number = self.read(words, bits);
+                let halves = self.resize(number, bits, 64)?.into_iter();
+                let roots = halves.map(|half| self.formula(FRsq, 64, [half; 3], negated));
+                let roots = roots.collect();
+                self.resize(roots, 64, bits)?
+            }
+            FRcp | FRsq if is_interpolated => return None,
+            FSin | FCos | FExp2 | FLog2 | FPow => {
+                let operands =
+                    [0, words.len() - 1].map(|index| self.read(&words[index..], bits)[0]);
+                let how = (&self.program.target.functions, bits);
+                Number::from_elem(math::sequence(&mut self.b, op, how, operands)?, 1)
+            }
             Ldexp if bits != 64 => self.scale(bits, words[0], words[1])?,
             Ldexp | FrexpSig | FrexpExp => return None,
             I2F | U2F | B2F => self.integer_to_float(arithmetic, words[0])?,
@@ -260,11 +277,6 @@ impl Lowerer<'_> {
                 let root = self.round(root, bits);
                 self.formula(FRcp, bits, [root; 3], negated)
             }
-            FSin => math::sin(&mut self.b, a),
-            FCos => math::cos(&mut self.b, a),
-            FExp2 => math::exp2(&mut self.b, a),
-            FLog2 => math::log2(&mut self.b, a),
-            FPow => math::pow(&mut self.b, a, b),
             FLt => self.compare(predicate::LESS, bits, a, b),
             FGe => self.compare(predicate::GREATER_OR_EQUAL, bits, a, b),
             FEq => self.compare(predicate::EQUAL, bits, a, b),
@@ -557,6 +569,11 @@ impl Machine for Builder {
             (AluOp::FAdd, &[a, b]) => self.fadd(a, b),
             (AluOp::FSub, &[a, b]) => self.fsubtract(a, b),
             (AluOp::FMul, &[a, b]) => self.fmultiply(a, b),
+            (AluOp::FDiv, &[a, b]) => self.binary(x86::FDIVIDE, a, b),
+            (AluOp::FFloor, &[a]) => self.unary_with(x86::FROUND, a, rounding::DOWN),
+            (AluOp::FRoundEven, &[a]) => self.unary_with(x86::FROUND, a, rounding::NEAREST),
+            (AluOp::F2I, &[a]) => self.unary(x86::FLOAT_TO_INTEGER, a),
+            (AluOp::IAnd, &[a, b]) => self.and(a, b),
             (AluOp::FMin, &[a, b]) => self.fmin(a, b),
             (AluOp::FMax, &[a, b]) => self.fmax(a, b),
             (AluOp::FLt, &[a, b]) => self.binary_with(x86::FCOMPARE, a, b, predicate::LESS),

@@ -1,6 +1,6 @@
 //! What a rule may ask of the values that it has matched.
 
-use nir_core::{Function, Op, Swizzled, User, float};
+use nir_core::{AluOp, Function, Op, Swizzled, User, float};
 
 use crate::analysis::knowledge::{Facts, possible_bits};
 
@@ -25,6 +25,8 @@ impl Condition {
     pub fn named(name: &str) -> Option<Self> {
         Some(match name {
             "not_const" => Self::Place(|function, a| function.constant(a.value).is_none()),
+            "product" => Self::Place(is_product),
+            "not_product" => Self::Place(|function, a| !is_product(function, a)),
             "not_both_const" => Self::NotBothConst,
             "not_used_by_if" => Self::Place(|function, a| !function.used_by_if(a.value)),
             "needs_register" => Self::Place(needs_register),
@@ -66,6 +68,14 @@ impl Condition {
                 .is_some_and(|(a, b)| test(a, b, bits)),
         }
     }
+}
+
+/// Whether it is a product, or the negation of one.
+fn is_product(function: &Function, view: Swizzled) -> bool {
+    function.as_alu(view.value).is_some_and(|alu| match alu.op {
+        AluOp::FNeg => is_product(function, alu.operands()[0]),
+        op => op == AluOp::FMul,
+    })
 }
 
 /// Whether some use is not float arithmetic, which could have negated its operand for nothing.

@@ -11,7 +11,8 @@ mod rule;
 
 use std::sync::LazyLock;
 
-use nir_core::{AluOp, Editor, Freedoms, Inst, Op};
+use nir_core::methods::{InverseRoot, Rewrites};
+use nir_core::{AluOp, Editor, Freedoms, Inst, Op, Target};
 
 use super::constant_folding::fold;
 use crate::Context;
@@ -22,14 +23,13 @@ use rule::Rule;
 /// so that rules that undo each other cannot hang the pass.
 const GENERATIONS: u32 = 8;
 
-macro_rules! rule_set {
+macro_rules! files {
     ($($file:literal),*) => {
-        LazyLock::new(|| RuleSet::new(&[$(include_str!(concat!("../../../rules/", $file, ".rules"))),*]))
+        &[$(include_str!(concat!("../../../rules/", $file, ".rules"))),*]
     };
 }
 
-/// What holds at any point of the pipeline.
-pub static GENERAL: LazyLock<RuleSet> = rule_set!(
+const GENERAL_FILES: &[&str] = files!(
     "float_arithmetic",
     "float_functions",
     "float_bounds",
@@ -41,11 +41,48 @@ pub static GENERAL: LazyLock<RuleSet> = rule_set!(
     "convert"
 );
 
+/// What holds at any point of the pipeline.
+pub static GENERAL: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(GENERAL_FILES));
+
 /// What finds a written-out mix.
-pub static FIND_FLRP: LazyLock<RuleSet> = rule_set!("find_flrp");
+static FIND_FLRP: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("find_flrp")));
 
 /// What leaves the normal form of the others.
-pub static LATE: LazyLock<RuleSet> = rule_set!("late");
+pub static LATE: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("late")));
+
+/// What stands for [`GENERAL`] on a GPU.
+pub fn general(target: &Target) -> &'static RuleSet {
+    macro_rules! of_driver {
+        ($($file:literal),*) => {{
+            static SET: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::of_driver(files!($($file),*)));
+            &SET
+        }};
+    }
+    match target.optimizer.rewrites {
+        Rewrites::Standard => &GENERAL,
+        Rewrites::None => of_driver!(),
+        Rewrites::Mesa22 | Rewrites::Mesa22Vector => of_driver!("drivers/mesa"),
+        Rewrites::Mesa26 => of_driver!("drivers/mesa", "drivers/mesa_26"),
+        Rewrites::SpirvOpt => of_driver!("drivers/spirv_opt"),
+    }
+}
+
+/// Makes an flrp of each mix that was written out, if the GPU's compiler does.
+pub fn opt_find_flrp(editor: &mut Editor, context: &mut Context) {
+    let rewrites = context.target.optimizer.rewrites;
+    if matches!(rewrites, Rewrites::Standard | Rewrites::Mesa22Vector) {
+        opt_algebraic(editor, context, &FIND_FLRP);
+    }
+}
+
+fn lines(files: &[&'static str]) -> impl Iterator<Item = &'static str> {
+    let all = files.iter().flat_map(|file| file.lines());
+    all.filter(|line| !line.is_empty() && !line.starts_with("//"))
+}
+
+fn parsed(line: &'static str) -> Rule {
+    parse::rule(line).unwrap_or_else(|error| panic!("{error} in the rule `{line}`"))
+}
 
 /// Rules by the operation at the root of their patterns, and their outlines likewise. The first
 /// that matches is applied.
@@ -53,13 +90,30 @@ pub struct RuleSet(Vec<Vec<Rule>>, Vec<Vec<Outline>>);
 
 impl RuleSet {
     fn new(files: &[&'static str]) -> Self {
+        Self::of(lines(files).map(parsed))
+    }
+
+    /// The general rules that keep each rounding or that a `keep` line names, and the driver's own.
+    fn of_driver(files: &[&'static str]) -> Self {
+        let (lists, own): (Vec<_>, Vec<_>) =
+            lines(files).partition(|line| line.starts_with("keep "));
+        let mut kept: Vec<_> = lists
+            .iter()
+            .flat_map(|list| list.split(' ').skip(1))
+            .collect();
+        let general = lines(GENERAL_FILES).map(parsed).filter(|rule| {
+            let is_named = kept.extract_if(.., |name| *name == rule.name).count() > 0;
+            is_named || rule.needs.is_exact()
+        });
+        let set = Self::of(general.chain(own.into_iter().map(parsed)));
+        assert!(kept.is_empty(), "there are no rules named {kept:?}");
+        set
+    }
+
+    fn of(all: impl Iterator<Item = Rule>) -> Self {
         let mut rules: Vec<Vec<Rule>> = AluOp::ALL.iter().map(|_| Vec::new()).collect();
-        for line in files.iter().flat_map(|file| file.lines()) {
-            if !line.is_empty() && !line.starts_with("//") {
-                let rule = parse::rule(line)
-                    .unwrap_or_else(|error| panic!("{error} in the rule `{line}`"));
-                rules[rule.root() as usize].push(rule);
-            }
+        for rule in all {
+            rules[rule.root() as usize].push(rule);
         }
         let outlines = rules
             .iter()
@@ -129,6 +183,9 @@ fn apply(editor: &mut Editor, context: &mut Context, rule: &Rule, inst: Inst) ->
             .float_sizes(editor, rule)
             .any(|bits| context.target.float(bits).flush_subnormals)
     {
+        needs |= Freedoms::REWRITE;
+    }
+    if rule.makes_root && context.target.functions.inversesqrt != InverseRoot::Standard {
         needs |= Freedoms::REWRITE;
     }
     let freedoms = found.freedoms(editor, rule);

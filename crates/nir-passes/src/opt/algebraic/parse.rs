@@ -43,6 +43,7 @@ pub fn rule(line: &'static str) -> Parsed<Rule> {
         conditions: Vec::new(),
         needs: Freedoms::empty(),
         skips_flush: false,
+        makes_root: false,
     };
     if parser.take("if ") {
         while !parser.rest.is_empty() && !parser.rest.starts_with("needs ") {
@@ -53,6 +54,7 @@ pub fn rule(line: &'static str) -> Parsed<Rule> {
         while !parser.rest.is_empty() {
             match parser.word() {
                 "flush" => rule.skips_flush = true,
+                "root" => rule.makes_root = true,
                 word => {
                     let mut known = Freedoms::all().iter_names();
                     let found = known.find(|(name, _)| name.eq_ignore_ascii_case(word));

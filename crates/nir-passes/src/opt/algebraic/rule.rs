@@ -74,6 +74,9 @@ pub struct Rule {
     /// The replacement may let a subnormal through that the pattern would flush. On a GPU that
     /// flushes, it therefore needs [`Freedoms::REWRITE`].
     pub skips_flush: bool,
+    /// It takes `frsq` for the reciprocal of `fsqrt`. On a GPU that has another method for it, it
+    /// therefore needs [`Freedoms::REWRITE`].
+    pub makes_root: bool,
 }
 
 impl Rule {

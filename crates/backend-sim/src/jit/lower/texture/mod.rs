@@ -7,7 +7,7 @@ mod fetch;
 mod level;
 mod texel;
 
-use nir_core::{Base, Dimension, Role, Texture, TextureOp};
+use nir_core::{Base, Dimension, Role, Sampling, Texture, TextureOp};
 use sim_runtime::{Encoding, Filter, LookupPlan, Swizzle, Wrap};
 
 use super::{Lowerer, Words};
@@ -226,6 +226,10 @@ impl Lowerer<'_> {
             ImageLoad | ImageStore => dimension != Dimension::Multisample,
             _ => false,
         };
+        // The unit alone knows other GPUs' methods.
+        let is_standard = self.program.target.sampling == Sampling::STANDARD;
+        let expandable =
+            expandable && (is_standard || matches!(texture.op, ImageLoad | ImageStore));
         let resources = self
             .resources
             .filter(|_| expandable && self.expanded_lookups < MAX_EXPANDED)?;

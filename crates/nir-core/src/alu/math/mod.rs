@@ -6,11 +6,18 @@
 //!
 //! The polynomials are minimax fits with 32-bit coefficients, lowest degree first.
 
+mod drivers;
+mod interpolator;
+mod method;
+
 use std::f32::consts::{FRAC_1_PI, FRAC_1_SQRT_2, PI};
 
 use super::AluOp::{self, *};
 use super::Evaluation;
 use crate::Target;
+pub(super) use interpolator::reciprocal;
+pub(super) use method::compute;
+pub use method::sequence;
 
 /// Something that can do 32-bit operations, or emit them.
 pub trait Machine {
@@ -20,9 +27,10 @@ pub trait Machine {
     /// A constant.
     fn constant(&mut self, bits: u32) -> Self::Value;
 
-    /// One of `ffma`, `fadd`, `fsub`, `fmul`, `fmin`, `fmax`, `flt`, `feq`, `bcsel`, `i2f`, `iadd`,
-    /// `isub`, `ixor`, `ishl` and `ishr`. A shift's count and the second operand of `fmin` and
-    /// `fmax` are constants, and the latter is neither zero nor NaN.
+    /// One of `ffma`, `fadd`, `fsub`, `fmul`, `fdiv`, `fmin`, `fmax`, `ffloor`, `fround_even`, `flt`,
+    /// `feq`, `bcsel`, `i2f`, `f2i`, `iadd`, `isub`, `iand`, `ixor`, `ishl` and `ishr`. A shift's
+    /// count and the second operand of `fmin` and `fmax` are constants, and the latter is neither
+    /// zero nor NaN. The result of `f2i` is used only where it is in range.
     fn apply(&mut self, op: AluOp, operands: &[Self::Value]) -> Self::Value;
 }
 
@@ -47,15 +55,6 @@ impl Machine for Direct {
         let operand = |index: usize| operands.get(index).map_or(0, |&word| word.into());
         op.evaluate(&evaluation, [operand(0), operand(1), operand(2)]) as u32
     }
-}
-
-pub(super) fn input(value: f64) -> u32 {
-    (value as f32).to_bits()
-}
-
-#[inline(never)]
-pub(super) fn compute(sequence: impl FnOnce(&mut Direct) -> u32) -> f64 {
-    f32::from_bits(sequence(&mut Direct)).into()
 }
 
 /// Adding 1.5 * 2^23 rounds to an integer, and leaves that integer in the low bits.
@@ -193,7 +192,11 @@ pub fn log2<M: Machine>(m: &mut M, x: M::Value) -> M::Value {
     let series = polynomial(m, fraction, &LOG2);
     let whole = m.apply(I2F, &[exponent]);
     let finite = m.apply(FFma, &[series, fraction, whole]);
+    with_special_logarithms(m, x, finite)
+}
 
+/// `finite` if `x` is positive and finite, and otherwise the logarithm that IEEE 754 gives it.
+fn with_special_logarithms<M: Machine>(m: &mut M, x: M::Value, finite: M::Value) -> M::Value {
     let is_bounded = with_float(m, FLt, x, f32::INFINITY);
     let positive = m.apply(Bcsel, &[is_bounded, finite, x]);
     let zero = m.constant(0);

@@ -1,8 +1,13 @@
 //! What the compiler must know about a GPU's arithmetic.
 
+mod groups;
+pub mod methods;
+
 use serde::{Deserialize, Serialize};
 
+use crate::Freedoms;
 use crate::keyword::keyword_enum;
+pub use groups::*;
 
 keyword_enum! {
     /// The arithmetic of a native `flrp(x, y, t)` instruction.
@@ -25,6 +30,9 @@ keyword_enum! {
         Ieee = "ieee",
         /// `a * (1 / b)`, which rounds twice.
         Reciprocal = "reciprocal",
+        /// The same with the reciprocal of NVIDIA's quadratic interpolator, but correctly rounded
+        /// at 64 bits.
+        Interpolated = "interpolated",
     }
 }
 
@@ -64,6 +72,33 @@ pub struct Target {
     pub division: Division,
     /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
     pub mediump_is_16_bit: bool,
+    /// What else they narrow.
+    pub mediump: Mediump,
+    /// The method of each function that has an opcode.
+    pub functions: Functions,
+    /// How the front ends expand the others.
+    pub expansions: Expansions,
+    /// What the compiler does of its own accord.
+    pub optimizer: Optimizer,
+    /// What the front ends make of each undefined case.
+    pub undefined: Undefined,
+    /// The texture unit.
+    pub sampling: Sampling,
+    /// Interpolation, and the output of colours.
+    pub raster: Raster,
+    /// Where the front ends would emit other code than for the default GPU, they emit both, and a
+    /// `bcsel` that takes the default's. Its condition is a [`Target::marker`].
+    #[doc(hidden)]
+    pub marks_departures: bool,
+}
+
+/// No other truth that a front end emits has these bits.
+const FIRST_MARKER: u32 = 0x6d61_7200;
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::IEEE
+    }
 }
 
 impl Target {
@@ -82,6 +117,14 @@ impl Target {
             float64: traits,
             division: Division::Ieee,
             mediump_is_16_bit: false,
+            mediump: Mediump::STANDARD,
+            functions: Functions::STANDARD,
+            expansions: Expansions::STANDARD,
+            optimizer: Optimizer::STANDARD,
+            undefined: Undefined::STANDARD,
+            sampling: Sampling::STANDARD,
+            raster: Raster::STANDARD,
+            marks_departures: false,
         }
     };
 
@@ -92,6 +135,54 @@ impl Target {
             64 => &self.float64,
             _ => &self.float32,
         }
+    }
+
+    /// Whether `a / b` at this size is `a * (1 / b)`.
+    #[inline]
+    pub fn divides_by_reciprocal(&self, bits: u8) -> bool {
+        match self.division {
+            Division::Ieee => false,
+            Division::Reciprocal => true,
+            Division::Interpolated => bits < 64,
+        }
+    }
+
+    /// What passes may do to the arithmetic within a built-in function.
+    #[doc(hidden)]
+    pub fn freedoms_in_builtins(&self) -> Freedoms {
+        match self.optimizer.builtins {
+            methods::Builtins::Open => Freedoms::all(),
+            methods::Builtins::Sealed => !Freedoms::INEXACT,
+        }
+    }
+
+    /// The keys of all groups.
+    #[doc(hidden)]
+    pub fn choices(&self) -> Vec<Choice> {
+        let groups = [
+            self.mediump.choices(),
+            self.functions.choices(),
+            self.expansions.choices(),
+            self.optimizer.choices(),
+            self.undefined.choices(),
+            self.sampling.choices(),
+            self.raster.choices(),
+        ];
+        groups.concat()
+    }
+
+    /// The 32-bit truth that stands for a [`Choice::path`]; see [`Target::marks_departures`].
+    #[doc(hidden)]
+    pub fn marker(path: &str) -> u32 {
+        let index = (Self::IEEE.choices().iter()).position(|choice| choice.path == path);
+        FIRST_MARKER + index.expect("a group has the key") as u32
+    }
+
+    /// The index in [`Target::choices`] that a condition stands for, if it is a marker.
+    #[doc(hidden)]
+    pub fn marked(condition: u64) -> Option<usize> {
+        let index = u8::try_from(condition.checked_sub(FIRST_MARKER.into())?);
+        index.ok().map(usize::from)
     }
 
     /// This target with ffma at just the given sizes.
