@@ -1,9 +1,9 @@
 //! The calls for compressed textures. A level keeps its blocks, and their texels for lookups.
 
+use super::InternalFormat;
 use super::compression::Compression;
 use super::level::Region;
 use super::store::RowLayout;
-use super::{InternalFormat, proxied};
 use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
 use crate::objects::Level;
@@ -94,16 +94,9 @@ impl Context {
         data: &dyn Pointer,
     ) -> Result {
         let format = compressed_format(format)?;
-        if proxied(target).is_some() {
-            return self.define_proxy(target, level..level.saturating_add(1), format, size, 0);
-        }
-        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
-        let mut texture = texture.lock();
-        let number = texture.check_level(level)?;
-        let (mut new, region) = texture.new_level(number, face, format, size)?;
-        self.upload_blocks(&mut new, region, length, data)?;
-        texture.set_level(number, new);
-        Ok(())
+        self.define_level(target, level, format, size, |context, new, region| {
+            context.upload_blocks(new, region, length, data)
+        })
     }
 
     /// `glCompressedTexSubImage*D`, for as many axes as the offset and the size have.

@@ -146,6 +146,27 @@ impl Context {
         Ok(())
     }
 
+    /// Replaces a level, or a face of it, by one that `fill` has filled.
+    pub(super) fn define_level(
+        &mut self,
+        target: u32,
+        level: i32,
+        format: InternalFormat,
+        size: &[i32],
+        fill: impl FnOnce(&Self, &mut Level, Region) -> Result,
+    ) -> Result {
+        if proxied(target).is_some() {
+            return self.define_proxy(target, level..level.saturating_add(1), format, size, 0);
+        }
+        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
+        let mut texture = texture.lock();
+        let number = texture.check_level(level)?;
+        let (mut new, region) = texture.new_level(number, face, format, size)?;
+        fill(self, &mut new, region)?;
+        texture.set_level(number, new);
+        Ok(())
+    }
+
     /// `glTexImage*D`, for as many axes as `size` has. Without data the image holds zeros.
     pub fn tex_image(
         &mut self,
@@ -169,16 +190,9 @@ impl Context {
             )
         })?;
         let given = source_format(layout, format)?;
-        if proxied(target).is_some() {
-            return self.define_proxy(target, level..level.saturating_add(1), format, size, 0);
-        }
-        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
-        let mut texture = texture.lock();
-        let number = texture.check_level(level)?;
-        let (mut new, region) = texture.new_level(number, face, format, size)?;
-        self.upload(&mut new, region, given, size.len() == 3, data)?;
-        texture.set_level(number, new);
-        Ok(())
+        self.define_level(target, level, format, size, |context, new, region| {
+            context.upload(new, region, given, size.len() == 3, data)
+        })
     }
 
     /// `glTexSubImage*D`, for as many axes as `size` has.

@@ -14,6 +14,8 @@ pub(super) struct BlockFeedback {
     buffer: Option<u32>,
     /// If the block has an offset, all its members are captured.
     next_offset: Option<u32>,
+    /// The block's own offset, which must suit each member's alignment.
+    start: u32,
 }
 
 impl Checker<'_> {
@@ -47,6 +49,7 @@ impl Checker<'_> {
         Ok(BlockFeedback {
             buffer: Some(self.feedback_buffer(facts, at)?),
             next_offset: facts.xfb_offset,
+            start: facts.xfb_offset.unwrap_or(0),
         })
     }
 
@@ -79,7 +82,7 @@ impl Checker<'_> {
             .and_then(|next| next.checked_next_multiple_of(alignment));
         let offset = facts.xfb_offset.or(next).unwrap_or(u32::MAX);
         ensure!(
-            offset.is_multiple_of(alignment),
+            (offset | block.start).is_multiple_of(alignment),
             at,
             "`xfb_offset` must be a multiple of {alignment}"
         );
