@@ -65,7 +65,7 @@ pub fn read_list(list: &str) -> anyhow::Result<Vec<String>> {
         .trim_start_matches('\u{feff}')
         .lines()
         .map(str::trim)
-        .filter(|line| !line.is_empty())
+        .filter(|line| !line.is_empty() && !line.starts_with('#'))
         .map(str::to_owned)
         .collect();
     ensure!(!paths.is_empty(), "the list {} is empty", path.display());

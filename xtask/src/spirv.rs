@@ -15,6 +15,9 @@ use crate::workspace::{self, text};
 /// Each test is made in these forms. The last is `spirv-opt -O` of the one before.
 const FORMS: [&str; 3] = ["vulkan", "opengl", "optimized"];
 
+/// The list of the tests whose meaning the tools change, each after the name of a form.
+const MISSES: &str = "spirv-misses";
+
 /// What SPIR-V lacks of older GLSL: a name, what replaces it, and the declaration of that.
 const RENAMED: [(&str, &str, &str); 3] = [
     ("gl_Vertex", "piglit_vertex", "in vec4 piglit_vertex;"),
@@ -63,9 +66,9 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         let is_wanted =
             arguments.savings || (test.contains("probe") && !test.contains("link error"));
         let own = out.join(file.replace('/', "-")).with_extension("");
-        anyhow::Ok((is_wanted && convert(&test, &own, forms)?).then_some(own))
+        anyhow::Ok((is_wanted && convert(&test, &own, forms)?).then(|| (file.clone(), own)))
     };
-    let converted: Vec<PathBuf> = files
+    let converted: Vec<(String, PathBuf)> = files
         .par_iter()
         .map(convert)
         .filter_map(Result::transpose)
@@ -79,7 +82,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let records = |command: &str, form: &str| {
         let tests = converted
             .iter()
-            .map(|own| own.join(form).with_extension("shader_test"));
+            .map(|(_, own)| own.join(form).with_extension("shader_test"));
         workspace::records(
             Command::new(&nirsim)
                 .args([command, "--validate"])
@@ -93,61 +96,26 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         );
         return Ok(());
     }
-    let mut misses = 0;
+    let (known, mut surprises) = (piglit::read_list(MISSES)?, 0);
     for form in FORMS {
         let records = records("run", form)?;
-        let failed: Vec<_> = records
-            .iter()
-            .filter(|record| record["result"] != "pass")
-            .collect();
-        for record in &failed {
-            let file = text(record, "file");
-            let cause = changed_by_tools(Path::new(file), form)?;
-            println!("{file}: {}", cause.unwrap_or(text(record, "message")));
-            misses += usize::from(cause.is_none());
+        ensure!(records.len() == converted.len(), "nirsim has not reported on every file");
+        let mut passed = 0;
+        for ((file, _), record) in converted.iter().zip(&records) {
+            let (line, has_passed) = (format!("{form} {file}"), record["result"] == "pass");
+            match (has_passed, known.contains(&line)) {
+                (true, true) => println!("{line}: it passes, so take it out of piglit/{MISSES}.txt"),
+                (false, false) => println!("{line}: {}", text(record, "message")),
+                _ => {}
+            }
+            passed += usize::from(has_passed);
+            surprises += usize::from(has_passed == known.contains(&line));
         }
-        println!(
-            "{form}: {} of {} pass",
-            records.len() - failed.len(),
-            converted.len()
-        );
+        println!("{form}: {passed} of {} pass", converted.len());
     }
-    ensure!(
-        misses == 0,
-        "{misses} tests do not pass, for no known cause"
-    );
+    ensure!(!converted.is_empty(), "no file was translated");
+    ensure!(surprises == 0, "{surprises} results are not as piglit/{MISSES}.txt says");
     Ok(())
-}
-
-/// How the tools have changed what a test means, if they may have.
-fn changed_by_tools(test: &Path, form: &str) -> anyhow::Result<Option<&'static str>> {
-    let sources = ["vert", "frag", "comp"].map(|stage| {
-        fs::read_to_string(test.with_file_name("shader").with_extension(stage)).unwrap_or_default()
-    });
-    let has_uniform = |source: &String, mark| {
-        source.lines().any(|line| {
-            line.split_once("uniform ")
-                .is_some_and(|(_, rest)| rest.contains(mark))
-        })
-    };
-    let stages_with = |mark| {
-        sources
-            .iter()
-            .filter(|source| has_uniform(source, mark))
-            .count()
-    };
-    let is_vulkan = form == "vulkan";
-    Ok(if form != "opengl" && stages_with("=") > 0 {
-        Some("the tools have dropped a uniform's initializer")
-    } else if is_vulkan && stages_with("atomic_uint") > 0 {
-        Some("glslang has moved the atomic counters into a storage buffer")
-    } else if is_vulkan
-        && (stages_with(";") > 1 || fs::read_to_string(test)?.contains("ubo array index"))
-    {
-        Some("glslang has moved each stage's plain uniforms into a block")
-    } else {
-        None
-    })
 }
 
 fn print_savings(plain: &[Value], optimized: &[Value]) {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use nir_builtins::Annotations;
-use nir_core::{Diagnostic, Mode, Scalar, Shader, Source, Stage, Type, VariableData};
+use nir_core::{Diagnostic, FloatMode, Mode, Scalar, Shader, Source, Stage, Type, VariableData};
 use nir_link::LinkOptions;
 use nir_passes::{Context, Pass};
 
@@ -100,6 +100,7 @@ impl Compiler {
         source: &Source,
         options: &GlslOptions,
     ) -> Result<ShaderObject, Error> {
+        let _mode = FloatMode::standard();
         let mut options = options.clone();
         options.mediump_is_16_bit = self.options.profile.target.mediump_is_16_bit;
         options.target = self.options.profile.target;
@@ -112,6 +113,7 @@ impl Compiler {
 
     /// Links objects, and compiles each stage that they make up.
     pub fn link(&self, objects: &[&ShaderObject], options: &LinkOptions) -> Result<Program, Error> {
+        let _mode = FloatMode::standard();
         let (mut shaders, mut annotations) = (Vec::new(), Vec::new());
         for &stage in Stage::ALL {
             let parts: Vec<&Content> = objects
@@ -157,6 +159,7 @@ impl Compiler {
     /// [history](CompiledStage::history) holds it.
     #[doc(hidden)]
     pub fn compile_linked(&self, shader: Shader) -> Result<CompiledStage, Error> {
+        let _mode = FloatMode::standard();
         refuse_invalid(&shader)?;
         let compiler = self.for_stage(shader.stage);
         compiler.finish(shader, compiler.context())
@@ -187,6 +190,7 @@ impl Compiler {
         passes: &[&'static Pass],
         repeat: bool,
     ) -> Result<History, Error> {
+        let _mode = FloatMode::standard();
         refuse_invalid(&shader)?;
         let compiler = self.for_stage(shader.stage);
         let options = Options {

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use std::sync::{Mutex, PoisonError};
 
 use hashbrown::{DefaultHashBuilder, HashMap};
-use nir_core::{Position, Shader, Space, float};
+use nir_core::{FloatMode, Position, Shader, Space, float};
 use nir_float_check::{
     Difference, Invented, Judgement, Run, SPECIAL_SEEDS, Sample, Verdict, judge_engine,
     with_edge_values,
@@ -125,6 +125,7 @@ impl FloatCheck {
         history: &History,
         stage: Option<&CompiledStage>,
     ) -> Result<(), Fault> {
+        let _mode = FloatMode::standard();
         let tally = &mut self.0.lock().unwrap_or_else(PoisonError::into_inner).tally;
         let mut checker = Checker {
             stage,

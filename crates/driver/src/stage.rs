@@ -204,6 +204,7 @@ impl Executable for CompiledStage {
         bindings: &Bindings,
         workspace: &mut Workspace,
     ) -> Result<(), Fault> {
+        let _mode = nir_core::FloatMode::standard();
         if let Some(observer) = &self.options.observer {
             observer.observe(self, waves, bindings)?;
         }

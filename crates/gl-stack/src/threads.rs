@@ -65,7 +65,7 @@ impl Workers {
         let queue = Mutex::new(Some(parts.enumerate()));
         let next = || lock(&queue).as_mut()?.next();
         let drain = |worker: &mut Worker| {
-            let mut sum = 0;
+            let (mut sum, _mode) = (0, nir_core::FloatMode::standard());
             while let Some((number, part)) = next() {
                 sum += task(worker, part).map_err(|fault| {
                     *lock(&queue) = None;

@@ -3,6 +3,8 @@
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use nir_core::FloatMode;
+
 /// The stack that a call can count on. A thread with less left borrows a fresh one.
 const STACK_NEEDED: usize = 1 << 20;
 const FRESH_STACK: usize = 8 << 20;
@@ -19,46 +21,6 @@ pub fn guard<R>(work: impl FnOnce() -> R) -> Option<R> {
 /// Locks a mutex. A panic in an earlier call must not make it unusable.
 pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
-/// The client's float control register, which is put back on drop. A client may flush subnormals
-/// (any library built with `-ffast-math` does it for the process), round another way, or trap.
-struct FloatMode(u64);
-
-impl FloatMode {
-    fn standard() -> Self {
-        Self(register::replace(register::STANDARD))
-    }
-}
-
-impl Drop for FloatMode {
-    fn drop(&mut self) {
-        register::replace(self.0);
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-#[allow(unsafe_code)]
-mod register {
-    /// All exceptions masked, rounding to nearest, subnormals kept.
-    pub const STANDARD: u64 = 0x1f80;
-
-    pub fn replace(new: u64) -> u64 {
-        let mut old = 0u64;
-        // SAFETY: both operands are local, and `new` is the standard mode or one that was read.
-        unsafe { std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &mut old, in(reg) &new) };
-        old
-    }
-}
-
-/// Elsewhere the mode is left as the client has set it.
-#[cfg(not(target_arch = "x86_64"))]
-mod register {
-    pub const STANDARD: u64 = 0;
-
-    pub fn replace(new: u64) -> u64 {
-        new
-    }
 }
 
 #[cfg(test)]
@@ -84,9 +46,9 @@ mod tests {
     #[cfg(target_arch = "x86_64")]
     fn a_client_that_flushes_subnormals_changes_no_result() {
         let halve = || black_box(black_box(f32::MIN_POSITIVE) * black_box(0.5)).to_bits();
-        let before = register::replace(register::STANDARD | 0x8040);
+        let hostile = FloatMode::hostile();
         let results = (guard(halve), halve());
-        register::replace(before);
+        drop(hostile);
         assert_eq!(results, (Some(0x40_0000), 0));
     }
 }

@@ -8,6 +8,7 @@ mod analysis;
 mod binary;
 mod diagnostic;
 mod edit;
+mod float_mode;
 pub mod interpolant;
 mod ir;
 mod keyword;
@@ -22,6 +23,8 @@ pub use diagnostic::*;
 #[doc(hidden)]
 pub use edit::raw;
 pub use edit::{Copier, Cursor, Editor, Fragment};
+#[doc(hidden)]
+pub use float_mode::FloatMode;
 pub use ir::*;
 pub use target::*;
 pub use text::{Line, Subject, listing};

@@ -159,6 +159,9 @@ impl Layouts {
             return Ok(block.ty.clone());
         };
         let mut fields = members.fields.clone();
+        for (field, layout) in fields.iter_mut().zip(layouts) {
+            field.qualifiers.precise |= layout.precise;
+        }
         // The last member of a storage block is as long as its buffer allows.
         let bounded = fields.len() - usize::from(block.mode == Mode::StorageBlock);
         for (field, layout) in fields[..bounded].iter_mut().zip(layouts) {

@@ -87,6 +87,8 @@ pub(crate) struct MemberLayout {
     pub align: Option<u32>,
     /// As [`Variable::least_length`].
     pub least_length: u32,
+    /// It was made `precise` after its declaration.
+    pub precise: bool,
 }
 
 impl Variable {

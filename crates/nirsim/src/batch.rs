@@ -194,6 +194,7 @@ fn in_order<T: Sync, R: Send>(
         let (sender, receiver) = mpsc::channel();
         for sender in vec![sender; workers] {
             thread::Builder::new().spawn_scoped(scope, move || {
+                let _mode = nir_core::FloatMode::standard();
                 loop {
                     let index = next.fetch_add(1, Ordering::Relaxed);
                     if index >= items.len() || sender.send((index, work(&items[index]))).is_err() {

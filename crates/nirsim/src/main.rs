@@ -82,6 +82,8 @@ impl Command {
 }
 
 fn main() -> ExitCode {
+    // A preloaded library may have changed it.
+    let _mode = nir_core::FloatMode::standard();
     let filter = env_logger::Env::default().default_filter_or("warn,driver=info");
     env_logger::Builder::from_env(filter)
         .format(|out, record| writeln!(out, "{}", record.args()))

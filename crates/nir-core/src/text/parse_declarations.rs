@@ -18,6 +18,7 @@ pub(super) type Symbols<T> = HashMap<(String, u32), T>;
 impl Shader {
     /// Reads the text form. The result still has to be validated.
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
+        let _mode = crate::FloatMode::standard();
         let scanner = &mut Scanner::new(source);
         if source.text.len() > MAX_SOURCE_BYTES {
             return scanner.error_at(

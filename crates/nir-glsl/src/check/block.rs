@@ -328,6 +328,7 @@ impl<'a> Checker<'a> {
                 row_major,
                 align,
                 least_length: 0,
+                precise: false,
             });
         }
         block.role = Role::Buffer(layouts);

@@ -263,6 +263,13 @@ impl<'a> Checker<'a> {
         for &name in names {
             let id = match self.scopes.get_here(name.text) {
                 Some(&Symbol::Variable(id)) => id,
+                Some(&Symbol::Member(block, index)) => {
+                    declared.forbid(Class::INVARIANT, name)?;
+                    if let crate::tree::Role::Buffer(members) = &mut self.tree.variables[block].role {
+                        members[index as usize].precise = true;
+                    }
+                    continue;
+                }
                 None if name.text.starts_with("gl_") && self.scopes.is_global() => {
                     self.builtin_variable(name)?
                 }

@@ -109,6 +109,7 @@ fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> At
     ctrlc::set_handler(move || _ = signals.send(Event::Interrupted))
         .context("cannot catch Ctrl-C")?;
     thread::spawn(move || {
+        let _mode = nir_core::FloatMode::standard();
         let result = catch_unwind(AssertUnwindSafe(|| {
             search(&subject, &texts, &gpus, &sender)
         }));
