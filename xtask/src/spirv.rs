@@ -99,12 +99,17 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
     let (known, mut surprises) = (piglit::read_list(MISSES)?, 0);
     for form in FORMS {
         let records = records("run", form)?;
-        ensure!(records.len() == converted.len(), "nirsim has not reported on every file");
+        ensure!(
+            records.len() == converted.len(),
+            "nirsim has not reported on every file"
+        );
         let mut passed = 0;
         for ((file, _), record) in converted.iter().zip(&records) {
             let (line, has_passed) = (format!("{form} {file}"), record["result"] == "pass");
             match (has_passed, known.contains(&line)) {
-                (true, true) => println!("{line}: it passes, so take it out of piglit/{MISSES}.txt"),
+                (true, true) => {
+                    println!("{line}: it passes, so take it out of piglit/{MISSES}.txt")
+                }
                 (false, false) => println!("{line}: {}", text(record, "message")),
                 _ => {}
             }
@@ -114,7 +119,10 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<()> {
         println!("{form}: {passed} of {} pass", converted.len());
     }
     ensure!(!converted.is_empty(), "no file was translated");
-    ensure!(surprises == 0, "{surprises} results are not as piglit/{MISSES}.txt says");
+    ensure!(
+        surprises == 0,
+        "{surprises} results are not as piglit/{MISSES}.txt says"
+    );
     Ok(())
 }
 

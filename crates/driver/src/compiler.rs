@@ -21,7 +21,7 @@ pub struct ShaderObject {
 #[derive(Debug)]
 enum Content {
     /// A whole stage.
-    Ir(Shader, Annotations),
+    Ir(Box<Shader>, Annotations),
     /// One of the units that make a stage.
     Glsl(Box<nir_glsl::Unit>),
 }
@@ -39,7 +39,7 @@ impl ShaderObject {
         refuse_invalid(&shader)?;
         Ok(Self {
             stage: shader.stage,
-            content: Arc::new(Content::Ir(shader, annotations)),
+            content: Arc::new(Content::Ir(Box::new(shader), annotations)),
         })
     }
 
@@ -145,7 +145,7 @@ impl Compiler {
         // The last stage comes first, so that the one before it can drop what that never reads.
         let mut stages: Vec<CompiledStage> = Vec::new();
         for shader in shaders.into_iter().rev() {
-            let compiler = self.for_stage(shader.stage);
+            let compiler = self.for_shader(&shader);
             let mut context = compiler.context();
             if let Some(next) = stages.first().filter(|_| !options.separable) {
                 context.unread_outputs = unread_outputs(&interface, next, &options.kept_outputs);
@@ -161,7 +161,7 @@ impl Compiler {
     pub fn compile_linked(&self, shader: Shader) -> Result<CompiledStage, Error> {
         let _mode = FloatMode::standard();
         refuse_invalid(&shader)?;
-        let compiler = self.for_stage(shader.stage);
+        let compiler = self.for_shader(&shader);
         compiler.finish(shader, compiler.context())
     }
 
@@ -192,7 +192,7 @@ impl Compiler {
     ) -> Result<History, Error> {
         let _mode = FloatMode::standard();
         refuse_invalid(&shader)?;
-        let compiler = self.for_stage(shader.stage);
+        let compiler = self.for_shader(&shader);
         let options = Options {
             keep_history: true,
             ..compiler.options().clone()
@@ -206,15 +206,28 @@ impl Compiler {
         Ok(runner.history.expect("it has been kept"))
     }
 
-    /// A GPU's arithmetic may differ between stages.
-    fn for_stage(&self, stage: Stage) -> Self {
-        match self.options.profile.variant_for(stage) {
-            Some(profile) => Self::new(Options {
-                profile,
-                ..self.options().clone()
-            }),
-            None => self.clone(),
+    /// A GPU's arithmetic may differ between stages, and a shader may choose what subnormals do.
+    fn for_shader(&self, shader: &Shader) -> Self {
+        let (own, info) = (&self.options.profile, &shader.info);
+        let variant = own.variant_for(shader.stage);
+        if variant.is_none() && info.keep_subnormals.is_empty() && info.flush_subnormals.is_empty()
+        {
+            return self.clone();
         }
+        let mut profile = variant.unwrap_or_else(|| own.clone());
+        let target = &mut profile.target;
+        for (size, traits) in [
+            (16, &mut target.float16),
+            (32, &mut target.float32),
+            (64, &mut target.float64),
+        ] {
+            traits.flush_subnormals &= !info.keep_subnormals.contains(&size);
+            traits.flush_subnormals |= info.flush_subnormals.contains(&size);
+        }
+        Self::new(Options {
+            profile,
+            ..self.options().clone()
+        })
     }
 
     fn context(&self) -> Context {
@@ -229,7 +242,7 @@ impl Compiler {
         let units: Vec<_> = units.collect();
         let annotate = self.options.instrument.is_some();
         let (shader, annotations) = match parts {
-            [Content::Ir(shader, annotations)] => (shader.clone(), annotations.clone()),
+            [Content::Ir(shader, annotations)] => (Shader::clone(shader), annotations.clone()),
             _ if units.len() == parts.len() => {
                 nir_glsl::link_stage_annotated(&units, annotate).map_err(Error::Rejected)?
             }

@@ -14,6 +14,7 @@ impl Compiler {
         entry: &str,
         specializations: &[(u32, u64)],
     ) -> Result<ShaderObject, Error> {
+        let _mode = nir_core::FloatMode::standard();
         let target = &self.options().profile.target;
         ShaderObject::from_ir(nir_spirv::translate_for(
             target,

@@ -85,12 +85,12 @@ formulas! {
     RoundEven(x) = x.apply(FRoundEven, &[]);
     Fract(x) = fract(x);
     Mod(x, y) = modulo(x, y);
-    Modf(x) = { let whole = x.apply(FTrunc, &[]); [x - whole, whole] };
+    Modf(x) = modf(x);
     Min(x, y) = extremum(x, y, false);
     Max(x, y) = extremum(x, y, true);
-    NumberMin(x, y) = x.min(y);
-    NumberMax(x, y) = x.max(y);
-    NumberClamp(x, low, high) = x.max(low).min(high);
+    NumberMin(x, y) = x.min(y).protected();
+    NumberMax(x, y) = x.max(y).protected();
+    NumberClamp(x, low, high) = x.max(low).protected().min(high).protected();
     Min3(x, y, z) = x.min(y).min(z);
     Max3(x, y, z) = x.max(y).max(z);
     Mid3(x, y, z) = x.min(y).max(x.max(y).min(z));
@@ -162,6 +162,17 @@ fn degrees(x: Term) -> Term {
         Degrees::Nearest => x * (180.0 / PI),
         Degrees::RoundedPi => x * (180.0 / f64::from(std::f32::consts::PI)),
     })
+}
+
+/// Both parts have the sign of `x`, even a fraction of zero. That of an infinity is zero.
+fn modf(x: Term) -> [Term; 2] {
+    let (whole, bits) = (x.apply(FTrunc, &[]), x.read_as(Base::Uint));
+    let magnitude = x.equals(whole).select(x.like(0.0), (x - whole).abs());
+    let sign = bits & Term::constant(x.machine, bits.scalar, &[float::sign_bit(x.scalar.bits)]);
+    [
+        (magnitude.read_as(Base::Uint) | sign).read_as(Base::Float),
+        whole,
+    ]
 }
 
 fn radicand(x: Term) -> Term {

@@ -70,6 +70,11 @@ impl<'m> Term<'m> {
         self.machine.target()
     }
 
+    /// The machine that holds it.
+    pub fn machine(self) -> &'m dyn Machine {
+        self.machine
+    }
+
     /// How many components it has.
     pub fn count(self) -> u8 {
         self.source.count()

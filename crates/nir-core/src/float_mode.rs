@@ -31,7 +31,10 @@ impl FloatMode {
         if saved & !register::FLAGS != mode {
             register::write(mode);
         }
-        Self { saved, thread: PhantomData }
+        Self {
+            saved,
+            thread: PhantomData,
+        }
     }
 }
 

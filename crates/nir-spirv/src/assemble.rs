@@ -310,7 +310,8 @@ fn enumerant(kind: OperandKind, text: &str) -> Option<u32> {
             .map(|value| value as u32),
         OperandKind::Decoration => named!(Decoration)
             .or_else(|| named!(BuiltIn))
-            .or_else(|| named!(FPRoundingMode)),
+            .or_else(|| named!(FPRoundingMode))
+            .or_else(|| mask!(FPFastMathMode)),
         OperandKind::ImageOperands => mask!(ImageOperands),
         OperandKind::SelectionControl => mask!(SelectionControl),
         OperandKind::LoopControl => mask!(LoopControl),

@@ -30,6 +30,10 @@ facts! {
         pixel_center_integer: bool,
         /// `layout(early_fragment_tests)`.
         early_fragment_tests: bool,
+        /// The float sizes whose subnormals are kept, whatever the GPU does otherwise.
+        keep_subnormals: Vec<u8>,
+        /// The float sizes whose subnormals are flushed, likewise.
+        flush_subnormals: Vec<u8>,
         /// The names of the subroutine functions; a subroutine uniform holds an index into them.
         subroutines: Vec<String>,
         /// The bytes of [`Space::Scratch`](crate::Space::Scratch) that each invocation has.

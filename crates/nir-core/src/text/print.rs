@@ -82,7 +82,7 @@ fn unique_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 /// The lines of a shader's text form. A variable that only code could give a meaning is left out
 /// if no code names it.
 pub fn listing(shader: &Shader, with_positions: bool) -> Vec<Line> {
-        let _mode = crate::FloatMode::standard();
+    let _mode = crate::FloatMode::standard();
     let mut named = HashSet::new();
     for function in shader.functions().values() {
         named.extend(function.parameters.iter().copied());

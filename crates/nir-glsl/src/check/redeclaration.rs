@@ -265,7 +265,8 @@ impl<'a> Checker<'a> {
                 Some(&Symbol::Variable(id)) => id,
                 Some(&Symbol::Member(block, index)) => {
                     declared.forbid(Class::INVARIANT, name)?;
-                    if let crate::tree::Role::Buffer(members) = &mut self.tree.variables[block].role {
+                    if let crate::tree::Role::Buffer(members) = &mut self.tree.variables[block].role
+                    {
                         members[index as usize].precise = true;
                     }
                     continue;

@@ -2,7 +2,9 @@
 //! for specialization constants.
 
 mod composite;
+mod controlled;
 mod extended;
+mod rounding;
 mod table;
 
 use std::rc::Rc;
@@ -15,6 +17,7 @@ use smallvec::SmallVec;
 use crate::error::{Result, ensure};
 use crate::read::Instruction;
 pub(crate) use composite::part;
+pub(crate) use controlled::{Controls, float_sizes};
 pub(crate) use extended::extended;
 
 /// A value, as its scalars in packed order.
@@ -96,7 +99,7 @@ impl Data {
 }
 
 /// Computes an instruction from the values of its ids.
-pub(crate) fn compute(
+fn compute(
     machine: &dyn Machine,
     instruction: &Instruction,
     ty: &Type,

@@ -1,7 +1,7 @@
 //! The arithmetic of the core instruction set.
 
 use nir_builtins::{Formula, Machine, Term, Terms, matrix};
-use nir_core::{AluOp, Base, Scalar, Type};
+use nir_core::{AluOp, Base, Scalar, Type, float};
 use rspirv::spirv::Op;
 use smallvec::{SmallVec, smallvec};
 
@@ -132,7 +132,7 @@ pub(super) fn apply<'m>(
         ConvertUToF "u" (a) = a.convert(result(Base::Float)?);
         SConvert "i" (a) = a.convert(result(Base::Int)?);
         UConvert "u" (a) = a.convert(result(Base::Uint)?);
-        QuantizeToF16 "f" (a) = a.convert(Scalar::F16).convert(a.scalar);
+        QuantizeToF16 "f" (a) = quantized(a);
     }
     match (op, operands) {
         (Op::UMulExtended | Op::SMulExtended, _) => {
@@ -166,6 +166,17 @@ pub(super) fn apply<'m>(
         }
         _ => matrix_product(machine, op, operands),
     }
+}
+
+/// What is too small for a normal half becomes zero, on every GPU.
+fn quantized(value: Term) -> Term {
+    let bits = value.read_as(Base::Uint);
+    let zero = bits & super::rounding::constant(bits, float::sign_bit(value.scalar.bits));
+    let half = value.convert(Scalar::F16).convert(value.scalar);
+    value
+        .abs()
+        .less(value.like(float::power_of_two(-14)))
+        .select(zero.read_as(Base::Float), half)
 }
 
 fn word<'m>(machine: &'m dyn Machine, index: &Data) -> Result<Term<'m>> {

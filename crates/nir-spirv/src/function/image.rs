@@ -41,10 +41,12 @@ impl Translator<'_, '_> {
             }
         });
         let mask = mask.unwrap_or(ImageOperands::NONE);
-        ensure!(
-            !mask.contains(ImageOperands::MIN_LOD),
-            "the operand MinLod is not supported"
-        );
+        for (flag, name) in [
+            (ImageOperands::MIN_LOD, "MinLod"),
+            (ImageOperands::OFFSETS, "Offsets"),
+        ] {
+            ensure!(!mask.contains(flag), "the operand {name} is not supported");
+        }
         let image = self.value(instruction.id(0)?)?;
         let (name, is_storage) = (instruction.name(), matches!(image.ty, Type::Image(_)));
         let (compares, coordinate) = (name.contains("Dref"), Some(Role::Coordinate));

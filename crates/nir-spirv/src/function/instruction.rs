@@ -16,11 +16,6 @@ use crate::read::Instruction;
 impl<'a> Translator<'a, '_> {
     pub(super) fn instruction(&mut self, instruction: &'a Instruction) -> Result<()> {
         let (id, module) = (instruction.result(), self.module);
-        self.b.freedoms = if module.annotations.of(id).no_contraction {
-            Freedoms::empty()
-        } else {
-            Freedoms::all()
-        };
         let ty = instruction.result_type().unwrap_or(0);
         let data = match instruction.op() {
             Op::FunctionCall => self.call(instruction)?,
@@ -130,6 +125,10 @@ impl<'a> Translator<'a, '_> {
     fn evaluate(&mut self, instruction: &Instruction, ty: &Type) -> Result<Data> {
         use Derivative::*;
         self.module.spend(ty.scalar_count())?;
+        self.b.freedoms = self
+            .module
+            .controls(instruction.result(), ty, &[])?
+            .freedoms;
         let [in_x, in_y] = Derivative::pair(self.module.target.expansions.derivatives);
         let value = match instruction.op() {
             Op::Undef => return self.compute(|machine| Data::zero(machine, ty)),
@@ -150,13 +149,7 @@ impl<'a> Translator<'a, '_> {
                     ..loaded
                 });
             }
-            Op::ExtInst => {
-                let outer = self.b.freedoms;
-                self.b.freedoms &= self.module.target.freedoms_in_builtins();
-                let result = self.extended(instruction, ty);
-                self.b.freedoms = outer;
-                return result;
-            }
+            Op::ExtInst => return self.extended(instruction, ty),
             Op::SampledImage | Op::Image => self.whole(instruction.id(0)?)?,
             Op::ArrayLength => {
                 let mut array = self.pointer(instruction.id(0)?)?;
@@ -193,8 +186,15 @@ impl<'a> Translator<'a, '_> {
                     .ids()
                     .map(|id| self.value(id))
                     .collect::<Result<Vec<_>>>()?;
-                return self
-                    .compute(|machine| compute::compute(machine, instruction, ty, &operands));
+                let controls = self.module.controls(instruction.result(), ty, &operands)?;
+                self.b.freedoms = match instruction.op() {
+                    // Its rounding, its overflow and its NaN are its whole purpose.
+                    Op::QuantizeToF16 => Freedoms::empty(),
+                    _ => controls.freedoms,
+                };
+                return self.compute(|machine| {
+                    controls.compute(machine, (instruction, None), ty, &operands)
+                });
             }
         };
         self.typed(value, ty)
@@ -247,17 +247,19 @@ impl<'a> Translator<'a, '_> {
             .into_iter()
             .map(|id| self.value(id))
             .collect::<Result<Vec<_>>>()?;
+        let controls = self.module.controls(instruction.result(), ty, &operands)?;
+        self.b.freedoms = controls.freedoms & self.module.target.freedoms_in_builtins();
+        let Some(output) = output else {
+            return self.compute(|machine| {
+                controls.compute(machine, (instruction, Some(op)), ty, &operands)
+            });
+        };
         let (result, second) = self.compute(|machine| {
             let mut terms = compute::extended(machine, op, &operands)?;
-            let second = output
-                .as_ref()
-                .map(|output| Data::from_terms(&output.ty, terms.pop().as_slice()))
-                .transpose()?;
+            let second = Data::from_terms(&output.ty, terms.pop().as_slice())?;
             Data::from_terms(ty, &terms).map(|result| (result, second))
         })?;
-        if let Some((output, second)) = output.zip(second) {
-            self.store(&output, &second)?;
-        }
+        self.store(&output, &second)?;
         Ok(result)
     }
 

@@ -1,10 +1,12 @@
 //! Names and decorations.
 
 use hashbrown::HashMap;
-use nir_core::{Interpolation, Qualifiers};
+use nir_core::{Interpolation, Precision, Qualifiers};
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, Decoration, Op};
+use rspirv::spirv::{BuiltIn, Decoration, FPFastMathMode, FPRoundingMode, Op};
 
+use super::support::is_harmless;
+use crate::error::{Result, bail};
 use crate::read::{Id, Instruction};
 
 /// What is said about one id or one member.
@@ -23,6 +25,9 @@ pub(crate) struct Facts<'i> {
     /// `BufferBlock`, which made a storage block before there was a storage class for them.
     pub is_buffer_block: bool,
     pub no_contraction: bool,
+    pub is_relaxed: bool,
+    pub rounding: Option<FPRoundingMode>,
+    pub fast_math: Option<FPFastMathMode>,
 }
 
 #[derive(Default)]
@@ -32,15 +37,16 @@ pub(crate) struct Annotations<'i> {
 }
 
 impl<'i> Annotations<'i> {
-    pub fn new(declarations: &'i [Instruction]) -> Self {
+    pub fn new(declarations: &'i [Instruction]) -> Result<Self> {
         let mut annotations = Self::default();
         for instruction in declarations {
             let (target, member, rest) = match (instruction.op(), instruction.operands()) {
-                (Op::Name | Op::Decorate, [Operand::IdRef(target), rest @ ..]) => {
-                    (*target, None, rest)
-                }
                 (
-                    Op::MemberName | Op::MemberDecorate,
+                    Op::Name | Op::Decorate | Op::DecorateId | Op::DecorateString,
+                    [Operand::IdRef(target), rest @ ..],
+                ) => (*target, None, rest),
+                (
+                    Op::MemberName | Op::MemberDecorate | Op::MemberDecorateString,
                     [
                         Operand::IdRef(target),
                         Operand::LiteralBit32(member),
@@ -49,13 +55,10 @@ impl<'i> Annotations<'i> {
                 ) => (*target, Some(*member), rest),
                 _ => continue,
             };
-            annotations
-                .facts
-                .entry((target, member))
-                .or_default()
-                .record(rest);
+            let facts = annotations.facts.entry((target, member)).or_default();
+            instruction.blame(facts.record(rest))?;
         }
-        annotations
+        Ok(annotations)
     }
 
     pub fn of(&self, id: Id) -> &Facts<'i> {
@@ -74,17 +77,22 @@ impl<'i> Annotations<'i> {
 }
 
 impl<'i> Facts<'i> {
-    fn record(&mut self, operands: &'i [Operand]) {
-        let (decoration, number) = match operands {
-            [Operand::LiteralString(name)] => return self.name = name,
-            [_, Operand::BuiltIn(builtin)] => return self.builtin = Some(*builtin),
-            [
-                Operand::Decoration(decoration),
-                Operand::LiteralBit32(number),
-            ] => (decoration, Some(*number)),
-            [Operand::Decoration(decoration)] => (decoration, None),
-            _ => return,
-        };
+    fn record(&mut self, operands: &'i [Operand]) -> Result<()> {
+        match *operands {
+            [Operand::LiteralString(ref name)] => self.name = name,
+            [_, Operand::BuiltIn(builtin)] => self.builtin = Some(builtin),
+            [_, Operand::FPRoundingMode(mode)] => self.rounding = Some(mode),
+            [_, Operand::FPFastMathMode(flags)] => self.fast_math = Some(flags),
+            [Operand::Decoration(own), Operand::LiteralBit32(number)] => {
+                self.decorate(own, Some(number))?
+            }
+            [Operand::Decoration(own), ..] => self.decorate(own, None)?,
+            _ => bail!("the operands are malformed"),
+        }
+        Ok(())
+    }
+
+    fn decorate(&mut self, decoration: Decoration, number: Option<u32>) -> Result<()> {
         let qualifiers = &mut self.qualifiers;
         match decoration {
             Decoration::SpecId => self.specialization = number,
@@ -111,7 +119,14 @@ impl<'i> Facts<'i> {
             Decoration::Coherent => qualifiers.coherent = true,
             Decoration::Volatile => qualifiers.volatile = true,
             Decoration::Restrict => qualifiers.restrict = true,
-            _ => {}
+            Decoration::RelaxedPrecision => {
+                (self.is_relaxed, qualifiers.precision) = (true, Some(Precision::Medium))
+            }
+            Decoration::XfbBuffer => qualifiers.xfb_buffer = number,
+            Decoration::XfbStride => qualifiers.xfb_stride = number,
+            other if is_harmless(other, number) => {}
+            other => bail!("the decoration {other:?} is not supported"),
         }
+        Ok(())
     }
 }

@@ -1,6 +1,8 @@
 //! All that a module declares outside its functions.
 
+mod controls;
 mod decoration;
+mod support;
 mod types;
 mod variables;
 
@@ -13,7 +15,7 @@ use nir_core::{Base, Shader, ShaderInfo, Stage, Type};
 use rspirv::dr::Operand;
 use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
 
-use crate::compute::{Data, compute};
+use crate::compute::Data;
 use crate::error::{Result, bail, ensure};
 use crate::read::{Id, Instruction};
 use decoration::Annotations;
@@ -51,6 +53,7 @@ pub(crate) struct Module<'i> {
     /// The GPU whose expansions and undefined results the code has.
     pub target: nir_core::Target,
     pub annotations: Annotations<'i>,
+    modes: controls::Modes,
     types: HashMap<Id, Declared>,
     /// It holds the scalars of `constants`.
     pub folder: Folder,
@@ -90,9 +93,14 @@ impl<'i> Module<'i> {
             .position(|instruction| instruction.op() == Op::Function);
         let (declarations, code) =
             instructions.split_at(first_function.unwrap_or(instructions.len()));
+        let id = entry.instruction.id(1)?;
+        for instruction in declarations {
+            instruction.blame(support::check(instruction, id))?;
+        }
         let mut module = Self {
-            entry: entry.instruction.id(1)?,
-            annotations: Annotations::new(declarations),
+            entry: id,
+            annotations: Annotations::new(declarations)?,
+            modes: controls::Modes::new(declarations, id, &mut shader.info)?,
             ..Self::default()
         };
         if let Some((unknown, _)) = specializations
@@ -172,7 +180,8 @@ impl<'i> Module<'i> {
                     .ids()
                     .map(|id| self.constant_data(id).cloned())
                     .collect::<Result<Vec<_>>>()?;
-                return compute(&self.folder, instruction, ty, &operands);
+                let controls = self.constant_controls(instruction.result(), ty);
+                return controls.compute(&self.folder, (instruction, None), ty, &operands);
             }
         };
         let (Type::Vector(scalar, 1), bits) = (ty, given.unwrap_or(own)) else {
@@ -242,6 +251,7 @@ impl<'i> Module<'i> {
                         .try_into()
                         .ok();
                 }
+                // `Modes` has the float controls, and `support` lists the rest.
                 _ => {}
             }
         }

@@ -92,6 +92,9 @@ impl Module<'_> {
             format: declared.format.and_then(format_name),
             ..facts.qualifiers.clone()
         };
+        if mode == Mode::Output {
+            data.qualifiers.xfb_offset = data.qualifiers.offset.take();
+        }
         if matches!(mode, Mode::UniformBlock | Mode::StorageBlock) {
             ensure!(element.is_block, "a buffer must be a block");
             (data.name, data.qualifiers.instanced) =
@@ -175,6 +178,10 @@ impl Module<'_> {
                     centroid: own.centroid || outer.centroid,
                     sample: own.sample || outer.sample,
                     invariant: own.invariant || outer.invariant,
+                    precision: own.precision.or(outer.precision),
+                    xfb_buffer: own.xfb_buffer.or(outer.xfb_buffer),
+                    xfb_stride: own.xfb_stride.or(outer.xfb_stride),
+                    xfb_offset: own.offset.filter(|_| block.mode == Mode::Output),
                     member_of: Some(Membership {
                         block: members.name.clone(),
                         index,

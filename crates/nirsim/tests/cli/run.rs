@@ -234,8 +234,19 @@ fn what_the_float_check_leaves_out_is_inconclusive() {
 #[cfg(all(target_os = "linux", target_arch = "x86_64"))]
 fn a_preloaded_library_that_changes_the_float_mode_changes_no_result() {
     let folder = Folder::new();
-    folder.write("fast.c", "__attribute__((constructor)) static void start(void) { __builtin_ia32_ldmxcsr(0xffc0); }");
-    folder.shell("cc -shared -fPIC fast.c -o fast.so").expect(0, &[]);
+    folder.write(
+        "fast.c",
+        "__attribute__((constructor)) static void start(void) { __builtin_ia32_ldmxcsr(0xffc0); }",
+    );
+    folder
+        .shell("cc -shared -fPIC fast.c -o fast.so")
+        .expect(0, &[]);
     let run = "nirsim run examples tests/cases/*.shader_test --digest --jobs 2 --seed 1";
-    assert_eq!(folder.shell(&format!("LD_PRELOAD=./fast.so {run}")).expect(0, &["digest"]).out, folder.shell(run).out);
+    assert_eq!(
+        folder
+            .shell(&format!("LD_PRELOAD=./fast.so {run}"))
+            .expect(0, &["digest"])
+            .out,
+        folder.shell(run).out
+    );
 }
