@@ -115,12 +115,15 @@ pub fn is_shadertoy(source: &Source) -> bool {
     mentions(source, "mainImage") && !mentions(source, "main")
 }
 
+/// GLSL ES has these words, and desktop GLSL 1.10 lacks them.
+const PRECISIONS: [&str; 3] = ["lowp", "mediump", "highp"];
+
 /// Compiles a shader. One without `#version` is tried as each version that it may be meant for, and
 /// is left set to the one that fits.
 pub fn compile(shader: &mut ShaderSource, compiler: &Compiler) -> Attempt<ShaderObject> {
     let versions: &[u16] = match &shader.source {
         source if is_shadertoy(source) => &[300, 100],
-        source if mentions(source, "precision") => &[110, 100],
+        source if PRECISIONS.iter().any(|word| mentions(source, word)) => &[110, 100],
         _ => &[110],
     };
     let mut errors = Vec::new();
@@ -128,12 +131,15 @@ pub fn compile(shader: &mut ShaderSource, compiler: &Compiler) -> Attempt<Shader
         shader.options.default_version = Some(version);
         match shader.compile(compiler) {
             Ok(object) => return Ok(object),
-            Err(error) => errors.push((version != 110, error)),
+            Err(error) => errors.push(error),
         }
     }
-    // Desktop GLSL 1.10 would only complain about `precision`.
-    let likeliest = errors.iter().position(|(is_es, _)| *is_es).unwrap_or(0);
-    Err(errors.swap_remove(likeliest).1.into())
+    // The words may stand under `#ifdef GL_ES`, and then the desktop errors are the real ones.
+    let has_stumbled = PRECISIONS
+        .iter()
+        .any(|word| errors[0].to_string().contains(word));
+    let likeliest = usize::from(versions == [110, 100] && has_stumbled);
+    Err(errors.swap_remove(likeliest).into())
 }
 
 impl SourceFlags {

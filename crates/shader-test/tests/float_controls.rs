@@ -32,7 +32,7 @@ impl Module<'_> {
             OpMemberDecorate %Data 0 Offset 0\nOpDecorate %data Binding 0\nOpMemberDecorate %Case 0 Offset 0
             OpMemberDecorate %Case 1 Offset 8\nOpMemberDecorate %Case 2 Offset 16
             %void = OpTypeVoid\n%function = OpTypeFunction %void\n%u32 = OpTypeInt 32 0\n%i64 = OpTypeInt 64 1
-            %f16 = OpTypeFloat 16\n%f32 = OpTypeFloat 32\n%f64 = OpTypeFloat 64
+            %u32x2 = OpTypeVector %u32 2\n%f16 = OpTypeFloat 16\n%f32 = OpTypeFloat 32\n%f64 = OpTypeFloat 64
             %Case = OpTypeStruct %{operand} %{operand} %{result}\n%all = OpTypeRuntimeArray %Case\n%Data = OpTypeStruct %all
             %to_data = OpTypePointer Uniform %Data\n%data = OpVariable %to_data Uniform\n%to_id = OpTypePointer Input %u32
             %id = OpVariable %to_id Input\n%in = OpTypePointer Uniform %{operand}\n%out = OpTypePointer Uniform %{result}
@@ -358,6 +358,14 @@ fn single_instructions_follow_their_text() {
             );
         }
     }
+    let repack = "%words = OpExtInst %u32x2 %glsl UnpackDouble2x32 %a\n%r = OpExtInst %f64 %glsl PackDouble2x32 %words";
+    Module {
+        head: "OpExecutionMode %main DenormFlushToZero 64",
+        operand: "f64",
+        result: "f64",
+        body: repack,
+    }
+    .check("ffma-all", &pairs(64), |[a, _]| a);
     let allowed =
         "OpDecorate %p FPFastMathMode AllowContract\nOpDecorate %r FPFastMathMode AllowContract";
     assert_eq!(

@@ -332,7 +332,10 @@ impl<'a> Checker<'a> {
                     &[product],
                 )
             }
-            Action::Derivative(_) | Action::Width(..) => {
+            Action::Derivative(_)
+            | Action::FreeDerivative(_)
+            | Action::Width(..)
+            | Action::FreeWidth => {
                 let id = self.push(
                     Kind::Call(Callee::Builtin(action), arguments),
                     result,

@@ -93,7 +93,10 @@ impl Controls {
         operands: &[Data],
     ) -> Result<Data> {
         if !is_arithmetic(instruction.op(), function) {
-            return compute(machine, instruction, ty, operands);
+            return match function {
+                Some(function) => Data::from_terms(ty, &extended(machine, function, operands)?),
+                None => compute(machine, instruction, ty, operands),
+            };
         }
         let map = |data: &Data, ty: &Type, change: &dyn Fn(Term) -> Term| {
             Data::from_terms(

@@ -266,6 +266,11 @@ fn errors_point_into_the_users_files() {
             "named.frag",
             "#version 330\n#line 7 \"other.glsl\"\nvoid main() { nope; }",
         )
+        .write("es.frag", "precision mediump float;\nvoid main() { nope; }")
+        .write(
+            "guarded.frag",
+            "#ifdef GL_ES\nprecision mediump float;\n#endif\nvoid main() { gl_Color;\nnope; }",
+        )
         .write("self.frag", "#include \"self.frag\"")
         .write("toy.glsl", "\nvoid mainImage(out vec3 color) {}")
         .write(
@@ -290,6 +295,14 @@ fn errors_point_into_the_users_files() {
     folder
         .nirsim("run toy.glsl")
         .expect(2, &["toy.glsl:2:6", "mainImage"]);
+    folder.nirsim("run es.frag").expect(2, &["es.frag:2:15"]);
+    assert!(
+        !folder
+            .nirsim("run guarded.frag")
+            .expect(2, &["guarded.frag:5:1"])
+            .errors
+            .contains("gl_Color")
+    );
     for arguments in [
         "run loop.comp --step-budget 99",
         "run loop.comp --groups 99999999",
