@@ -79,9 +79,8 @@ class Exec(unittest.TestCase):
     def test_the_probe_gives_the_bits_of_llvmpipe(self):
         self.assertEqual(self.differing_rows("llvmpipe", "llvmpipe-22.json"), set())
 
-    def test_the_probe_gives_the_bits_of_an_h100_but_for_three_rows(self):
-        unmodelled = {"float mix-from-one", "float mix-to-one", "float divide"}
-        self.assertLessEqual(self.differing_rows("nvidia", "nvidia-h100.json"), unmodelled)
+    def test_the_probe_gives_the_bits_of_an_h100(self):
+        self.assertEqual(self.differing_rows("nvidia", "nvidia-h100.json"), set())
 
     def test_the_scene_matches_llvmpipe(self):
         paths = [self.folder / "own.png", self.folder / "peer.png"]

@@ -81,6 +81,9 @@ pub fn run() -> anyhow::Result<()> {
             "--uniform=scroll=3,7",
             "--html=report.html",
         ]);
+        if command == "diff" {
+            report.args(["--gpu=ffma-all", "--gpu=ffma-none"]);
+        }
         let record = workspace::records(&mut report)?.remove(0);
         let causes = record["causes"]
             .as_array()

@@ -1,5 +1,6 @@
 //! The project's own commands.
 
+mod agreement;
 mod bench;
 mod browser;
 mod clients;
@@ -31,6 +32,8 @@ enum Task {
     Piglit(piglit::Arguments),
     /// Run real GL programs on the vendor library: Python scripts, and piglit's own programs
     Clients(clients::Arguments),
+    /// Fit profiles to llvmpipe, softpipe and SwiftShader, and compare their pixels
+    Agreement(agreement::Arguments),
     /// Measure speed beside llvmpipe
     Bench(bench::Arguments),
     /// Run piglit's shader tests as SPIR-V, made by glslangValidator and spirv-opt
@@ -57,6 +60,7 @@ fn main() -> anyhow::Result<()> {
         ),
         Task::Piglit(arguments) => piglit::run(&arguments),
         Task::Clients(arguments) => clients::run(&arguments),
+        Task::Agreement(arguments) => agreement::run(&arguments),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Spirv(arguments) => spirv::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),

@@ -92,7 +92,7 @@ fn show(
                 format!("{name} at {place}")
             });
         println!(
-            "  {:10} {:30} {:>12}  {name}",
+            "  {:11} {:30} {:>12}  {name}",
             "GPU", "flrp form", "instructions"
         );
         *pixel = Some(
@@ -118,7 +118,7 @@ fn show(
         forms.join(", ")
     };
     println!(
-        "  {gpu:10} {forms:30} {:>12}  {}",
+        "  {gpu:11} {forms:30} {:>12}  {}",
         compiled["stats"]["instructions"].to_string(),
         text(result, "result")
     );

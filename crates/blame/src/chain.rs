@@ -1,7 +1,7 @@
 //! Follows one result from the source to the machine code.
 
 use driver::{CompiledStage, History};
-use nir_core::{FlrpFormula, Position, Scalar, Shader, Target};
+use nir_core::{Position, Scalar, Shader, Target};
 use nir_float_check::{Outcome, Output, Run, Sample, Tracer, Verdict, judge_engine};
 
 use crate::bisect::{Step, largest_steps};
@@ -216,7 +216,7 @@ impl<'a> Chain<'a> {
         let note = steps
             .flat_map(|step| &step.notes)
             .find(|note| note.position == position);
-        let formula = Some(formula_name(self.target().exact_flrp(bits)));
+        let formula = Some(self.target().exact_flrp(bits).name());
         let (pass, choice, reason) = match note {
             Some(note) => ("lower_flrp", Some(note.choice), note.reason),
             None if self.target().float(bits).native_flrp.is_some() => {
@@ -241,8 +241,7 @@ impl<'a> Chain<'a> {
             return moves;
         };
         for (before, step) in history.changes() {
-            let (judgement, next) =
-                history.judge((before, &run), &step.shader, !step.notes.is_empty(), sample);
+            let (judgement, next) = history.judge_step((before, &run), step, sample);
             let ends =
                 [Some(&run), next.as_ref()].map(|run| self.probe.read(run.map(|run| &run.outcome)));
             let positions = step.positions();
@@ -335,14 +334,5 @@ impl<'a> Chain<'a> {
             _ => notes
                 .any(|note| note.position == cause.position && Some(note.choice) == cause.choice),
         }
-    }
-}
-
-fn formula_name(formula: FlrpFormula) -> &'static str {
-    match formula {
-        FlrpFormula::Strict => "strict",
-        FlrpFormula::StrictFfma => "strict-ffma",
-        FlrpFormula::Fast => "fast",
-        FlrpFormula::FastFfma => "fast-ffma",
     }
 }

@@ -259,8 +259,7 @@ impl Checker<'_> {
             return Ok(());
         };
         for (index, (before, step)) in history.changes().enumerate() {
-            let (judgement, next) =
-                history.judge((before, &run), &step.shader, !step.notes.is_empty(), sample);
+            let (judgement, next) = history.judge_step((before, &run), step, sample);
             self.tally.count(judgement.verdict);
             if judgement.verdict == Verdict::Miscompile {
                 let (position, choice) = self.blame((before, &run), step, &judgement, sample);

@@ -61,6 +61,24 @@ impl History {
         shader
     }
 
+    /// Judges a step by the IR before it and its run, and gives its own run if that ends.
+    #[doc(hidden)]
+    pub fn judge_step(
+        &self,
+        before: (&Shader, &Run),
+        step: &Step,
+        sample: &Sample,
+    ) -> (Judgement, Option<Run>) {
+        let (mut judgement, run) = self.judge(before, &step.shader, !step.notes.is_empty(), sample);
+        // Even `precise` does not fix the error of a function.
+        if *step.pass == nir_passes::OPT_LIBRARY_FOLDING && judgement.verdict != Verdict::Identical
+        {
+            (judgement.verdict, judgement.reason) =
+                (Verdict::Permitted, "a function has another permitted error");
+        }
+        (judgement, run)
+    }
+
     /// Judges a version by an earlier one and its run, and gives its own run if that ends.
     #[doc(hidden)]
     pub fn judge(

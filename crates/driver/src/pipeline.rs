@@ -1,5 +1,6 @@
 //! The order of the passes.
 
+use nir_core::methods::Constants;
 use nir_passes::*;
 
 use crate::Error;
@@ -51,7 +52,16 @@ pub fn run(runner: &mut Runner) -> Result<(), Error> {
         &LOWER_FDIV,
         &LOWER_FREXP,
     ])?;
-    runner.repeat(&[SIMPLIFY, SIMPLIFY_VARIABLES].concat())?;
+    let mut simplify = SIMPLIFY.to_vec();
+    match runner.target().optimizer.constants {
+        Constants::Device => {}
+        // It unrolls no loop, so it finds no constants in one.
+        Constants::Angle => {
+            runner.repeat(&[&OPT_COPY_PROP, &OPT_CONSTANT_FOLDING, &OPT_LIBRARY_FOLDING])?
+        }
+        Constants::Mesa22 | Constants::Mesa26 => simplify.push(&OPT_LIBRARY_FOLDING),
+    }
+    runner.repeat(&[&simplify, SIMPLIFY_VARIABLES].concat())?;
 
     runner.once(&[
         &LOWER_INDIRECT_DEREFS,
@@ -61,11 +71,11 @@ pub fn run(runner: &mut Runner) -> Result<(), Error> {
         &OPT_IDIV_CONST,
         &OPT_FIND_FLRP,
     ])?;
-    runner.repeat(SIMPLIFY)?;
+    runner.repeat(&simplify)?;
 
     // Only after CSE can `lower_flrp` see which flrps share operands.
     runner.once(&[&LOWER_FLRP, &SPLIT_FFMA])?;
-    runner.repeat(SIMPLIFY)?;
+    runner.repeat(&simplify)?;
 
     runner.once(&[&OPT_FUSE_FFMA, &OPT_ALGEBRAIC_LATE])?;
     runner.once(CLEAN_UP)?;

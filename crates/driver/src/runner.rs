@@ -4,7 +4,7 @@ use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
 use hashbrown::{DefaultHashBuilder, HashSet};
-use nir_core::Shader;
+use nir_core::{Shader, Target};
 use nir_passes::{Context, Note, Pass};
 
 use crate::history::diff;
@@ -46,6 +46,10 @@ impl<'a> Runner<'a> {
             context,
             records: Vec::new(),
         }
+    }
+
+    pub fn target(&self) -> &Target {
+        &self.context.target
     }
 
     /// The time that each pass has taken, in the order of their first runs.

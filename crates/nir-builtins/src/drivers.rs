@@ -47,6 +47,27 @@ pub fn handbook_asin(x: Term) -> Term {
     flipped_by(arcsine_of_magnitude(x, &HANDBOOK_ARCSINE), x)
 }
 
+/// By Horner's rule, with `ffma`.
+fn fused_horner<'m>(x: Term<'m>, coefficients: &[f64]) -> Term<'m> {
+    let (&last, lower) = coefficients.split_last().expect("there is a coefficient");
+    (lower.iter()).rfold(x.like(last), |sum, &own| sum.apply(FFma, &[x, x.like(own)]))
+}
+
+pub fn fused_handbook_asin(x: Term) -> Term {
+    let (root, cubic) = (
+        (1.0 - x.abs()).sqrt(),
+        fused_horner(x.abs(), &HANDBOOK_ARCSINE),
+    );
+    sign(x) * (-root).apply(FFma, &[cubic, x.like(FRAC_PI_2)])
+}
+
+pub fn mesa_26_asin(x: Term) -> Term {
+    let near_zero = x * fused_horner(x * x, &[1.0, 1.0 / 6.0]);
+    x.abs()
+        .less(x.like(0.21502245))
+        .select(near_zero, fused_handbook_asin(x))
+}
+
 /// Above 1/2 it is `pi / 2 - 2 * asin(sqrt((1 - x) / 2))`, with pi / 2 and the root in two parts.
 pub fn glibc_asin(x: Term) -> Term {
     const SERIES: [f64; 5] = [
@@ -89,11 +110,7 @@ pub fn mesa_22_atan(x: Term) -> Term {
 pub fn mesa_26_atan(x: Term) -> Term {
     let is_flat = x.like(1.0).at_least(x.abs());
     let ratio = is_flat.select(x, x.apply(FRcp, &[]));
-    let square = ratio * ratio;
-    let [lower @ .., highest] = MESA_ARCTANGENT;
-    let series = lower.iter().rfold(x.like(highest), |sum, &coefficient| {
-        sum.apply(FFma, &[square, x.like(coefficient)])
-    });
+    let series = fused_horner(ratio * ratio, &MESA_ARCTANGENT);
     let shift = is_flat.select(x.like(0.0), x.like(-FRAC_PI_2));
     flipped_by(ratio.abs().apply(FFma, &[series, shift]).abs(), x)
 }

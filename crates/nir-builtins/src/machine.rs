@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use nir_core::methods::{Constants, Dot, Exponential, Power, Sine};
+use nir_core::methods::{Arcsine, Constants, Dot, Fusion, Normalize};
 use nir_core::{AluOp, Editor, Evaluation, Freedoms, IntoSource, Swizzled, Target, Value, float};
 use smallvec::SmallVec;
 
@@ -91,11 +91,19 @@ impl Folder {
     pub fn for_compiler(gpu: &Target) -> Self {
         let mut target = Target::IEEE;
         if gpu.optimizer.constants != Constants::Device {
-            (target.optimizer, target.expansions) = (gpu.optimizer, gpu.expansions);
-            target.expansions.dot = Dot::Forward;
-            let functions = &mut target.functions;
-            (functions.sin, functions.pow) = (Sine::Nearest, Power::Nearest);
-            (functions.exp2, functions.log2) = (Exponential::Nearest, Exponential::Nearest);
+            (target.functions, target.optimizer) = (gpu.on_host().functions, gpu.optimizer);
+            (target.float32.ffma, target.optimizer.fuse) = (gpu.float32.ffma, Fusion::Never);
+            target.float64.ffma = gpu.float64.ffma;
+            let expansions = &mut target.expansions;
+            *expansions = gpu.expansions;
+            [expansions.dot, expansions.dot64, expansions.row_product] = [Dot::Forward; 3];
+            match gpu.optimizer.constants {
+                Constants::Mesa26 => expansions.asin = Arcsine::Glibc,
+                Constants::Angle => {
+                    (expansions.asin, expansions.normalize) = (Arcsine::Glibc, Normalize::Divide)
+                }
+                Constants::Device | Constants::Mesa22 => {}
+            }
         }
         Self {
             target,

@@ -15,7 +15,12 @@ pub fn transform<'m>(matrix: &[Term<'m>], vector: Term<'m>) -> Term<'m> {
 
 /// `vector * matrix`.
 pub fn transform_row<'m>(vector: Term<'m>, matrix: &[Term<'m>]) -> Term<'m> {
-    Term::gather(matrix.iter().map(|&column| vector.dot(column)))
+    Term::gather(matrix.iter().map(|&column| match vector.scalar.bits {
+        64 => vector.dot(column),
+        _ => by_method!(vector, expansions.row_product, |method| {
+            vector.dot_by(method, column)
+        }),
+    }))
 }
 
 /// `left * right`.

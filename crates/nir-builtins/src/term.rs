@@ -192,13 +192,24 @@ impl<'m> Term<'m> {
 
     /// The sum of the components' products.
     pub fn dot(self, other: Self) -> Self {
-        by_method!(self, expansions.dot, |method| match method {
+        match self.scalar.bits {
+            64 => by_method!(self, expansions.dot64, |method| self.dot_by(method, other)),
+            _ => by_method!(self, expansions.dot, |method| self.dot_by(method, other)),
+        }
+    }
+
+    pub(crate) fn dot_by(self, method: Dot, other: Self) -> Self {
+        let fuse = |sum, index| self.at(index).apply(FFma, &[other.at(index), sum]);
+        let (product, last) = (|index| self.at(index) * other.at(index), self.count() - 1);
+        match method {
             Dot::Forward => (self * other).reduce(ops::Add::add),
             Dot::Backward => (self * other).sum_backward(),
-            Dot::Fused => (1..self.count()).fold(self.at(0) * other.at(0), |sum, index| {
-                self.at(index).apply(FFma, &[other.at(index), sum])
-            }),
-        })
+            Dot::Fused => (1..=last).fold(product(0), fuse),
+            Dot::FusedBackward => (0..last).rfold(product(last), fuse),
+            Dot::Instruction => (self * other)
+                .protected()
+                .reduce(|a, b| (a + b).protected()),
+        }
     }
 
     /// The sum of its components, from the last on.

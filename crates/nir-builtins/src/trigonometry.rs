@@ -71,8 +71,9 @@ fn reduced_arcsine(x: Term) -> (Term, Term) {
 pub(crate) fn asin(x: Term) -> Term {
     by_method!(x, expansions.asin, |method| match method {
         Arcsine::Standard => widened(x, standard_asin),
-        Arcsine::Mesa => drivers::mesa_asin(x, &drivers::MESA_ARCSINE),
+        Arcsine::Mesa22 => drivers::mesa_asin(x, &drivers::MESA_ARCSINE),
         Arcsine::AbramowitzStegun => drivers::handbook_asin(x),
+        Arcsine::Mesa26 => widened(x, drivers::mesa_26_asin),
         Arcsine::Glibc => drivers::glibc_asin(x),
     })
 }
@@ -80,8 +81,9 @@ pub(crate) fn asin(x: Term) -> Term {
 pub(crate) fn acos(x: Term) -> Term {
     by_method!(x, expansions.acos, |method| match method {
         Arcsine::Standard => widened(x, standard_acos),
-        Arcsine::Mesa => FRAC_PI_2 - drivers::mesa_asin(x, &drivers::MESA_ARCCOSINE),
+        Arcsine::Mesa22 => FRAC_PI_2 - drivers::mesa_asin(x, &drivers::MESA_ARCCOSINE),
         Arcsine::AbramowitzStegun => FRAC_PI_2 - drivers::handbook_asin(x),
+        Arcsine::Mesa26 => widened(x, |x| FRAC_PI_2 - drivers::fused_handbook_asin(x)),
         Arcsine::Glibc => FRAC_PI_2 - drivers::glibc_asin(x),
     })
 }

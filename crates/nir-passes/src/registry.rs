@@ -132,6 +132,8 @@ passes! {
         function |editor, _| opt::cse::opt_cse(editor);
     optional OPT_CONSTANT_FOLDING "opt_constant_folding" "Computes what depends only on constants":
         function |editor, context| opt::constant_folding::opt_constant_folding(editor, &context.target);
+    optional OPT_LIBRARY_FOLDING "opt_library_folding" "Computes functions of constants with a math library, if the GPU's compiler does":
+        function |editor, context| opt::constant_folding::opt_library_folding(editor, context);
     optional OPT_REMOVE_PHIS "opt_remove_phis" "Removes phis that choose among only one value":
         function |editor, _| opt::remove_phis::opt_remove_phis(editor);
     optional OPT_DEAD_CF "opt_dead_cf" "Removes control flow that cannot run or does nothing":
@@ -146,7 +148,7 @@ passes! {
     optional OPT_FIND_FLRP "opt_find_flrp" "Makes an flrp of each mix that was written out":
         function |editor, context| algebraic::opt_find_flrp(editor, context);
     optional OPT_ALGEBRAIC_LATE "opt_algebraic_late" "Rewrites arithmetic into what suits the GPU":
-        function |editor, context| opt_algebraic(editor, context, &algebraic::LATE);
+        function |editor, context| opt_algebraic(editor, context, algebraic::late(&context.target));
     optional OPT_REVERSE_DOTS "opt_reverse_dots" "Sums dot products from the last component on, if the GPU's compiler does":
         function |editor, context| opt::reverse_dots::opt_reverse_dots(editor, context);
     optional OPT_IDIV_CONST "opt_idiv_const" "Divides by integer constants with a multiplication":

@@ -49,6 +49,8 @@ enum Command {
     Explain(explain::Arguments),
     /// Shrink a compiler fault, or a difference between GPUs, to a small test
     Reduce(commands::reduce::Arguments),
+    /// Fit a profile to this machine's GPU, or to a recording of another
+    Calibrate(commands::calibrate::Arguments),
     /// List the built-in GPUs, or print one's profile
     Gpus(list::Gpus),
     /// List the passes
@@ -69,6 +71,7 @@ impl Command {
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Reduce(arguments) => commands::reduce::run(&arguments),
+            Self::Calibrate(arguments) => commands::calibrate::run(&arguments),
             Self::Gpus(arguments) => list::gpus(&arguments),
             Self::Passes(arguments) => list::passes(&arguments),
             Self::Completions { shell } => {

@@ -52,7 +52,7 @@ pub struct Comparison {
 pub struct Evidence {
     /// By a field's path, such as `functions.sin`. A field that is not here is assumed.
     pub sources: BTreeMap<String, Origin>,
-    /// On results that it was not fitted to.
+    /// How many of the device's results it has given.
     pub compared: Option<Comparison>,
 }
 

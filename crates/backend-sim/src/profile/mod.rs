@@ -20,7 +20,13 @@ const BUILTINS: &[(&str, &str)] = builtins!(
     "ffma32",
     "mobile",
     "llvmpipe",
-    "nvidia"
+    "nvidia",
+    "amd",
+    "intel",
+    "apple",
+    "mali",
+    "adreno",
+    "swiftshader"
 );
 
 /// One model of the simulated GPU. The default is `ffma-all`.

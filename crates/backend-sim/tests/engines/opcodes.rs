@@ -217,13 +217,14 @@ fn complete(flush: bool, flrp: FlrpFormula) -> Profile {
 }
 
 fn each_signature(mut visit: impl FnMut(AluOp, &[u8], u8, &Profile)) {
-    use FlrpFormula::*;
     for &op in AluOp::ALL {
         for (sizes, result) in signatures(op) {
             for &flush in &[false, true][..1 + usize::from(op.is_float())] {
-                for &flrp in
-                    &[Strict, StrictFfma, Fast, FastFfma][..if op == AluOp::FLrp { 4 } else { 1 }]
-                {
+                for &flrp in if op == AluOp::FLrp {
+                    FlrpFormula::ALL
+                } else {
+                    &[FlrpFormula::Strict]
+                } {
                     visit(op, &sizes, result, &complete(flush, flrp));
                 }
             }
@@ -234,6 +235,30 @@ fn each_signature(mut visit: impl FnMut(AluOp, &[u8], u8, &Profile)) {
 #[test]
 fn every_opcode_at_every_size() {
     each_signature(|op, sizes, result, profile| check(op, sizes, result, Setting::Plain, profile));
+}
+
+#[test]
+fn every_method_of_every_function() {
+    use AluOp::*;
+    let choices = nir_core::Target::IEEE.choices().into_iter();
+    let methods = choices
+        .filter(|choice| choice.path.starts_with("functions."))
+        .flat_map(|choice| {
+            (choice.methods.into_iter().skip(1)).map(move |method| (choice.path, method))
+        });
+    let bases = [Profile::default(), Profile::builtin("llvmpipe").unwrap()];
+    for (path, method) in methods.chain([("division", "interpolated")]) {
+        for profile in bases
+            .iter()
+            .map(|base| base.with_field(path, method.into()).unwrap())
+        {
+            for op in [FRcp, FRsq, FSin, FCos, FExp2, FLog2, FPow] {
+                for (sizes, result) in signatures(op) {
+                    check(op, &sizes, result, Setting::Plain, &profile);
+                }
+            }
+        }
+    }
 }
 
 #[test]

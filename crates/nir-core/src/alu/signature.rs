@@ -157,6 +157,7 @@ impl Evaluation<'_> {
         match self.target.exact_flrp(self.bits) {
             FlrpFormula::Strict => self.round(x * self.round(1.0 - t)) + self.round(y * t),
             FlrpFormula::StrictFfma => self.fused(y, t, self.round(self.fused(-x, t, x))),
+            FlrpFormula::StrictFused => self.fused(y, t, self.round(x * self.round(1.0 - t))),
             FlrpFormula::Fast => x + self.round(t * self.round(y - x)),
             FlrpFormula::FastFfma => self.fused(t, self.round(y - x), x),
         }

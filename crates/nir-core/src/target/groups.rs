@@ -86,8 +86,12 @@ groups! {
         modulo: Modulo = Floor,
         /// `t * t * (3 - 2 * t)` in `smoothstep`.
         smoothstep: Grouping = Left,
-        /// `dot`, and so `length`, `reflect` and a vector times a matrix.
+        /// `dot` at 16 and 32 bits, and so `length`, `reflect` and the like.
         dot: Dot = Forward,
+        /// The same at 64 bits.
+        dot64: Dot = Forward,
+        /// A vector times a matrix, at 16 and 32 bits.
+        row_product: Dot = Forward,
         /// `normalize`.
         normalize: Normalize = InverseRoot,
         /// `eta * eta * (1 - d * d)` in `refract`.
@@ -149,7 +153,7 @@ groups! {
         /// The outputs of a vertex shader, and the inputs of a fragment shader.
         varyings: Width = Full,
         /// The results of lookups.
-        samplers: Width = Full,
+        samplers: TexelWidth = Full,
     }
 
     /// The texture unit.

@@ -88,10 +88,12 @@ keyword_enum! {
     Arcsine {
         /// A series, after a reduction to [0, 1/2].
         Standard = "standard",
-        /// A square root times a cubic, with Mesa's coefficients.
-        Mesa = "mesa",
+        /// A square root times a cubic, with the coefficients that Mesa had up to version 26.1.
+        Mesa22 = "mesa-22",
         /// The same with those of Abramowitz and Stegun, 4.4.45.
         AbramowitzStegun = "abramowitz-stegun",
+        /// The same with fused steps, and `asin` by its Taylor series near 0.
+        Mesa26 = "mesa-26",
         /// The method of glibc's `asinf` before version 2.41.
         Glibc = "glibc",
     }
@@ -142,6 +144,10 @@ keyword_enum! {
         Backward = "backward",
         /// From the first on, by `ffma` even if the result is `precise`.
         Fused = "fused",
+        /// The same from the last on.
+        FusedBackward = "fused-backward",
+        /// From the first on, in one instruction that no rewrite looks into.
+        Instruction = "instruction",
     }
 }
 
@@ -220,15 +226,18 @@ keyword_enum! {
 }
 
 keyword_enum! {
-    /// How the compiler evaluates GLSL's constant expressions.
+    /// How the compiler evaluates constant expressions, and functions of what it finds to be constant.
     Constants {
         /// As the GPU would.
         Device = "device",
         /// In IEEE arithmetic, with the GPU's expansions but correctly rounded `sin`, `cos`, `atan`,
         /// `pow`, exponentials and logarithms.
-        Mesa = "mesa",
-        /// In IEEE arithmetic, with every transcendental function correctly rounded.
-        Nearest = "nearest",
+        Mesa22 = "mesa-22",
+        /// The same, with `asin` and `acos` from a library too.
+        Mesa26 = "mesa-26",
+        /// In IEEE arithmetic, with every transcendental function correctly rounded, and `normalize`
+        /// by division.
+        Angle = "angle",
     }
 }
 
@@ -247,6 +256,8 @@ keyword_enum! {
         Mesa26 = "mesa-26",
         /// Those of `spirv-opt`.
         SpirvOpt = "spirv-opt",
+        /// Its own, and those of NVIDIA's driver that have been recorded.
+        Nvidia = "nvidia",
     }
 }
 
@@ -257,7 +268,7 @@ keyword_enum! {
         OnlySums = "only-sums",
         /// Whatever else uses it.
         Always = "always",
-        /// Only `fma` rounds once.
+        /// Never, nor in `mix`. Only `fma` rounds once.
         Never = "never",
     }
 }
@@ -383,6 +394,18 @@ keyword_enum! {
         Full = "32-bit",
         /// Half of that.
         Half = "16-bit",
+    }
+}
+
+keyword_enum! {
+    /// The size of what a `mediump` or `lowp` sampler gives.
+    TexelWidth {
+        /// That of `highp`.
+        Full = "32-bit",
+        /// Half of that.
+        Half = "16-bit",
+        /// The same, rounded towards zero.
+        Truncated = "16-bit-truncated",
     }
 }
 

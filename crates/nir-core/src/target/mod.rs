@@ -16,6 +16,8 @@ keyword_enum! {
         Strict = "strict",
         /// `ffma(y, t, ffma(-x, t, x))`.
         StrictFfma = "strict-ffma",
+        /// `ffma(y, t, x * (1 - t))`.
+        StrictFused = "strict-fused",
         /// `x + t * (y - x)`, every step rounded.
         Fast = "fast",
         /// `ffma(t, y - x, x)`.
@@ -137,6 +139,25 @@ impl Target {
         }
     }
 
+    /// Whether the compiler uses `ffma` at this size where the source has no `fma`.
+    pub fn contracts(&self, bits: u8) -> bool {
+        self.float(bits).ffma && self.optimizer.fuse != methods::Fusion::Never
+    }
+
+    /// The arithmetic in which the GPU's compiler evaluates constants.
+    #[doc(hidden)]
+    pub fn on_host(&self) -> Self {
+        use methods::{Constants, Exponential, Power, Sine};
+        let mut host = *self;
+        if self.optimizer.constants != Constants::Device {
+            (host.division, host.functions) = (Division::Ieee, Functions::STANDARD);
+            (host.functions.sin, host.functions.pow) = (Sine::Nearest, Power::Nearest);
+            (host.functions.exp2, host.functions.log2) =
+                (Exponential::Nearest, Exponential::Nearest);
+        }
+        host
+    }
+
     /// Whether `a / b` at this size is `a * (1 / b)`.
     #[inline]
     pub fn divides_by_reciprocal(&self, bits: u8) -> bool {
@@ -196,7 +217,7 @@ impl Target {
     /// What an exact `flrp` computes: the native instruction, or the form that it is lowered to.
     pub fn exact_flrp(&self, bits: u8) -> FlrpFormula {
         let traits = self.float(bits);
-        let lowered = if traits.ffma {
+        let lowered = if self.contracts(bits) {
             FlrpFormula::StrictFfma
         } else {
             FlrpFormula::Strict

@@ -89,7 +89,7 @@ impl Emitter<'_, '_> {
             Action::Texture(lookup) => {
                 let texel = self.texture(lookup, node, arguments, &values);
                 let precision = node.precision.filter(|_| lookup.op != TextureOp::Size);
-                let texel = self.narrow(texel, self.target().mediump.samplers, precision);
+                let texel = self.through_sampler(texel, precision);
                 return Ok(self.relax(smallvec![texel], precision));
             }
             Action::Image(op) => return Ok(self.image(op, node, &arguments[0].ty, &values)),

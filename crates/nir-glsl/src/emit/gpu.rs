@@ -1,7 +1,7 @@
 //! What the GPU's profile decides in the emitted code, beside the expansions of formulas.
 
 use nir_builtins::{Term, by_method};
-use nir_core::methods::{Constants, NegativeIndex, Width};
+use nir_core::methods::{Constants, NegativeIndex, TexelWidth, Width};
 use nir_core::{Base, Derivative, Mode, Precision, Scalar, Stage, Target, Value};
 
 use super::{Emitter, Vector, Vectors};
@@ -59,28 +59,40 @@ impl<'a> Emitter<'a, '_> {
         }
     }
 
-    /// Rounds floats to 16 bits, if `width` asks for that at this precision.
-    pub(super) fn narrow(
+    /// What a sampler of this precision gives for a texel.
+    pub(super) fn through_sampler(
         &mut self,
-        vector: Vector,
-        width: Width,
+        texel: Vector,
         precision: Option<Precision>,
     ) -> Vector {
-        let narrows = width == Width::Half
-            && self.linked.units[self.unit].mediump_is_16_bit
-            && is_narrow(precision)
-            && vector.scalar == Scalar::F32;
-        if !narrows {
-            return vector;
+        match self.target().mediump.samplers {
+            TexelWidth::Full => texel,
+            _ if !self.narrows(texel, precision) => texel,
+            TexelWidth::Half => self.through_half(texel),
+            TexelWidth::Truncated => {
+                let cut = self.compute(|machine| {
+                    let bits = texel.term(machine).read_as(Base::Uint);
+                    (bits & f64::from(!0x1fff_u32)).read_as(Base::Float).into()
+                });
+                self.through_half(cut)
+            }
         }
+    }
+
+    fn narrows(&self, vector: Vector, precision: Option<Precision>) -> bool {
+        self.linked.units[self.unit].mediump_is_16_bit
+            && is_narrow(precision)
+            && vector.scalar == Scalar::F32
+    }
+
+    fn through_half(&mut self, vector: Vector) -> Vector {
         let half = self.convert(vector, Scalar::F16);
         self.convert(half, Scalar::F32)
     }
 
     /// A vector on its way into or out of a variable, which may be a `mediump` varying.
     pub(super) fn through_varying(&mut self, deref: Value, vector: Vector) -> Vector {
-        let width = self.target().mediump.varyings;
-        if width == Width::Full {
+        if self.target().mediump.varyings == Width::Full {
             return vector;
         }
         let variable = &self.b.variables()[self.b.deref_variable(deref)];
@@ -89,7 +101,11 @@ impl<'a> Emitter<'a, '_> {
             (Stage::Vertex, Mode::Output) | (Stage::Fragment, Mode::Input)
         ) && !variable.name.starts_with("gl_");
         let precision = variable.qualifiers.precision.filter(|_| is_varying);
-        self.narrow(vector, width, precision)
+        if self.narrows(vector, precision) {
+            self.through_half(vector)
+        } else {
+            vector
+        }
     }
 
     /// The index as the GPU takes it, if it is negative.

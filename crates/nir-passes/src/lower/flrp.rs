@@ -78,7 +78,7 @@ pub fn lower_flrp(editor: &mut Editor, context: &mut Context, sizes: &[u8], alwa
         choose_form(
             editor,
             flrp,
-            context.target.float(flrp.bits).ffma,
+            context.target.contracts(flrp.bits),
             always_precise,
             &sharing,
         )

@@ -1,8 +1,10 @@
 //! Computes what depends only on constants, to the bits that the target itself would give.
 
-use nir_core::{Alu, Editor, Evaluation, Function, Inst, Intrinsic, Mode, Op, Target};
+use nir_core::methods::Constants;
+use nir_core::{Alu, AluOp, Editor, Evaluation, Function, Inst, Intrinsic, Mode, Op, Target};
 use smallvec::SmallVec;
 
+use crate::Context;
 use crate::flow::branch;
 use crate::variables::constant_part;
 
@@ -15,9 +17,28 @@ pub fn opt_constant_folding(editor: &mut Editor, target: &Target) {
     });
 }
 
+fn is_left_to_library(op: AluOp, target: &Target) -> bool {
+    use AluOp::*;
+    target.optimizer.constants != Constants::Device
+        && matches!(op, FSin | FCos | FExp2 | FLog2 | FPow)
+}
+
+/// Folds the functions that the GPU's compiler takes from its math library, which has other bits
+/// than the GPU.
+pub fn opt_library_folding(editor: &mut Editor, context: &mut Context) {
+    let host = context.target.on_host();
+    editor.replace_alu(|b, alu| {
+        let components = evaluate(b, is_left_to_library(alu.op, &host).then_some(alu)?, &host)?;
+        let reason = "the GPU's compiler computes functions of constants with a math library";
+        (context.permit(b.position, alu.op.name(), reason))
+            .then(|| b.constant_bits(alu.shape.bits, &components))
+    });
+}
+
 /// Replaces an instruction by a constant at the cursor, if it is one.
 pub(crate) fn fold(b: &mut Editor, inst: Inst, target: &Target) -> bool {
     let components = match b[inst].op {
+        Op::Alu(op) if is_left_to_library(op, target) => None,
         Op::Alu(_) if b.arguments(inst).all(|value| b.constant(value).is_some()) => {
             b.as_alu(inst).and_then(|alu| evaluate(b, &alu, target))
         }

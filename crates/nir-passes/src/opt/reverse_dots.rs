@@ -25,7 +25,7 @@ fn summed_products(function: &Function, sum: Inst) -> Option<Value> {
             addition(rest.value).filter(|alu| alu.operands()[1] == products.component(index))?;
         rest = alu.operands()[0];
     }
-    (count > 2 && rest == products.component(0)).then_some(products)
+    (count > 1 && rest == products.component(0)).then_some(products)
 }
 
 /// It runs before vectors are split.

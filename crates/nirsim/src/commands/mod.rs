@@ -1,5 +1,6 @@
 //! One file for each command.
 
+pub mod calibrate;
 pub mod compile;
 pub mod diff;
 #[cfg(target_os = "linux")]

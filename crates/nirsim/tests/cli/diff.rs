@@ -11,19 +11,22 @@ fn gpus_that_agree_give_the_status_0() {
     folder
         .write("green.shader_test", GREEN)
         .nirsim("diff green.shader_test")
-        .expect(0, &["all 6 GPUs"]);
+        .expect(0, &[&format!("all {} GPUs", GPUS.len())]);
     assert_eq!(causes(&folder.record("diff green.shader_test")), []);
 }
 
 #[test]
 fn the_advice_cures_the_shader() {
-    let (folder, flags) = (Folder::new(), "--uniform scroll=3,7 --size 64x64");
+    let (folder, flags) = (
+        Folder::new(),
+        "--uniform scroll=3,7 --size 64x64 --gpu ffma-all --gpu ffma-none",
+    );
     let record = folder.record(&format!("diff examples/mosaic.frag {flags}"));
     assert_eq!(
         (&record["result"], causes(&record)),
         (&json!("fail"), vec![("opt_fuse_ffma", 8)])
     );
-    assert_eq!(record["advice"]["agreeing"], json!(GPUS));
+    assert_eq!(record["advice"]["agreeing"], json!(GPUS[..2]));
     let mut lines: Vec<String> = folder
         .read("examples/mosaic.frag")
         .lines()
@@ -43,7 +46,8 @@ fn an_older_shader_is_told_the_extension_that_it_needs() {
         "old.frag",
         folder.read("examples/mosaic.frag").replace("400", "330"),
     );
-    let record = folder.record("diff old.frag --uniform scroll=3,7 --size 64x64");
+    let record = folder
+        .record("diff old.frag --uniform scroll=3,7 --size 64x64 --gpu ffma-all --gpu ffma-none");
     assert_eq!(
         [
             &record["advice"]["variable"],

@@ -2,6 +2,7 @@
 
 mod bad_input;
 mod bare;
+mod calibrate;
 mod compile;
 mod diff;
 mod explain;

@@ -75,7 +75,16 @@ fn every_flag_is_in_the_reference() {
         fs::read_to_string(repository().join("docs/cli.md")).unwrap(),
     );
     for command in [
-        "run", "compile", "opt", "report", "diff", "explain", "reduce", "gpus", "passes",
+        "run",
+        "compile",
+        "opt",
+        "report",
+        "diff",
+        "explain",
+        "reduce",
+        "gpus",
+        "passes",
+        "calibrate",
     ] {
         let help = folder.nirsim(&format!("{command} -h")).out;
         let words = help

@@ -39,9 +39,10 @@ fn the_known_kinds_of_fault_pass_on_every_gpu_and_engine() {
                 .filter(|record| record["result"] != "pass")
                 .cloned()
                 .collect();
-            // The real card ignores `precise` on a mix too.
-            let expected =
-                (gpu == "nvidia").then_some("tests/cases/mix_precise_endpoint.shader_test");
+            // The real devices ignore `precise` on a mix too.
+            let expected = ["nvidia", "swiftshader"]
+                .contains(&gpu)
+                .then_some("tests/cases/mix_precise_endpoint.shader_test");
             assert_eq!(
                 column(&misses, "file"),
                 Vec::from_iter(expected),

@@ -6,13 +6,19 @@ use std::process::Command;
 
 use serde_json::Value;
 
-pub const GPUS: [&str; 6] = [
+pub const GPUS: [&str; 12] = [
     "ffma-all",
     "ffma-none",
     "ffma32",
     "mobile",
     "llvmpipe",
     "nvidia",
+    "amd",
+    "intel",
+    "apple",
+    "mali",
+    "adreno",
+    "swiftshader",
 ];
 
 pub const GREEN: &str = "[require]

@@ -7,7 +7,9 @@ use nir_core::methods::{LevelOfDetail, Normalization};
 use nir_core::{Dimension, TextureKind};
 
 use super::cube::Face;
-use super::level::{Levels, clamp, level_of_detail, linear_logarithm, stepped_logarithm};
+use super::level::{
+    Levels, clamp, level_of_detail, linear_logarithm, rounded_logarithm, stepped_logarithm,
+};
 use crate::format::one;
 use crate::{Channel, Comparison, Encoding, Filter, ImageView, Texel, TextureUnit, Wrap};
 
@@ -80,7 +82,7 @@ impl<'a> Lookup<'a> {
         match method {
             LevelOfDetail::Standard => level_of_detail(x, y),
             LevelOfDetail::LinearInSquare => linear_logarithm(x.max(y)) * 0.5,
-            LevelOfDetail::LinearInFourthPower => linear_logarithm(x.max(y).powi(2)) * 0.25,
+            LevelOfDetail::LinearInFourthPower => rounded_logarithm(x.max(y) * x.max(y)) * 0.25,
             LevelOfDetail::LongestAxis => stepped_logarithm(x.max(y)),
         }
     }

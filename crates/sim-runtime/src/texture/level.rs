@@ -28,6 +28,11 @@ pub(super) fn linear_logarithm(x: f32) -> f32 {
     (x.to_bits() as i32 - 0x3f80_0000) as f32 / 8_388_608.0
 }
 
+/// The same, from the bits of `x` rounded to a float.
+pub(super) fn rounded_logarithm(x: f32) -> f32 {
+    (x.to_bits() as f32 - 1f32.to_bits() as f32) / 8_388_608.0
+}
+
 /// The base-2 logarithm of `x` rounded to 8 bits of mantissa.
 pub(super) fn stepped_logarithm(x: f32) -> f32 {
     let steps = ((x.to_bits() & 0x7f_ffff) + (1 << 14)) >> 15;

@@ -353,6 +353,12 @@ impl Lowerer<'_> {
                 let from = self.round(from, bits);
                 self.fused(bits, [y, t, from], false, false)
             }
+            FlrpFormula::StrictFused => {
+                let one = self.number(1.0, bits);
+                let rest = self.rounded(x86::FSUBTRACT, bits, one, t);
+                let from = self.rounded(x86::FMULTIPLY, bits, x, rest);
+                self.fused(bits, [y, t, from], false, false)
+            }
             FlrpFormula::Fast => {
                 let span = self.rounded(x86::FSUBTRACT, bits, y, x);
                 let step = self.rounded(x86::FMULTIPLY, bits, t, span);

@@ -211,6 +211,9 @@ pub(super) fn llvmpipe_log2<M: Machine>(m: &mut M, steps: Steps, x: M::Value) ->
 pub(super) fn swiftshader_log2<M: Machine>(m: &mut M, steps: Steps, x: M::Value) -> M::Value {
     const NUMERATOR: [f32; 3] = [0.197_828_13, 0.477_790_95, 9.542_817_6e-2];
     const DENOMINATOR: [f32; 4] = [4.049_669e-2, 0.273_829, 0.203_505_08, 1.661_846_6e-2];
+    // Engines may differ in the payload of a NaN, which would become a number here.
+    let (is_number, nan) = (m.apply(FEq, &[x, x]), float(m, f32::NAN));
+    let x = m.apply(Bcsel, &[is_number, x, nan]);
     let [exponent, significand] = split(m, x);
     let parts = [&NUMERATOR[..], &DENOMINATOR].map(|part| horner(m, steps, significand, part));
     let slope = m.apply(FDiv, &parts);

@@ -42,13 +42,27 @@ const GENERAL_FILES: &[&str] = files!(
 );
 
 /// What holds at any point of the pipeline.
-pub static GENERAL: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(GENERAL_FILES));
+static GENERAL: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(GENERAL_FILES));
 
 /// What finds a written-out mix.
 static FIND_FLRP: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("find_flrp")));
 
 /// What leaves the normal form of the others.
-pub static LATE: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("late")));
+static LATE: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("late")));
+
+static NVIDIA: LazyLock<RuleSet> =
+    LazyLock::new(|| RuleSet::new(&[GENERAL_FILES, files!("drivers/nvidia")].concat()));
+
+static MESA_LATE: LazyLock<RuleSet> =
+    LazyLock::new(|| RuleSet::new(files!("late", "drivers/mesa_late")));
+
+/// What stands for [`LATE`] on a GPU.
+pub fn late(target: &Target) -> &'static RuleSet {
+    match target.optimizer.rewrites {
+        Rewrites::Mesa22 | Rewrites::Mesa26 => &MESA_LATE,
+        _ => &LATE,
+    }
+}
 
 /// What stands for [`GENERAL`] on a GPU.
 pub fn general(target: &Target) -> &'static RuleSet {
@@ -60,6 +74,7 @@ pub fn general(target: &Target) -> &'static RuleSet {
     }
     match target.optimizer.rewrites {
         Rewrites::Standard => &GENERAL,
+        Rewrites::Nvidia => &NVIDIA,
         Rewrites::None => of_driver!(),
         Rewrites::Mesa22 | Rewrites::Mesa22Vector => of_driver!("drivers/mesa"),
         Rewrites::Mesa26 => of_driver!("drivers/mesa", "drivers/mesa_26"),
@@ -70,7 +85,10 @@ pub fn general(target: &Target) -> &'static RuleSet {
 /// Makes an flrp of each mix that was written out, if the GPU's compiler does.
 pub fn opt_find_flrp(editor: &mut Editor, context: &mut Context) {
     let rewrites = context.target.optimizer.rewrites;
-    if matches!(rewrites, Rewrites::Standard | Rewrites::Mesa22Vector) {
+    if matches!(
+        rewrites,
+        Rewrites::Standard | Rewrites::Nvidia | Rewrites::Mesa22Vector
+    ) {
         opt_algebraic(editor, context, &FIND_FLRP);
     }
 }

@@ -48,6 +48,28 @@ fn flrp_finding_and_late_rules_hold() {
 }
 
 #[test]
+fn the_rules_of_other_drivers_hold() {
+    for &rewrites in nir_core::methods::Rewrites::ALL {
+        let mut target = nir_core::Target::IEEE;
+        target.optimizer.rewrites = rewrites;
+        let general = || GENERAL.0.iter().chain(&LATE.0).flatten();
+        let rules = super::general(&target)
+            .0
+            .iter()
+            .chain(&super::late(&target).0)
+            .flatten();
+        for rule in rules.filter(|rule| general().all(|other| other.name != rule.name)) {
+            // How an operand is made only says where the driver applies the rule.
+            let mut rule = rule.clone();
+            rule.conditions.retain(|(condition, _)| {
+                !matches!(condition, super::condition::Condition::Place(_))
+            });
+            check_all(&RuleSet::of([rule].into_iter()), |_| true);
+        }
+    }
+}
+
+#[test]
 fn names_are_unique() {
     let mut names: Vec<&str> = [&GENERAL, &FIND_FLRP, &LATE]
         .iter()
