@@ -73,7 +73,7 @@ pub fn run() -> anyhow::Result<()> {
     let shader = fs::read_to_string(root().join("examples/mosaic.frag"))? + MARKUP;
     fs::write(folder.join("mosaic.frag"), shader)?;
     fs::write(folder.join("inspector.html"), INSPECTOR)?;
-    for (command, pictures) in [("explain", 2), ("diff", 3)] {
+    for (command, pictures) in [("explain", 2), ("diff", 6)] {
         let mut report = Command::new(&nirsim);
         report.current_dir(&folder).args([
             command,
@@ -90,6 +90,7 @@ pub fn run() -> anyhow::Result<()> {
             .with_context(|| format!("{command} says {record}"))?;
         let lines: std::collections::BTreeSet<_> = causes
             .iter()
+            .chain(record["hazards"].as_array().into_iter().flatten())
             .filter_map(|cause| cause["line"].as_u64())
             .collect();
         ensure!(

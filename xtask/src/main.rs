@@ -11,6 +11,7 @@ mod piglit;
 mod soak;
 mod spirv;
 mod tour;
+mod verdicts;
 mod workspace;
 
 use std::path::PathBuf;
@@ -34,6 +35,9 @@ enum Task {
     Clients(clients::Arguments),
     /// Fit profiles to llvmpipe, softpipe and SwiftShader, and compare their pixels
     Agreement(agreement::Arguments),
+    /// Check the portability verdict against piglit and real drivers, or time it
+    #[command(subcommand)]
+    Verdicts(verdicts::Suite),
     /// Measure speed beside llvmpipe
     Bench(bench::Arguments),
     /// Run piglit's shader tests as SPIR-V, made by glslangValidator and spirv-opt
@@ -61,6 +65,7 @@ fn main() -> anyhow::Result<()> {
         Task::Piglit(arguments) => piglit::run(&arguments),
         Task::Clients(arguments) => clients::run(&arguments),
         Task::Agreement(arguments) => agreement::run(&arguments),
+        Task::Verdicts(suite) => verdicts::run(&suite),
         Task::Bench(arguments) => bench::run(&arguments),
         Task::Spirv(arguments) => spirv::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),

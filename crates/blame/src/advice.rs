@@ -1,21 +1,20 @@
 //! Tries one qualifier on one variable at a time, to see whether the GPUs then agree.
 
-use std::ops::Range;
-
 use driver::{Options, Source};
 use serde::Serialize;
 use shader_test::Test;
 
+use crate::declarations::{self, Declaration, PRECISE_EXTENSIONS};
 use crate::{Cause, Results};
 
 /// The most variables that are tried.
 const MAX_VARIABLES: usize = 10;
 
-/// What gives older versions of GLSL and GLSL ES `precise`.
-const EXTENSIONS: [&str; 2] = ["GL_ARB_gpu_shader5", "GL_EXT_gpu_shader5"];
+/// A change that makes no more GPUs agree must cut their largest difference to this share of it.
+const HELPFUL_SHARE: f64 = 0.5;
 
 /// A change to one declaration, which has been tried.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Serialize)]
 #[non_exhaustive]
 pub struct Advice {
     /// `precise`, `highp` or `precise highp`.
@@ -30,177 +29,148 @@ pub struct Advice {
     pub extension: Option<&'static str>,
     /// The GPUs that then give the same bits. It is a cure only if these are all.
     pub agreeing: Vec<String>,
+    /// The largest difference from the first GPU, without the change and with it.
+    pub differences: [f64; 2],
 }
 
-/// The declaration of a float variable, by bytes of the file.
-struct Declaration<'a> {
-    name: &'a str,
-    line: u32,
-    /// Where its qualifiers start.
-    start: usize,
-    /// Its precision, or the empty range before its type.
-    precision: Range<usize>,
-    is_output: bool,
+fn line_of(source: &Source, own: &Declaration) -> u32 {
+    source.first_line + source.text[..own.end].matches('\n').count() as u32
 }
 
-fn is_float_type(word: &str) -> bool {
-    let stem = word.trim_end_matches(|c: char| c.is_ascii_digit() || c == 'x');
-    matches!(stem, "float" | "double" | "vec" | "dvec" | "mat" | "dmat")
-}
-
-/// A guess from the words of each statement is enough, as every change is compiled and run.
-fn declarations(source: &Source) -> Vec<Declaration<'_>> {
-    let offset = |word: &str| word.as_ptr().addr() - source.text.as_ptr().addr();
-    let mut found = Vec::new();
-    for (line, text) in (source.first_line..).zip(source.text.lines()) {
-        let code = text.split("//").next().unwrap_or(text);
-        for statement in code.split([';', '{', '}']) {
-            // What follows a layout's parenthesis, up to the initializer.
-            let head = statement
-                .trim_start()
-                .strip_prefix("layout")
-                .and_then(|rest| rest.split_once(')'));
-            let head = head
-                .map_or(statement, |(_, rest)| rest)
-                .split(['=', '[', ','])
-                .next();
-            let words: Vec<&str> = head.unwrap_or_default().split_whitespace().collect();
-            let (qualifiers, ty, name) = match words[..] {
-                ["precision", _, "float"] => (&words[..2], words[2], words[2]),
-                [ref qualifiers @ .., ty, name] if is_float_type(ty) => (qualifiers, ty, name),
-                _ => continue,
-            };
-            let is_word = |word: &&str| word.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
-            let has = |wanted: &[&str]| qualifiers.iter().find(|word| wanted.contains(word));
-            if words.iter().all(is_word) && has(&["const", "uniform", "in", "attribute"]).is_none()
-            {
-                let precision = has(&["lowp", "mediump", "highp"])
-                    .map(|word| offset(word)..offset(word) + word.len() + 1);
-                found.push(Declaration {
-                    name,
-                    line,
-                    start: offset(words[0]),
-                    precision: precision.unwrap_or(offset(ty)..offset(ty)),
-                    is_output: has(&["out", "varying", "precision"]).is_some(),
-                });
-            }
-        }
+/// The whole file with a change, and the changed line.
+fn change(
+    source: &Source,
+    own: &Declaration,
+    qualifier: &str,
+    extension: Option<&str>,
+) -> Option<(String, String)> {
+    let mut text = source.text.clone();
+    if qualifier.ends_with("highp") {
+        text.replace_range(own.precision.clone(), "highp ");
     }
-    found
+    if qualifier.starts_with("precise") {
+        text.insert_str(own.start, "precise ");
+    }
+    let index = line_of(source, own) - source.first_line;
+    let line = text.lines().nth(index as usize)?.trim().to_owned();
+    if let Some(extension) = extension {
+        let next = declarations::after_version(&text, own.start)?;
+        text.insert_str(next, &format!("#extension {extension} : require\n"));
+    }
+    Some((text, line))
 }
 
-impl Declaration<'_> {
-    /// The whole file with the change, and the changed line.
-    fn change(
-        &self,
-        source: &Source,
-        qualifier: &str,
-        extension: Option<&str>,
-    ) -> Option<(Source, String)> {
-        let mut text = source.text.clone();
-        if qualifier.ends_with("highp") {
-            text.replace_range(self.precision.clone(), "highp ");
-        }
-        if qualifier.starts_with("precise") {
-            text.insert_str(self.start, "precise ");
-        }
-        let line = text
-            .lines()
-            .nth((self.line - source.first_line) as usize)?
-            .trim()
-            .to_owned();
-        if let Some(extension) = extension {
-            let version = text[..self.start].rfind("#version")?;
-            let next = version + text[version..].find('\n')? + 1;
-            text.insert_str(next, &format!("#extension {extension} : require\n"));
-        }
-        Some((
-            Source {
-                text,
-                ..source.clone()
-            },
-            line,
-        ))
+/// How near to each other some GPUs' results are.
+struct Agreement {
+    /// The largest set that give the same bits.
+    gpus: Vec<String>,
+    /// From the first GPU. A NaN on one side counts as the largest float.
+    difference: f64,
+}
+
+impl Agreement {
+    /// `None` if the test cannot run.
+    fn of(test: &Test, gpus: &[Options]) -> Option<Self> {
+        let results = gpus.iter().map(|gpu| Results::new(test, gpu).ok());
+        let results: Vec<Results> = results.collect::<Option<_>>()?;
+        let like = |one: &Results| -> Vec<String> {
+            let same = gpus
+                .iter()
+                .zip(&results)
+                .filter(|(_, other)| one.is_same(other));
+            same.map(|(gpu, _)| gpu.profile.name.clone()).collect()
+        };
+        let difference = |other: &Results| match results[0].distance(other) {
+            distance if distance.nan > 0 => f32::MAX.into(),
+            distance => distance.max_difference,
+        };
+        Some(Self {
+            gpus: results.iter().rev().map(like).max_by_key(Vec::len)?,
+            difference: results[1..].iter().map(difference).fold(0.0, f64::max),
+        })
+    }
+
+    fn is_better_than(&self, other: &Self) -> bool {
+        let count = self.gpus.len().cmp(&other.gpus.len());
+        count.is_gt() || (count.is_eq() && self.difference < HELPFUL_SHARE * other.difference)
     }
 }
 
-/// The largest set of GPUs that give the same bits; `None` if the test cannot run.
-fn agreeing(test: Test, gpus: &[Options]) -> Option<Vec<String>> {
-    let results: Vec<Results> = gpus
-        .iter()
-        .map(|gpu| Results::new(&test, gpu).ok())
-        .collect::<Option<_>>()?;
-    let like = |one: &Results| -> Vec<String> {
-        let same = gpus
-            .iter()
-            .zip(&results)
-            .filter(|(_, other)| one.distance(other).is_none());
-        same.map(|(gpu, _)| gpu.profile.name.clone()).collect()
-    };
-    results.iter().rev().map(like).max_by_key(Vec::len)
+/// The variables nearest after the causes come first, then the outputs.
+fn candidates<'a>(source: &'a Source, causes: &[Cause]) -> Vec<Declaration<'a>> {
+    let lines: Vec<&str> = source.text.lines().collect();
+    let text = |cause: &Cause| lines.get(cause.line.checked_sub(source.first_line)? as usize);
+    let texts = causes.iter().filter_map(text);
+    let names: Vec<&str> = texts
+        .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
+        .collect();
+    let mut all = declarations::find(&source.text);
+    all.retain(|own| own.can_be_precise());
+    all.sort_by_cached_key(|own| {
+        let (line, worst) = (line_of(source, own), causes[0].line);
+        let is_near = causes.iter().any(|cause| cause.line == line)
+            || (own.name != "float" && names.contains(&own.name));
+        let is_output = own.has(&["out", "varying", "precision"]);
+        (
+            line != worst,
+            !is_near,
+            !is_output,
+            line.wrapping_sub(worst),
+        )
+    });
+    all.truncate(MAX_VARIABLES);
+    all
 }
 
-/// The change to one declaration in a test that makes the most GPUs agree, if any helps. The
-/// variables nearest after the causes are tried first, then the outputs. `rebuild` makes the test
-/// from a text of the file.
+/// The change to one declaration that brings the `rivals` nearest together, if any helps, and what
+/// it does for `all` GPUs. `rebuild` makes the test from a text of the file.
 pub fn advise(
     source: &Source,
     rebuild: &dyn Fn(String) -> Option<Test>,
-    gpus: &[Options],
+    [rivals, all]: [&[Options]; 2],
     causes: &[Cause],
 ) -> Option<Advice> {
-    let mut all = declarations(source);
-    let worst = causes.first()?.line;
-    let is_blamed = |line: u32| causes.iter().any(|cause| cause.line == line);
-    let lines: Vec<&str> = source.text.lines().collect();
-    let is_named_on_blamed_line = |name: &str| {
-        let texts = causes
-            .iter()
-            .filter_map(|cause| lines.get(cause.line.checked_sub(source.first_line)? as usize));
-        texts
-            .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
-            .any(|word| word == name)
-    };
-    all.sort_by_cached_key(|own| {
-        let is_near =
-            is_blamed(own.line) || (own.name != "float" && is_named_on_blamed_line(own.name));
-        (
-            own.line != worst,
-            !is_near,
-            !own.is_output,
-            own.line.wrapping_sub(worst),
-        )
-    });
+    causes.first()?;
     let has_mediump = causes.iter().any(|cause| cause.pass == "mediump");
     let qualifiers = if has_mediump {
         &["highp", "precise highp"][..]
     } else {
         &["precise"]
     };
-    let (mut best, mut most) = (None, agreeing(rebuild(source.text.clone())?, gpus)?.len());
-    for own in all.iter().take(MAX_VARIABLES) {
-        for &qualifier in qualifiers {
-            let tried = [None]
-                .into_iter()
-                .chain(EXTENSIONS.map(Some))
-                .find_map(|extension| {
-                    let (changed, declaration) = own.change(source, qualifier, extension)?;
-                    Some(Advice {
-                        qualifier,
-                        variable: own.name.to_owned(),
-                        line: own.line,
-                        declaration,
-                        extension,
-                        agreeing: agreeing(rebuild(changed.text)?, gpus)?,
-                    })
-                });
-            if let Some(advice) = tried.filter(|advice| advice.agreeing.len() > most) {
-                (most, best) = (advice.agreeing.len(), Some(advice));
-            }
-            if most == gpus.len() {
-                return best;
-            }
+    let before = Agreement::of(&rebuild(source.text.clone())?, rivals)?;
+    let (unchanged, mut nearest, mut best) = (before.difference, before, None);
+    let candidates = candidates(source, causes);
+    let changes = candidates
+        .iter()
+        .flat_map(|own| qualifiers.iter().map(move |&qualifier| (own, qualifier)));
+    for (own, qualifier) in changes {
+        let mut extensions = [None].into_iter().chain(PRECISE_EXTENSIONS.map(Some));
+        let tried = extensions.find_map(|extension| {
+            let (text, declaration) = change(source, own, qualifier, extension)?;
+            let test = rebuild(text)?;
+            let agreement = Agreement::of(&test, rivals)?;
+            let advice = Advice {
+                qualifier,
+                variable: own.name.to_owned(),
+                line: line_of(source, own),
+                declaration,
+                extension,
+                agreeing: Vec::new(),
+                differences: [unchanged, agreement.difference],
+            };
+            Some((agreement, advice, test))
+        });
+        if let Some((agreement, advice, test)) = tried.filter(|own| own.0.is_better_than(&nearest))
+        {
+            (nearest, best) = (agreement, Some((advice, test)));
+        }
+        if nearest.gpus.len() == rivals.len() {
+            break;
         }
     }
-    best
+    let (advice, test) = best?;
+    Some(Advice {
+        agreeing: Agreement::of(&test, all)?.gpus,
+        ..advice
+    })
 }

@@ -78,6 +78,11 @@ impl Cause {
         }
     }
 
+    /// Where in the source it is.
+    pub fn position(&self) -> Position {
+        self.position
+    }
+
     /// Whether both are the same decision at the same place, whatever their effect.
     pub fn is_like(&self, other: &Self) -> bool {
         (self.pass, self.choice, self.position) == (other.pass, other.choice, other.position)

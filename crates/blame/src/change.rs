@@ -135,11 +135,3 @@ pub(crate) fn for_each_change(
         }
     }
 }
-
-/// How many pixels, words or scalars an output has.
-pub(crate) fn element_count(output: &Output) -> u64 {
-    match output.layout {
-        Layout::Texels { size, .. } => size.into_iter().map(u64::from).product(),
-        _ => output.bytes.len() as u64 / 4,
-    }
-}

@@ -7,7 +7,7 @@ use nir_core::{Base, Scalar};
 use serde::Serialize;
 use shader_test::{Layout, Outcome, Output, Picture, Role, RunOptions, Test};
 
-use crate::change::{element_count, for_each_change};
+use crate::change::for_each_change;
 use crate::place::Namer;
 use crate::watch::has_run;
 use crate::{Change, Spot, Value};
@@ -100,7 +100,8 @@ impl Results {
     /// Visits each change of one of the outputs, against the same test's results in another run.
     pub fn for_each_change(&self, other: &Self, output: usize, visit: &mut dyn FnMut(Change)) {
         let declared = |binding, offset| {
-            let scalar = self.member(binding, offset).map(|(_, scalar)| scalar);
+            let scalar =
+                (self.namer(binding)).and_then(|(namer, slot)| namer.member_type(slot, offset));
             scalar.filter(|own| own.bits >= 16).unwrap_or(Scalar::U32)
         };
         if let Some((own, other)) = self.outputs.get(output).zip(other.outputs.get(output)) {
@@ -108,12 +109,25 @@ impl Results {
         }
     }
 
+    /// Whether these have the same bits as the results of the same test on another GPU. One NaN is
+    /// as good as another.
+    pub fn is_same(&self, other: &Self) -> bool {
+        // Most pairs differ in their first rows, which is quick to see without their types.
+        let may_be_nan = |word: &[u8; 4]| word[3] & 0x7c == 0x7c;
+        let has_other_number = |(own, other): (&Output, &Output)| {
+            let mut words = (own.bytes.as_chunks().0.iter()).zip(other.bytes.as_chunks().0);
+            own.role() == Some(Role::Window) && words.any(|(a, b)| a != b && !may_be_nan(a))
+        };
+        let mut pairs = self.outputs.iter().zip(&other.outputs);
+        !pairs.any(has_other_number) && self.distance(other).is_none()
+    }
+
     /// How far these are from the results of the same test on another GPU.
     pub fn distance(&self, other: &Self) -> Distance {
         let (mut distance, mut has_other_bits) = (Distance::default(), false);
         for (index, output) in self.outputs.iter().enumerate() {
             if output.probe.is_none() {
-                distance.outputs += element_count(output);
+                distance.outputs += output.element_count();
                 self.for_each_change(other, index, &mut |change| {
                     has_other_bits = true;
                     distance.count(change);
@@ -126,8 +140,8 @@ impl Results {
         distance
     }
 
-    /// The name and the type of the scalar at a byte of the storage buffer with a binding.
-    pub fn member(&self, binding: u32, offset: u32) -> Option<(String, Scalar)> {
+    /// What knows the storage buffer with a binding, and its slot.
+    fn namer(&self, binding: u32) -> Option<(Namer<'_>, u32)> {
         let program = self.program.as_deref()?;
         let blocks = &program.interface().resources.storage_blocks;
         let slot = blocks.iter().find(|block| block.binding == binding)?.slot;
@@ -135,7 +149,13 @@ impl Results {
             program: Some(program),
             shader: program.stages().last()?.ir(),
         };
-        namer.member(slot, offset)
+        Some((namer, slot))
+    }
+
+    /// The name of the scalar at a byte of the storage buffer with a binding.
+    pub fn member(&self, binding: u32, offset: u32) -> Option<String> {
+        let (namer, slot) = self.namer(binding)?;
+        namer.member(slot, offset).map(|(name, _)| name)
     }
 
     /// One of the outputs as a picture, if it has texels. Depth is grey, and integers count in
@@ -150,7 +170,7 @@ impl Results {
         };
         let stride = bytes
             .len()
-            .checked_div(element_count(&self.outputs[output]) as usize)?;
+            .checked_div(self.outputs[output].element_count() as usize)?;
         let color = |texel: &[u8]| {
             let color = format.decode(texel).map(|bits| match format.base() {
                 Base::Float => f32::from_bits(bits),

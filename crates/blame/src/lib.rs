@@ -27,6 +27,8 @@ mod cause;
 mod chain;
 mod change;
 mod compare;
+#[doc(hidden)]
+pub mod declarations;
 mod diff;
 mod events;
 mod explain;
@@ -34,6 +36,8 @@ mod hybrid;
 mod method;
 mod place;
 mod scan;
+#[doc(hidden)]
+pub mod tokens;
 mod value;
 mod watch;
 
@@ -45,5 +49,5 @@ pub use diff::{Difference, differences};
 pub use events::{Event, EventKind};
 pub use explain::{Explanation, Finding, explain};
 pub use nir_float_check::Verdict;
-pub use place::{Place, Selection};
+pub use place::{Pixels, Place, Selection};
 pub use value::Value;

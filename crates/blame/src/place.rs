@@ -57,9 +57,10 @@ impl fmt::Display for Place {
 
 /// Tells the pixel of a lane in a fragment shader.
 #[derive(Clone, Copy)]
-pub(crate) struct Pixels(Option<usize>);
+pub struct Pixels(Option<usize>);
 
 impl Pixels {
+    /// For a shader that was linked with `gl_FragCoord`.
     pub fn of(shader: &Shader) -> Self {
         let position = shader
             .variables
@@ -69,6 +70,7 @@ impl Pixels {
         Self(placement.map(|placement| placement.offset as usize / 4))
     }
 
+    /// `gl_FragCoord.xy` rounded down, for a lane that is counted through all waves.
     pub fn at(self, waves: &[Wave], lane: usize) -> Option<[u32; 2]> {
         let rows = waves[lane / LANES]
             .inputs
@@ -97,7 +99,18 @@ impl<'a> Namer<'a> {
 
     pub fn member(&self, slot: u32, offset: u32) -> Option<(String, Scalar)> {
         let (_, members) = self.block(slot)?;
-        members.iter().find_map(|member| scalar_at(member, offset))
+        members.iter().find_map(|member| {
+            let (scalar, subscripts) = scalar_at(member, offset)?;
+            Some((subscripts.name(member), scalar))
+        })
+    }
+
+    /// The type that [`Namer::member`] gives, without the cost of the name.
+    pub fn member_type(&self, slot: u32, offset: u32) -> Option<Scalar> {
+        let (_, members) = self.block(slot)?;
+        members
+            .iter()
+            .find_map(|member| Some(scalar_at(member, offset)?.0))
     }
 
     /// The binding and the offset of a result in a storage buffer.
@@ -145,34 +158,58 @@ impl<'a> Namer<'a> {
     }
 }
 
-/// The name and the type of a buffer variable's scalar that starts at an offset, if it has one.
-fn scalar_at(member: &Member, offset: u32) -> Option<(String, Scalar)> {
-    let (mut name, mut rest) = (member.name.clone(), offset.checked_sub(member.offset)?);
+/// The way from a buffer variable to one of its scalars.
+#[derive(Default)]
+struct Subscripts {
+    /// Into the outermost array of aggregates, and into the variable's own array.
+    outer: Option<u32>,
+    element: Option<u32>,
+    component: Option<u32>,
+    column_and_row: Option<(u32, u32)>,
+}
+
+impl Subscripts {
+    fn name(&self, member: &Member) -> String {
+        let mut name = match self.outer {
+            Some(index) => member.name.replacen("[0]", &format!("[{index}]"), 1),
+            None => member.name.clone(),
+        };
+        name.extend(self.element.map(|index| format!("[{index}]")));
+        name.extend(
+            self.component
+                .map(|index| format!(".{}", ["x", "y", "z", "w"][index as usize])),
+        );
+        name.extend(
+            self.column_and_row
+                .map(|(column, row)| format!("[{column}][{row}]")),
+        );
+        name
+    }
+}
+
+/// The type of a buffer variable's scalar that starts at an offset, if it has one, and the way to it.
+fn scalar_at(member: &Member, offset: u32) -> Option<(Scalar, Subscripts)> {
+    let (mut subscripts, mut rest) = (Subscripts::default(), offset.checked_sub(member.offset)?);
     let mut index = |length: u32, stride: u32| {
         let index = rest
             .checked_div(stride)
             .filter(|&index| length == 0 || index < length)?;
         rest %= stride;
-        Some(format!("[{index}]"))
+        Some(index)
     };
     // Of an outermost array of aggregates, only the first element's members are listed.
-    if name.contains("[0]") && member.top_level_array.1 > 0 {
-        name = name.replacen(
-            "[0]",
-            &index(member.top_level_array.0, member.top_level_array.1)?,
-            1,
-        );
+    if member.top_level_array.1 > 0 && member.name.contains("[0]") {
+        subscripts.outer = Some(index(member.top_level_array.0, member.top_level_array.1)?);
     }
     if let Some(length) = member.array_length {
-        name += &index(length, member.array_stride)?;
+        subscripts.element = Some(index(length, member.array_stride)?);
     }
     match member.ty {
-        Type::Vector(scalar, 1) => (rest == 0).then_some((name, scalar)),
+        Type::Vector(scalar, 1) => (rest == 0).then_some((scalar, subscripts)),
         Type::Vector(scalar, count) => {
-            let letter = "xyzw"[..count.into()]
-                .chars()
-                .nth((rest / u32::from(scalar.bits / 8).max(1)) as usize)?;
-            Some((format!("{name}.{letter}"), scalar))
+            let component = rest / u32::from(scalar.bits / 8).max(1);
+            subscripts.component = Some(component);
+            (component < count.into()).then_some((scalar, subscripts))
         }
         Type::Matrix(matrix) => {
             let stride = matrix.stride?;
@@ -185,8 +222,9 @@ fn scalar_at(member: &Member, offset: u32) -> Option<(String, Scalar)> {
             } else {
                 (major, minor)
             };
+            subscripts.column_and_row = Some((column, row));
             let is_inside = column < matrix.columns.into() && row < matrix.rows.into();
-            is_inside.then(|| (format!("{name}[{column}][{row}]"), matrix.scalar))
+            is_inside.then_some((matrix.scalar, subscripts))
         }
         _ => None,
     }

@@ -15,13 +15,12 @@ impl Compiler {
         specializations: &[(u32, u64)],
     ) -> Result<ShaderObject, Error> {
         let _mode = nir_core::FloatMode::standard();
-        let target = &self.options().profile.target;
-        ShaderObject::from_ir(nir_spirv::translate_for(
-            target,
-            stage,
-            module,
-            entry,
-            specializations,
-        )?)
+        let way = (
+            &self.options().profile.target,
+            self.options().instrument.is_some(),
+        );
+        let (shader, annotations) =
+            nir_spirv::translate_for(way, stage, module, entry, specializations)?;
+        ShaderObject::from_annotated_ir(shader, annotations)
     }
 }

@@ -167,10 +167,11 @@ impl CompiledStage {
     }
 
     /// Whether an input word must be filled in. An observer needs them all, as it runs the IR
-    /// from before the optimizer too.
+    /// from before the optimizer too, and an instrument needs the position.
     #[doc(hidden)]
     pub fn reads_input(&self, word: u16) -> bool {
-        self.options.observer.is_some() || self.loads_input(word)
+        let is_watched = self.options.observer.is_some() || self.options.instrument.is_some();
+        is_watched || self.loads_input(word)
     }
 
     /// Whether the code reads an input word.

@@ -136,6 +136,7 @@ formulas! {
     Inverse([x]) = matrix::inverse(x);
 
     Component(x, index) = x.extract(index);
+    WithComponent(x, index, new) = index.equals(index.words(&[0, 1, 2, 3][..x.count().into()])).select(new, x);
     Less(x, y) = x.less(y);
     LessEqual(x, y) = y.at_least(x);
     Greater(x, y) = y.less(x);

@@ -17,7 +17,7 @@ use frame::Frame;
 use lane_set::LaneSet;
 use memory::Memory;
 use trace::Tracing;
-pub use trace::{Outcome, Output, Site, Tracer, Word, Written};
+pub use trace::{Access, Outcome, Output, Site, Tracer, Word, Written};
 
 /// Runs a valid shader as a GPU with the given arithmetic would.
 ///

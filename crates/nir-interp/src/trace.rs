@@ -83,6 +83,17 @@ pub struct Written {
     pub position: Position,
 }
 
+/// A load, store or atomic on memory that invocations have in common.
+#[derive(Clone, Copy, Debug)]
+pub struct Access {
+    /// A number that tells its word or texel from all others.
+    pub address: usize,
+    /// It is in a workgroup's memory, whose addresses hold only for one run.
+    pub is_shared: bool,
+    /// What a plain store writes; of a texel, a hash.
+    pub stored: Option<u64>,
+}
+
 /// Takes part in a [run](crate::trace).
 pub trait Tracer {
     /// Computes arithmetic. A derivative comes as [`AluOp::FSub`].
@@ -106,6 +117,12 @@ pub trait Tracer {
 
     /// Sees a condition, an index, an address, or an operand of a lookup or an atomic.
     fn steer(&mut self, _lane: usize, _word: Word) {}
+
+    /// Sees an access to common memory.
+    fn access(&mut self, _site: Site, _access: Access) {}
+
+    /// Sees the workgroup pass a barrier.
+    fn barrier(&mut self) {}
 }
 
 /// What a traced run has done.
@@ -148,8 +165,10 @@ impl<'a> Tracing<'a> {
         }
     }
 
-    fn touch(&mut self, address: usize, lane: usize, writes: bool) {
-        let touch = self.touches.entry(address & !3).or_insert(Touch {
+    fn touch(&mut self, site: Site, access: Access) {
+        self.tracer.access(site, access);
+        let (lane, writes) = (site.lane, site.data.op.has_effect());
+        let touch = self.touches.entry(access.address & !3).or_insert(Touch {
             lane,
             by_several: false,
             is_written: false,
@@ -284,7 +303,10 @@ impl Group<'_> {
                     )
                 });
             }
-            Op::Intrinsic(Intrinsic::Barrier) => tracing.touches.clear(),
+            Op::Intrinsic(Intrinsic::Barrier) => {
+                tracing.touches.clear();
+                tracing.tracer.barrier();
+            }
             Op::DerefIndex => lanes
                 .iter()
                 .for_each(|lane| tracing.tracer.steer(lane, frame.word(argument(1), 0, lane))),
@@ -310,7 +332,7 @@ impl Group<'_> {
         else {
             return;
         };
-        let (mut unit, mut at) = (0, [0; 4]);
+        let (mut unit, mut at, mut stored) = (0, [0; 4], None::<u64>);
         for ((role, count), value) in texture
             .operands()
             .into_iter()
@@ -323,6 +345,7 @@ impl Group<'_> {
                         if !self.is_helper(lane) {
                             tracing.write(Output::Texel { unit, at, channel }, word, 32, site);
                         }
+                        stored = Some(stored.unwrap_or(0).rotate_left(21) ^ word.bits);
                         continue;
                     }
                     Role::Handle => unit = word.bits as u32,
@@ -333,12 +356,17 @@ impl Group<'_> {
                 tracing.tracer.steer(lane, word);
             }
         }
-        if texture.has_effect() || texture.op == TextureOp::ImageLoad {
+        if (texture.has_effect() && !self.is_helper(lane)) || texture.op == TextureOp::ImageLoad {
             // Any number that tells texels apart will do, and this one is no host address.
             let key = at.into_iter().fold(unit as usize, |key, part| {
                 key.rotate_left(14) ^ part as usize
             });
-            tracing.touch(!(key << 2), lane, texture.has_effect());
+            let access = Access {
+                address: !(key << 2),
+                is_shared: false,
+                stored,
+            };
+            tracing.touch(site, access);
         }
     }
 
@@ -385,7 +413,12 @@ impl Group<'_> {
                 continue;
             };
             if is_common {
-                tracing.touch(address, lane, writes);
+                let access = Access {
+                    address,
+                    is_shared: !is_storage,
+                    stored: stored.map(|value| frame.get(value, component, lane)),
+                };
+                tracing.touch(site, access);
             }
             if !writes {
                 let (word, _) = tracing.recall(address, frame.get(inst, component, lane));

@@ -29,6 +29,7 @@ mod inspect;
 mod module;
 mod read;
 
+use nir_builtins::Annotations;
 use nir_core::{Diagnostic, Shader, Stage, Target};
 
 pub use assemble::assemble;
@@ -54,21 +55,24 @@ pub fn translate(
     entry: &str,
     specializations: &[(u32, u64)],
 ) -> Result<Shader, Diagnostic> {
-    translate_for(&Target::IEEE, stage, bytes, entry, specializations)
+    let translated = translate_for((&Target::IEEE, false), stage, bytes, entry, specializations);
+    translated.map(|(shader, _)| shader)
 }
 
-/// Like [`translate`], with a GPU's own expansions and undefined results.
+/// Like [`translate`], with a GPU's own expansions and undefined results. With `annotate`, it
+/// also tells what the IR does not show of the module.
 pub fn translate_for(
-    target: &Target,
+    (target, annotate): (&Target, bool),
     stage: Stage,
     bytes: &[u8],
     entry: &str,
     specializations: &[(u32, u64)],
-) -> Result<Shader, Diagnostic> {
+) -> Result<(Shader, Annotations), Diagnostic> {
     let instructions = read::read(bytes)?;
     let mut shader = Shader::new(stage);
     let mut module = module::Module::new(&instructions, entry, specializations, &mut shader)?;
     module.target = *target;
-    nir_core::limits::recurse(|| function::translate_all(&module, &mut shader))?;
-    Ok(shader)
+    let annotations =
+        nir_core::limits::recurse(|| function::translate_all(&module, &mut shader, annotate))?;
+    Ok((shader, annotations))
 }

@@ -31,7 +31,7 @@ pub struct Batch {
     paths: Vec<PathBuf>,
     /// Print one JSON object a line for each file
     #[arg(long)]
-    json: bool,
+    pub json: bool,
     /// Take only the I-th of N equal shares of the files, counting from 1
     #[arg(long, value_name = "I/N", value_parser = parse_shard)]
     shard: Option<(usize, usize)>,
@@ -39,6 +39,29 @@ pub struct Batch {
     #[arg(long, value_name = "FILE")]
     junit: Option<PathBuf>,
 }
+
+/// How a command's records are printed and counted.
+#[derive(Clone, Copy)]
+pub enum Style<'a> {
+    /// Each has a headline.
+    Results,
+    /// A good file's text stands without a headline.
+    Listing,
+    /// The text says all, and a skip is an inconclusive verdict. The function sees each record.
+    Verdicts(&'a dyn Fn(&Input, &Record)),
+}
+
+impl Style<'_> {
+    /// What the summary calls the results `pass`, `fail`, `skip` and `error`.
+    fn words(self) -> [&'static str; 4] {
+        match self {
+            Self::Verdicts(_) => ["portable", "hazard", "inconclusive", "error"],
+            _ => RESULTS,
+        }
+    }
+}
+
+const RESULTS: [&str; 4] = ["pass", "fail", "skip", "error"];
 
 fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
     (text.split_once('/'))
@@ -90,12 +113,12 @@ impl Batch {
         }
     }
 
-    /// Prints each file's record. With `is_listing`, a good file's text stands without a headline.
+    /// Prints each file's record, and a summary.
     pub fn run(
         &self,
         inputs: &[Input],
         mut options: Options,
-        is_listing: bool,
+        style: Style,
         work: impl Fn(&Input, Options) -> Attempt + Sync,
     ) -> anyhow::Result<ExitCode> {
         // Diffs of several shaders at once could not be told apart.
@@ -108,6 +131,7 @@ impl Batch {
         options.jobs = threads / workers;
         let (start, bar) = (Instant::now(), progress_bar(inputs.len()));
         let (mut suite, mut counts, mut worst) = (TestSuite::new("nirsim"), BTreeMap::new(), 0);
+        let mut accepted = 0;
         let work = |input: &Input| timed(input, || work(input, options.clone()));
         in_order(inputs, workers, work, |input, (record, time)| {
             if bar.position() > 0 && bar.is_hidden() && start.elapsed() > QUIET_TIME {
@@ -116,15 +140,22 @@ impl Batch {
             bar.inc(1);
             *counts.entry(record.result()).or_insert(0) += 1;
             worst = worst.max(record.exit_status());
+            if let Style::Verdicts(watch) = style {
+                watch(input, &record);
+                let own = record.fields.get("accepted").and_then(|own| own.as_array());
+                accepted += own.map_or(0, Vec::len);
+            }
             if self.junit.is_some() {
                 suite.add_test_case(test_case(&input.path, &record, time));
             }
-            bar.suspend(|| self.print(input, &record, is_listing))
+            bar.suspend(|| self.print(input, &record, style))
         })?;
         bar.finish_and_clear();
         if !self.json && inputs.len() != 1 {
-            let counts = ["pass", "fail", "skip", "error"]
-                .map(|result| format!("{} {result}", counts.get(result).unwrap_or(&0)));
+            let count = |(result, word)| format!("{} {word}", counts.get(result).unwrap_or(&0));
+            let mut counts: Vec<String> =
+                RESULTS.into_iter().zip(style.words()).map(count).collect();
+            counts.extend((accepted > 0).then(|| format!("{accepted} accepted")));
             output::print(format_args!(
                 "{} files: {}\n",
                 inputs.len(),
@@ -136,7 +167,11 @@ impl Batch {
             report.set_time(start.elapsed()).add_test_suite(suite);
             output::write_file(path, report.to_string()?.as_bytes())?;
         }
-        if counts.keys().eq(&["skip"]) {
+        if matches!(style, Style::Verdicts(_)) {
+            if worst == 0 && counts.contains_key("skip") {
+                worst = NOTHING_CHECKED;
+            }
+        } else if counts.keys().eq(&["skip"]) {
             writeln!(
                 io::stderr(),
                 "every file was skipped, so nothing was checked"
@@ -146,11 +181,13 @@ impl Batch {
         Ok(worst.into())
     }
 
-    fn print(&self, file: &Input, record: &Record, is_listing: bool) -> io::Result<()> {
+    fn print(&self, file: &Input, record: &Record, style: Style) -> io::Result<()> {
         if self.json {
             return output::print(record.json(file));
         }
+        let is_listing = matches!(style, Style::Listing);
         match record.status {
+            _ if matches!(style, Style::Verdicts(_)) && !record.text.is_empty() => {}
             Status::Error => io::stderr().write_all(record.headline(file).as_bytes())?,
             Status::Pass if is_listing && record.message.is_empty() => {}
             Status::Pass if is_listing => writeln!(io::stderr(), "{}", record.message)?,

@@ -1,75 +1,147 @@
-//! One test on several GPUs.
+//! One test on several GPU profiles.
 
 use blame::{Advice, Cause, Difference, Distance, Results};
 use driver::Options;
-use shader_test::Outcome;
+use hazard::{Pictures, Sighting, Study};
+use shader_test::{Outcome, Test};
 
 use crate::prose;
 use crate::record::Attempt;
 use crate::subject::Subject;
+use crate::verdict::Question;
 
 /// GPUs that give the same bits.
 pub struct Group {
     pub gpus: Vec<String>,
-    /// Those of the first of them.
+    /// The index of the first of them, and its results.
+    first: usize,
     pub results: Results,
     /// From the first group.
     pub distance: Distance,
 }
 
+/// The two groups whose results differ most visibly.
+pub struct Rivals {
+    pub groups: [usize; 2],
+    pub sighting: Sighting,
+    /// It is more than the few pixels that flip on an edge.
+    is_wide: bool,
+}
+
 pub struct Comparison {
     pub groups: Vec<Group>,
-    /// Between the first group and each other one.
+    pub rivals: Option<Rivals>,
+    is_exact: bool,
+    /// The rest is empty until [`Comparison::explain`] has run.
     pub differences: Vec<Difference>,
     /// The worst first.
     pub causes: Vec<Cause>,
     pub advice: Option<Advice>,
 }
 
-impl Comparison {
-    pub fn new(subject: &Subject, gpus: &[Options]) -> Attempt<Self> {
-        let test = &subject.trials[0].test;
-        let (mut groups, mut differences) = (Vec::<Group>::new(), Vec::new());
-        for (index, gpu) in gpus.iter().enumerate() {
-            let (name, mut with_history) = (gpu.profile.name.clone(), gpu.clone());
-            with_history.keep_history = true;
-            let results = Results::new(test, &with_history).map_err(|outcome| match index {
-                0 => outcome,
-                _ => Outcome {
-                    message: format!("{}\n(on {name})", outcome.message),
-                    ..outcome
-                },
-            })?;
-            if let Some(group) = groups
-                .iter_mut()
-                .find(|group| group.results.distance(&results).is_none())
-            {
-                group.gpus.push(name);
-                continue;
-            }
-            let distance = groups
-                .first()
-                .map_or(&results, |first| &first.results)
-                .distance(&results);
-            if index > 0 {
-                differences.extend(blame::differences(test, [&gpus[0], gpu])?);
-            }
-            groups.push(Group {
+fn groups(test: &Test, question: &Question) -> Attempt<Vec<Group>> {
+    let mut groups = Vec::<Group>::new();
+    for (index, gpu) in question.gpus.iter().enumerate() {
+        let (name, mut options) = (gpu.profile.name.clone(), gpu.clone());
+        options.keep_history = question.wants_pictures;
+        let results = Results::run(test, &options, question.tolerance.is_exact());
+        let results = results.map_err(|outcome| Outcome {
+            message: format!("{}\n(on {name})", outcome.message),
+            ..outcome
+        })?;
+        match groups
+            .iter_mut()
+            .find(|group| group.results.is_same(&results))
+        {
+            Some(group) => group.gpus.push(name),
+            None => groups.push(Group {
                 gpus: vec![name],
+                first: index,
+                distance: (groups.first().map_or(&results, |first| &first.results))
+                    .distance(&results),
                 results,
-                distance,
-            });
+            }),
         }
-        let causes =
-            prose::worst_first(differences.iter().flat_map(|difference| &difference.causes));
-        let rebuild = |text| Some(subject.with_text(0, text).ok()?.trials.swap_remove(0).test);
-        let advice = blame::advise(&subject.files[0], &rebuild, gpus, &causes);
+    }
+    Ok(groups)
+}
+
+impl Comparison {
+    /// Named GPUs are all compared with each other, and the built-in ones with the first.
+    pub fn new(test: &Test, question: &Question, study: &Study) -> Attempt<Self> {
+        let groups = groups(test, question)?;
+        let firsts = 0..if question.names_gpus { groups.len() } else { 1 };
+        let pairs =
+            firsts.flat_map(|first| (first + 1..groups.len()).map(move |second| [first, second]));
+        let rivals = pairs.filter_map(|pair| {
+            let results = pair.map(|group| &groups[group].results);
+            let sighting = study.sighting(results, false)?;
+            let wide = study.sighting(results, true);
+            Some(Rivals {
+                groups: pair,
+                is_wide: wide.is_some(),
+                sighting: wide.unwrap_or(sighting),
+            })
+        });
+        let rivals = rivals.min_by_key(|own| std::cmp::Reverse((own.is_wide, own.sighting.count)));
         Ok(Self {
             groups,
-            differences,
-            causes,
-            advice,
+            rivals,
+            is_exact: question.tolerance.is_exact(),
+            differences: Vec::new(),
+            causes: Vec::new(),
+            advice: None,
         })
+    }
+
+    /// Whether the GPUs differ by more than the tolerance.
+    pub fn differs(&self) -> bool {
+        let is_wide = self.rivals.as_ref().is_some_and(|rivals| rivals.is_wide);
+        is_wide || (self.is_exact && self.groups.len() > 1)
+    }
+
+    /// Finds the causes and the advice: between the first group and each other one if the GPUs are
+    /// named or any bit counts, and otherwise between the rivals.
+    pub fn explain(&mut self, subject: &Subject, trial: usize, question: &Question) -> Attempt<()> {
+        let chosen: Vec<usize> = match &self.rivals {
+            Some(rivals) if !question.names_gpus && !self.is_exact => rivals.groups.to_vec(),
+            _ => (0..self.groups.len()).collect(),
+        };
+        let gpu = |&group: &usize| question.gpus[self.groups[group].first].clone();
+        let gpus: Vec<Options> = chosen.iter().map(gpu).collect();
+        for other in &gpus[1..] {
+            (self.differences).extend(blame::differences(
+                &subject.trials[trial].test,
+                [&gpus[0], other],
+            )?);
+        }
+        self.causes = prose::worst_first(self.differences.iter().flat_map(|own| &own.causes));
+        let rebuild = |text| {
+            Some(
+                subject
+                    .with_text(0, text)
+                    .ok()?
+                    .trials
+                    .swap_remove(trial)
+                    .test,
+            )
+        };
+        self.advice = blame::advise(
+            &subject.files[0],
+            &rebuild,
+            [&gpus, question.gpus],
+            &self.causes,
+        );
+        Ok(())
+    }
+
+    /// Those of the rivals.
+    pub fn pictures(&self, study: &Study) -> Option<Pictures> {
+        let rivals = self.rivals.as_ref()?;
+        study.pictures_of(
+            rivals.groups.map(|group| &self.groups[group].results),
+            &rivals.sighting,
+        )
     }
 
     pub fn gpu_count(&self) -> usize {

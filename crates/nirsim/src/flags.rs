@@ -21,7 +21,8 @@ pub struct GpuFlags {
 /// The flags of a command that compares GPUs.
 #[derive(clap::Args)]
 pub struct GpusFlags {
-    /// A built-in GPU or a profile's file; give it once for each [default: all built-in ones]
+    /// A built-in GPU or a profile's file; give it once for each, to compare just those
+    /// [default: every GPU that the specifications allow]
     #[arg(long, value_name = "NAME|FILE.json")]
     gpu: Vec<String>,
     #[command(flatten)]
@@ -77,6 +78,10 @@ impl GpuFlags {
 }
 
 impl GpusFlags {
+    pub fn are_named(&self) -> bool {
+        !self.gpu.is_empty()
+    }
+
     pub fn files_read(&self) -> Vec<PathBuf> {
         profile_files(&self.gpu)
     }

@@ -13,6 +13,7 @@ mod record;
 mod reduce;
 mod shader_file;
 mod subject;
+mod verdict;
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -29,7 +30,7 @@ const CLOSED_PIPE: u8 = 141;
 #[command(
     name = "nirsim",
     version,
-    after_help = "Exit status: 0 if all is well, 1 for a failure or a difference, 2 for bad input or usage, 3 if nothing was checked."
+    after_help = "Exit status: 0 if all is well, 1 for a failure or a hazard, 2 for bad input or usage, 3 if nothing was checked."
 )]
 enum Command {
     /// Run .shader_test files, bare shaders, or folders of them
@@ -43,7 +44,7 @@ enum Command {
     /// Run an EGL program on this driver
     #[cfg(target_os = "linux")]
     Exec(commands::exec::Arguments),
-    /// Run on several GPUs, and say where and why the bits differ
+    /// Say whether a shader looks the same on every GPU, and if not, at which line and why
     Diff(diff::Arguments),
     /// On one GPU: say which pass moved which result, and how far from the exact value
     Explain(explain::Arguments),

@@ -114,6 +114,7 @@ pub fn advice(comparison: &Comparison) -> Option<String> {
         line,
         extension,
         agreeing,
+        differences: [before, after],
         ..
     }) = &comparison.advice
     else {
@@ -130,11 +131,16 @@ pub fn advice(comparison: &Comparison) -> Option<String> {
         .map(|name| format!(", with `#extension {name} : require`,"))
         .unwrap_or_default();
     let effect = match agreeing.len() == comparison.gpu_count() {
-        true => "all these GPUs agree".to_owned(),
-        false => format!("{} agree, but not the others", agreeing.join(", ")),
+        true => "makes all these GPUs give the same bits".to_owned(),
+        false => format!(
+            "takes the largest difference from {:?} to {:?}; the most that then give the same bits are {}",
+            *before as f32,
+            *after as f32,
+            agreeing.join(", ")
+        ),
     };
     Some(format!(
-        "Tried: `{qualifier}` on {subject} at line {line}{with} makes {effect}."
+        "Tried: `{qualifier}` on {subject} at line {line}{with} {effect}."
     ))
 }
 
@@ -144,23 +150,21 @@ pub fn coverage(explanation: &Explanation) -> Option<String> {
 }
 
 /// A line of the user's file, with nothing in it that a terminal would obey.
-fn quote(text: &mut String, file: &Source, line: u32) {
-    let Some(code) = line
-        .checked_sub(1)
-        .and_then(|index| file.text.lines().nth(index as usize))
-    else {
-        return;
-    };
-    let code = code
-        .trim()
-        .replace(|c: char| c.is_control() || c == '\u{feff}', " ");
+pub fn excerpt(line: &str) -> String {
+    let code = (line.trim()).replace(|c: char| c.is_control() || c == '\u{feff}', " ");
     let end = code.floor_char_boundary(MAX_LINE);
-    _ = writeln!(
-        text,
-        "{line:8} | {}{}",
+    format!(
+        "{}{}",
         &code[..end],
         if end < code.len() { " ..." } else { "" }
-    );
+    )
+}
+
+fn quote(text: &mut String, file: &Source, line: u32) {
+    let index = line.checked_sub(1);
+    if let Some(code) = index.and_then(|index| file.text.lines().nth(index as usize)) {
+        _ = writeln!(text, "{line:8} | {}", excerpt(code));
+    }
 }
 
 fn cause(text: &mut String, file: &Source, cause: &Cause, gpus: &str) {
@@ -251,7 +255,7 @@ pub fn explanation(file: &Source, gpu: &str, explanation: &Explanation, is_searc
 }
 
 pub fn comparison(file: &Source, comparison: &Comparison) -> String {
-    let mut text = format!("{}: {}\n", file.name, agreement(comparison));
+    let mut text = String::new();
     if comparison.groups.len() == 1 {
         return text;
     }

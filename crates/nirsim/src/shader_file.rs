@@ -10,7 +10,7 @@ use shader_test::{ShaderSource, Status};
 
 use crate::files::{self, Input, Kind};
 use crate::record::{Attempt, Record};
-use crate::reduce::tokens;
+use blame::tokens;
 
 #[derive(Clone, Default, clap::Args)]
 #[command(next_help_heading = "Reading a bare shader")]

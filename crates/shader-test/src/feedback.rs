@@ -83,6 +83,7 @@ impl Runner<'_> {
         self.vertices.push(Output {
             name: format!("the vertices of draw {}", self.vertices.len() + 1),
             probe: None,
+            is_overwritten: false,
             layout: Layout::Vertices(scalars(&self.recorded)),
             bytes,
         });

@@ -19,6 +19,7 @@ mod feedback;
 mod line;
 mod output;
 mod program;
+mod repeat;
 mod require;
 mod run;
 mod sections;

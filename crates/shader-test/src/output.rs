@@ -13,8 +13,10 @@ use crate::run::{Runner, Step};
 pub struct Output {
     /// Such as `the window`, `texture 2` or `ssbo 0`.
     pub name: String,
-    /// The line of the probe that read it.
+    /// The line at which it was read, if that is not the end.
     pub probe: Option<u32>,
+    /// That line is no probe, but a draw or dispatch that the test repeats or clears.
+    pub is_overwritten: bool,
     /// How its bytes are read.
     pub layout: Layout,
     /// Its contents.
@@ -59,6 +61,38 @@ pub enum Role {
     Image,
 }
 
+impl Output {
+    /// The width, height and depth of a picture.
+    pub fn size(&self) -> Option<[u32; 3]> {
+        match self.layout {
+            Layout::Texels { size, .. } => Some(size),
+            _ => None,
+        }
+    }
+
+    /// What a picture is for.
+    pub fn role(&self) -> Option<Role> {
+        match self.layout {
+            Layout::Texels { role, .. } => Some(role),
+            _ => None,
+        }
+    }
+
+    /// Where the first texel lies in the whole picture.
+    pub fn origin(&self) -> [u32; 2] {
+        match self.layout {
+            Layout::Texels { origin, .. } => origin,
+            _ => [0; 2],
+        }
+    }
+
+    /// How many texels or words it has.
+    pub fn element_count(&self) -> u64 {
+        let texels = |size: [u32; 3]| size.into_iter().map(u64::from).product();
+        self.size().map_or(self.bytes.len() as u64 / 4, texels)
+    }
+}
+
 impl Hash for Output {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.bytes.hash(state);
@@ -70,7 +104,7 @@ pub(crate) struct Target {
     kind: Kind,
     object: u32,
     name: String,
-    role: Role,
+    pub role: Role,
 }
 
 fn buffer_output(target: u32, binding: u32, offset: u32, bytes: Vec<u8>) -> Output {
@@ -81,6 +115,7 @@ fn buffer_output(target: u32, binding: u32, offset: u32, bytes: Vec<u8>) -> Outp
             false => format!("atomic counter buffer {binding}"),
         },
         probe: None,
+        is_overwritten: false,
         layout: Layout::Words {
             offset,
             binding: is_storage.then_some(binding),
@@ -93,6 +128,7 @@ fn texel_output(name: String, image: &Image, role: Role) -> Output {
     Output {
         name,
         probe: None,
+        is_overwritten: false,
         layout: Layout::Texels {
             format: image.format(),
             size: image.size(),
@@ -183,6 +219,7 @@ impl Runner<'_> {
         self.probed.push(Output {
             name: name.to_owned(),
             probe: None,
+            is_overwritten: false,
             layout: Layout::Texels {
                 format,
                 size: [width, height, 1],

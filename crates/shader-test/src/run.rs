@@ -117,7 +117,7 @@ impl Test {
                 .map_err(|outcome| self.located(data.offset, outcome))?;
         }
         let (mut line, mut counted) = (self.source.first_line, 0);
-        for command in commands {
+        for (index, command) in commands.iter().enumerate() {
             line += self.source.text[counted..command.offset]
                 .matches('\n')
                 .count() as u32;
@@ -127,6 +127,9 @@ impl Test {
                 output.probe = Some(line);
             }
             let Err(outcome) = result else {
+                if options.outputs && self.is_overwritten(&commands[index..]) {
+                    runner.keep_overwritten(line)?;
+                }
                 continue;
             };
             if outcome.status == Status::Error {

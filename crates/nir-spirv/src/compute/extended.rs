@@ -21,7 +21,8 @@ macro_rules! table {
 }
 
 table! {
-    Round | RoundEven => RoundEven "f";
+    Round => Round "f";
+    RoundEven => RoundEven "f";
     Trunc => Trunc "f";
     FAbs => Abs "f";
     SAbs => Abs "i";

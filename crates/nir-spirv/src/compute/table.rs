@@ -145,9 +145,9 @@ pub(super) fn apply<'m>(
             )
         }
         (Op::Bitcast, [value]) => bitcast(value.term(machine)?, ty).map(|term| smallvec![term]),
-        (Op::VectorExtractDynamic, [vector, index]) => Ok(smallvec![
-            vector.term(machine)?.extract(word(machine, index)?)
-        ]),
+        (Op::VectorExtractDynamic, [vector, index]) => {
+            Ok(Formula::Component.apply(&[&[vector.term(machine)?], &[word(machine, index)?]]))
+        }
         (Op::VectorInsertDynamic, [vector, new, index]) => {
             let (vector, new, index) = (
                 vector.term(machine)?,
@@ -158,11 +158,7 @@ pub(super) fn apply<'m>(
                 new.count() == 1 && new.scalar.bits == vector.scalar.bits,
                 "the new component does not fit the vector"
             );
-            Ok(smallvec![
-                index
-                    .equals(index.words(&[0, 1, 2, 3][..vector.count().into()]))
-                    .select(new, vector)
-            ])
+            Ok(Formula::WithComponent.apply(&[&[vector], &[index], &[new]]))
         }
         _ => matrix_product(machine, op, operands),
     }

@@ -1,6 +1,6 @@
 //! The instructions inside a block.
 
-use nir_builtins::{Location, Term};
+use nir_builtins::{Annotation, Location, Term};
 use nir_core::{
     Base, Derivative, Freedoms, IntoSource, Intrinsic, Mode, Position, Scalar, Shape, Type, Value,
 };
@@ -31,7 +31,11 @@ impl<'a> Translator<'a, '_> {
             _ if matches!(module.declared(ty)?, Declared::Pointer(..)) => {
                 self.define_pointer(instruction).map(|()| None)?
             }
-            _ => Some(self.evaluate(instruction, module.value_type(ty)?)?),
+            _ => {
+                let start = self.b.inst_capacity();
+                let data = self.evaluate(instruction, module.value_type(ty)?)?;
+                Some(self.relax(id, start, data))
+            }
         };
         data.map_or(Ok(()), |data| self.define(id, data))
     }
@@ -88,6 +92,7 @@ impl<'a> Translator<'a, '_> {
                     module.annotations.of(id).name,
                     module.value_type(pointee)?.clone(),
                 );
+                self.annotator.unwritten(&mut self.b, variable);
                 let pointer = self.pointer_to(variable);
                 if let Some(initializer) = instruction.ids().next() {
                     let value = self.value(initializer)?;
@@ -131,7 +136,10 @@ impl<'a> Translator<'a, '_> {
             .freedoms;
         let [in_x, in_y] = Derivative::pair(self.module.target.expansions.derivatives);
         let value = match instruction.op() {
-            Op::Undef => return self.compute(|machine| Data::zero(machine, ty)),
+            Op::Undef => {
+                let zeros = self.compute(|machine| Data::zero(machine, ty))?;
+                return Ok(self.undefined(zeros));
+            }
             Op::Phi => {
                 return self
                     .incoming(instruction)
@@ -208,11 +216,17 @@ impl<'a> Translator<'a, '_> {
     /// One derivative, or the sum of the magnitudes of two.
     fn derivatives(&mut self, instruction: &Instruction, kinds: &[Derivative]) -> Result<Value> {
         let value = self.whole(instruction.id(0)?)?;
-        let first = self.derivative(kinds[0], value);
-        let Some(&second) = kinds.get(1) else {
-            return Ok(first);
+        let is_free = matches!(instruction.op(), Op::DPdx | Op::DPdy | Op::Fwidth);
+        let slopes: Vec<Value> = kinds
+            .iter()
+            .map(|&kind| self.derivative(kind, value))
+            .collect();
+        for &slope in slopes.iter().filter(|_| is_free) {
+            self.annotator.add(Annotation::FreeDerivative(slope));
+        }
+        let [first, second] = slopes[..] else {
+            return Ok(slopes[0]);
         };
-        let second = self.derivative(second, value);
         let (first, second) = (self.b.fabs(first), self.b.fabs(second));
         Ok(self.b.fadd(first, second))
     }

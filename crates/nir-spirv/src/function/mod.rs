@@ -3,6 +3,7 @@
 //! A value that is used outside its own block, and each phi, goes through a variable. The IR's
 //! control flow then need not have the module's dominance, and the passes rebuild the SSA form.
 
+mod annotate;
 mod blocks;
 mod flow;
 mod image;
@@ -10,10 +11,8 @@ mod instruction;
 mod memory;
 mod switch;
 
-use std::cell::RefCell;
-
 use hashbrown::HashMap;
-use nir_builtins::{Machine, Term, Terms};
+use nir_builtins::{Annotations, Annotator, ForTarget, Machine, Term, Terms};
 use nir_core::{Editor, FunctionId, Jump, Mode, Shader, Type, Value, Variable, VariableData};
 use rspirv::spirv::Op;
 
@@ -49,10 +48,15 @@ struct Translator<'a, 'e> {
     texels: HashMap<Id, &'a Instruction>,
     enclosures: Vec<Enclosure>,
     depth: usize,
+    annotator: Annotator,
 }
 
 /// Translates the entry point and all that it calls.
-pub(crate) fn translate_all(module: &Module, shader: &mut Shader) -> Result<()> {
+pub(crate) fn translate_all(
+    module: &Module,
+    shader: &mut Shader,
+    annotate: bool,
+) -> Result<Annotations> {
     let (mut order, mut signatures) = (Vec::new(), HashMap::new());
     let mut pending = vec![module.entry];
     while let Some(id) = pending.pop() {
@@ -69,6 +73,7 @@ pub(crate) fn translate_all(module: &Module, shader: &mut Shader) -> Result<()> 
             );
         }
     }
+    let mut annotations = Annotations::new();
     for (id, code) in order {
         let (signature, blocks) = (&signatures[&id], Blocks::new(code)?);
         let mut translator = Translator {
@@ -88,10 +93,12 @@ pub(crate) fn translate_all(module: &Module, shader: &mut Shader) -> Result<()> 
             texels: HashMap::new(),
             enclosures: Vec::new(),
             depth: 0,
+            annotator: Annotator::new(annotate),
         };
         translator.function(signature, code)?;
+        annotations.push((signature.id, translator.annotator.finish()));
     }
-    Ok(())
+    Ok(annotations)
 }
 
 fn parameters(code: &[Instruction]) -> impl Iterator<Item = &Instruction> {
@@ -138,6 +145,9 @@ fn declare(module: &Module, code: &[Instruction], shader: &mut Shader) -> Result
 
 impl Translator<'_, '_> {
     fn function(&mut self, signature: &Signature, code: &[Instruction]) -> Result<()> {
+        if signature.id == Shader::ENTRY {
+            self.annotate_globals();
+        }
         for &(variable, constant) in self
             .module
             .initialized
@@ -165,10 +175,8 @@ impl Translator<'_, '_> {
 
     /// Emits arithmetic that is written with terms.
     fn compute<R>(&mut self, formula: impl FnOnce(&dyn Machine) -> R) -> R {
-        formula(&nir_builtins::ForTarget(
-            &RefCell::new(&mut self.b),
-            &self.module.target,
-        ))
+        let target = &self.module.target;
+        (self.annotator).compute(&mut self.b, |machine| formula(&ForTarget(machine, target)))
     }
 
     fn value(&mut self, id: Id) -> Result<Data> {
@@ -179,7 +187,7 @@ impl Translator<'_, '_> {
             self.load(&self.pointer_to(home))?
         } else {
             let (constant, folder) = (self.module.constant_data(id)?, &self.module.folder);
-            self.compute(|machine| {
+            let data = self.compute(|machine| {
                 let copy =
                     |term: Term| Term::constant(machine, term.scalar, &folder.components(term));
                 Data::from_terms(
@@ -190,7 +198,11 @@ impl Translator<'_, '_> {
                         .map(copy)
                         .collect::<Terms>(),
                 )
-            })?
+            })?;
+            match self.module.undefined.contains(&id) {
+                true => self.undefined(data),
+                false => data,
+            }
         };
         self.values.insert(id, data.clone());
         Ok(data)

@@ -58,6 +58,8 @@ pub(crate) struct Module<'i> {
     /// It holds the scalars of `constants`.
     pub folder: Folder,
     pub constants: HashMap<Id, Data>,
+    /// Those of the constants that are `OpUndef`.
+    pub undefined: hashbrown::HashSet<Id>,
     /// Each variable, and the type that it holds.
     pub variables: HashMap<Id, (Root, Type)>,
     /// The variables that have an initializer, with its id.
@@ -154,6 +156,7 @@ impl<'i> Module<'i> {
                     .map(|&(_, bits)| bits);
                 let constant = self.constant(instruction, self.value_type(ty)?, given)?;
                 self.constants.insert(id, constant);
+                (self.undefined).extend((instruction.op() == Op::Undef).then_some(id));
             }
             _ if id != 0 => {
                 let declared = self.declare_type(instruction)?;

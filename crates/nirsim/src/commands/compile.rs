@@ -10,7 +10,7 @@ use driver::{CompiledStage, Compiler, LinkOptions, Options, ShaderObject, Stats}
 use serde_json::json;
 use shader_test::{Status, Test};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Style};
 use crate::files::{Input, Kind};
 use crate::flags::{GpuFlags, renew_float_check};
 use crate::guard::{self, Output};
@@ -74,7 +74,12 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     options.keep_history = matches!(arguments.emit, Emit::Unoptimized | Emit::Choices);
     let is_alone = inputs.len() == 1 && arguments.emit != Emit::Stats;
     let work = |input: &Input, options| arguments.compile_file(input, options);
-    arguments.batch.run(&inputs, options, is_alone, work)
+    let style = if is_alone {
+        Style::Listing
+    } else {
+        Style::Results
+    };
+    arguments.batch.run(&inputs, options, style, work)
 }
 
 impl Arguments {

@@ -8,7 +8,6 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use driver::Options;
 use indicatif::ProgressBar;
 use shader_test::Status;
 
@@ -17,7 +16,7 @@ use crate::flags::GpusFlags;
 use crate::guard::{self, Output};
 use crate::output;
 use crate::record::{Attempt, Record};
-use crate::reduce::{Symptom, shrink};
+use crate::reduce::{Gpus, Symptom, shrink};
 use crate::subject::{Subject, SubjectFlags, Unset};
 
 #[derive(clap::Args)]
@@ -68,12 +67,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
 }
 
 /// Finds the symptom in the first trial that has one, and shrinks that trial's test.
-fn search(
-    subject: &Subject,
-    texts: &[String],
-    gpus: &[Options],
-    events: &Sender<Event>,
-) -> Attempt<()> {
+fn search(subject: &Subject, texts: &[String], gpus: Gpus, events: &Sender<Event>) -> Attempt<()> {
     let find =
         |index: usize| Symptom::find_quickly(&subject.trials[index].test, &texts[index], gpus);
     let found = (1..texts.len()).fold(find(0), |found, index| found.or_else(|_| find(index)));
@@ -95,7 +89,7 @@ fn search(
 /// One run of a test may take longer than the limit, so the search is left behind when time is up.
 fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> Attempt {
     let deadline = Instant::now() + Duration::from_secs(arguments.time_limit.into());
-    let gpus = arguments.gpus.options()?;
+    let (gpus, are_named) = (arguments.gpus.options()?, arguments.gpus.are_named());
     let subject = arguments.subject.load(input, Unset::Invented)?;
     let texts = subject.trials.iter().map(|trial| subject.standalone(trial));
     let texts = texts.collect::<Attempt<Vec<_>>>()?;
@@ -111,7 +105,15 @@ fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> At
     thread::spawn(move || {
         let _mode = nir_core::FloatMode::standard();
         let result = catch_unwind(AssertUnwindSafe(|| {
-            search(&subject, &texts, &gpus, &sender)
+            search(
+                &subject,
+                &texts,
+                Gpus {
+                    all: &gpus,
+                    are_named,
+                },
+                &sender,
+            )
         }));
         let bug = |_| {
             Err(Record::new(

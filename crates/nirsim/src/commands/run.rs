@@ -9,7 +9,7 @@ use anyhow::{Context, ensure};
 use driver::{Compiler, Options};
 use shader_test::{RunOptions, Status};
 
-use crate::batch::Batch;
+use crate::batch::{Batch, Style};
 use crate::files::Input;
 use crate::flags::{GpuFlags, renew_float_check};
 use crate::guard::{self, Output};
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         inputs.len()
     );
     let work = |input: &Input, options| run_file(arguments, input, options);
-    let status = batch.run(&inputs, gpu.options()?, false, work)?;
+    let status = batch.run(&inputs, gpu.options()?, Style::Results, work)?;
     batch.check_flags_used(&inputs, subject)?;
     Ok(status)
 }

@@ -9,14 +9,30 @@ use crate::prose;
 /// A pass's diff is cut after this many lines, so that a browser can open the page.
 const MAX_DIFF_LINES: usize = 600;
 
-pub fn source(file: &Source, causes: &[Cause]) -> Markup {
+/// A line's number, and what stands beside it.
+pub type Note = (u32, String);
+
+pub fn notes(causes: &[Cause]) -> Vec<Note> {
+    let note = |cause: &Cause| (cause.line, prose::culprit(cause));
+    causes.iter().map(note).collect()
+}
+
+/// The id of a line of the file with an index.
+pub fn anchor(file: usize, line: u32) -> String {
+    match file {
+        0 => format!("line-{line}"),
+        _ => format!("file-{file}-line-{line}"),
+    }
+}
+
+pub fn source(index: usize, file: &Source, notes: &[Note]) -> Markup {
     html! {
         pre.source {
             @for (number, line) in (1..).zip(file.text.lines()) {
-                @let culprits: Vec<String> = causes.iter().filter(|cause| cause.line == number).map(prose::culprit).collect();
-                span.blamed[!culprits.is_empty()] id={ "line-" (number) } data-line=(number) {
+                @let own: Vec<&str> = notes.iter().filter(|note| note.0 == number).map(|note| note.1.as_str()).collect();
+                span.blamed[!own.is_empty()] id=(anchor(index, number)) data-line=(number) {
                     (line)
-                    @if !culprits.is_empty() { em { (culprits.join(", ")) } }
+                    @if !own.is_empty() { em { (own.join(", ")) } }
                 }
             }
         }

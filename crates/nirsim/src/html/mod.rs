@@ -2,14 +2,15 @@
 
 mod listings;
 mod pictures;
+mod verdict;
 
 use blame::{Cause, Explanation, Finding};
 use driver::Source;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use shader_test::Status;
 
-use crate::comparison::Comparison;
 use crate::prose;
+pub use verdict::verdict;
 
 fn page(title: &str, body: Markup) -> String {
     let page = html! {
@@ -82,53 +83,9 @@ pub fn explanation(
         h2 { "Results" }
         @for own in &explanation.findings { (finding(own)) }
         h2 { "Source" }
-        (listings::source(file, causes))
+        (listings::source(0, file, &listings::notes(causes)))
         h2 { "Passes" }
         (listings::passes(gpu, explanation.program.as_deref(), causes))
     };
     page(&format!("{} on {gpu}", file.name), body)
-}
-
-pub fn comparison(file: &Source, comparison: &Comparison) -> String {
-    let (groups, causes) = (&comparison.groups, &comparison.causes);
-    let drawn: Vec<_> = (groups.iter())
-        .filter_map(|group| Some((group.gpus.join(", "), group.results.picture(0)?)))
-        .collect();
-    let seen = |cause: &Cause| {
-        html! {
-            " on " (comparison.gpus_with(cause).join(", "))
-            @if let Some(witness) = comparison.witness(cause) { br; span.faint { (prose::disagreement(witness)) } }
-        }
-    };
-    let body = html! {
-        table { @for group in groups { tr { th { (group.gpus.join(", ")) } td { (prose::standing(group)) } } } }
-        @if let [(_, first), others @ ..] = &drawn[..] {
-            div.pictures {
-                @for (gpus, picture) in &drawn { (pictures::figure(picture, gpus)) }
-                @for (gpus, picture) in others {
-                    (pictures::difference_map([first, picture], &format!("The difference on {gpus}")))
-                }
-            }
-        }
-        @if !causes.is_empty() {
-            h2 { "Causes, the worst first" }
-            (cause_table(causes, seen))
-        }
-        @if let Some(advice) = prose::advice(comparison) {
-            p.advice[comparison.advice.is_some()] {
-                @for (index, part) in advice.split('`').enumerate() {
-                    @if index % 2 == 1 { code { (part) } } @else { (part) }
-                }
-                @if let Some(advice) = &comparison.advice { br; code { (advice.declaration) } }
-            }
-        }
-        h2 { "Source" }
-        (listings::source(file, causes))
-        h2 { "Passes" }
-        @for group in groups { (listings::passes(&group.gpus[0], group.results.program.as_deref(), causes)) }
-    };
-    page(
-        &format!("{}: {}", file.name, prose::agreement(comparison)),
-        body,
-    )
 }

@@ -21,6 +21,26 @@ pub fn figure(picture: &Picture, caption: &str) -> Markup {
     html! { figure { img src={ "data:image/png;base64," (data) } alt=(caption); figcaption { (caption) } } }
 }
 
+/// A picture in dim grey, with some of its pixels in magenta.
+pub fn marked(picture: &Picture, marks: &[usize], caption: &str) -> Markup {
+    let dim = |color: &[f32; 4]| {
+        let channels = color[..3].iter().map(|channel| {
+            if channel.is_nan() {
+                0.0
+            } else {
+                channel.clamp(0.0, 1.0)
+            }
+        });
+        [channels.sum::<f32>() / 9.0; 4]
+    };
+    let mut colors: Vec<[f32; 4]> = picture.colors.iter().map(dim).collect();
+    marks
+        .iter()
+        .for_each(|&pixel| colors[pixel] = [1.0, 0.0, 1.0, 1.0]);
+    let size = picture.size;
+    figure(&Picture { size, colors }, caption)
+}
+
 fn color(error: Option<f64>) -> [f32; 4] {
     let error = match error {
         None => return [0.35; 4],

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::tokens::{Token, sections, shaders};
+use blame::tokens::{Token, sections, shaders};
 
 /// Replacements that belong together.
 pub struct Edit {

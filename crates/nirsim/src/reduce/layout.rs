@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use super::tokens::{Section, Token, sections, shaders, split};
+use blame::tokens::{Section, Token, sections, shaders, split};
 
 /// The window of a test that names no size.
 const DEFAULT_SIZE: u32 = 250;

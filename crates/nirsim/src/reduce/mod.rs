@@ -7,10 +7,10 @@
 mod edits;
 mod layout;
 mod symptom;
-pub mod tokens;
 
+use blame::tokens;
 use edits::{Edit, FINDERS, Finder};
-pub use symptom::Symptom;
+pub use symptom::{Gpus, Symptom};
 
 struct Shrinker<F> {
     text: String,

@@ -4,6 +4,7 @@ use std::fmt;
 
 use blame::{Cause, Results};
 use driver::{Compiler, Options, Source};
+use hazard::{Rule, Study};
 use shader_test::{Outcome, RunOptions, Status, Test};
 
 use crate::prose;
@@ -15,6 +16,13 @@ const STEP_BUDGETS: [u64; 2] = [1 << 10, 1 << 16];
 
 /// A window with a longer side than this makes the search for a symptom slow.
 const LARGE_WINDOW: u32 = 256;
+
+/// The GPUs to look on. Unless the user has named them, a hazard on any GPU counts too.
+#[derive(Clone, Copy)]
+pub struct Gpus<'a> {
+    pub all: &'a [Options],
+    pub are_named: bool,
+}
 
 pub struct Symptom {
     kind: Kind,
@@ -29,6 +37,8 @@ enum Kind {
     Optimized,
     /// Two GPUs give other bits, for this cause if one is known.
     Difference(Option<Cause>),
+    /// The first of these rules has a hazard, and the others are those that may have one too.
+    Hazard(Vec<Rule>),
 }
 
 fn run(test: &Test, options: &Options) -> Outcome {
@@ -73,9 +83,21 @@ fn causes(test: &Test, gpus: &[Options]) -> Option<Vec<Cause>> {
     ))
 }
 
+fn study<'a>(test: &'a Test, options: &Options) -> Option<Study<'a>> {
+    Study::new(test, test, options, Default::default()).ok()
+}
+
+/// The edits make variables that are never written, which must not take the hazard's place.
+fn keeps_hazard(test: &Test, options: &Options, rules: &[Rule]) -> bool {
+    let is_new = |rule: Rule| rule.kind() != hazard::Kind::Precision && !rules.contains(&rule);
+    study(test, options).is_some_and(|study| {
+        study.has_hazard(&|rule| rule == rules[0]) && !study.has_hazard(&is_new)
+    })
+}
+
 impl Symptom {
     /// The symptom of a test, and a text that shows it. A large window is first tried smaller.
-    pub fn find_quickly(test: &Test, text: &str, gpus: &[Options]) -> Attempt<(Self, String)> {
+    pub fn find_quickly(test: &Test, text: &str, gpus: Gpus) -> Attempt<(Self, String)> {
         let is_large = super::layout::with_smaller_window(text, LARGE_WINDOW).is_some();
         let small = super::layout::with_smaller_window(text, 64).filter(|_| is_large);
         let found = small.and_then(|small| {
@@ -88,7 +110,13 @@ impl Symptom {
     }
 
     /// The gravest that a test shows on these GPUs.
-    fn find(test: &Test, gpus: &[Options]) -> Attempt<Self> {
+    fn find(
+        test: &Test,
+        Gpus {
+            all: gpus,
+            are_named,
+        }: Gpus,
+    ) -> Attempt<Self> {
         let outcome = run(test, &gpus[0]);
         if matches!(outcome.status, Status::Error | Status::Skip) {
             return Err(outcome.into());
@@ -100,6 +128,13 @@ impl Symptom {
         let faults = gpus
             .iter()
             .find_map(|gpu| Some(alone(Kind::Fault(fault(test, gpu)?), gpu)));
+        let hazard = || {
+            let hazards = study(test, gpus.first().filter(|_| !are_named)?)?
+                .search(&|_| true)
+                .hazards;
+            let rules: Vec<Rule> = hazards.iter().map(|hazard| hazard.rule).collect();
+            (!rules.is_empty()).then(|| alone(Kind::Hazard(rules), &gpus[0]))
+        };
         let difference = || {
             let pairs = gpus[1..]
                 .iter()
@@ -121,6 +156,7 @@ impl Symptom {
         };
         let message = "there is nothing to reduce: the compiler is at no fault, and no two of these GPUs disagree";
         let mut symptom = faults
+            .or_else(hazard)
             .or_else(difference)
             .or_else(optimized)
             .ok_or_else(|| Record::new(Status::Error, message))?;
@@ -146,6 +182,7 @@ impl Symptom {
         match &self.kind {
             Kind::Fault(words) => fault(&test, &self.gpus[0]).as_ref() == Some(words),
             Kind::Optimized => needs_optimizer_to_fail(&test, &self.gpus[0]),
+            Kind::Hazard(rules) => keeps_hazard(&test, &self.gpus[0], rules),
             Kind::Difference(wanted) => causes(&test, &self.gpus).is_some_and(|causes| {
                 let is_wanted =
                     |wanted: &Cause| causes.iter().any(|cause| cause.pass == wanted.pass);
@@ -159,7 +196,8 @@ impl Symptom {
         let command = match self.kind {
             Kind::Fault(_) => "run --validate --check-floats",
             Kind::Optimized => "run",
-            Kind::Difference(_) => "diff",
+            Kind::Difference(_) => "diff --tolerance 0",
+            Kind::Hazard(_) => return format!("# nirsim diff\n{text}"),
         };
         let gpus: Vec<String> = self
             .gpus
@@ -180,6 +218,7 @@ impl fmt::Display for Symptom {
         match &self.kind {
             Kind::Fault(words) => write!(f, "{words} on {}", gpus[0]),
             Kind::Optimized => write!(f, "a probe fails on {} only with the optimizer", gpus[0]),
+            Kind::Hazard(rules) => write!(f, "a hazard of the rule {}", rules[0]),
             Kind::Difference(None) => write!(f, "{} differ", gpus.join(" and ")),
             Kind::Difference(Some(cause)) => {
                 write!(f, "{} differ by {}", gpus.join(" and "), cause.pass)

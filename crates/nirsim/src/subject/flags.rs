@@ -30,6 +30,9 @@ pub struct SubjectFlags {
     /// The workgroups of a compute shader [default: 1,1,1]
     #[arg(long, value_name = "X[,Y[,Z]]", value_parser = parse_groups)]
     pub(super) groups: Option<[u32; 3]>,
+    /// The vertices to draw with a vertex shader that has no attributes [default: 3]
+    #[arg(long, value_name = "N")]
+    pub(super) vertices: Option<std::num::NonZeroU32>,
     #[command(flatten)]
     pub(super) source: SourceFlags,
     /// The names among `uniform` and `texture` that some shader has had.
@@ -70,6 +73,7 @@ impl SubjectFlags {
         !(self.uniform.is_empty() && self.texture.is_empty())
             || self.size.is_some()
             || self.groups.is_some()
+            || self.vertices.is_some()
             || self.source.has_any()
     }
 

@@ -12,7 +12,7 @@ use super::feed::Version;
 use super::flags::Setting;
 use super::uniforms::Given;
 use super::{Invented, mesh};
-use crate::reduce::tokens;
+use blame::tokens;
 
 const DEFAULT_SIZE: [u32; 2] = [256, 256];
 
@@ -77,9 +77,11 @@ impl<'a> Script<'a> {
             _ = write!(script.head, "\n[vertex shader]\n{feed}");
         } else if let Some(vertex) = &interface.vertex {
             let (table, count) = mesh::vertex_data(&vertex.attributes);
+            let asked = bare.flags.vertices.filter(|_| vertex.attributes.is_empty());
+            let count = asked.map_or(count, |asked| asked.get() as _);
             _ = write!(script.head, "\n[vertex data]\n{table}");
             script.launch = format!("draw arrays GL_TRIANGLES 0 {count}");
-            script.note("the vertices", format_args!("{} triangles", count / 3));
+            script.note("the vertices", format_args!("{count}, as triangles"));
         }
         Ok(script)
     }

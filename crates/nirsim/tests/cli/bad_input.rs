@@ -126,7 +126,7 @@ fn files_as_people_save_them_give_the_clean_result() {
                 .unwrap()
                 .iter_mut()
                 .for_each(|cause| cause["column"] = 0.into());
-            record
+            record.to_string().replace("\\t", "    ")
         };
         assert_eq!(
             result(&[before.as_bytes(), b"caf\xe9 \x00\x80", after.as_bytes()].concat()),

@@ -1,9 +1,11 @@
-//! `nirsim diff`.
+//! How `nirsim diff` compares GPU profiles.
 
 use pretty_assertions::assert_eq;
 use serde_json::json;
 
-use crate::support::{Folder, GPUS, GREEN, causes, compute};
+use crate::support::{Folder, GREEN, causes, compute};
+
+const TWO: &str = "--gpu ffma-all --gpu ffma-none";
 
 #[test]
 fn gpus_that_agree_give_the_status_0() {
@@ -11,22 +13,22 @@ fn gpus_that_agree_give_the_status_0() {
     folder
         .write("green.shader_test", GREEN)
         .nirsim("diff green.shader_test")
-        .expect(0, &[&format!("all {} GPUs", GPUS.len())]);
+        .expect(0, &["portable"]);
     assert_eq!(causes(&folder.record("diff green.shader_test")), []);
 }
 
 #[test]
-fn the_advice_cures_the_shader() {
-    let (folder, flags) = (
-        Folder::new(),
-        "--uniform scroll=3,7 --size 64x64 --gpu ffma-all --gpu ffma-none",
-    );
-    let record = folder.record(&format!("diff examples/mosaic.frag {flags}"));
+fn the_advice_makes_two_gpus_agree_but_cures_no_sine_hash() {
+    let (folder, flags) = (Folder::new(), "--uniform scroll=3,7 --size 64x64");
+    let record = folder.record(&format!("diff examples/mosaic.frag {flags} {TWO}"));
     assert_eq!(
         (&record["result"], causes(&record)),
         (&json!("fail"), vec![("opt_fuse_ffma", 8)])
     );
-    assert_eq!(record["advice"]["agreeing"], json!(GPUS[..2]));
+    assert_eq!(
+        record["advice"]["agreeing"],
+        json!(["ffma-all", "ffma-none"])
+    );
     let mut lines: Vec<String> = folder
         .read("examples/mosaic.frag")
         .lines()
@@ -35,8 +37,11 @@ fn the_advice_cures_the_shader() {
     lines[7] = record["advice"]["declaration"].as_str().unwrap().to_owned();
     folder
         .write("cured.frag", lines.join("\n"))
-        .nirsim(&format!("diff cured.frag {flags}"))
+        .nirsim(&format!("diff cured.frag {flags} {TWO} --tolerance 0"))
         .expect(0, &[]);
+    folder
+        .nirsim(&format!("diff cured.frag {flags}"))
+        .expect(1, &["sin-error"]);
 }
 
 #[test]
@@ -46,8 +51,9 @@ fn an_older_shader_is_told_the_extension_that_it_needs() {
         "old.frag",
         folder.read("examples/mosaic.frag").replace("400", "330"),
     );
-    let record = folder
-        .record("diff old.frag --uniform scroll=3,7 --size 64x64 --gpu ffma-all --gpu ffma-none");
+    let record = folder.record(&format!(
+        "diff old.frag --uniform scroll=3,7 --size 64x64 {TWO}"
+    ));
     assert_eq!(
         [
             &record["advice"]["variable"],
@@ -72,7 +78,7 @@ fn highp_is_advised_where_mediump_is_the_cause() {
             "\"mediump_is_16_bit\": false",
         ),
     );
-    let record = folder.record("diff m.frag --gpu wide.json --gpu mobile --size 8x8");
+    let record = folder.record("diff m.frag --gpu wide.json --gpu mobile --size 8x8 --tolerance 0");
     assert_eq!(causes(&record)[0], ("mediump", 5));
     assert_eq!(
         record["advice"]["declaration"],
@@ -88,11 +94,11 @@ fn causes_come_worst_first_and_leave_out_what_both_gpus_do() {
     let uniforms =
         ["x=4097", "y=4099", "z=1", "w=16785408", "big=1e38", "one=1"].join(" --uniform ");
     let record = folder.record(&format!(
-        "diff s.comp --gpu ffma-all --gpu llvmpipe --uniform {uniforms}"
+        "diff s.comp --gpu ffma-all --gpu llvmpipe --tolerance 0 --uniform {uniforms}"
     ));
     assert_eq!(causes(&record), [("opt_fuse_ffma", 7)]);
     let record = folder.record(&format!(
-        "diff s.comp --gpu ffma-all --gpu llvmpipe --uniform {}",
+        "diff s.comp --gpu ffma-all --gpu llvmpipe --tolerance 0 --uniform {}",
         uniforms.replace("z=1", "z=2")
     ));
     assert_eq!(
@@ -110,8 +116,18 @@ fn a_difference_that_a_later_dispatch_overwrites_counts() {
         folder.read("examples/mix_alone.shader_test") + "uniform float x 1.0\ncompute 1 1 1\n";
     folder
         .write("twice.shader_test", twice)
+        .nirsim("diff twice.shader_test --gpu ffma-all --gpu ffma32")
+        .expect(1, &["after line 21", "lower_flrp"]);
+    folder
         .nirsim("diff twice.shader_test")
-        .expect(1, &["overwrites", "lower_flrp"]);
+        .expect(1, &["mix-formula"]);
+    let frames = "[require]\nGLSL >= 1.10\nSIZE 4 4\n[vertex shader passthrough]\n[fragment shader]\n\
+        uniform float t; void main() { gl_FragColor = vec4(sqrt(t)); }\n[test]\n\
+        uniform float t -1\ndraw rect -1 -1 2 2\nuniform float t 1\ndraw rect -1 -1 2 2\n";
+    folder
+        .write("frames.shader_test", frames)
+        .nirsim("diff frames.shader_test")
+        .expect(1, &["sqrt-negative"]);
 }
 
 #[test]

@@ -11,3 +11,4 @@ mod outputs;
 mod reduce;
 mod run;
 mod support;
+mod verdict;

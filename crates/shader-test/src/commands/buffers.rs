@@ -1,7 +1,9 @@
 //! Commands for storage buffers and atomic counters.
 
 use gl_stack::Object;
-use gl_stack::gl::{ATOMIC_COUNTER_BUFFER as COUNTERS, SHADER_STORAGE_BUFFER as STORAGE};
+use gl_stack::gl::{
+    ATOMIC_COUNTER_BUFFER as COUNTERS, BUFFER_SIZE, SHADER_STORAGE_BUFFER as STORAGE,
+};
 
 use super::{Arguments, Form};
 use crate::run::{Runner, Step, failed, wrong};
@@ -126,21 +128,29 @@ fn random(runner: &mut Runner, arguments: &Arguments) -> Step {
     if count > 1.0 && stride < f64::from(size / 8) {
         return Err(wrong("the stride is less than a number's size"));
     }
-    (0..count as u64).try_for_each(|index| {
+    // The words between the numbers stay as they are.
+    let (binding, width) = (arguments.uint(0), usize::from(size / 8));
+    let buffer = find(runner, STORAGE, binding)?;
+    let length = if count < 1.0 {
+        0.0
+    } else {
+        stride * (count - 1.0) + width as f64
+    };
+    if offset + length > runner.gl.buffer_parameter(buffer, BUFFER_SIZE)? as f64 {
+        return Err(wrong(format!("the numbers do not fit in buffer {binding}")));
+    }
+    let mut bytes = vec![0u8; length as usize];
+    (runner.gl).get_buffer_sub_data(buffer, offset as isize, length as isize, &mut bytes)?;
+    let is_integer = arguments.words[0] == "int";
+    for (index, place) in (0..).zip(bytes.chunks_mut(width.max(stride as usize))) {
         let share = super::noise(seed as u64, index);
-        let bits = match arguments.words[0].as_str() {
-            "int" => (low + (high + 1.0 - low) * share).floor() as i64 as u64,
-            _ => nir_core::float::encode(low + (high - low) * share, size),
+        let bits = match is_integer {
+            true => (low + (high + 1.0 - low) * share).floor() as i64 as u64,
+            false => nir_core::float::encode(low + (high - low) * share, size),
         };
-        let bytes = &bits.to_le_bytes()[..usize::from(size / 8)];
-        write(
-            runner,
-            STORAGE,
-            arguments.uint(0),
-            offset + stride * index as f64,
-            bytes,
-        )
-    })
+        place[..width].copy_from_slice(&bits.to_le_bytes()[..width]);
+    }
+    write(runner, STORAGE, binding, offset, &bytes)
 }
 
 fn read<const N: usize>(

@@ -68,6 +68,14 @@ impl<'a> TextureUnit<'a> {
         !self.levels.is_empty()
     }
 
+    /// What its texels are, and whether lookups compare them; `None` if it is incomplete.
+    /// Only a depth texture can be compared, and that has no blue channel.
+    pub fn texel_type(&self) -> Option<(Base, bool)> {
+        let format = self.levels.first()?.format;
+        let compares = self.sampler.compare.is_some() && format.channels[2].bits == 0;
+        Some((format.base(), compares))
+    }
+
     /// The last level that filters may read, counted from the base.
     pub(super) fn last_level(&self) -> usize {
         self.sampler.mip_filter.map_or(0, |_| self.levels.len() - 1)

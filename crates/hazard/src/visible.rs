@@ -1,0 +1,281 @@
+//! Which differences between two runs can be seen.
+
+use std::fmt;
+use std::str::FromStr;
+
+use blame::{Change, Results, Spot, Value};
+use nir_core::Base;
+use serde::Serialize;
+use shader_test::{Layout, Output, Role};
+
+/// A few pixels on an edge always flip, so permitted error must change more than this share.
+const EDGE_SHARE: f64 = 0.01;
+
+/// How far two results may be apart. Above a magnitude of 1 it is relative. Integers have none.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Tolerance {
+    color: f64,
+    float: f64,
+}
+
+impl Default for Tolerance {
+    fn default() -> Self {
+        Self {
+            color: 2.0 / 255.0,
+            float: 0.001,
+        }
+    }
+}
+
+impl FromStr for Tolerance {
+    type Err = &'static str;
+
+    /// Reads `0.01`, `1%` or `4/255`, for colours and other floats alike.
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        let fraction = text.strip_suffix('%').map(|share| (share, "100"));
+        let (top, bottom) = fraction.or(text.split_once('/')).unwrap_or((text, "1"));
+        let numbers = top
+            .trim()
+            .parse::<f64>()
+            .ok()
+            .zip(bottom.trim().parse::<f64>().ok());
+        let value = numbers.map(|(top, bottom)| top / bottom);
+        let value = value.filter(|value| (0.0..1.0).contains(value));
+        let value = value.ok_or("expected a number from 0 to below 1, as in 0.01, 1% or 4/255")?;
+        Ok(Self {
+            color: value,
+            float: value,
+        })
+    }
+}
+
+impl Tolerance {
+    /// Whether any changed bit counts.
+    pub fn is_exact(self) -> bool {
+        self.float == 0.0
+    }
+
+    /// How far apart two values are, from 0 to 1, and whether that is too far.
+    fn judge(self, role: Option<Role>, [a, b]: [Value; 2]) -> (f64, bool) {
+        if a.is_same(b) {
+            return (0.0, false);
+        } else if a.scalar.base != Base::Float {
+            return (1.0, true);
+        }
+        let [x, y] = [a, b].map(|value| match value.number() {
+            number if role != Some(Role::Window) => number,
+            number if number.is_nan() => 0.0,
+            number => number.clamp(0.0, 1.0),
+        });
+        let gap = ((x - y).abs() / x.abs().max(y.abs()).max(1.0)).min(1.0);
+        let is_color = role.is_some_and(|role| role != Role::Depth);
+        // The slack keeps a step of exactly 2/255 between two rounded bytes inside.
+        let limit = if is_color { self.color } else { self.float } * 1.0001;
+        (gap, gap > limit || self.is_exact())
+    }
+
+    /// The worst pair of a change, how far apart it is, and whether that can be seen.
+    fn worst(self, output: &Output, change: Change) -> (usize, f64, bool) {
+        let role = output.role();
+        let judged = change.values.iter().map(|&pair| self.judge(role, pair));
+        let judged = judged
+            .enumerate()
+            .map(|(index, (gap, shows))| (index, gap, shows));
+        judged.fold((0, 0.0, false), |best, own| {
+            match (own.2, own.1) > (best.2, best.1) {
+                true => own,
+                false => best,
+            }
+        })
+    }
+
+    /// The pixels of an output that differ visibly.
+    pub(crate) fn marks(self, [first, second]: [&Results; 2], output: usize) -> Vec<[u32; 2]> {
+        let mut marks = Vec::new();
+        first.for_each_change(second, output, &mut |change| {
+            if let Spot::Texel([x, y, _]) = change.spot
+                && self.worst(&first.outputs[output], change).2
+            {
+                marks.push([x, y]);
+            }
+        });
+        marks
+    }
+}
+
+/// The largest visible difference between two runs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Sighting {
+    /// The picture or buffer, such as `the window` or `ssbo 0`.
+    pub output: String,
+    /// The line of the test at which it was read, if it is not the state at the end.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub probe: Option<u32>,
+    /// The channel, buffer variable or vertex output.
+    pub part: String,
+    /// In a picture, x and y from the bottom left.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub pixel: Option<[u32; 2]>,
+    /// In a storage buffer, its binding and the offset in bytes.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub word: Option<[u32; 2]>,
+    /// What the two runs have there.
+    pub values: [Value; 2],
+    /// How far apart those are, from 0 to 1: absolute below a magnitude of 1, and relative above.
+    pub difference: f64,
+    /// How many pixels or words of this output differ visibly.
+    pub count: u64,
+    /// How many there are. Of a picture, only those that were drawn count.
+    pub total: u64,
+    #[serde(skip)]
+    pub(crate) index: usize,
+}
+
+impl fmt::Display for Sighting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.part)?;
+        if let Some([x, y]) = self.pixel {
+            write!(f, " at pixel {x},{y}")?;
+        }
+        write!(f, " of {}", self.output)?;
+        self.probe
+            .map_or(Ok(()), |line| write!(f, ", after line {line},"))
+    }
+}
+
+/// How two runs differ.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Effect {
+    /// The mean difference in the output where that is largest, visible or not.
+    pub score: f64,
+    /// The largest difference in that output, visible or not.
+    pub largest: f64,
+    pub sighting: Option<Sighting>,
+    /// One run has a loop that does not end.
+    pub hangs: bool,
+}
+
+impl Effect {
+    pub fn is_visible(&self) -> bool {
+        self.sighting.is_some() || self.hangs
+    }
+
+    /// Orders effects by what a viewer would see.
+    pub fn rank(&self) -> (bool, f64) {
+        (self.is_visible(), self.score)
+    }
+}
+
+fn describe(
+    results: &Results,
+    output: &Output,
+    spot: Spot,
+    channel: usize,
+) -> (String, Option<[u32; 2]>) {
+    match (spot, &output.layout) {
+        (
+            Spot::Texel(_),
+            &Layout::Texels {
+                role: Role::Depth, ..
+            },
+        ) => (["depth", "stencil"][channel % 2].to_owned(), None),
+        (Spot::Texel(_), Layout::Texels { format, .. }) => {
+            let present = ["red", "green", "blue", "alpha"]
+                .into_iter()
+                .zip(format.channels);
+            let names = present
+                .filter(|(_, own)| own.bits > 0)
+                .map(|(name, _)| name);
+            (
+                names.cycle().nth(channel).unwrap_or_default().to_owned(),
+                None,
+            )
+        }
+        (Spot::Word(offset), &Layout::Words { binding, .. }) => {
+            let member = binding.and_then(|binding| results.member(binding, offset));
+            let name = member.unwrap_or_else(|| format!("byte {offset}"));
+            (name, binding.map(|binding| [binding, offset]))
+        }
+        (Spot::Vertex(vertex, index), Layout::Vertices(scalars)) => {
+            (format!("{} of vertex {vertex}", scalars[index].0), None)
+        }
+        _ => unreachable!("a spot fits its output"),
+    }
+}
+
+/// Judges the differences between runs of one test.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Viewer {
+    pub tolerance: Tolerance,
+    /// The pixels that were drawn, or the invocations that may have written images.
+    pub drawn: u64,
+    /// The shaders read memory that they write, so what the test overwrites may be a step to the result.
+    pub builds_on_results: bool,
+}
+
+impl Viewer {
+    fn look_at(&self, runs: [&Results; 2], index: usize, ignores_edges: bool) -> Effect {
+        let output = &runs[0].outputs[index];
+        let (mut sum, mut count, mut largest) = (0.0, 0, 0.0);
+        let mut worst = None::<(f64, Spot, usize, [Value; 2])>;
+        runs[0].for_each_change(runs[1], index, &mut |change| {
+            let (channel, gap, shows) = self.tolerance.worst(output, change);
+            (sum, count, largest) = (sum + gap, count + u64::from(shows), gap.max(largest));
+            if shows && worst.is_none_or(|(largest, ..)| gap > largest) {
+                worst = Some((gap, change.spot, channel, change.values[channel]));
+            }
+        });
+        let is_picture = matches!(output.layout, Layout::Texels { .. });
+        let total = match output.element_count() {
+            all if is_picture && self.drawn > 0 => all.min(self.drawn),
+            all => all,
+        };
+        let ignores_edges = ignores_edges && is_picture && !self.tolerance.is_exact();
+        let worst = worst.filter(|_| !ignores_edges || count as f64 > EDGE_SHARE * total as f64);
+        let sighting = worst.map(|(difference, spot, channel, values)| {
+            let (part, word) = describe(runs[0], output, spot, channel);
+            Sighting {
+                output: output.name.clone(),
+                probe: output.probe,
+                part,
+                pixel: if let Spot::Texel([x, y, _]) = spot {
+                    Some([x, y])
+                } else {
+                    None
+                },
+                word,
+                values,
+                difference,
+                count,
+                total: total.max(count),
+                index,
+            }
+        });
+        Effect {
+            score: (sum / total.max(1) as f64).min(1.0),
+            largest,
+            sighting,
+            hangs: false,
+        }
+    }
+
+    /// What a probe has read counts only if the state at the end shows nothing.
+    pub fn compare(&self, runs: [&Results; 2], ignores_edges: bool) -> Effect {
+        let mut best = Effect::default();
+        for (index, output) in runs[0].outputs.iter().enumerate() {
+            let is_settled =
+                |sighting: &Sighting| sighting.probe.is_none() && output.probe.is_some();
+            if best.sighting.as_ref().is_some_and(is_settled) {
+                break;
+            } else if output.is_overwritten && self.builds_on_results {
+                continue;
+            }
+            let effect = self.look_at(runs, index, ignores_edges);
+            if effect.rank() > best.rank() {
+                best = effect;
+            }
+        }
+        best
+    }
+}

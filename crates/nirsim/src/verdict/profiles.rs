@@ -1,0 +1,67 @@
+//! The hazards that a difference between two GPU profiles proves.
+
+use driver::Stage;
+use hazard::{Findings, Hazard, Kind, Line, Lines, Rule, Study, Witness};
+
+use crate::comparison::Comparison;
+use crate::subject::Subject;
+
+/// The most lines that are named.
+const MAX_LINES: usize = 3;
+
+/// The hazards other than permitted error that lie where the GPUs differ. One pixel is enough for
+/// these, where permitted error needs more than an edge.
+pub fn undefined_causes(study: &Study, comparison: &Comparison) -> Findings {
+    let Some(rivals) = &comparison.rivals else {
+        return Findings::default();
+    };
+    let mut found = study.search(&|rule| rule.kind() != Kind::Precision);
+    let marks = comparison.pictures(study).map(|pictures| pictures.marks);
+    let is_there = |hazard: &Hazard| {
+        let seen = hazard.witness.sighting.as_ref();
+        let overlaps = study
+            .pictures(hazard)
+            .zip(marks.as_ref())
+            .is_none_or(|(own, marks)| {
+                own.marks
+                    .iter()
+                    .any(|pixel| marks.binary_search(pixel).is_ok())
+            });
+        seen.is_some_and(|seen| seen.output == rivals.sighting.output) && overlaps
+    };
+    found.hazards.retain(is_there);
+    found.accepted.retain(is_there);
+    found
+}
+
+/// One for each line that has a cause, or one without a line if no cause was found.
+pub fn hazards(subject: &Subject, comparison: &Comparison) -> Vec<Hazard> {
+    let rivals = comparison.rivals.as_ref();
+    let groups = rivals.map_or([0, 1], |rivals| rivals.groups);
+    let names = groups.map(|group| comparison.groups[group].gpus[0].as_str());
+    let witness = Witness::of_gpus(names, rivals.map(|rivals| rivals.sighting.clone()));
+    let mut lines = Vec::new();
+    for cause in &comparison.causes {
+        let stage = comparison
+            .witness(cause)
+            .and_then(|own| Stage::from_name(&own.place.stage));
+        let line = stage.and_then(|stage| Some((stage, subject.find(stage, cause.position())?)));
+        lines.extend(line.filter(|line| !lines.contains(line)));
+    }
+    lines.truncate(MAX_LINES);
+    if lines.is_empty() {
+        let last = subject.trials[0]
+            .test
+            .shaders()
+            .iter()
+            .map(|own| own.stage)
+            .max();
+        let line = Line {
+            file: subject.files[0].name.clone(),
+            ..Line::default()
+        };
+        lines.push((last.unwrap_or(Stage::Fragment), line));
+    }
+    let hazard = |(stage, line)| Hazard::new(Rule::Profile, stage, line, witness.clone());
+    lines.into_iter().map(hazard).collect()
+}
