@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use nir_core::Position;
+use nir_core::{Position, Stage};
 use nir_float_check::Verdict;
 use serde::Serialize;
 
@@ -34,6 +34,9 @@ pub struct Cause {
     pub to: Value,
     /// How far apart those are; `None` if one is NaN.
     pub ulp: Option<u64>,
+    /// The stage whose files its position counts in.
+    #[serde(skip)]
+    pub stage: Stage,
     #[serde(skip)]
     pub(crate) position: Position,
 }
@@ -61,7 +64,7 @@ impl Cause {
         kind: Kind,
         position: Position,
         Step { from, to, .. }: Step,
-        gpu: &str,
+        stage: &driver::CompiledStage,
     ) -> Self {
         Self {
             pass: kind.pass,
@@ -70,7 +73,8 @@ impl Cause {
             line: position.line,
             column: position.column,
             verdict: Verdict::Permitted,
-            gpu: gpu.to_owned(),
+            gpu: stage.profile().name.clone(),
+            stage: stage.stage(),
             from,
             to,
             ulp: from.ulp(to),
@@ -85,7 +89,8 @@ impl Cause {
 
     /// Whether both are the same decision at the same place, whatever their effect.
     pub fn is_like(&self, other: &Self) -> bool {
-        (self.pass, self.choice, self.position) == (other.pass, other.choice, other.position)
+        let key = |own: &Self| (own.pass, own.choice, own.stage, own.position);
+        key(self) == key(other)
     }
 
     /// Sorts the worst first: a miscompile, or else the largest change. Rounding, which the source

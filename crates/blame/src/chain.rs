@@ -83,7 +83,7 @@ impl<'a> Chain<'a> {
     }
 
     fn cause(&self, kind: Kind, position: Position, step: Step) -> Cause {
-        Cause::new(kind, position, step, &self.stage.profile().name)
+        Cause::new(kind, position, step, self.stage)
     }
 
     pub fn as_written(&self) -> Value {

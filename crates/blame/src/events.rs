@@ -1,6 +1,6 @@
 //! Where numbers have left the range of their type on the way to a result.
 
-use nir_core::{AluOp, Evaluation, Shader, Target, float};
+use nir_core::{AluOp, Evaluation, Position, Shader, Target, float};
 use nir_float_check::{Site, Tracer, Word};
 use serde::Serialize;
 
@@ -33,6 +33,9 @@ pub struct Event {
     pub kind: EventKind,
     /// In the file as given.
     pub line: u32,
+    /// The same, with its file.
+    #[serde(skip)]
+    pub position: Position,
     /// The operation with its operands and result, as in `fdiv(0.0, 0.0) = NaN`.
     pub operation: String,
 }
@@ -143,6 +146,7 @@ impl Tracer for Recorder<'_> {
             self.events.push(Event {
                 kind,
                 line: site.data.position.line,
+                position: site.data.position,
                 operation: describe(op, evaluation, operands, bits),
             });
         }

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use driver::{Program, names};
-use nir_core::{Base, Scalar, Shader, Stage, Type};
+use nir_core::{Base, Position, Scalar, Shader, Stage, Type};
 use nir_float_check::{Output, Written};
 use nir_link::{Block, Member};
 use serde::Serialize;
@@ -42,6 +42,9 @@ pub struct Place {
     pub word: Option<[u32; 2]>,
     /// The line that writes it.
     pub line: u32,
+    /// The same, with its stage and its file.
+    #[serde(skip)]
+    pub origin: (Stage, Position),
 }
 
 impl fmt::Display for Place {
@@ -154,6 +157,7 @@ impl<'a> Namer<'a> {
                 .filter(|_| is_fragment),
             word: self.word(output),
             line: written.position.line,
+            origin: (self.shader.stage, written.position),
         }
     }
 }

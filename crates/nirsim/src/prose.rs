@@ -3,10 +3,11 @@
 use std::fmt::Write;
 
 use blame::{Advice, Cause, Difference, Distance, Event, EventKind, Explanation, Finding};
-use driver::Source;
+use nir_core::{Position, Stage};
 use shader_test::Status;
 
 use crate::comparison::{Comparison, Group};
+use crate::subject::Subject;
 
 /// The most causes that the terminal shows. JSON and HTML have all.
 const MAX_CAUSES: usize = 8;
@@ -160,14 +161,26 @@ pub fn excerpt(line: &str) -> String {
     )
 }
 
-fn quote(text: &mut String, file: &Source, line: u32) {
-    let index = line.checked_sub(1);
-    if let Some(code) = index.and_then(|index| file.text.lines().nth(index as usize)) {
-        _ = writeln!(text, "{line:8} | {}", excerpt(code));
+/// Quotes a line, after its file's name unless that is the first of the subject's.
+fn quote(text: &mut String, subject: &Subject, (stage, position): (Stage, Position)) {
+    let Some(line) = subject.locate(stage, position) else {
+        return;
+    };
+    if line.file > 0 {
+        _ = writeln!(
+            text,
+            "{:8}--> {}:{}",
+            "",
+            excerpt(&subject.files[line.file].name),
+            line.number
+        );
+    }
+    if !line.text.is_empty() {
+        _ = writeln!(text, "{:8} | {}", line.number, excerpt(line.text));
     }
 }
 
-fn cause(text: &mut String, file: &Source, cause: &Cause, gpus: &str) {
+fn cause(text: &mut String, subject: &Subject, cause: &Cause, gpus: &str) {
     _ = writeln!(
         text,
         "  {} at line {}{gpus}: {}",
@@ -175,7 +188,7 @@ fn cause(text: &mut String, file: &Source, cause: &Cause, gpus: &str) {
         cause.line,
         cause.verdict
     );
-    quote(text, file, cause.line);
+    quote(text, subject, (cause.stage, cause.position()));
     _ = writeln!(
         text,
         "    why: {}\n    effect: {}",
@@ -185,9 +198,9 @@ fn cause(text: &mut String, file: &Source, cause: &Cause, gpus: &str) {
 }
 
 /// What an earlier result has shown of the same invocation or decision is not spelled out again.
-fn finding(text: &mut String, file: &Source, finding: &Finding, earlier: &[Finding]) {
+fn finding(text: &mut String, subject: &Subject, finding: &Finding, earlier: &[Finding]) {
     _ = writeln!(text, "\n{}", finding.place);
-    quote(text, file, finding.place.line);
+    quote(text, subject, finding.place.origin);
     let width = [finding.written, finding.result]
         .map(|value| value.to_string().len())
         .into_iter()
@@ -231,22 +244,27 @@ fn finding(text: &mut String, file: &Source, finding: &Finding, earlier: &[Findi
                     effect(own)
                 )
             }
-            false => cause(text, file, own, ""),
+            false => cause(text, subject, own, ""),
         }
     }
     for own in &finding.events {
         _ = writeln!(text, "  {}", event(own));
-        quote(text, file, own.line);
+        quote(text, subject, (finding.place.origin.0, own.position));
     }
 }
 
-pub fn explanation(file: &Source, gpu: &str, explanation: &Explanation, is_search: bool) -> String {
-    let mut text = format!("{} on {gpu}\n", file.name);
+pub fn explanation(
+    subject: &Subject,
+    gpu: &str,
+    explanation: &Explanation,
+    is_search: bool,
+) -> String {
+    let mut text = format!("{} on {gpu}\n", subject.files[0].name);
     if explanation.outcome.status == Status::Fail {
         _ = writeln!(text, "The test fails:\n{}", explanation.outcome.message);
     }
     for (index, own) in explanation.findings.iter().enumerate() {
-        finding(&mut text, file, own, &explanation.findings[..index]);
+        finding(&mut text, subject, own, &explanation.findings[..index]);
     }
     if let Some(coverage) = coverage(explanation).filter(|_| is_search) {
         _ = writeln!(text, "\n{coverage}");
@@ -254,7 +272,7 @@ pub fn explanation(file: &Source, gpu: &str, explanation: &Explanation, is_searc
     text
 }
 
-pub fn comparison(file: &Source, comparison: &Comparison) -> String {
+pub fn comparison(subject: &Subject, comparison: &Comparison) -> String {
     let mut text = String::new();
     if comparison.groups.len() == 1 {
         return text;
@@ -266,7 +284,7 @@ pub fn comparison(file: &Source, comparison: &Comparison) -> String {
     for own in comparison.causes.iter().take(MAX_CAUSES) {
         cause(
             &mut text,
-            file,
+            subject,
             own,
             &format!(" on {}", comparison.gpus_with(own).join(", ")),
         );

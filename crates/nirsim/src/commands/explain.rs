@@ -94,15 +94,10 @@ fn explain(arguments: &Arguments, input: &Input) -> Attempt {
     record.set("results", &explanation.findings);
     record.set("searched", explanation.coverage[0]);
     record.set("invocations", explanation.coverage[1]);
-    record.text = prose::explanation(
-        &subject.files[0],
-        gpu,
-        &explanation,
-        selection == Selection::Worst,
-    );
+    record.text = prose::explanation(&subject, gpu, &explanation, selection == Selection::Worst);
     record.set_invented(&subject);
     if let Some(path) = &arguments.html {
-        let page = html::explanation(&subject.files[0], gpu, &explanation, &causes);
+        let page = html::explanation(&subject, gpu, &explanation, &causes);
         output::write_file(path, page.as_bytes())?;
     }
     Ok(record)

@@ -5,6 +5,7 @@ use driver::{Program, Source};
 use maud::{Markup, html};
 
 use crate::prose;
+use crate::subject::Subject;
 
 /// A pass's diff is cut after this many lines, so that a browser can open the page.
 const MAX_DIFF_LINES: usize = 600;
@@ -12,9 +13,23 @@ const MAX_DIFF_LINES: usize = 600;
 /// A line's number, and what stands beside it.
 pub type Note = (u32, String);
 
-pub fn notes(causes: &[Cause]) -> Vec<Note> {
-    let note = |cause: &Cause| (cause.line, prose::culprit(cause));
-    causes.iter().map(note).collect()
+/// The notes for the causes that lie in the file with an index.
+pub fn notes(subject: &Subject, file: usize, causes: &[Cause]) -> Vec<Note> {
+    let note = |cause: &Cause| {
+        let line = subject.locate(cause.stage, cause.position())?;
+        (line.file == file).then(|| (line.number, prose::culprit(cause)))
+    };
+    causes.iter().filter_map(note).collect()
+}
+
+/// Each of the subject's files, with the notes for its index.
+pub fn sources(subject: &Subject, notes: impl Fn(usize) -> Vec<Note>) -> Markup {
+    html! {
+        @for (index, file) in subject.files.iter().enumerate() {
+            @if subject.files.len() > 1 { h3 { (file.name) } }
+            (source(index, file, &notes(index)))
+        }
+    }
 }
 
 /// The id of a line of the file with an index.
@@ -25,7 +40,7 @@ pub fn anchor(file: usize, line: u32) -> String {
     }
 }
 
-pub fn source(index: usize, file: &Source, notes: &[Note]) -> Markup {
+fn source(index: usize, file: &Source, notes: &[Note]) -> Markup {
     html! {
         pre.source {
             @for (number, line) in (1..).zip(file.text.lines()) {

@@ -5,11 +5,11 @@ mod pictures;
 mod verdict;
 
 use blame::{Cause, Explanation, Finding};
-use driver::Source;
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use shader_test::Status;
 
 use crate::prose;
+use crate::subject::Subject;
 pub use verdict::verdict;
 
 fn page(title: &str, body: Markup) -> String {
@@ -30,14 +30,16 @@ fn page(title: &str, body: Markup) -> String {
 }
 
 /// `seen` gives what the last column says about a cause.
-fn cause_table(causes: &[Cause], seen: impl Fn(&Cause) -> Markup) -> Markup {
+fn cause_table(subject: &Subject, causes: &[Cause], seen: impl Fn(&Cause) -> Markup) -> Markup {
     html! {
         table.causes {
             tr { th { "Cause" } th { "Line" } th { "Verdict" } th { "Why" } th { "Effect" } }
             @for cause in causes {
                 tr class=(cause.verdict) {
                     td { code { (prose::culprit(cause)) } }
-                    td { a href={ "#line-" (cause.line) } { (cause.line) } }
+                    td { @if let Some(line) = subject.locate(cause.stage, cause.position()) {
+                        a href={ "#" (listings::anchor(line.file, line.number)) } { (line.number) }
+                    } }
                     td { (cause.verdict) }
                     td { (cause.reason) }
                     td { (prose::effect(cause)) (seen(cause)) }
@@ -47,7 +49,7 @@ fn cause_table(causes: &[Cause], seen: impl Fn(&Cause) -> Markup) -> Markup {
     }
 }
 
-fn finding(finding: &Finding) -> Markup {
+fn finding(subject: &Subject, finding: &Finding) -> Markup {
     html! {
         h3 { code { (finding.place) } }
         table {
@@ -58,12 +60,12 @@ fn finding(finding: &Finding) -> Markup {
         p.faint { @for (name, values) in &finding.inputs { code { (name) " = " (values) } br; } }
         @for event in &finding.events { p { (prose::event(event)) } }
         @if finding.causes.is_empty() { p { "No pass has moved it." } }
-        @else { (cause_table(&finding.causes, |_| html! {})) }
+        @else { (cause_table(subject, &finding.causes, |_| html! {})) }
     }
 }
 
 pub fn explanation(
-    file: &Source,
+    subject: &Subject,
     gpu: &str,
     explanation: &Explanation,
     causes: &[Cause],
@@ -81,11 +83,11 @@ pub fn explanation(
             }
         }
         h2 { "Results" }
-        @for own in &explanation.findings { (finding(own)) }
+        @for own in &explanation.findings { (finding(subject, own)) }
         h2 { "Source" }
-        (listings::source(0, file, &listings::notes(causes)))
+        (listings::sources(subject, |file| listings::notes(subject, file, causes)))
         h2 { "Passes" }
         (listings::passes(gpu, explanation.program.as_deref(), causes))
     };
-    page(&format!("{} on {gpu}", file.name), body)
+    page(&format!("{} on {gpu}", subject.files[0].name), body)
 }

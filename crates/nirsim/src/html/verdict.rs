@@ -49,7 +49,7 @@ fn finding(subject: &Subject, finding: &Finding) -> Markup {
     }
 }
 
-fn profiles(comparison: &Comparison, shows_pictures: bool) -> Markup {
+fn profiles(subject: &Subject, comparison: &Comparison, shows_pictures: bool) -> Markup {
     let (groups, causes) = (&comparison.groups, &comparison.causes);
     let drawn = groups.iter().filter(|_| shows_pictures);
     let drawn: Vec<_> = drawn
@@ -74,7 +74,7 @@ fn profiles(comparison: &Comparison, shows_pictures: bool) -> Markup {
         }
         @if !causes.is_empty() {
             h3 { "Causes, the worst first" }
-            (cause_table(causes, seen))
+            (cause_table(subject, causes, seen))
         }
         @if let Some(advice) = prose::advice(comparison) {
             p.advice[comparison.advice.is_some()] {
@@ -87,17 +87,13 @@ fn profiles(comparison: &Comparison, shows_pictures: bool) -> Markup {
 
 pub fn verdict(question: &Question, subject: &Subject, answer: &Answer) -> String {
     let comparison = &answer.comparison;
-    let notes = |index: usize, name: &str| {
+    let notes = |index: usize| {
         let hazards = answer.findings.iter().map(|finding| &finding.hazard);
-        let own = hazards.filter(|hazard| hazard.line.file == name);
+        let own = hazards.filter(|hazard| hazard.line.file == subject.files[index].name);
         let mut notes: Vec<Note> = own
             .map(|own| (own.line.number, own.rule.to_string()))
             .collect();
-        notes.extend(
-            listings::notes(&comparison.causes)
-                .into_iter()
-                .filter(|_| index == 0),
-        );
+        notes.extend(listings::notes(subject, index, &comparison.causes));
         notes
     };
     let body = html! {
@@ -106,12 +102,9 @@ pub fn verdict(question: &Question, subject: &Subject, answer: &Answer) -> Strin
         @if !answer.findings.is_empty() { h2 { "Hazards, the worst first" } }
         @for own in &answer.findings { (finding(subject, own)) }
         @for hazard in &answer.accepted { p { "Accepted: " (text::title(hazard)) } }
-        (profiles(comparison, question.names_gpus || answer.findings.is_empty()))
+        (profiles(subject, comparison, question.names_gpus || answer.findings.is_empty()))
         h2 { "Source" }
-        @for (index, file) in subject.files.iter().enumerate() {
-            @if subject.files.len() > 1 { h3 { (file.name) } }
-            (listings::source(index, file, &notes(index, &file.name)))
-        }
+        (listings::sources(subject, notes))
         h2 { "Passes" }
         @for group in &comparison.groups {
             (listings::passes(&group.gpus[0], group.results.program.as_deref(), &comparison.causes))

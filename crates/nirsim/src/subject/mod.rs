@@ -48,7 +48,6 @@ pub struct Subject {
 
 pub struct Trial {
     /// Such as `time=812.5`. Empty if no range is given.
-    #[allow(dead_code)]
     pub label: String,
     pub test: Test,
     /// The sections that were generated around bare shaders.
@@ -64,7 +63,6 @@ pub struct Invented {
 
 /// A line of one of the user's files.
 #[derive(Clone, Copy, Debug)]
-#[allow(dead_code)]
 pub struct Line<'a> {
     /// An index into [`Subject::files`].
     pub file: usize,
@@ -132,7 +130,6 @@ impl Subject {
     }
 
     /// The line that an instruction of a stage comes from; `None` if it is in no file of the user's.
-    #[allow(dead_code)]
     pub fn locate(&self, stage: Stage, position: Position) -> Option<Line<'_>> {
         let (_, indices) = self.stage_files.iter().find(|(own, _)| *own == stage)?;
         let file = (*indices.get(usize::from(position.file))?)?;

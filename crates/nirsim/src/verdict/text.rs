@@ -206,7 +206,7 @@ pub fn report(question: &Question, subject: &Subject, answer: &Answer) -> String
     }
     _ = writeln!(text, "{}", basis(question, subject, answer));
     if question.names_gpus {
-        text += &prose::comparison(&subject.files[0], &answer.comparison);
+        text += &prose::comparison(subject, &answer.comparison);
     }
     text
 }

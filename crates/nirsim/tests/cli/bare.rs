@@ -475,3 +475,36 @@ fn a_module_runs_with_constants_of_the_declared_types() {
         .nirsim("compile m.spv --specialize 1=4294967296")
         .expect(2, &["32-bit integer"]);
 }
+
+#[test]
+fn lines_are_quoted_from_the_file_that_they_are_in() {
+    let folder = Folder::new();
+    let flags = "--uniform x=4097 --uniform y=16785408";
+    folder.write("f.h", "\nfloat f(float x, float y) { return x * x - y; }");
+    folder.write(
+        "a.comp",
+        compute("float x, y", "r[0] = f(x, y);").replace("void", "#include \"f.h\"\nvoid"),
+    );
+    folder
+        .nirsim(&format!("explain a.comp {flags} --html a.html"))
+        .expect(
+            0,
+            &["--> f.h:2\n       2 | float f(", "6 | r[0] = f(x, y);"],
+        );
+    assert!(folder.read("a.html").contains("href=\"#file-1-line-2\""));
+    let test = "[require]\n[compute shader spirv]\nOpEntryPoint GLCompute %main \"main\"\nOpExecutionMode %main LocalSize 1 1 1
+        %file = OpString \"real.comp\"\nOpSource GLSL 450 %file \"first\nthe second line\"
+        OpDecorate %B BufferBlock\nOpMemberDecorate %B 0 Offset 0\n%void = OpTypeVoid\n%fn = OpTypeFunction %void
+        %f = OpTypeFloat 32\n%u = OpTypeInt 32 0\n%zero = OpConstant %u 0\n%B = OpTypeStruct %f\n%pB = OpTypePointer Uniform %B
+        %pf = OpTypePointer Uniform %f\n%b = OpVariable %pB Uniform\n%main = OpFunction %void None %fn\n%l = OpLabel\nOpLine %file 2 1
+        %p = OpAccessChain %pf %b %zero\n%x = OpLoad %f %p\n%y = OpFMul %f %x %x\nOpStore %p %y\nOpReturn\nOpFunctionEnd
+[test]\nssbo 0 16\nssbo 0 subdata float 0 0.1\ncompute 1 1 1\n";
+    let ran = folder
+        .write("s.shader_test", test)
+        .nirsim("explain s.shader_test --word 0");
+    assert!(
+        !ran.expect(0, &["--> real.comp:2", "2 | the second line"])
+            .out
+            .contains("[compute")
+    );
+}
