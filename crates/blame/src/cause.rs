@@ -2,6 +2,7 @@
 
 use std::cmp::Reverse;
 
+use driver::Origin;
 use nir_core::{Position, Stage};
 use nir_float_check::Verdict;
 use serde::Serialize;
@@ -28,6 +29,8 @@ pub struct Cause {
     pub verdict: Verdict,
     /// The GPU that it happens on.
     pub gpu: String,
+    /// If it is a field of a profile that models a real GPU: where the field's value comes from.
+    pub origin: Option<Origin>,
     /// The result without it.
     pub from: Value,
     /// The result with it.
@@ -75,6 +78,7 @@ impl Cause {
             verdict: Verdict::Permitted,
             gpu: stage.profile().name.clone(),
             stage: stage.stage(),
+            origin: None,
             from,
             to,
             ulp: from.ulp(to),

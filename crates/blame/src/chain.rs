@@ -83,7 +83,10 @@ impl<'a> Chain<'a> {
     }
 
     fn cause(&self, kind: Kind, position: Position, step: Step) -> Cause {
-        Cause::new(kind, position, step, self.stage)
+        Cause {
+            origin: method::origin(self.stage.profile(), kind.pass),
+            ..Cause::new(kind, position, step, self.stage)
+        }
     }
 
     pub fn as_written(&self) -> Value {

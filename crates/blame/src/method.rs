@@ -1,5 +1,6 @@
 //! The causes that are methods in a GPU's profile. Each is named by its field's path.
 
+use driver::{Evidence, Origin, Profile};
 use nir_core::{AluOp, Choice, Target};
 
 use crate::cause::Kind;
@@ -53,6 +54,18 @@ pub fn departure(target: &Target, op: Option<AluOp>) -> Kind {
     let departs = |path: &&&str| choice(target, path) != choice(&Target::IEEE, path);
     let path = paths.iter().find(departs).unwrap_or(&paths[0]);
     kind(&choice(target, path).expect("the field exists"))
+}
+
+/// The source of the field behind a cause with this name, if the profile gives any sources.
+pub fn origin(profile: &Profile, name: &str) -> Option<Origin> {
+    let path = match name {
+        "lower_fdiv" => "division",
+        "mediump" => "mediump_is_16_bit",
+        "opt_library_folding" => "optimizer.constants",
+        "opt_algebraic" | "opt_algebraic_late" | "opt_reverse_dots" => "optimizer.rewrites",
+        _ => choice(&profile.target, name)?.path,
+    };
+    (profile.evidence != Evidence::default()).then(|| profile.origin(path))
 }
 
 /// Whether two GPUs compute alike what a field stands for. `None` if the name is no field's.

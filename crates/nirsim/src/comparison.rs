@@ -32,6 +32,8 @@ pub struct Comparison {
     pub groups: Vec<Group>,
     pub rivals: Option<Rivals>,
     is_exact: bool,
+    /// The fields outside the shaders in which the groups' profiles differ.
+    pub fixed_function: Vec<&'static str>,
     /// The rest is empty until [`Comparison::explain`] has run.
     pub differences: Vec<Difference>,
     /// The worst first.
@@ -66,6 +68,15 @@ fn groups(test: &Test, question: &Question) -> Attempt<Vec<Group>> {
     Ok(groups)
 }
 
+fn fixed_function(groups: &[Group], question: &Question) -> Vec<&'static str> {
+    let of = |group: &Group| question.gpus[group.first].profile.target.choices();
+    let all: Vec<_> = groups.iter().map(of).collect();
+    let is_outside = |path: &str| path.starts_with("raster.") || path == "sampling.mipmaps";
+    let differing = (all[0].iter())
+        .filter(|own| is_outside(own.path) && !all.iter().all(|others| others.contains(own)));
+    differing.map(|own| own.path).collect()
+}
+
 impl Comparison {
     /// Named GPUs are all compared with each other, and the built-in ones with the first.
     pub fn new(test: &Test, question: &Question, study: &Study) -> Attempt<Self> {
@@ -85,6 +96,7 @@ impl Comparison {
         });
         let rivals = rivals.min_by_key(|own| std::cmp::Reverse((own.is_wide, own.sighting.count)));
         Ok(Self {
+            fixed_function: fixed_function(&groups, question),
             groups,
             rivals,
             is_exact: question.tolerance.is_exact(),

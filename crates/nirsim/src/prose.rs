@@ -3,6 +3,7 @@
 use std::fmt::Write;
 
 use blame::{Advice, Cause, Difference, Distance, Event, EventKind, Explanation, Finding};
+use driver::Options;
 use nir_core::{Position, Stage};
 use shader_test::Status;
 
@@ -195,6 +196,9 @@ fn cause(text: &mut String, subject: &Subject, cause: &Cause, gpus: &str) {
         cause.reason,
         effect(cause)
     );
+    if let Some(origin) = cause.origin {
+        _ = writeln!(text, "    trait: {origin}");
+    }
 }
 
 /// What an earlier result has shown of the same invocation or decision is not spelled out again.
@@ -272,6 +276,11 @@ pub fn explanation(
     text
 }
 
+/// What a GPU's profile rests on.
+pub fn credentials(gpu: &Options) -> String {
+    gpu.profile.credentials().replace(char::is_control, " ")
+}
+
 pub fn comparison(subject: &Subject, comparison: &Comparison) -> String {
     let mut text = String::new();
     if comparison.groups.len() == 1 {
@@ -293,6 +302,13 @@ pub fn comparison(subject: &Subject, comparison: &Comparison) -> String {
         }
     }
     match comparison.causes.len() {
+        0 if !comparison.fixed_function.is_empty() => {
+            _ = writeln!(
+                text,
+                "  None is in a shader. Outside the shaders, these GPUs differ in {}.",
+                comparison.fixed_function.join(", ")
+            )
+        }
         0 => {
             text +=
                 "  None was found: given the same inputs, the stages that were compared agree.\n"

@@ -41,7 +41,7 @@ fn cause_table(subject: &Subject, causes: &[Cause], seen: impl Fn(&Cause) -> Mar
                         a href={ "#" (listings::anchor(line.file, line.number)) } { (line.number) }
                     } }
                     td { (cause.verdict) }
-                    td { (cause.reason) }
+                    td { (cause.reason) @if let Some(origin) = cause.origin { br; span.faint { "trait: " (origin) } } }
                     td { (prose::effect(cause)) (seen(cause)) }
                 }
             }

@@ -103,6 +103,8 @@ pub fn verdict(question: &Question, subject: &Subject, answer: &Answer) -> Strin
         @for own in &answer.findings { (finding(subject, own)) }
         @for hazard in &answer.accepted { p { "Accepted: " (text::title(hazard)) } }
         (profiles(subject, comparison, question.names_gpus || answer.findings.is_empty()))
+        h3 { "What the profiles rest on" }
+        table { @for gpu in question.gpus { tr { th { (gpu.profile.name) } td { (prose::credentials(gpu)) } } } }
         h2 { "Source" }
         (listings::sources(subject, notes))
         h2 { "Passes" }

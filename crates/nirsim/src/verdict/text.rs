@@ -207,6 +207,10 @@ pub fn report(question: &Question, subject: &Subject, answer: &Answer) -> String
     _ = writeln!(text, "{}", basis(question, subject, answer));
     if question.names_gpus {
         text += &prose::comparison(subject, &answer.comparison);
+        text += "\nWhat the profiles rest on:\n";
+        for gpu in question.gpus {
+            _ = writeln!(text, "  {}: {}", gpu.profile.name, prose::credentials(gpu));
+        }
     }
     text
 }

@@ -45,6 +45,17 @@ fn fitted_profiles_show_two_gpus_apart_and_name_the_line() {
     folder.write("s.comp", compute("float a", body));
     let record = folder.record("diff s.comp --uniform a=1.3 --gpu mine.json --gpu theirs.json");
     assert_eq!(causes(&record)[0], ("functions.sin", 6));
+    assert_eq!(record["causes"][0]["origin"], "recorded");
+    folder
+        .nirsim("diff s.comp --uniform a=1.3 --gpu theirs.json --gpu nvidia")
+        .expect(
+            1,
+            &[
+                "trait: recorded",
+                "trait: assumed",
+                "theirs: traits: 2 recorded",
+            ],
+        );
 }
 
 #[test]
@@ -204,6 +215,24 @@ fn a_folded_function_has_the_bits_of_execution_on_every_built_in_gpu() {
             "{gpu}: {record}"
         );
     }
+}
+
+#[test]
+fn a_difference_outside_the_shaders_names_its_fields() {
+    let test = "[require]\nGLSL >= 1.10\n[vertex shader]\nvarying vec2 p;
+void main() { gl_Position = vec4(gl_Vertex.xy, 0, 1.1 + 0.1 * gl_Vertex.x); p = gl_Vertex.xy * 0.37; }
+[fragment shader]\nvarying vec2 p;\nvoid main() { gl_FragColor = vec4(p, 0, 1); }
+[test]\ndraw rect -1 -1 2 2\n";
+    Folder::new()
+        .write("t.shader_test", test)
+        .nirsim("diff t.shader_test --tolerance 0 --gpu ffma-none --gpu llvmpipe")
+        .expect(
+            1,
+            &[
+                "Outside the shaders, these GPUs differ in",
+                "raster.interpolation",
+            ],
+        );
 }
 
 #[test]
