@@ -300,6 +300,9 @@ rules! {
     Subnormal "subnormal" Precision Flush "GLSL 4.60, 4.7.1"
         "A subnormal float may be flushed to 0, as an input or as a result."
         "Scale the values up, and keep integer data in integer variables.";
+    Sampling "filter-method" Precision Form "OpenGL 4.6, 8.14"
+        "A filtered lookup may round to 8 bits at each step, and take an approximate mipmap level."
+        "Use `textureLod` and a float texture, or avoid magnifying the result of the lookup.";
     Profile "gpu-profile" Precision Form "GLSL 4.60, 4.7.1"
         "GPUs round differently within the permitted error."
         "Make the result `precise`, or leave a margin.";

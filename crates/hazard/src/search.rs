@@ -15,6 +15,9 @@ const MAX_LINES_OF_ERROR: usize = 3;
 /// After this many runs, a search that has found a hazard names no more.
 const MAX_RUNS: usize = 120;
 
+/// A shader with more sites than this is slow to compile, and gets a third of those runs.
+const MANY_SITES: usize = 800;
+
 struct Found {
     trial: Trial,
     culprit: Culprit,
@@ -55,7 +58,11 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn is_spent(&mut self) -> bool {
-        let is_long = self.study.runs() - self.first_run > MAX_RUNS && !self.found.is_empty();
+        let runs = match self.study.sites.len() > MANY_SITES {
+            true => MAX_RUNS / 3,
+            false => MAX_RUNS,
+        };
+        let is_long = self.study.runs() - self.first_run > runs && !self.found.is_empty();
         self.is_cut |= is_long || self.found.len() >= MAX_HAZARDS;
         self.is_cut
     }

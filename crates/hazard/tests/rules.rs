@@ -110,8 +110,9 @@ fn main() {
         move || {
             let manual = include_str!("../../../docs/hazard-rules.md");
             for rule in Rule::ALL {
-                // That rule is for named GPUs, which the command line's tests compare.
-                let has_case = covered.contains(&rule.name()) || *rule == Rule::Profile;
+                // Those two come from comparing profiles, which the command line's tests do.
+                let has_case = covered.contains(&rule.name())
+                    || matches!(rule, Rule::Profile | Rule::Sampling);
                 let row = format!(
                     "| `{rule}` | {} | {} | {} |",
                     rule.statement().replace('|', "\\|"),

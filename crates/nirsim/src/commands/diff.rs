@@ -48,7 +48,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         Output::Report(&arguments.sarif),
     ];
     guard::check(&outputs, reads)?;
-    let (inputs, gpus) = (batch.shard(all), arguments.gpus.options()?);
+    let (inputs, mut gpus) = (batch.shard(all), arguments.gpus.options()?);
+    // Coverage and blending are not the shader's doing, and the search varies interpolation itself.
+    for gpu in gpus.iter_mut().filter(|_| !arguments.gpus.are_named()) {
+        gpu.profile.target.raster = Default::default();
+    }
     ensure!(
         gpus.len() > 1,
         "there is nothing to compare: give --gpu twice or more, or not at all"

@@ -40,13 +40,18 @@ pub fn hazards(subject: &Subject, comparison: &Comparison) -> Vec<Hazard> {
     let groups = rivals.map_or([0, 1], |rivals| rivals.groups);
     let names = groups.map(|group| comparison.groups[group].gpus[0].as_str());
     let witness = Witness::of_gpus(names, rivals.map(|rivals| rivals.sighting.clone()));
-    let mut lines = Vec::new();
+    let mut lines = Vec::<((Stage, Line), Rule)>::new();
     for cause in &comparison.causes {
         let stage = comparison
             .witness(cause)
             .and_then(|own| Stage::from_name(&own.place.stage));
         let line = stage.and_then(|stage| Some((stage, subject.find(stage, cause.position())?)));
-        lines.extend(line.filter(|line| !lines.contains(line)));
+        let rule = match cause.pass.starts_with("sampling.") {
+            true => Rule::Sampling,
+            false => Rule::Profile,
+        };
+        let is_new = |line: &(Stage, Line)| lines.iter().all(|(known, _)| known != line);
+        lines.extend(line.filter(is_new).map(|line| (line, rule)));
     }
     lines.truncate(MAX_LINES);
     if lines.is_empty() {
@@ -60,8 +65,8 @@ pub fn hazards(subject: &Subject, comparison: &Comparison) -> Vec<Hazard> {
             file: subject.files[0].name.clone(),
             ..Line::default()
         };
-        lines.push((last.unwrap_or(Stage::Fragment), line));
+        lines.push(((last.unwrap_or(Stage::Fragment), line), Rule::Profile));
     }
-    let hazard = |(stage, line)| Hazard::new(Rule::Profile, stage, line, witness.clone());
+    let hazard = |((stage, line), rule)| Hazard::new(rule, stage, line, witness.clone());
     lines.into_iter().map(hazard).collect()
 }

@@ -391,3 +391,26 @@ fn the_reducer_keeps_a_hazard() {
     assert_eq!(first(&record).0, "pow-negative");
     assert!(!folder.read("small.shader_test").contains("exp("));
 }
+
+#[test]
+fn a_profile_adds_its_filter_to_the_verdict_but_not_its_rasteriser() {
+    let folder = Folder::new();
+    folder.write(
+        "blur.frag",
+        fs::read(repository().join("bench/blur.frag")).unwrap(),
+    );
+    assert_eq!(
+        first(&folder.record("diff blur.frag --size 16x16")),
+        ("filter-method", 11)
+    );
+    folder.write(
+        "t.shader_test",
+        GREEN
+            .replace("draw rect -1 -1 2 2", "draw rect ortho 10.51 10.51 4 4")
+            .replace("probe", "# probe"),
+    );
+    folder.nirsim("diff t.shader_test").expect(0, &["portable"]);
+    folder
+        .nirsim("diff t.shader_test --gpu ffma-all --gpu swiftshader")
+        .expect(1, &[]);
+}
