@@ -101,7 +101,7 @@ impl Question<'_> {
             comparison.explain(subject, index, self)?;
         }
         if is_decisive && comparison.differs() {
-            let hazards = profiles::hazards(subject, &comparison).into_iter();
+            let hazards = profiles::hazards(subject, &comparison, !self.names_gpus).into_iter();
             let (accepted, others): (Vec<_>, Vec<_>) =
                 hazards.partition(|own| own.line.accepts(own.kind));
             found.accepted.extend(accepted);

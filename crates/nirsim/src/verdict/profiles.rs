@@ -1,5 +1,6 @@
 //! The hazards that a difference between two GPU profiles proves.
 
+use blame::Cause;
 use driver::Stage;
 use hazard::{Findings, Hazard, Kind, Line, Lines, Rule, Study, Witness};
 
@@ -34,19 +35,29 @@ pub fn undefined_causes(study: &Study, comparison: &Comparison) -> Findings {
     found
 }
 
-/// One for each line that has a cause, or one without a line if no cause was found.
-pub fn hazards(subject: &Subject, comparison: &Comparison) -> Vec<Hazard> {
+fn is_sampling(cause: &Cause) -> bool {
+    cause.pass.starts_with("sampling.")
+}
+
+/// One for each line that has a cause, or one without a line if no cause was found. If a search has
+/// found the arithmetic harmless, a cause in sampling outweighs the others.
+pub fn hazards(subject: &Subject, comparison: &Comparison, was_searched: bool) -> Vec<Hazard> {
     let rivals = comparison.rivals.as_ref();
     let groups = rivals.map_or([0, 1], |rivals| rivals.groups);
     let names = groups.map(|group| comparison.groups[group].gpus[0].as_str());
     let witness = Witness::of_gpus(names, rivals.map(|rivals| rivals.sighting.clone()));
     let mut lines = Vec::<((Stage, Line), Rule)>::new();
-    for cause in &comparison.causes {
+    let only_sampling = was_searched && comparison.causes.iter().any(is_sampling);
+    for cause in comparison
+        .causes
+        .iter()
+        .filter(|own| !only_sampling || is_sampling(own))
+    {
         let stage = comparison
             .witness(cause)
             .and_then(|own| Stage::from_name(&own.place.stage));
         let line = stage.and_then(|stage| Some((stage, subject.find(stage, cause.position())?)));
-        let rule = match cause.pass.starts_with("sampling.") {
+        let rule = match is_sampling(cause) {
             true => Rule::Sampling,
             false => Rule::Profile,
         };

@@ -414,3 +414,18 @@ fn a_profile_adds_its_filter_to_the_verdict_but_not_its_rasteriser() {
         .nirsim("diff t.shader_test --gpu ffma-all --gpu swiftshader")
         .expect(1, &[]);
 }
+
+#[test]
+fn a_harmless_fusion_is_not_blamed_for_what_a_filter_does() {
+    let blur = fs::read_to_string(repository().join("bench/blur.frag")).unwrap();
+    let blur = blur
+        .replace("out vec4", "in float tiny; out vec4")
+        .replace("9.0;", "9.0 + tiny;");
+    let vertex = "#version 330\nin vec4 position; uniform float k; out float tiny;\n\
+        void main() { tiny = k * k - 0.49; gl_Position = position; }";
+    let folder = Folder::new();
+    folder.write("s.frag", blur).write("s.vert", vertex);
+    let record = folder.record("diff s.vert s.frag --size 16x16 --uniform k=0.7");
+    assert_eq!(first(&record), ("filter-method", 11));
+    assert_eq!(record["hazards"].as_array().unwrap().len(), 1);
+}
