@@ -8,6 +8,7 @@ mod dist;
 mod faults;
 mod fuzz;
 mod piglit;
+mod script;
 mod soak;
 mod spirv;
 mod tour;
@@ -34,12 +35,12 @@ enum Task {
     /// Run real GL programs on the vendor library: Python scripts, and piglit's own programs
     Clients(clients::Arguments),
     /// Fit profiles to llvmpipe, softpipe and SwiftShader, and compare their pixels
-    Agreement(agreement::Arguments),
+    Agreement(script::Arguments),
     /// Check the portability verdict against piglit and real drivers, or time it
     #[command(subcommand)]
     Verdicts(verdicts::Suite),
     /// Measure speed beside llvmpipe
-    Bench(bench::Arguments),
+    Bench(script::Arguments),
     /// Run piglit's shader tests as SPIR-V, made by glslangValidator and spirv-opt
     Spirv(spirv::Arguments),
     /// Compare the optimizer and the engines with the reference interpreter on random programs

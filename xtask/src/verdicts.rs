@@ -8,6 +8,7 @@ use std::process::Command;
 use anyhow::ensure;
 
 use crate::piglit;
+use crate::script::{Arguments, python};
 use crate::workspace::{self, text};
 
 /// Names each of piglit's tests that is not portable, with the rule of its first hazard.
@@ -33,29 +34,15 @@ pub enum Suite {
         bless: bool,
     },
     /// Draw generated shaders on llvmpipe and softpipe, which must agree on the portable ones
-    Drivers(Script),
+    Drivers(Arguments),
     /// Time the verdict on the benchmark shaders
-    Time(Script),
+    Time(Arguments),
 }
 
-#[derive(clap::Args)]
-#[command(disable_help_flag = true)]
-pub struct Script {
-    /// `--help` lists them
-    #[arg(trailing_var_arg = true, allow_hyphen_values = true)]
-    arguments: Vec<String>,
-}
-
-fn script(name: &str, Script { arguments }: &Script) -> anyhow::Result<()> {
+fn script(path: &str, Arguments { arguments }: &Arguments) -> anyhow::Result<()> {
     workspace::nirsim()?;
-    let mut command = Command::new("python3");
-    command
-        .arg("-B")
-        .arg(workspace::root().join("bench").join(name));
-    command
-        .arg("--build")
-        .arg(workspace::target().join("release"));
-    workspace::run(command.args(arguments))
+    let build = workspace::target().join("release");
+    workspace::run(python(path).arg("--build").arg(build).args(arguments))
 }
 
 /// For each file, `portable`, `inconclusive`, or the kind and the rule of its first hazard.
@@ -115,7 +102,7 @@ fn piglit(every: NonZeroUsize, bless: bool) -> anyhow::Result<()> {
 pub fn run(suite: &Suite) -> anyhow::Result<()> {
     match suite {
         Suite::Piglit { every, bless } => piglit(*every, *bless),
-        Suite::Drivers(arguments) => script("verdict_drivers.py", arguments),
-        Suite::Time(arguments) => script("verdict_time.py", arguments),
+        Suite::Drivers(arguments) => script("bench/verdict_drivers.py", arguments),
+        Suite::Time(arguments) => script("bench/verdict_time.py", arguments),
     }
 }
