@@ -56,7 +56,7 @@ fn seen(hazard: &Hazard) -> String {
     let [first, second] = &hazard.witness.behaviours;
     let Some(sighting) = &hazard.witness.sighting else {
         return match hazard.rule {
-            hazard::Rule::Profile => {
+            hazard::Rule::Profile | hazard::Rule::Sampling => {
                 format!("what the test overwrites later differs {first} and {second}")
             }
             _ => format!("of the runs {first} and {second}, one has a loop that does not end"),

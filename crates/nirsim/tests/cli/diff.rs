@@ -150,3 +150,19 @@ fn the_users_text_stays_text_in_a_report() {
         assert!(!page.contains("<script") && !page.contains("<i>"));
     }
 }
+
+#[test]
+fn an_overwritten_lookup_is_not_called_an_endless_loop() {
+    let test = "[require]\nGLSL >= 1.10\nSIZE 8 8\n[vertex shader passthrough]\n[fragment shader]\n\
+        uniform sampler2D s; uniform float k;\n\
+        void main() { gl_FragColor = k * texture2D(s, gl_FragCoord.xy * 0.137); }\n[test]\n\
+        texture pattern 0 2D GL_RGBA8 (8, 8, 1)\n\
+        uniform float k 1\ndraw rect -1 -1 2 2\nuniform float k 0\ndraw rect -2 -2 4 4\n";
+    Folder::new()
+        .write("t.shader_test", test)
+        .nirsim("diff t.shader_test --gpu ffma-all --gpu llvmpipe --tolerance 0")
+        .expect(
+            1,
+            &["filter-method", "seen: what the test overwrites later"],
+        );
+}
