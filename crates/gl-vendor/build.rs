@@ -1,4 +1,4 @@
-//! Writes the C side of each GL call, and EGL's enumerants, from the Khronos registry.
+//! Writes the C side of each GL call, and the enumerants of EGL and GLX, from the Khronos registry.
 
 use std::fmt::{self, Write};
 use std::path::PathBuf;
@@ -95,18 +95,31 @@ fn calls() -> Result<String, fmt::Error> {
     Ok(text + "}\n")
 }
 
-fn egl_enumerants() -> Result<String, fmt::Error> {
-    let extensions = [
-        "EGL_EXT_device_query",
-        "EGL_EXT_platform_device",
-        "EGL_KHR_create_context",
-        "EGL_MESA_platform_surfaceless",
-    ];
-    let registry = Registry::new(Api::Egl, (1, 5), Profile::Core, Fallbacks::None, extensions);
+const EGL_EXTENSIONS: &[&str] = &[
+    "EGL_EXT_create_context_robustness",
+    "EGL_EXT_device_query",
+    "EGL_EXT_platform_device",
+    "EGL_KHR_create_context",
+    "EGL_KHR_platform_x11",
+    "EGL_MESA_platform_surfaceless",
+];
+const GLX_EXTENSIONS: &[&str] = &[
+    "GLX_ARB_create_context",
+    "GLX_ARB_create_context_profile",
+    "GLX_ARB_create_context_robustness",
+    "GLX_ARB_framebuffer_sRGB",
+    "GLX_EXT_create_context_es_profile",
+    "GLX_EXT_swap_control",
+];
+
+/// A window system's numbers, as the `int` that its calls take.
+fn enumerants(api: Api, version: (u8, u8), extensions: &[&str]) -> Result<String, fmt::Error> {
+    let registry = Registry::new(api, version, Profile::Core, Fallbacks::None, extensions);
     let mut text = String::new();
     for entry in &registry.enums {
-        if !entry.cast && entry.ident != "FOREVER" {
-            writeln!(text, "pub const {}: i32 = {};", entry.ident, entry.value)?;
+        let (name, value) = (&entry.ident, &entry.value);
+        if !entry.cast && !matches!(name.as_str(), "FOREVER" | "EXTENSION_NAME") {
+            writeln!(text, "pub const {name}: i32 = {value}_u32.cast_signed();")?;
         }
     }
     Ok(text)
@@ -115,7 +128,10 @@ fn egl_enumerants() -> Result<String, fmt::Error> {
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = PathBuf::from(std::env::var("OUT_DIR")?);
     std::fs::write(folder.join("calls.rs"), calls()?)?;
-    std::fs::write(folder.join("egl.rs"), egl_enumerants()?)?;
+    let egl = enumerants(Api::Egl, (1, 5), EGL_EXTENSIONS)?;
+    std::fs::write(folder.join("egl.rs"), egl)?;
+    let glx = enumerants(Api::Glx, (1, 4), GLX_EXTENSIONS)?;
+    std::fs::write(folder.join("glx.rs"), glx)?;
     println!("cargo::rerun-if-changed=build.rs");
     Ok(())
 }

@@ -1,19 +1,15 @@
 """Real programs under `nirsim exec`. `cargo xtask clients scripts` runs these."""
 
 import json
-import os
 import re
-import subprocess
 import sys
 import tempfile
 import unittest
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageChops
+from running import NIRSIM, ROOT, assert_alike, client, on_llvmpipe, on_nirsim, run
 
-ROOT = Path(__file__).parents[2]
-NIRSIM = os.environ["NIRSIM"]
 SCENE = [sys.executable, ROOT / "examples/scene.py"]
 PROBE = [sys.executable, ROOT / "floats/probe.py"]
 FEATURES = [sys.executable, "-B", "-m", "unittest", "discover", "-s", Path(__file__).parent]
@@ -25,32 +21,6 @@ LLVMPIPE_MISSES = {
     "interpolate_at_offset_counts_from_the_centre",
     "interpolate_in_divergent_control_flow",
 }
-
-
-def client(name, *arguments):
-    return [sys.executable, "-B", Path(__file__).with_name(name), *arguments]
-
-
-def run(*command, **environment):
-    result = subprocess.run(
-        command,
-        env=os.environ | environment,
-        capture_output=True,
-        text=True,
-        timeout=300,
-        check=False,
-    )
-    if result.returncode:
-        raise AssertionError(f"{command}: {result.returncode}\n{result.stdout}{result.stderr}")
-    return result
-
-
-def on_nirsim(*command, flags=(), **environment):
-    return run(NIRSIM, "exec", "--validate", *flags, "--", *command, **environment)
-
-
-def on_llvmpipe(*command):
-    return run(*command, LIBGL_ALWAYS_SOFTWARE="1")
 
 
 class Exec(unittest.TestCase):
@@ -88,22 +58,13 @@ class Exec(unittest.TestCase):
         self.assertEqual(result.stderr, "")
         self.assertIn("drawn by nirsim", result.stdout)
         self.assertIn("drawn by llvmpipe", on_llvmpipe(*SCENE, paths[1]).stdout)
-        self.assert_alike("scene", paths, 0.995)
-
-    def assert_alike(self, name, paths, least_share):
-        own, peer = map(Image.open, paths)
-        self.assertGreater(len(own.getcolors(1 << 24)), 500)
-        red, green, blue = ImageChops.difference(own, peer).split()
-        counts = ImageChops.lighter(ImageChops.lighter(red, green), blue).histogram()
-        share = sum(counts[:3]) / sum(counts)
-        print(f"{name}: {share:.3%} of pixels within 2/255 of llvmpipe's")
-        self.assertGreaterEqual(share, least_share)
+        assert_alike("scene", paths, 0.995)
 
     def test_pygfx_matches_llvmpipe(self):
         paths = [self.folder / "own.png", self.folder / "peer.png"]
         self.assertIn("nirsim", on_nirsim(*client("pygfx_knot.py", paths[0], "1")).stdout)
         self.assertIn("llvmpipe", on_llvmpipe(*client("pygfx_knot.py", paths[1], "1")).stdout)
-        self.assert_alike("pygfx", paths, 0.99)
+        assert_alike("pygfx", paths, 0.99)
 
     def test_cases_from_the_specifications(self):
         for name, count in [("gl_cases.py", 28), ("more_gl_cases.py", 15)]:

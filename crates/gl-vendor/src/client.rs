@@ -11,6 +11,7 @@ use gl_stack::{Context, Draw, Error, Result, gl};
 
 use crate::boundary::{guard, lock};
 use crate::debug::{Debug, Message};
+use crate::winsys::SharedDrawable;
 use crate::{messages, save};
 
 pub struct Client {
@@ -19,8 +20,8 @@ pub struct Client {
     pub flags: u32,
     /// `GL_RESET_NOTIFICATION_STRATEGY`. No reset ever happens.
     pub reset_strategy: u32,
-    /// Its surfaces refer to this while it is current.
-    pub surface_lease: Arc<()>,
+    /// What it draws to and reads from while it is current.
+    pub drawables: Option<[SharedDrawable; 2]>,
     /// The first error since `glGetError`.
     pub error: Option<u32>,
     pub debug: Debug,
@@ -50,7 +51,7 @@ impl Client {
             context,
             flags,
             reset_strategy: gl::NO_RESET_NOTIFICATION,
-            surface_lease: Arc::default(),
+            drawables: None,
             error: None,
             debug: Debug::default(),
             strings: BTreeSet::new(),

@@ -4,6 +4,7 @@
 //! not know what it was asked for as, so each name gets its own from a stock of numbered ones.
 //! They ignore their arguments, which in the C convention the caller removes.
 
+use std::collections::BTreeMap;
 use std::sync::Mutex;
 
 use gl_stack::gl;
@@ -13,12 +14,12 @@ use crate::client::{call, refuse};
 
 type Stub = extern "C" fn() -> usize;
 
-/// The name that each stub in use stands for.
-static NAMES: Mutex<Vec<&'static str>> = Mutex::new(Vec::new());
+/// The number of the stub for each name. EGL and GLX ask for the same names.
+static NUMBERS: Mutex<BTreeMap<&'static str, usize>> = Mutex::new(BTreeMap::new());
 
 #[inline(never)]
 fn report(number: usize) -> usize {
-    let name = lock(&NAMES).get(number).copied();
+    let name = (lock(&NUMBERS).iter()).find_map(|(&name, &own)| (own == number).then_some(name));
     call(name.unwrap_or("a GL function"), &mut |_| {
         refuse(gl::INVALID_OPERATION, "the call is not implemented")
     });
@@ -56,8 +57,13 @@ static STUBS: [[[Stub; 16]; 16]; 16] = sixteen!(A => square::<A>());
 
 /// The address of a function that reports this name.
 pub fn stub(name: &str) -> usize {
-    let mut names = lock(&NAMES);
-    let stub = STUBS.as_flattened().as_flattened().get(names.len());
-    names.extend(stub.map(|_| &*name.to_owned().leak()));
-    (*stub.unwrap_or(&(nameless as Stub)) as *const ()).expose_provenance()
+    let (stubs, mut numbers) = (STUBS.as_flattened().as_flattened(), lock(&NUMBERS));
+    let next = numbers.len();
+    if next < stubs.len() && !numbers.contains_key(name) {
+        numbers.insert(name.to_owned().leak(), next);
+    }
+    let stub = numbers
+        .get(name)
+        .map_or(nameless as Stub, |&own| stubs[own]);
+    (stub as *const ()).expose_provenance()
 }

@@ -97,6 +97,12 @@ fn barrier(_: &mut Client, bits: u32) -> Result {
     )
 }
 
+/// Every call is complete when it returns, but a window shows nothing until it is told to.
+fn flush(client: &mut Client) -> Result {
+    crate::winsys::flush(client);
+    Ok(())
+}
+
 pub fn add(table: &mut Table) {
     table.glBeginQuery(|c, target, name| c.begin_query(target, name));
     table.glBeginQueryIndexed(|c, target, index, name| {
@@ -120,8 +126,8 @@ pub fn add(table: &mut Table) {
     table.glBeginConditionalRender(|c, query, mode| c.begin_conditional_render(query, mode));
     table.glEndConditionalRender(|c| c.end_conditional_render());
 
-    table.glFlush(|_| Ok(()));
-    table.glFinish(|_| Ok(()));
+    table.glFlush(flush);
+    table.glFinish(flush);
     table.glTextureBarrier(|_| Ok(()));
     table.glMemoryBarrier(barrier);
     table.glMemoryBarrierByRegion(barrier);

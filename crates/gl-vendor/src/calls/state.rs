@@ -49,7 +49,13 @@ pub fn add(table: &mut Table) {
 }
 
 fn add_rasterization(table: &mut Table) {
-    table.glViewport(|c, x, y, width, height| c.viewport([x, y, width, height]));
+    table.glViewport(|c, x, y, width, height| {
+        // A client calls this when it learns that its window has a new size.
+        if [x, y] == [0, 0] && c.get(DRAW_FRAMEBUFFER_BINDING) == Ok(0.into()) {
+            crate::winsys::follow_windows(c);
+        }
+        c.viewport([x, y, width, height])
+    });
     table.glViewportIndexedf(|c, index, x, y, width, height| {
         only_viewport(c, index)?.viewport([x, y, width, height].map(|at| at as i32))
     });

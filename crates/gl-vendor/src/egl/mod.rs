@@ -1,4 +1,4 @@
-//! EGL 1.5 for one display, which has one device and no windows, and libglvnd's way into it.
+//! EGL 1.5 with one device, pbuffers and X11 windows, and libglvnd's way into it.
 
 mod config;
 mod context;
@@ -18,6 +18,7 @@ use std::cell::Cell;
 
 use crate::boundary::guard;
 use crate::memory::{In, Out};
+use crate::winsys::x11::NativeDisplay;
 use dispatch::{EXPORTS, Exports};
 use enums::*;
 
@@ -47,12 +48,7 @@ fn require(condition: bool, error: i32) -> Result {
 
 /// The names and values of an attribute list.
 fn attributes<T: Copy + PartialEq + From<i16>>(list: In<T>) -> impl Iterator<Item = (T, T)> {
-    (0..).step_by(2).map_while(move |index| {
-        let name = list
-            .get(index)
-            .filter(|&name| name != T::from(NONE as i16))?;
-        Some((name, list.get(index + 1)?))
-    })
+    crate::winsys::attributes(list, T::from(NONE as i16))
 }
 
 fn answer<T>(place: Out<T>, value: T) -> Result {
@@ -78,13 +74,13 @@ fn egl_function(name: &str) -> *const () {
         "eglDestroyImage" => image::destroy as _,
         "eglCreateContext" => context::create as _,
         "eglCreatePbufferFromClientBuffer" => surface::create_from_buffer as _,
-        "eglCreatePbufferSurface" => surface::create as _,
+        "eglCreatePbufferSurface" => surface::create_pbuffer as _,
         "eglCreatePixmapSurface"
-        | "eglCreateWindowSurface"
         | "eglCreatePlatformPixmapSurface"
-        | "eglCreatePlatformPixmapSurfaceEXT"
-        | "eglCreatePlatformWindowSurface"
-        | "eglCreatePlatformWindowSurfaceEXT" => surface::create_native as _,
+        | "eglCreatePlatformPixmapSurfaceEXT" => surface::create_pixmap as _,
+        "eglCreateWindowSurface" => surface::create_window as _,
+        "eglCreatePlatformWindowSurface" => surface::create_platform_window::<isize> as _,
+        "eglCreatePlatformWindowSurfaceEXT" => surface::create_platform_window::<i32> as _,
         "eglDestroyContext" => context::destroy as _,
         "eglDestroySurface" => surface::destroy as _,
         "eglGetConfigAttrib" => config::query as _,
@@ -125,7 +121,9 @@ extern "C" fn supports_api(api: i32) -> u32 {
 /// libglvnd asks for only one string, the platforms.
 extern "C" fn vendor_string(name: i32) -> *const std::ffi::c_char {
     match name {
-        0 => c"EGL_EXT_platform_device EGL_MESA_platform_surfaceless".as_ptr(),
+        0 => c"EGL_EXT_platform_device EGL_EXT_platform_x11 EGL_KHR_platform_x11 \
+            EGL_MESA_platform_surfaceless"
+            .as_ptr(),
         _ => std::ptr::null(),
     }
 }
@@ -133,7 +131,7 @@ extern "C" fn vendor_string(name: i32) -> *const std::ffi::c_char {
 /// The start of `__EGLapiImports`. The rest is optional, and libglvnd has zeroed it.
 #[repr(C)]
 struct Imports {
-    platform_display: extern "C" fn(i32, Handle, In<isize>) -> Handle,
+    platform_display: extern "C" fn(i32, NativeDisplay, In<isize>) -> Handle,
     supports_api: extern "C" fn(i32) -> u32,
     vendor_string: extern "C" fn(i32) -> *const std::ffi::c_char,
     address_of: extern "C" fn(In<u8>) -> usize,

@@ -1,0 +1,215 @@
+//! GLX's calls on contexts.
+
+use std::cell::RefCell;
+use std::collections::BTreeMap;
+use std::mem::ManuallyDrop;
+use std::sync::{Arc, LazyLock, Mutex};
+
+use driver::Compiler;
+use gl_stack::gl;
+use x11_dl::xlib::XVisualInfo;
+
+use super::config::Config;
+use super::enums::*;
+use super::{Error, Handle, Opcode, Result, answer, attributes, call, drawable, require};
+use crate::boundary::{guard, lock};
+use crate::client::{self, SharedClient};
+use crate::memory::{In, Out};
+use crate::winsys::x11::{Connection, Id, NativeDisplay};
+use crate::winsys::{self, Request};
+
+struct Context {
+    client: SharedClient,
+    config: Config,
+}
+
+static COMPILER: LazyLock<Option<Compiler>> = LazyLock::new(winsys::new_compiler);
+static CONTEXTS: Mutex<BTreeMap<Handle, Context>> = Mutex::new(BTreeMap::new());
+
+thread_local! {
+    /// What this thread's context was made current through. Like that, it has no destructor.
+    static CURRENT: RefCell<ManuallyDrop<Option<(Connection, Config)>>> =
+        const { RefCell::new(ManuallyDrop::new(None)) };
+}
+
+fn current() -> Option<(Connection, Config)> {
+    CURRENT.with_borrow(|current| Option::clone(current))
+}
+
+fn handle_of(client: &SharedClient) -> Handle {
+    Arc::as_ptr(client).addr()
+}
+
+/// Runs `work` on a context. One that was destroyed lives on while it is current.
+fn with<R>(handle: Handle, work: impl FnOnce(&Context) -> Result<R>) -> Result<R> {
+    if let Some(context) = lock(&CONTEXTS).get(&handle) {
+        return work(context);
+    }
+    let client = client::current().filter(|own| handle_of(own) == handle);
+    let (client, (_, config)) = client.zip(current()).ok_or(Error::Context)?;
+    work(&Context { client, config })
+}
+
+fn request(list: In<i32>) -> Result<Request> {
+    let mut request = Request::default();
+    for (name, value) in attributes(list) {
+        match name {
+            CONTEXT_MAJOR_VERSION_ARB => request.version[0] = value,
+            CONTEXT_MINOR_VERSION_ARB => request.version[1] = value,
+            CONTEXT_FLAGS_ARB => request.flags = value,
+            CONTEXT_PROFILE_MASK_ARB => request.profile = value,
+            CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB => {
+                request.reset_strategy = match value {
+                    NO_RESET_NOTIFICATION_ARB => gl::NO_RESET_NOTIFICATION,
+                    LOSE_CONTEXT_ON_RESET_ARB => gl::LOSE_CONTEXT_ON_RESET,
+                    _ => return Err(Error::Value),
+                }
+            }
+            RENDER_TYPE => require(value == RGBA_TYPE, Error::Match)?,
+            // The configuration has a screen already.
+            SCREEN => {}
+            _ => return Err(Error::Value),
+        }
+    }
+    request.is_es = request.profile == CONTEXT_ES_PROFILE_BIT_EXT;
+    let is_desktop = matches!(request.profile, Request::CORE | Request::COMPATIBILITY);
+    require(request.is_es || is_desktop, Error::Profile).map(|()| request)
+}
+
+fn create(config: Config, share: Handle, request: Request) -> Result<Handle> {
+    let compiler = COMPILER.as_ref().ok_or(Error::Alloc)?;
+    let create = |partner: Option<&_>| request.create(compiler, partner).ok_or(Error::Match);
+    let client = match share {
+        0 => create(None)?,
+        _ => with(share, |partner| create(Some(&partner.client)))?,
+    };
+    let handle = handle_of(&client);
+    lock(&CONTEXTS).insert(handle, Context { client, config });
+    Ok(handle)
+}
+
+pub extern "C" fn create_for_visual(
+    display: NativeDisplay,
+    visual: In<XVisualInfo>,
+    share: Handle,
+    _direct: i32,
+) -> Handle {
+    call(display, Opcode::CreateContext, |connection| {
+        let config = Config::of_visual(connection, visual).ok_or(Error::Value)?;
+        create(config, share, Request::default())
+    })
+}
+
+pub extern "C" fn create_for_config(
+    display: NativeDisplay,
+    config: Handle,
+    render_type: i32,
+    share: Handle,
+    _direct: i32,
+) -> Handle {
+    call(display, Opcode::CreateNewContext, |_| {
+        require(render_type == RGBA_TYPE, Error::Value)?;
+        create(Config::new(config)?, share, Request::default())
+    })
+}
+
+pub extern "C" fn create_with_attributes(
+    display: NativeDisplay,
+    config: Handle,
+    share: Handle,
+    _direct: i32,
+    list: In<i32>,
+) -> Handle {
+    call(display, Opcode::CreateContextAttribs, |_| {
+        create(Config::new(config)?, share, request(list)?)
+    })
+}
+
+pub extern "C" fn destroy(display: NativeDisplay, context: Handle) {
+    // libglvnd has checked the handle. It passes null after a context could not be made.
+    call(display, Opcode::DestroyContext, |_| {
+        lock(&CONTEXTS).remove(&context);
+        Ok(())
+    })
+}
+
+pub extern "C" fn make_current_for_two(
+    display: NativeDisplay,
+    draw: Id,
+    read: Id,
+    context: Handle,
+) -> i32 {
+    // libglvnd releases a context even after its display has been closed.
+    if context == 0 {
+        CURRENT.with_borrow_mut(|current| **current = None);
+        return guard(winsys::release).is_some().into();
+    }
+    call(display, Opcode::MakeCurrent, |connection| {
+        require((draw == 0) == (read == 0), Error::Match)?;
+        with(context, |&Context { ref client, config }| {
+            require(winsys::can_be_current(client), Error::Access)?;
+            let find = |id| drawable::find_or_adopt(connection, id, config);
+            let drawables = match draw {
+                0 => None,
+                _ => Some([find(draw)?, find(read)?]),
+            };
+            winsys::make_current(client, drawables);
+            CURRENT.with_borrow_mut(|current| **current = Some((connection.clone(), config)));
+            Ok(1)
+        })
+    })
+}
+
+pub extern "C" fn make_current(display: NativeDisplay, drawable: Id, context: Handle) -> i32 {
+    make_current_for_two(display, drawable, drawable, context)
+}
+
+pub extern "C" fn query(
+    display: NativeDisplay,
+    context: Handle,
+    name: i32,
+    value: Out<i32>,
+) -> i32 {
+    call(display, Opcode::QueryContext, |_| {
+        let config = with(context, |context| Ok(context.config))?;
+        let found = match name {
+            FBCONFIG_ID => Some(config.id()),
+            RENDER_TYPE => Some(RGBA_TYPE),
+            SCREEN => Some(config.screen),
+            _ => None,
+        };
+        Ok(answer(value, found))
+    })
+}
+
+pub extern "C" fn is_direct(_: NativeDisplay, _: Handle) -> i32 {
+    1
+}
+
+pub extern "C" fn copy(display: NativeDisplay, _from: Handle, _to: Handle, _mask: Id) {
+    crate::messages::print_always("glXCopyContext: the call is not implemented");
+    call(display, Opcode::CopyContext, |_| Err(Error::Implementation))
+}
+
+pub extern "C" fn use_font(_font: Id, _first: i32, _count: i32, _first_list: i32) {
+    client::call("glXUseXFont", &mut |_| {
+        client::refuse(gl::INVALID_OPERATION, "the call is not implemented")
+    });
+}
+
+pub extern "C" fn wait_for_gl() {
+    client::call("glXWaitGL", &mut |client| {
+        winsys::flush(client);
+        Ok(())
+    });
+}
+
+pub extern "C" fn wait_for_x() {
+    if let Some((connection, _)) = current() {
+        connection.sync();
+    }
+    client::call("glXWaitX", &mut |client| {
+        winsys::follow_windows(client);
+        Ok(())
+    });
+}

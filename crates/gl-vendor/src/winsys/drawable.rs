@@ -1,0 +1,111 @@
+//! A default framebuffer, and the way of its pixels to a window.
+//!
+//! A drawable has one colour image, which is both the front and the back buffer.
+
+use std::sync::{Arc, Mutex};
+
+use gl_stack::{Surface, gl};
+
+use super::x11::Window;
+use super::{Format, MAX_SIZE};
+use crate::boundary::lock;
+use crate::client::{self, Client};
+use crate::messages;
+
+pub struct Drawable {
+    pub format: Format,
+    /// A pbuffer has none.
+    pub window: Option<Window>,
+    /// It has no effect, as nothing waits for the screen's refresh.
+    pub swap_interval: i32,
+    images: Surface,
+}
+
+/// A thread that locks both a context and a drawable locks the context first.
+pub type SharedDrawable = Arc<Mutex<Drawable>>;
+
+impl Drawable {
+    /// `None` means that there is no memory for it.
+    pub fn pbuffer(format: Format, size: [i32; 2]) -> Option<SharedDrawable> {
+        Some(Arc::new(Mutex::new(Self {
+            format,
+            window: None,
+            swap_interval: 1,
+            images: format.new_images(size).ok()?,
+        })))
+    }
+
+    pub fn for_window(format: Format, window: Window) -> Option<SharedDrawable> {
+        let size = window.size()?.map(|side| side.min(MAX_SIZE));
+        Self::pbuffer(format, size).inspect(|new| lock(new).window = Some(window))
+    }
+
+    /// The size that it has, or will have when its images next follow the window.
+    pub fn size(&self) -> [i32; 2] {
+        let outer = self.window.as_ref().and_then(Window::size);
+        outer.map_or(self.images.size(), |size| size.map(|n| n.min(MAX_SIZE)))
+    }
+
+    /// A window that has changed its size gets new images.
+    fn follow_window(&mut self) -> Surface {
+        let size = self.size();
+        if size != self.images.size() {
+            match self.format.new_images(size) {
+                Ok(images) => self.images = images,
+                Err(error) => messages::print_error("resizing a window", &error),
+            }
+        }
+        self.images.clone()
+    }
+
+    /// The colours as RGBA, with the bottom row first.
+    fn pixels(&self) -> Vec<[u8; 4]> {
+        let image = &self.images.images()[0];
+        let (bytes, has_alpha) = (image.buffer().to_vec(), self.format.alpha_bits > 0);
+        let texels = bytes.chunks_exact(image.format().bytes.into());
+        let pixel = |at: &[u8]| [at[0], at[1], at[2], if has_alpha { at[3] } else { 255 }];
+        texels.map(pixel).collect()
+    }
+
+    /// Copies the colours to the window. False means that the window is gone.
+    fn show(&self) -> bool {
+        let window = self.window.as_ref();
+        window.is_none_or(|window| window.put(self.images.size(), &self.pixels()))
+    }
+}
+
+/// Gives a context the images of its drawables, at their windows' present sizes.
+pub fn follow_windows(client: &mut Client) {
+    let Some([draw, read]) = client.drawables.clone() else {
+        return;
+    };
+    let draw_images = lock(&draw).follow_window();
+    let read_images = match Arc::ptr_eq(&draw, &read) {
+        true => draw_images.clone(),
+        false => lock(&read).follow_window(),
+    };
+    client.set_surfaces(Some(&draw_images), Some(&read_images));
+}
+
+/// Shows what has been drawn to a window's front buffer, as `glFlush` must.
+pub fn flush(client: &mut Client) {
+    let Some([draw, _]) = client.drawables.clone() else {
+        return;
+    };
+    let draw = lock(&draw);
+    let buffer = client.get(gl::DRAW_BUFFER).ok();
+    let front = [gl::FRONT, gl::FRONT_LEFT, gl::LEFT, gl::FRONT_AND_BACK];
+    let names_front = front.iter().any(|&name| buffer == Some(name.into()));
+    if draw.window.is_some() && (names_front || !draw.format.is_double_buffered) {
+        draw.show();
+    }
+}
+
+/// Shows a finished frame. False means that the window is gone.
+pub fn swap(drawable: &SharedDrawable) -> bool {
+    let is_shown = lock(drawable).show();
+    if let Some(context) = client::current() {
+        follow_windows(&mut lock(&context));
+    }
+    is_shown
+}
