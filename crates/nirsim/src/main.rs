@@ -7,6 +7,8 @@ mod files;
 mod flags;
 mod guard;
 mod html;
+#[cfg(target_os = "linux")]
+mod launch;
 mod output;
 mod prose;
 mod record;
@@ -41,9 +43,12 @@ enum Command {
     Opt(opt::Arguments),
     /// Compare two outputs of `compile --json`
     Report(report::Arguments),
-    /// Run an EGL program on this driver
+    /// Run an OpenGL program on the simulated GPU
     #[cfg(target_os = "linux")]
     Exec(commands::exec::Arguments),
+    /// Print the environment variables that `exec` sets
+    #[cfg(target_os = "linux")]
+    Env(commands::env::Arguments),
     /// Say whether a shader looks the same on every GPU, and if not, at which line and why
     Diff(diff::Arguments),
     /// On one GPU: say which pass moved which result, and how far from the exact value
@@ -69,6 +74,8 @@ impl Command {
             Self::Report(arguments) => report::run(&arguments),
             #[cfg(target_os = "linux")]
             Self::Exec(arguments) => commands::exec::run(&arguments),
+            #[cfg(target_os = "linux")]
+            Self::Env(arguments) => commands::env::run(&arguments),
             Self::Diff(arguments) => diff::run(&arguments),
             Self::Explain(arguments) => explain::run(&arguments),
             Self::Reduce(arguments) => commands::reduce::run(&arguments),

@@ -4,6 +4,8 @@ pub mod calibrate;
 pub mod compile;
 pub mod diff;
 #[cfg(target_os = "linux")]
+pub mod env;
+#[cfg(target_os = "linux")]
 pub mod exec;
 pub mod explain;
 pub mod list;
