@@ -9,7 +9,7 @@ use nir_passes::{Context, Pass};
 
 use crate::program::unread_outputs;
 use crate::runner::{Runner, validate};
-use crate::{CompiledStage, Error, GlslOptions, History, Options, Program, pipeline};
+use crate::{CompiledStage, Error, GlslOptions, History, Options, Program};
 
 /// One source, checked and ready to be linked. Cloning is cheap.
 #[derive(Clone, Debug)]
@@ -261,7 +261,7 @@ impl Compiler {
 
     fn finish(&self, shader: Shader, context: Context) -> Result<CompiledStage, Error> {
         let mut runner = Runner::new(&self.options, shader, context);
-        pipeline::run(&mut runner)?;
+        self.options.pipeline.run(&mut runner)?;
         CompiledStage::new(runner, &self.options)
     }
 }

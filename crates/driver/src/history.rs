@@ -137,14 +137,15 @@ impl Step {
         positions
     }
 
-    /// What it changed, as a unified diff of the text form.
+    /// What it changed, as a unified diff of the text form. Values keep their numbers.
     pub fn diff(&self, before: &Shader) -> String {
-        diff(&format!("{before:#}"), &format!("{:#}", self.shader))
+        diff(&before.to_stable_string(), &self.shader.to_stable_string())
     }
 }
 
 pub(crate) fn diff(before: &str, after: &str) -> String {
     let mut config = TextDiff::configure();
     config.timeout(Duration::from_secs(1));
-    config.diff_lines(before, after).unified_diff().to_string()
+    let lines = config.diff_lines(before, after);
+    lines.unified_diff().context_radius(1).to_string()
 }

@@ -40,6 +40,7 @@ pub use nir_link::LinkOptions;
 pub use nir_passes::{Context, Note, PASSES, Pass};
 pub use nir_spirv::entry_points as spirv_entry_points;
 pub use options::{Engine, Options};
+pub use pipeline::{Phase, Pipeline};
 pub use program::Program;
 pub use sim_runtime::Fault;
 pub use stage::CompiledStage;

@@ -7,11 +7,11 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use backend_sim::Profile;
-use nir_core::{Diagnostic, Source};
+use nir_core::{Diagnostic, Source, Stage};
 use nir_passes::Pass;
 use sim_runtime::DEFAULT_STEP_BUDGET;
 
-use crate::{FloatCheck, Instrument, Observer};
+use crate::{FloatCheck, Instrument, Observer, Pipeline};
 
 /// What runs a compiled shader. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -64,6 +64,12 @@ pub struct Options {
     pub validate: bool,
     /// Log a diff, at level `info`, for each pass that changes something.
     pub print_passes: bool,
+    /// If there are any, only these passes are printed; see [`Options::print_only`].
+    pub printed_passes: Vec<&'static Pass>,
+    /// If there are any, only the passes on these stages are printed.
+    pub printed_stages: Vec<Stage>,
+    /// The passes, in order.
+    pub pipeline: Pipeline,
     /// Optional passes that are not to run; see [`Options::skip_pass`].
     pub skip: Vec<&'static Pass>,
     /// The threads that one draw or dispatch may use. 0 means one for each core.
@@ -91,6 +97,9 @@ impl Default for Options {
             engine: Engine::default(),
             validate: false,
             print_passes: false,
+            printed_passes: Vec::new(),
+            printed_stages: Vec::new(),
+            pipeline: Pipeline::default(),
             skip: Vec::new(),
             jobs: 0,
             step_budget: DEFAULT_STEP_BUDGET,
@@ -110,18 +119,46 @@ impl Options {
             .map_or(1, NonZeroUsize::get)
     }
 
+    fn find_pass(&self, name: &str) -> Option<&'static Pass> {
+        self.pipeline.pass(name).or_else(|| Pass::named(name))
+    }
+
+    /// Turns [`Options::print_passes`] on, and adds the pass or the stage with this name to those
+    /// that it is limited to.
+    pub fn print_only(&mut self, name: &str) -> Result<(), Diagnostic> {
+        let stage = Stage::ALL.iter().find(|stage| stage.to_string() == name);
+        match (stage, self.find_pass(name)) {
+            (Some(&stage), _) => self.printed_stages.push(stage),
+            (_, Some(pass)) => self.printed_passes.push(pass),
+            _ => {
+                return Err(Diagnostic::error(format!(
+                    "`{name}` is neither a stage nor a pass; `nirsim passes` lists the passes"
+                )));
+            }
+        }
+        self.print_passes = true;
+        Ok(())
+    }
+
+    pub(crate) fn prints(&self, pass: &'static Pass, stage: Stage) -> bool {
+        self.print_passes
+            && (self.printed_passes.is_empty() || self.printed_passes.contains(&pass))
+            && (self.printed_stages.is_empty() || self.printed_stages.contains(&stage))
+    }
+
     /// Leaves out the optional pass with this name. The name `all` stands for every one.
     pub fn skip_pass(&mut self, name: &str) -> Result<(), Diagnostic> {
-        match Pass::named(name) {
+        match self.find_pass(name) {
             Some(pass) if pass.is_optional => self.skip.push(pass),
             Some(_) => {
                 return Err(Diagnostic::error(format!(
                     "`{name}` cannot be skipped, as the GPU needs what it does"
                 )));
             }
-            None if name == "all" => self
-                .skip
-                .extend(nir_passes::PASSES.iter().filter(|pass| pass.is_optional)),
+            None if name == "all" => {
+                let all = (nir_passes::PASSES.iter().copied()).chain(self.pipeline.passes());
+                self.skip.extend(all.filter(|pass| pass.is_optional));
+            }
             None => {
                 return Err(Diagnostic::error(format!(
                     "no pass is called `{name}`; `nirsim passes` lists them"
@@ -131,7 +168,7 @@ impl Options {
         Ok(())
     }
 
-    /// The options that `NIRSIM_GPU`, `NIRSIM_DEBUG`, `NIRSIM_SKIP`, `NIRSIM_JOBS`,
+    /// The options that `NIRSIM_GPU`, `NIRSIM_DEBUG`, `NIRSIM_PRINT_ONLY`, `NIRSIM_SKIP`, `NIRSIM_JOBS`,
     /// `NIRSIM_ENGINE`, `NIRSIM_FFMA` and `NIRSIM_STEP_BUDGET` ask for. `read` fetches the
     /// profile that `NIRSIM_GPU` names if that is not a built-in one.
     pub fn from_env(
@@ -155,6 +192,9 @@ impl Options {
                     )));
                 }
             }
+        }
+        for name in list("NIRSIM_PRINT_ONLY")? {
+            options.print_only(&name)?;
         }
         for name in list("NIRSIM_SKIP")? {
             options.skip_pass(&name)?;

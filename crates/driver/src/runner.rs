@@ -111,10 +111,8 @@ impl<'a> Runner<'a> {
         if record.idle_at == Some(self.shader.revision()) {
             return Ok(false);
         }
-        let before = self
-            .options
-            .print_passes
-            .then(|| format!("{:#}", self.shader));
+        let is_printed = self.options.prints(pass, self.shader.stage);
+        let before = is_printed.then(|| self.shader.to_stable_string());
         let start = Instant::now();
         let changed = pass.run(&mut self.shader, &mut self.context)?;
         record.time += start.elapsed();
@@ -138,8 +136,11 @@ impl<'a> Runner<'a> {
                     note.position.line, note.choice, note.reason
                 )
             };
-            let choices: String = notes.iter().map(line).collect();
-            let change = diff(&before, &format!("{:#}", self.shader));
+            // Each component of a vector has a note of its own.
+            let mut choices: Vec<String> = notes.iter().map(line).collect();
+            choices.dedup();
+            let choices = choices.concat();
+            let change = diff(&before, &self.shader.to_stable_string());
             log::info!(
                 "{} ({} shader)\n{choices}{change}",
                 pass.name,

@@ -102,9 +102,12 @@ impl Group<'_> {
             return self.run_loop(frame, construct, lanes);
         };
         if let Some(tracing) = &mut self.tracing {
-            lanes
-                .iter()
-                .for_each(|lane| tracing.tracer.steer(lane, frame.word(condition, 0, lane)));
+            for lane in lanes.iter() {
+                let word = frame.word(condition, 0, lane);
+                tracing
+                    .tracer
+                    .branch(&frame.function[construct], lane, word);
+            }
         }
         let [then, otherwise] = [true, false]
             .map(|wanted| lanes.filter(|lane| (frame.get(condition, 0, lane) != 0) == wanted));

@@ -3,6 +3,7 @@
 //! It walks the control-flow tree with a set of lanes, and computes each instruction for one lane
 //! at a time from the opcode table. A workgroup runs in lockstep, so a barrier has nothing to do.
 
+mod executed;
 mod flow;
 mod frame;
 mod instruction;
@@ -13,6 +14,7 @@ mod trace;
 use nir_core::{Shader, Stage, Target};
 use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
 
+pub use executed::{Executed, Origin};
 use frame::Frame;
 use lane_set::LaneSet;
 use memory::Memory;

@@ -8,14 +8,14 @@ use std::collections::BTreeMap;
 
 use hashbrown::HashMap;
 use nir_core::{
-    AluOp, Evaluation, Inst, InstData, Intrinsic, Mode, Op, Position, Role, Sampling, Space,
-    TextureOp, Variable,
+    AluOp, ConstructData, Evaluation, Inst, InstData, Intrinsic, Mode, Op, Position, Role,
+    Sampling, Space, TextureOp, Variable,
 };
 
-use crate::Group;
 use crate::frame::Frame;
 use crate::lane_set::LaneSet;
 use crate::memory::space_of;
+use crate::{Executed, Group};
 
 /// One component of a value in one lane.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -110,6 +110,19 @@ pub trait Tracer {
         0
     }
 
+    /// The tag of an output or a shared word that nothing has written.
+    fn unwritten(&mut self) -> u32 {
+        0
+    }
+
+    /// Sees each instruction other than arithmetic and phis once it has run, and may change its result.
+    fn review(&mut self, _executed: &mut Executed) {}
+
+    /// Sees the condition of an `if`.
+    fn branch(&mut self, _construct: &ConstructData, lane: usize, condition: Word) {
+        self.steer(lane, condition);
+    }
+
     /// How the lookup at a position is done, unless as the target says.
     fn sampling(&mut self, _position: Position) -> Option<Sampling> {
         None
@@ -179,7 +192,12 @@ impl<'a> Tracing<'a> {
     }
 
     /// The tag of these bits at an address, and where they were stored.
-    fn recall(&self, address: usize, bits: u64) -> (Word, Position) {
+    /// Memory that `starts_unwritten` has no defined contents before the first store.
+    fn recall(&mut self, address: usize, bits: u64, starts_unwritten: bool) -> (Word, Position) {
+        if starts_unwritten && !self.memory.contains_key(&address) {
+            let tag = self.tracer.unwritten();
+            return (Word { bits, tag }, Position::default());
+        }
         let stored = self
             .memory
             .get(&address)
@@ -323,8 +341,16 @@ impl Group<'_> {
             ) => lanes
                 .iter()
                 .for_each(|lane| self.trace_access(tracing, frame, access, site(lane))),
+            Op::Phi => return,
             _ => {}
         }
+        tracing.tracer.review(&mut Executed {
+            function,
+            inst,
+            group: self,
+            frame,
+            lanes,
+        });
     }
 
     fn trace_texture(&self, tracing: &mut Tracing, frame: &Frame, site: Site) {
@@ -355,6 +381,18 @@ impl Group<'_> {
                 }
                 tracing.tracer.steer(lane, word);
             }
+        }
+        if let (TextureOp::ImageAtomic(_), false) = (texture.op, self.is_helper(lane))
+            && let Some(Some(image)) = self.bindings.images.get(unit as usize)
+            && let Some([bits, ..]) = image.load([at[0], at[1], at[2]], at[3])
+        {
+            let (bits, channel) = (bits.into(), 0);
+            tracing.write(
+                Output::Texel { unit, at, channel },
+                Word { bits, tag: 0 },
+                32,
+                site,
+            );
         }
         if (texture.has_effect() && !self.is_helper(lane)) || texture.op == TextureOp::ImageLoad {
             // Any number that tells texels apart will do, and this one is no host address.
@@ -410,6 +448,10 @@ impl Group<'_> {
         for component in (0..4).filter(|component| mask >> component & 1 == 1) {
             let offset = start.wrapping_add(u32::from(component) * stride);
             let Some(address) = store.host_address(offset) else {
+                if !writes {
+                    let bits = frame.get(inst, component, lane);
+                    frame.set_word(inst, component, lane, Word { bits, tag: 0 });
+                }
                 continue;
             };
             if is_common {
@@ -421,7 +463,11 @@ impl Group<'_> {
                 tracing.touch(site, access);
             }
             if !writes {
-                let (word, _) = tracing.recall(address, frame.get(inst, component, lane));
+                let (word, _) = tracing.recall(
+                    address,
+                    frame.get(inst, component, lane),
+                    is_common && !is_storage,
+                );
                 frame.set_word(inst, component, lane, word);
                 continue;
             }
@@ -457,7 +503,8 @@ impl Group<'_> {
             .ty
             .for_each_scalar(&mut |scalar| {
                 let address = store.host_address(offset).expect("it lies in the variable");
-                let (word, position) = tracing.recall(address, store.load(offset, scalar.bits));
+                let (word, position) =
+                    tracing.recall(address, store.load(offset, scalar.bits), true);
                 let output = Output::Word {
                     lane,
                     word: first + (offset / 4) as u16,

@@ -44,6 +44,9 @@ pub struct CompilerFlags {
     /// Print a diff for each pass that changes something, on standard error
     #[arg(long)]
     pub print_passes: bool,
+    /// Like --print-passes, for just these passes and stages
+    #[arg(long, value_name = "PASS|STAGE", value_delimiter = ',')]
+    pub print_only: Vec<String>,
     /// Leave out an optional pass, or `all` of them
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub skip_pass: Vec<String>,
@@ -128,6 +131,9 @@ impl CompilerFlags {
         }
         for name in &self.skip_pass {
             options.skip_pass(name)?;
+        }
+        for name in &self.print_only {
+            options.print_only(name)?;
         }
         if self.check_floats {
             options.observer = Some(Arc::new(FloatCheck::default()));

@@ -82,6 +82,26 @@ fn unique_names<'a>(names: impl Iterator<Item = &'a str>) -> Vec<String> {
 /// The lines of a shader's text form. A variable that only code could give a meaning is left out
 /// if no code names it.
 pub fn listing(shader: &Shader, with_positions: bool) -> Vec<Line> {
+    lines(shader, with_positions, Numbering::InOrder)
+}
+
+/// Where the numbers of values and labels come from.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Numbering {
+    InOrder,
+    ByHandle,
+}
+
+impl Shader {
+    /// The text form without positions, in which each value keeps its number through all edits.
+    /// Two versions of a shader then differ only in the lines that an edit has changed.
+    pub fn to_stable_string(&self) -> String {
+        let all = lines(self, false, Numbering::ByHandle).into_iter();
+        all.map(|line| line.text + "\n").collect()
+    }
+}
+
+fn lines(shader: &Shader, with_positions: bool, numbering: Numbering) -> Vec<Line> {
     let _mode = crate::FloatMode::standard();
     let mut named = HashSet::new();
     for function in shader.functions().values() {
@@ -141,7 +161,7 @@ pub fn listing(shader: &Shader, with_positions: bool) -> Vec<Line> {
             floats: read_as_floats(function),
             lines: &mut lines,
         };
-        printer.function();
+        printer.function(numbering);
     }
     lines
 }
@@ -186,13 +206,17 @@ struct Printer<'a> {
 }
 
 impl Printer<'_> {
-    fn function(&mut self) {
+    fn function(&mut self, numbering: Numbering) {
         let function = self.function;
+        let choose = |number, handle| match numbering {
+            Numbering::InOrder => Some(number),
+            Numbering::ByHandle => Some(handle),
+        };
         let values = function
             .all_insts()
             .filter(|&inst| function[inst].shape.components > 0);
         for (number, value) in (0..).zip(values) {
-            self.value_numbers[value] = Some(number);
+            self.value_numbers[value] = choose(number, value.as_u32());
         }
         let phis = function
             .all_insts()
@@ -202,7 +226,7 @@ impl Printer<'_> {
             .map(|(block, _)| block)
             .collect();
         for (number, block) in (0..).zip(function.blocks().filter(|block| named.contains(block))) {
-            self.labels[block] = Some(number);
+            self.labels[block] = choose(number, block.as_u32());
         }
         let parameters: Vec<&str> = function
             .parameters

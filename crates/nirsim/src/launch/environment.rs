@@ -77,9 +77,11 @@ fn pass_flags(variables: &mut Variables, flags: &GpuFlags) -> anyhow::Result<()>
     let modes = modes.iter().filter_map(|&(on, mode)| on.then_some(mode));
     let skipped = flags.skip_pass.iter().map(String::as_str);
     let engine = flags.engine.map(|engine| format!("{engine:?}"));
+    let printed = flags.print_only.iter().map(String::as_str);
     let steps = flags.step_budget;
     let values = [
         ("NIRSIM_DEBUG", extended("NIRSIM_DEBUG", modes)),
+        ("NIRSIM_PRINT_ONLY", extended("NIRSIM_PRINT_ONLY", printed)),
         ("NIRSIM_SKIP", extended("NIRSIM_SKIP", skipped)),
         ("NIRSIM_FFMA", flags.ffma.clone()),
         ("NIRSIM_ENGINE", engine.map(|name| name.to_lowercase())),
