@@ -2,7 +2,7 @@
 
 use driver::{Options, Source};
 use serde::Serialize;
-use shader_test::Test;
+use sim_capture::Workload;
 
 use crate::declarations::{self, Declaration, PRECISE_EXTENSIONS};
 use crate::{Cause, Results};
@@ -70,7 +70,7 @@ struct Agreement {
 
 impl Agreement {
     /// `None` if the test cannot run.
-    fn of(test: &Test, gpus: &[Options]) -> Option<Self> {
+    fn of(test: &dyn Workload, gpus: &[Options]) -> Option<Self> {
         let results = gpus.iter().map(|gpu| Results::new(test, gpu).ok());
         let results: Vec<Results> = results.collect::<Option<_>>()?;
         let like = |one: &Results| -> Vec<String> {
@@ -124,9 +124,9 @@ fn candidates<'a>(source: &'a Source, causes: &[Cause]) -> Vec<Declaration<'a>> 
 
 /// The change to one declaration that brings the `rivals` nearest together, if any helps, and what
 /// it does for `all` GPUs. `rebuild` makes the test from a text of the file.
-pub fn advise(
+pub fn advise<W: Workload>(
     source: &Source,
-    rebuild: &dyn Fn(String) -> Option<Test>,
+    rebuild: &dyn Fn(String) -> Option<W>,
     [rivals, all]: [&[Options]; 2],
     causes: &[Cause],
 ) -> Option<Advice> {

@@ -1,10 +1,11 @@
 //! Walks the pixels, words and vertices in which two runs of a test differ.
 
 use nir_core::Scalar;
-use shader_test::{Layout, Output};
+use sim_capture::{Layout, Output};
 use sim_runtime::{Encoding, Format};
 
 use crate::Value;
+use crate::place::Namer;
 
 /// Where in an [`Output`] a value lies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,13 +98,8 @@ fn scalars(
     }
 }
 
-/// Visits each change between two runs' versions of one output. `declared` gives the type at a
-/// byte of the storage buffer with a binding.
-pub(crate) fn for_each_change(
-    [first, second]: [&Output; 2],
-    declared: impl Fn(u32, u32) -> Scalar,
-    visit: &mut dyn FnMut(Change),
-) {
+/// Visits each change between two runs' versions of one output.
+pub fn for_each_change([first, second]: [&Output; 2], visit: &mut dyn FnMut(Change)) {
     let bytes = [&first.bytes[..], &second.bytes[..]];
     match &first.layout {
         _ if bytes[0] == bytes[1] => {}
@@ -113,11 +109,12 @@ pub(crate) fn for_each_change(
             origin,
             ..
         } => texels((format, size, origin), bytes, visit),
-        &Layout::Words { offset, binding } => {
+        Layout::Words { offset, block } => {
             let describe = |start: usize, differs: bool| {
                 let at = offset + start as u32;
-                let binding = binding.filter(|_| differs);
-                let scalar = binding.map_or(Scalar::U32, |binding| declared(binding, at));
+                let block = block.as_ref().filter(|_| differs);
+                let scalar = block.and_then(|block| Namer::of(block).member_type(block.slot, at));
+                let scalar = scalar.filter(|own| own.bits >= 16).unwrap_or(Scalar::U32);
                 (scalar, Spot::Word(at))
             };
             scalars(bytes, describe, visit);

@@ -5,10 +5,9 @@ use std::sync::Arc;
 use driver::{Compiler, Options, Program};
 use nir_core::{Base, Scalar};
 use serde::Serialize;
-use shader_test::{Layout, Outcome, Output, Picture, Role, RunOptions, Test};
+use sim_capture::{Layout, Outcome, Output, Picture, Role, RunOptions, Workload};
 
 use crate::change::for_each_change;
-use crate::place::Namer;
 use crate::watch::has_run;
 use crate::{Change, Spot, Value};
 
@@ -72,13 +71,13 @@ impl Distance {
 
 impl Results {
     /// Runs a test. An error is why it could not run.
-    pub fn new(test: &Test, options: &Options) -> Result<Self, Outcome> {
+    pub fn new(test: &dyn Workload, options: &Options) -> Result<Self, Outcome> {
         Self::run(test, options, true)
     }
 
     /// Likewise. Only `with_digest` does it notice a difference that the test overwrites unread,
     /// which costs a hash of all outputs after each draw.
-    pub fn run(test: &Test, options: &Options, with_digest: bool) -> Result<Self, Outcome> {
+    pub fn run(test: &dyn Workload, options: &Options, with_digest: bool) -> Result<Self, Outcome> {
         let wishes = RunOptions {
             float_colors: true,
             outputs: true,
@@ -99,13 +98,8 @@ impl Results {
 
     /// Visits each change of one of the outputs, against the same test's results in another run.
     pub fn for_each_change(&self, other: &Self, output: usize, visit: &mut dyn FnMut(Change)) {
-        let declared = |binding, offset| {
-            let scalar =
-                (self.namer(binding)).and_then(|(namer, slot)| namer.member_type(slot, offset));
-            scalar.filter(|own| own.bits >= 16).unwrap_or(Scalar::U32)
-        };
         if let Some((own, other)) = self.outputs.get(output).zip(other.outputs.get(output)) {
-            for_each_change([own, other], declared, visit);
+            for_each_change([own, other], visit);
         }
     }
 
@@ -138,24 +132,6 @@ impl Results {
         distance.only_earlier = !has_other_bits
             && (self.digest != other.digest || pairs.any(|(own, other)| own.bytes != other.bytes));
         distance
-    }
-
-    /// What knows the storage buffer with a binding, and its slot.
-    fn namer(&self, binding: u32) -> Option<(Namer<'_>, u32)> {
-        let program = self.program.as_deref()?;
-        let blocks = &program.interface().resources.storage_blocks;
-        let slot = blocks.iter().find(|block| block.binding == binding)?.slot;
-        let namer = Namer {
-            program: Some(program),
-            shader: program.stages().last()?.ir(),
-        };
-        Some((namer, slot))
-    }
-
-    /// The name of the scalar at a byte of the storage buffer with a binding.
-    pub fn member(&self, binding: u32, offset: u32) -> Option<String> {
-        let (namer, slot) = self.namer(binding)?;
-        namer.member(slot, offset).map(|(name, _)| name)
     }
 
     /// One of the outputs as a picture, if it has texels. Depth is grey, and integers count in

@@ -4,7 +4,7 @@ use driver::{CompiledStage, Options};
 use nir_core::Stage;
 use nir_float_check::{Ideal, Output, Run, Sample};
 use serde::Serialize;
-use shader_test::{Outcome, Test};
+use sim_capture::{Outcome, Workload};
 use sim_runtime::lanes;
 
 use crate::chain::{Chain, Probe};
@@ -195,7 +195,7 @@ fn is_computed_as_float(unit: &Unit, sample: &Sample, output: Output) -> bool {
 
 /// The results on which two GPUs are furthest apart: those of the last stage first, and within a
 /// stage the worst first. An error is why the test could not run.
-pub fn differences(test: &Test, gpus: [&Options; 2]) -> Result<Vec<Difference>, Outcome> {
+pub fn differences(test: &dyn Workload, gpus: [&Options; 2]) -> Result<Vec<Difference>, Outcome> {
     let other = Counterpart::new(test, gpus[1])?;
     let search = |rationing| {
         let (other, census, leaders) = (other.clone(), Census::default(), Leaders::default());

@@ -7,7 +7,7 @@ use driver::{Options, Program, names};
 use nir_core::Stage;
 use nir_float_check::{Ideal, Output, Run, Sample};
 use serde::Serialize;
-use shader_test::{Outcome, Picture, Status, Test};
+use sim_capture::{Outcome, Picture, Status, Workload};
 use sim_runtime::{LANES, lanes};
 
 use crate::chain::{Chain, Probe};
@@ -323,7 +323,7 @@ fn choose(leaders: &[Leaders; 2]) -> Vec<(u64, Reading)> {
 /// Runs a test, and follows the selected results. An error is why the test could not run, or has
 /// no such result.
 pub fn explain(
-    test: &Test,
+    test: &dyn Workload,
     options: &Options,
     selection: &Selection,
 ) -> Result<Explanation, Outcome> {

@@ -43,11 +43,11 @@ mod watch;
 
 pub use advice::{Advice, advise};
 pub use cause::Cause;
-pub use change::{Change, Spot};
+pub use change::{Change, Spot, for_each_change};
 pub use compare::{Distance, Results};
 pub use diff::{Difference, differences};
 pub use events::{Event, EventKind};
 pub use explain::{Explanation, Finding, explain};
 pub use nir_float_check::Verdict;
-pub use place::{Pixels, Place, Selection};
+pub use place::{Pixels, Place, Selection, member_name};
 pub use value::Value;

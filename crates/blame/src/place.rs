@@ -90,7 +90,21 @@ pub(crate) struct Namer<'a> {
     pub shader: &'a Shader,
 }
 
+/// The name of the scalar at a byte of a storage block.
+pub fn member_name(block: &sim_capture::Block, offset: u32) -> Option<String> {
+    let (name, _) = Namer::of(block).member(block.slot, offset)?;
+    Some(name)
+}
+
 impl<'a> Namer<'a> {
+    pub fn of(block: &'a sim_capture::Block) -> Self {
+        let last = block.program.stages().last();
+        Self {
+            program: Some(&block.program),
+            shader: last.expect("a stage has declared the block").ir(),
+        }
+    }
+
     fn block(&self, slot: u32) -> Option<(&'a Block, &'a [Member])> {
         let resources = &self.program?.interface().resources;
         let block = resources

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use driver::{CompiledStage, Compiler, Observer, Options, Program};
 use nir_core::{Shader, Stage};
 use nir_float_check::Sample;
-use shader_test::{Outcome, Report, RunOptions, Status, Test};
+use sim_capture::{Outcome, Report, RunOptions, Status, Workload};
 use sim_runtime::{Bindings, Fault, LANES, Wave};
 
 /// A wave, or in a compute shader a workgroup. Its number is the same in every run of a test.
@@ -108,7 +108,7 @@ pub fn has_run(report: Report) -> Result<Report, Outcome> {
 }
 
 pub fn watch<V: Visitor>(
-    test: &Test,
+    test: &dyn Workload,
     options: &Options,
     visitor: V,
 ) -> Result<(Report, V), Outcome> {
@@ -135,13 +135,13 @@ pub fn watch<V: Visitor>(
 pub struct Counterpart(pub Option<Arc<Program>>);
 
 impl Counterpart {
-    pub fn new(test: &Test, options: &Options) -> Result<Self, Outcome> {
+    pub fn new(test: &dyn Workload, options: &Options) -> Result<Self, Outcome> {
         let report = has_run(test.run(&Compiler::new(watched(options)), &RunOptions::default()))?;
         Ok(Self(report.program))
     }
 
     /// The program as written, where the GPU's `mediump` or its expansions make its own another one.
-    pub fn written(test: &Test, options: &Options) -> Self {
+    pub fn written(test: &dyn Workload, options: &Options) -> Self {
         let mut wide = options.clone();
         let target = &mut wide.profile.target;
         let departs = target.mediump_is_16_bit

@@ -29,7 +29,11 @@ impl Device for Simulated {
 
 /// Draws a probe on the simulated GPU of a compiler, as [`Device::draw`] does.
 pub fn draw_with(compiler: Compiler, probe: &Probe) -> Result<Vec<u8>, String> {
-    run(&mut Context::new(compiler, Api::Compatibility), probe).map_err(|error| error.to_string())
+    run(
+        &mut Context::new(&gl_stack::Device::new(compiler), Api::Compatibility),
+        probe,
+    )
+    .map_err(|error| error.to_string())
 }
 
 fn use_shaders(context: &mut Context, probe: &Probe) -> Attempt {
@@ -77,7 +81,7 @@ fn run(context: &mut Context, probe: &Probe) -> Attempt<Vec<u8>> {
         return Ok(pixels);
     }
     let [internal, format, ty] = probe.output.formats();
-    let frame = Surface::new([size; 2], internal, None)?;
+    let frame = Surface::new(context.device(), [size; 2], internal, None)?;
     context.set_surfaces(Some(&frame), Some(&frame));
     context.enable(gl::BLEND, None, probe.output == Output::Blended)?;
     context.blend_func(None, [gl::SRC_ALPHA; 2], [gl::ONE_MINUS_SRC_ALPHA; 2])?;

@@ -116,6 +116,12 @@ impl CompiledStage {
         &self.options.profile
     }
 
+    /// The options that it was compiled with, and runs with.
+    #[doc(hidden)]
+    pub fn options(&self) -> &Options {
+        &self.options
+    }
+
     /// The IR that the last pass left.
     pub fn ir(&self) -> &Shader {
         &self.shader

@@ -3,13 +3,13 @@
 use std::sync::Arc;
 
 use driver::{Api, Compiler};
+use sim_device::{Command, Device, Queue};
 
-use crate::draw::Scratch;
+use crate::Result;
 use crate::objects::*;
 use crate::pixels::PixelStore;
 use crate::program::{FixedFunction, Pipeline, Program, ProgramNames, SubroutineChoice};
 use crate::state::{Legacy, RenderState};
-use crate::threads::Workers;
 
 /// The objects that contexts can share.
 #[derive(Default)]
@@ -26,7 +26,7 @@ pub(crate) struct Shared {
 /// A GL context.
 pub struct Context {
     pub(crate) api: Api,
-    pub(crate) compiler: Compiler,
+    pub(crate) queue: Queue,
     pub(crate) shared: Arc<Shared>,
     pub(crate) state: RenderState,
     pub(crate) legacy: Legacy,
@@ -44,26 +44,23 @@ pub struct Context {
     /// By [`nir_core::Stage`].
     pub(crate) subroutines: [SubroutineChoice; 3],
     pub(crate) fixed_function: FixedFunction,
-    pub(crate) workers: Workers,
-    pub(crate) scratch: Scratch,
 }
 
 impl Context {
     /// A context in GL's initial state, with no default framebuffer.
-    pub fn new(compiler: Compiler, api: Api) -> Self {
-        Self::with_objects(compiler, api, Arc::default())
+    pub fn new(device: &Device, api: Api) -> Self {
+        Self::with_objects(device, api, Arc::default())
     }
 
     /// A context that shares this one's buffers, textures, samplers, renderbuffers and programs.
     pub fn new_sharing(&self, api: Api) -> Self {
-        Self::with_objects(self.compiler.clone(), api, self.shared.clone())
+        Self::with_objects(self.device(), api, self.shared.clone())
     }
 
-    fn with_objects(compiler: Compiler, api: Api, shared: Arc<Shared>) -> Self {
+    fn with_objects(device: &Device, api: Api, shared: Arc<Shared>) -> Self {
         Self {
             api,
-            workers: Workers::new(compiler.options().jobs),
-            compiler,
+            queue: Queue::new(device.clone()),
             shared,
             state: RenderState::default(),
             legacy: Legacy::default(),
@@ -80,12 +77,29 @@ impl Context {
             pipeline: None,
             subroutines: Default::default(),
             fixed_function: FixedFunction::default(),
-            scratch: Scratch::default(),
         }
     }
 
     /// The dialect that it was made for.
     pub fn api(&self) -> Api {
         self.api
+    }
+
+    /// The device that it draws on.
+    pub fn device(&self) -> &Device {
+        self.queue.device()
+    }
+
+    pub(crate) fn compiler(&self) -> &Compiler {
+        self.device().compiler()
+    }
+
+    /// `glFinish`, or a wait for a fence. The client may then read the buffers that it has mapped.
+    pub fn finish(&self) -> Result {
+        self.submit(Command::Finish)
+    }
+
+    pub(crate) fn submit(&self, command: Command) -> Result {
+        Ok(self.queue.submit(&command).map(drop)?)
     }
 }

@@ -65,9 +65,13 @@ pub(crate) fn not_negative(what: &str, value: impl TryInto<usize>) -> Result<usi
         .map_err(|_| error!(INVALID_VALUE, "the {what} is negative"))
 }
 
-impl From<sim_runtime::Fault> for Error {
-    fn from(fault: sim_runtime::Fault) -> Self {
-        error!(INVALID_OPERATION, "{fault}")
+impl From<sim_device::Error> for Error {
+    fn from(cause: sim_device::Error) -> Self {
+        use sim_device::Error::*;
+        match cause {
+            OutOfMemory(_) | Limit(_) => error!(OUT_OF_MEMORY, "{cause}"),
+            Fault(_) | Invalid(_) => error!(INVALID_OPERATION, "{cause}"),
+        }
     }
 }
 

@@ -1,14 +1,16 @@
-//! A small OpenGL implementation on the simulated GPU, in safe Rust.
+//! A small OpenGL implementation on the simulated GPU, in safe Rust. It has the names, the binding
+//! points and the validation, and turns calls into the commands of a [`Device`].
 //!
 //! A [`Context`] has a method for each family of GL calls, which takes GL's own enumerants
 //! ([`gl`]). A call that fails returns the [`Error`] that the specification names, and changes no
 //! state. Every call is complete when it returns.
 //!
 //! ```
-//! use gl_stack::{Api, Context, Surface, gl};
+//! use gl_stack::{Api, Context, Device, Surface, gl};
 //!
-//! let mut context = Context::new(driver::Compiler::new(Default::default()), Api::Core);
-//! let window = Surface::new([4, 4], gl::RGBA8, None)?;
+//! let device = Device::new(driver::Compiler::new(Default::default()));
+//! let mut context = Context::new(&device, Api::Core);
+//! let window = Surface::new(&device, [4, 4], gl::RGBA8, None)?;
 //! context.set_surfaces(Some(&window), Some(&window));
 //! context.clear_color([0.0, 1.0, 0.0, 1.0]);
 //! context.clear(gl::COLOR_BUFFER_BIT)?;
@@ -24,14 +26,11 @@ mod error;
 pub mod gl;
 mod inspect;
 mod limits;
-mod memory;
 mod objects;
 mod pixels;
 mod pointer;
 mod program;
-mod raster;
 mod state;
-mod threads;
 
 pub use context::Context;
 pub use draw::Draw;
@@ -41,4 +40,5 @@ pub use objects::{AttributeClass, AttributeFormat, Kind, Object, Surface, Vertex
 pub use pixels::ClearValue;
 pub use pointer::{Offset, Pointer, PointerMut};
 pub use program::{Resource, UniformShape, Values};
+pub use sim_device::Device;
 pub use state::{Matrix, State};

@@ -1,31 +1,20 @@
 //! The implementation's limits: those that shaders can see, and the API's own.
 
 pub(crate) use nir_core::limits::gl::*;
+pub(crate) use sim_device::limits::*;
 
 use crate::pixels::compressed_formats;
 use crate::{State, gl};
 
 /// The extent of a 1D, 2D, rectangle or cube texture, a renderbuffer or a viewport.
-pub(crate) const MAX_TEXTURE_SIZE: u32 = 16384;
+pub(crate) const MAX_TEXTURE_SIZE: u32 = MAX_FRAMEBUFFER_SIZE;
 /// The extent of a 3D texture, and the layers of an array.
 pub(crate) const MAX_LAYERS: u32 = 2048;
 pub(crate) const MAX_TEXTURE_BUFFER_SIZE: u32 = 1 << 27;
-/// The bytes of a buffer, or of one level of a texture.
-pub(crate) const MAX_ALLOCATION: u64 = 1 << 30;
-/// Vertices times instances, in one draw.
-pub(crate) const MAX_DRAW_VERTICES: u64 = 1 << 27;
-/// The pixels that the primitives of one draw cover, in all.
-pub(crate) const MAX_DRAW_PIXELS: u64 = 1 << 32;
-/// Workgroups times the waves of each, in one dispatch.
-pub(crate) const MAX_DISPATCH_WAVES: u64 = 1 << 24;
-pub(crate) const MAX_POINT_SIZE: f32 = 255.0;
-pub(crate) const MAX_LINE_WIDTH: f32 = 255.0;
 pub(crate) const MAX_VERTEX_STRIDE: u32 = 2048;
 pub(crate) const MAX_MATRIX_STACK_DEPTH: u32 = 32;
 /// What the offset of a uniform, storage or texture buffer must be a multiple of.
 pub(crate) const BUFFER_OFFSET_ALIGNMENT: u32 = 16;
-/// The bits after the point in a vertex's window position.
-pub(crate) const SUBPIXEL_BITS: u32 = 8;
 
 /// The answer to a query that no call can change.
 pub(crate) fn query(name: u32) -> Option<State> {

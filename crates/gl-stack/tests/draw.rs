@@ -44,8 +44,8 @@ impl Canvas {
         let code = compiler
             .link(&objects.each_ref(), &LinkOptions::default())
             .unwrap();
-        let mut context = Context::new(compiler, Api::Compatibility);
-        let window = Surface::new([size; 2], gl::RGBA32F, None).unwrap();
+        let mut context = Context::new(&gl_stack::Device::new(compiler), Api::Compatibility);
+        let window = Surface::new(context.device(), [size; 2], gl::RGBA32F, None).unwrap();
         context.set_surfaces(Some(&window), Some(&window));
         let program = context.import_program(Arc::new(code), &[]).unwrap();
         context.use_program(program).unwrap();
@@ -348,10 +348,8 @@ fn overlapping_rectangles_are_tested_and_blended_in_order() {
         let has_stencil = round >= 32;
         let operations =
             [(); 3].map(|()| all[random.random_range(..all.len()) * usize::from(has_stencil)]);
-        let (context, window) = (
-            &mut canvas.context,
-            Surface::new([SIZE; 2], gl::RGBA32F, Some(format)).unwrap(),
-        );
+        let context = &mut canvas.context;
+        let window = Surface::new(context.device(), [SIZE; 2], gl::RGBA32F, Some(format)).unwrap();
         context.set_surfaces(Some(&window), Some(&window));
         context
             .blend_func(None, [gl::ONE; 2], [gl::SRC_ALPHA; 2])
@@ -424,7 +422,7 @@ fn blending_into_bytes_gives_the_nearest_byte() {
     let mut random = SmallRng::seed_from_u64(4);
     let mut canvas = Canvas::new(9, 1, "clip.x + 0.5, clip.y + 0.5, 0.3, clip.x + clip.y");
     let screen = [[-1.0, -1.0], [3.0, -1.0], [-1.0, 3.0]].map(|[x, y]| [x, y, 0.0, 1.0]);
-    let window = Surface::new([9; 2], gl::RGBA8, None).unwrap();
+    let window = Surface::new(canvas.context.device(), [9; 2], gl::RGBA8, None).unwrap();
     canvas.context.set_surfaces(Some(&window), Some(&window));
     let constant = [0.9, 0.1, 0.5, 0.7];
     canvas.context.blend_color(constant);

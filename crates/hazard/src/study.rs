@@ -8,7 +8,7 @@ use std::sync::Arc;
 use blame::Results;
 use driver::{Engine, Options, Profile, Program, Stage};
 use nir_core::{Intrinsic, Op, Space, TextureOp};
-use shader_test::{Outcome, Picture, Test};
+use sim_capture::{Outcome, Picture, Workload};
 
 use crate::gpu::{Coverage, Gpu};
 use crate::mailbox::Evaluation;
@@ -36,7 +36,7 @@ enum Run {
 
 /// A test that has run on the reference GPU, and can be run on other conforming ones.
 pub struct Study<'a> {
-    test: &'a Test,
+    test: &'a dyn Workload,
     lines: &'a dyn Lines,
     options: Options,
     reference: Rc<Results>,
@@ -59,7 +59,11 @@ pub struct Pictures {
     pub marks: Vec<usize>,
 }
 
-fn run_on(test: &Test, options: &Options, gpu: Gpu) -> (Result<Results, Outcome>, Arc<Gpu>) {
+fn run_on(
+    test: &dyn Workload,
+    options: &Options,
+    gpu: Gpu,
+) -> (Result<Results, Outcome>, Arc<Gpu>) {
     let (gpu, mut options) = (Arc::new(gpu), options.clone());
     // The rules find little in exact code, and cost much in code that is several times as long.
     if !gpu.optimizes() {
@@ -73,7 +77,7 @@ impl<'a> Study<'a> {
     /// Runs the reference. Of the options, the GPU and the observer do not apply. An error is why
     /// the test cannot run.
     pub fn new(
-        test: &'a Test,
+        test: &'a dyn Workload,
         lines: &'a dyn Lines,
         options: &Options,
         tolerance: Tolerance,
@@ -143,20 +147,19 @@ impl<'a> Study<'a> {
 
     /// Why finding no hazard would not mean that there is none.
     pub fn doubts(&self) -> Vec<String> {
-        let has = |stage| self.test.shaders().iter().any(|own| own.stage == stage);
+        let has = |stage| self.test.has_stage(stage);
         let is_idle = |stage| self.coverage.invocations(stage) == 0;
         let idle = [Stage::Compute, Stage::Vertex, Stage::Fragment];
         let idle = match idle.into_iter().find(|&stage| has(stage) && is_idle(stage)) {
             Some(Stage::Compute) => Some("the test dispatches nothing"),
             Some(Stage::Fragment) if !is_idle(Stage::Vertex) => Some("no draw covers a pixel"),
             Some(_) => Some("the test draws nothing"),
-            None if self.test.shaders().is_empty() => Some("the test has no shader"),
+            None if !Stage::ALL.iter().copied().any(has) => Some("the test has no shader"),
             None if self.reference.outputs.is_empty() => Some("the shader has nowhere to write"),
             None if self.is_all_nan() => Some("every pixel is NaN"),
             None => None,
         };
-        let omissions = (self.test.omissions().iter())
-            .map(|lost| format!("the saved program is incomplete: {lost}"));
+        let omissions = self.test.omissions();
         let failure = (self.failure.borrow().as_ref())
             .map(|message| format!("a variant of the shader could not run: {message}"));
         (idle

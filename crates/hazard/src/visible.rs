@@ -6,7 +6,7 @@ use std::str::FromStr;
 use blame::{Change, Results, Spot, Value};
 use nir_core::Base;
 use serde::Serialize;
-use shader_test::{Layout, Output, Role};
+use sim_capture::{Layout, Output, Role};
 
 /// A few pixels on an edge always flip, so permitted error must change more than this share.
 const EDGE_SHARE: f64 = 0.01;
@@ -167,12 +167,7 @@ impl Effect {
     }
 }
 
-fn describe(
-    results: &Results,
-    output: &Output,
-    spot: Spot,
-    channel: usize,
-) -> (String, Option<[u32; 2]>) {
+fn describe(output: &Output, spot: Spot, channel: usize) -> (String, Option<[u32; 2]>) {
     match (spot, &output.layout) {
         (
             Spot::Texel(_),
@@ -192,10 +187,11 @@ fn describe(
                 None,
             )
         }
-        (Spot::Word(offset), &Layout::Words { binding, .. }) => {
-            let member = binding.and_then(|binding| results.member(binding, offset));
+        (Spot::Word(offset), Layout::Words { block, .. }) => {
+            let block = block.as_ref();
+            let member = block.and_then(|block| blame::member_name(block, offset));
             let name = member.unwrap_or_else(|| format!("byte {offset}"));
-            (name, binding.map(|binding| [binding, offset]))
+            (name, block.map(|block| [block.binding, offset]))
         }
         (Spot::Vertex(vertex, index), Layout::Vertices(scalars)) => {
             (format!("{} of vertex {vertex}", scalars[index].0), None)
@@ -234,7 +230,7 @@ impl Viewer {
         let ignores_edges = ignores_edges && is_picture && !self.tolerance.is_exact();
         let worst = worst.filter(|_| !ignores_edges || count as f64 > EDGE_SHARE * total as f64);
         let sighting = worst.map(|(difference, spot, channel, values)| {
-            let (part, word) = describe(runs[0], output, spot, channel);
+            let (part, word) = describe(output, spot, channel);
             Sighting {
                 output: output.name.clone(),
                 probe: output.probe,

@@ -26,14 +26,13 @@ mod sections;
 mod shader;
 mod vertex_data;
 
-use std::sync::Arc;
-
-use driver::{Program, Source};
+use driver::{Compiler, Source, Stage};
 
 pub use commands::noise;
 pub use shader::ShaderSource;
-
-pub use output::{Layout, Output, Role};
+pub use sim_capture::{
+    Layout, Outcome, Output, Picture, Report, Role, RunOptions, Status, Workload,
+};
 
 /// A parsed file.
 pub struct Test {
@@ -65,83 +64,20 @@ impl Test {
     pub fn shaders(&self) -> &[ShaderSource] {
         &self.shaders
     }
+}
 
-    /// What its `INCOMPLETE` lines say is missing of the program that it was saved from.
-    pub fn omissions(&self) -> &[String] {
-        &self.requirements.omissions
+impl Workload for Test {
+    fn run(&self, compiler: &Compiler, options: &RunOptions) -> Report {
+        Test::run(self, compiler, options)
     }
-}
 
-/// How a test ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Status {
-    /// Every check held.
-    Pass,
-    /// A check did not hold, or the compiler is at fault.
-    Fail,
-    /// It needs something that is not implemented.
-    Skip,
-    /// A shader or a command is wrong, or past a limit.
-    Error,
-}
-
-/// A [`Status`] with its cause.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Outcome {
-    /// How it ended.
-    pub status: Status,
-    /// Why. A pass has a message only for a `probe warn` that missed.
-    pub message: String,
-}
-
-impl Outcome {
-    fn new(status: Status, message: impl ToString) -> Self {
-        Self {
-            status,
-            message: message.to_string(),
-        }
+    fn has_stage(&self, stage: Stage) -> bool {
+        self.shaders.iter().any(|own| own.stage == stage)
     }
-}
 
-/// What a run is to keep.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct RunOptions {
-    /// Keep [`Report::picture`].
-    pub picture: bool,
-    /// Give the window 32-bit floats, so that its colours are neither clamped nor rounded. Probes
-    /// see the same as without.
-    pub float_colors: bool,
-    /// Keep [`Report::buffers`].
-    pub buffers: bool,
-    /// Keep [`Report::outputs`].
-    pub outputs: bool,
-    /// Keep [`Report::digest`].
-    pub digest: bool,
-}
-
-/// The colours of a framebuffer.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Picture {
-    /// Width and height.
-    pub size: [u32; 2],
-    /// Row by row, the bottom one first.
-    pub colors: Vec<[f32; 4]>,
-}
-
-/// What a run gave. It goes on after a failed check, and stops at an error.
-#[derive(Clone, Debug)]
-pub struct Report {
-    /// The first failure, if there was one.
-    pub outcome: Outcome,
-    /// The framebuffer that probes would read at the end, unless it holds integers.
-    pub picture: Option<Picture>,
-    /// The storage and atomic counter buffers at the end, named as in `ssbo 0`.
-    pub buffers: Vec<(String, Vec<u8>)>,
-    /// All that shaders can write, as it is at the end, and then what each probe has read.
-    pub outputs: Vec<Output>,
-    /// A hash of all that shaders can write, after every draw and dispatch. It can be compared
-    /// among runs of one build.
-    pub digest: Option<u64>,
-    /// What was linked; with separate shader objects, the last stage.
-    pub program: Option<Arc<Program>>,
+    fn omissions(&self) -> Vec<String> {
+        let lost = self.requirements.omissions.iter();
+        lost.map(|lost| format!("the saved program is incomplete: {lost}"))
+            .collect()
+    }
 }

@@ -1,103 +1,10 @@
 //! All that a test's shaders can write, and what its probes read of that on the way.
 
-use std::hash::{Hash, Hasher};
-
 use gl_stack::{Kind, Object, gl};
-use nir_core::Scalar;
-use sim_runtime::{Encoding, Format, Image};
+use sim_capture::{Block, Layout, Output, Role};
+use sim_runtime::{Encoding, Format};
 
 use crate::run::{Runner, Step};
-
-/// One image or buffer at the end of a test, or a part of one as a probe found it.
-#[derive(Clone, Debug)]
-pub struct Output {
-    /// Such as `the window`, `texture 2` or `ssbo 0`.
-    pub name: String,
-    /// The line at which it was read, if that is not the end.
-    pub probe: Option<u32>,
-    /// That line is no probe, but a draw or dispatch that the test repeats or clears.
-    pub is_overwritten: bool,
-    /// How its bytes are read.
-    pub layout: Layout,
-    /// Its contents.
-    pub bytes: Vec<u8>,
-}
-
-/// See [`Output::layout`].
-#[derive(Clone, Debug)]
-pub enum Layout {
-    /// Row by row from the bottom, and layer by layer. The samples of a texel follow each other.
-    Texels {
-        /// The format of each sample.
-        format: Format,
-        /// Width, height and depth.
-        size: [u32; 3],
-        /// Where the first texel lies in the whole picture.
-        origin: [u32; 2],
-        /// What they are for.
-        role: Role,
-    },
-    /// A storage buffer, or one of atomic counters.
-    Words {
-        /// Where the first byte lies in the whole buffer.
-        offset: u32,
-        /// The binding of a storage buffer.
-        binding: Option<u32>,
-    },
-    /// What transform feedback recorded of one draw: the name and type of each scalar of a vertex.
-    Vertices(Vec<(String, Scalar)>),
-}
-
-/// What an image is for.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// Colours that a display clamps to [0, 1].
-    Window,
-    /// A colour attachment.
-    Color,
-    /// Depth, and then stencil.
-    Depth,
-    /// A texture that shaders write through an image unit.
-    Image,
-}
-
-impl Output {
-    /// The width, height and depth of a picture.
-    pub fn size(&self) -> Option<[u32; 3]> {
-        match self.layout {
-            Layout::Texels { size, .. } => Some(size),
-            _ => None,
-        }
-    }
-
-    /// What a picture is for.
-    pub fn role(&self) -> Option<Role> {
-        match self.layout {
-            Layout::Texels { role, .. } => Some(role),
-            _ => None,
-        }
-    }
-
-    /// Where the first texel lies in the whole picture.
-    pub fn origin(&self) -> [u32; 2] {
-        match self.layout {
-            Layout::Texels { origin, .. } => origin,
-            _ => [0; 2],
-        }
-    }
-
-    /// How many texels or words it has.
-    pub fn element_count(&self) -> u64 {
-        let texels = |size: [u32; 3]| size.into_iter().map(u64::from).product();
-        self.size().map_or(self.bytes.len() as u64 / 4, texels)
-    }
-}
-
-impl Hash for Output {
-    fn hash<H: Hasher>(&self, state: &mut H) {
-        self.bytes.hash(state);
-    }
-}
 
 /// A texture or renderbuffer that a command has made writable.
 pub(crate) struct Target {
@@ -107,39 +14,24 @@ pub(crate) struct Target {
     pub role: Role,
 }
 
-fn buffer_output(target: u32, binding: u32, offset: u32, bytes: Vec<u8>) -> Output {
-    let is_storage = target == gl::SHADER_STORAGE_BUFFER;
-    Output {
-        name: match is_storage {
-            true => format!("ssbo {binding}"),
-            false => format!("atomic counter buffer {binding}"),
-        },
-        probe: None,
-        is_overwritten: false,
-        layout: Layout::Words {
-            offset,
-            binding: is_storage.then_some(binding),
-        },
-        bytes,
-    }
-}
-
-fn texel_output(name: String, image: &Image, role: Role) -> Output {
-    Output {
-        name,
-        probe: None,
-        is_overwritten: false,
-        layout: Layout::Texels {
-            format: image.format(),
-            size: image.size(),
-            origin: [0; 2],
-            role,
-        },
-        bytes: image.buffer().to_vec(),
-    }
-}
-
 impl Runner<'_> {
+    fn buffer_output(&self, (target, binding): (u32, u32), offset: u32, bytes: Vec<u8>) -> Output {
+        let code = self.code.as_ref();
+        let (name, block) = match target {
+            gl::SHADER_STORAGE_BUFFER => (
+                format!("ssbo {binding}"),
+                code.and_then(|code| Block::at(code, binding)),
+            ),
+            _ => (format!("atomic counter buffer {binding}"), None),
+        };
+        Output::new(name, Layout::Words { offset, block }, bytes)
+    }
+
+    fn texel_output(&self, name: String, image: &sim_device::Image, role: Role) -> Step<Output> {
+        let texels = self.gl.device().image(image.id())?;
+        Ok(Output::of_image(name, &texels, role))
+    }
+
     /// Counts a texture or renderbuffer among the outputs.
     pub fn add_target(&mut self, kind: Kind, object: u32, name: String, role: Role) {
         let is_known = |target: &Target| (target.kind, target.object) == (kind, object);
@@ -155,12 +47,12 @@ impl Runner<'_> {
 
     /// The storage and counter buffers as they are now.
     pub fn buffer_outputs(&self) -> Step<Vec<Output>> {
-        let contents = |(&(target, binding), &buffer): (&(u32, u32), &u32)| {
+        let contents = |(&place, &buffer): (&(u32, u32), &u32)| {
             let buffer = Object::Named(buffer);
             let size = self.gl.buffer_parameter(buffer, gl::BUFFER_SIZE)?;
             let mut bytes = vec![0; size as usize];
             (self.gl).get_buffer_sub_data(buffer, 0, size as isize, &mut bytes)?;
-            Ok(buffer_output(target, binding, 0, bytes))
+            Ok(self.buffer_output(place, 0, bytes))
         };
         self.buffers.iter().map(contents).collect()
     }
@@ -173,17 +65,17 @@ impl Runner<'_> {
         ];
         let mut outputs: Vec<Output> = (self.window.images().into_iter().zip(window))
             .filter(|_| self.has_drawn)
-            .map(|(image, (name, role))| texel_output(name.to_owned(), &image, role))
-            .collect();
+            .map(|(image, (name, role))| self.texel_output(name.to_owned(), &image, role))
+            .collect::<Step<_>>()?;
         for target in &self.targets {
             let levels = self.gl.images_of(target.kind, target.object);
-            outputs.extend(levels.into_iter().enumerate().map(|(level, image)| {
+            for (level, image) in levels.iter().enumerate() {
                 let name = match level {
                     0 => target.name.clone(),
                     _ => format!("level {level} of {}", target.name),
                 };
-                texel_output(name, &image, target.role)
-            }));
+                outputs.push(self.texel_output(name, image, target.role)?);
+            }
         }
         outputs.extend(self.buffer_outputs()?);
         Ok(outputs)
@@ -192,7 +84,8 @@ impl Runner<'_> {
     /// Keeps the bytes that a probe has read.
     pub fn keep_bytes(&mut self, target: u32, binding: u32, offset: u32, bytes: &[u8]) {
         if self.options.outputs {
-            (self.probed).push(buffer_output(target, binding, offset, bytes.to_vec()));
+            let output = self.buffer_output((target, binding), offset, bytes.to_vec());
+            self.probed.push(output);
         }
     }
 

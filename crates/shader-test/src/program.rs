@@ -3,23 +3,12 @@
 use std::sync::Arc;
 
 use driver::{Compiler, LinkOptions, Program, ShaderObject, Stage};
-use gl_stack::Context;
+use gl_stack::{Context, Device};
 
 use crate::{Outcome, Status, Test};
 
 /// The attributes that `draw rect` feeds, in the order of their locations.
 pub(crate) const RECT_ATTRIBUTES: [&str; 2] = ["piglit_vertex", "piglit_texcoord"];
-
-impl From<driver::Error> for Outcome {
-    fn from(error: driver::Error) -> Self {
-        let status = if matches!(error, driver::Error::Rejected(_)) {
-            Status::Error
-        } else {
-            Status::Fail
-        };
-        Self::new(status, error)
-    }
-}
 
 impl Test {
     fn link_objects(
@@ -37,8 +26,8 @@ impl Test {
     }
 
     /// A context for it, unless it must be skipped.
-    pub(crate) fn context(&self, compiler: &Compiler) -> Result<Context, Outcome> {
-        let context = Context::new(compiler.clone(), self.requirements.api);
+    pub(crate) fn context(&self, device: &Device) -> Result<Context, Outcome> {
+        let context = Context::new(device, self.requirements.api);
         let unmet = || {
             self.requirements
                 .unmet(&context)
@@ -82,7 +71,7 @@ impl Test {
 
     /// Links all its shaders into one program, and runs nothing.
     pub fn link(&self, compiler: &Compiler) -> Result<Arc<Program>, Outcome> {
-        self.context(compiler)?;
+        self.context(&Device::new(compiler.clone()))?;
         Ok(self.link_objects(
             compiler,
             &self.compile(compiler)?.iter().collect::<Vec<_>>(),

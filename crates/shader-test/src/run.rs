@@ -13,21 +13,36 @@ use crate::output::Target;
 use crate::{Outcome, Output, Picture, Report, RunOptions, Status, Test};
 
 /// How a command ended. The message does not say where yet.
-pub(crate) type Step<T = ()> = Result<T, Outcome>;
+pub(crate) type Step<T = ()> = Result<T, Stop>;
 
 /// A command that cannot be carried out.
-pub(crate) fn wrong(message: impl ToString) -> Outcome {
-    Outcome::new(Status::Error, message)
+pub(crate) fn wrong(message: impl ToString) -> Stop {
+    Stop(Outcome::new(Status::Error, message))
 }
 
 /// A check that does not hold.
-pub(crate) fn failed(message: impl ToString) -> Outcome {
-    Outcome::new(Status::Fail, message)
+pub(crate) fn failed(message: impl ToString) -> Stop {
+    Stop(Outcome::new(Status::Fail, message))
 }
 
-impl From<gl_stack::Error> for Outcome {
+/// Why a command has not passed. Unlike an [`Outcome`], it can be made from GL's errors.
+pub(crate) struct Stop(pub Outcome);
+
+impl From<gl_stack::Error> for Stop {
     fn from(error: gl_stack::Error) -> Self {
         wrong(error.message)
+    }
+}
+
+impl From<sim_device::Error> for Stop {
+    fn from(error: sim_device::Error) -> Self {
+        Self(error.into())
+    }
+}
+
+impl From<driver::Error> for Stop {
+    fn from(error: driver::Error) -> Self {
+        Self(error.into())
     }
 }
 
@@ -59,6 +74,8 @@ pub(crate) struct Runner<'a> {
     /// Reused by probes.
     pub pixels: Vec<[u8; 4]>,
     pub options: RunOptions,
+    /// What was linked last.
+    pub code: Option<std::sync::Arc<driver::Program>>,
     pub window: Surface,
     pub has_drawn: bool,
     pub targets: Vec<Target>,
@@ -73,35 +90,32 @@ pub(crate) struct Runner<'a> {
 impl Test {
     /// Compiles its shaders and carries out its commands.
     pub fn run(&self, compiler: &Compiler, options: &RunOptions) -> Report {
-        let mut report = Report {
-            outcome: Outcome::new(Status::Pass, ""),
-            picture: None,
-            buffers: Vec::new(),
-            outputs: Vec::new(),
-            digest: None,
-            program: None,
-        };
-        if let Err(outcome) = self.run_into(compiler, options, &mut report) {
+        let mut report = Report::default();
+        if let Err(Stop(outcome)) = self.run_into(compiler, options, &mut report) {
             report.outcome = outcome;
         }
         report
     }
 
     /// An outcome whose message points at a byte of the file.
-    fn located(&self, offset: usize, outcome: Outcome) -> Outcome {
+    fn located(&self, offset: usize, Stop(outcome): Stop) -> Stop {
         if self.is_generated {
-            return outcome;
+            return Stop(outcome);
         }
         let mut diagnostic = self.source.error_at(offset, outcome.message);
         if outcome.status == Status::Pass {
             diagnostic.severity = nir_core::Severity::Warning;
         }
-        Outcome::new(outcome.status, diagnostic)
+        Stop(Outcome::new(outcome.status, diagnostic))
     }
 
     fn run_into(&self, compiler: &Compiler, options: &RunOptions, report: &mut Report) -> Step {
-        let mut runner = Runner::new(self, self.context(compiler)?, options)
-            .map_err(|outcome| self.located(self.requirements.size_offset, outcome))?;
+        let mut runner = Runner::new(
+            self,
+            self.context(&options.device(compiler)).map_err(Stop)?,
+            options,
+        )
+        .map_err(|outcome| self.located(self.requirements.size_offset, outcome))?;
         let commands = self.commands.as_ref().map_err(wrong)?;
         match self.link_programs(compiler, &self.compile(compiler)?) {
             Ok(programs) => {
@@ -132,13 +146,13 @@ impl Test {
                 }
                 continue;
             };
-            if outcome.status == Status::Error {
+            if outcome.0.status == Status::Error {
                 // A link error has a place of its own.
                 return Err(runner
                     .program
                     .map_or_else(wrong, |_| self.located(command.offset, outcome)));
             } else if report.outcome.status == Status::Pass {
-                report.outcome = self.located(command.offset, outcome);
+                report.outcome = self.located(command.offset, outcome).0;
             }
         }
         if !runner.link_error_expected {
@@ -172,6 +186,7 @@ impl<'a> Runner<'a> {
         let mut budget = Budget::default();
         budget.spend_texels("window", &size)?;
         let window = Surface::new(
+            gl.device(),
             size,
             format,
             test.requirements
@@ -199,7 +214,8 @@ impl<'a> Runner<'a> {
             textures: BTreeMap::new(),
             buffers: BTreeMap::new(),
             pixels: Vec::new(),
-            options: *options,
+            options: options.clone(),
+            code: None,
             window,
             has_drawn: false,
             targets: Vec::new(),
@@ -211,6 +227,7 @@ impl<'a> Runner<'a> {
     }
 
     fn use_programs(&mut self, programs: Vec<std::sync::Arc<driver::Program>>) -> Step {
+        self.code = programs.last().cloned();
         for code in programs {
             let stage = code.stages()[0].stage();
             let mut names = Vec::new();

@@ -1,157 +1,43 @@
 //! Dispatches of a compute shader.
 
 use nir_core::Stage;
-use nir_link::{ComputeInterface, SystemValue};
-use sim_runtime::{LANES, Row, Wave};
+use sim_device::{Command, Counts, Dispatch};
 
+use super::resources::Kept;
 use crate::error::{ensure, error, not_negative};
 use crate::gl::*;
 use crate::{Context, Result, limits};
 
-/// About how many waves a thread takes at a time.
-const WAVES_IN_A_PART: u64 = 64;
-
-/// The x, y and z of the item with this number, where x runs fastest.
-fn position(number: u64, [width, height, _]: [u32; 3]) -> [u32; 3] {
-    let (width, height) = (u64::from(width), u64::from(height));
-    [
-        number % width,
-        number / width % height,
-        number / width / height,
-    ]
-    .map(|at| at as u32)
-}
-
-struct Grid<'a> {
-    interface: &'a ComputeInterface,
-    groups: [u32; 3],
-    /// The system values that the shader reads: each one's axis and word.
-    inputs: Vec<(SystemValue, usize, usize)>,
-    /// For each wave of a workgroup, its lanes' local x, y and z.
-    local: Vec<[Row; 3]>,
-}
-
-impl Grid<'_> {
-    /// Fills the waves of a workgroup. Only the `first` of a part needs what all groups share.
-    fn fill(&self, waves: &mut [Wave], group: [u32; 3], first: bool) {
-        let size = self.interface.workgroup_size;
-        let invocations = size.iter().product::<u32>() as usize;
-        for (number, (wave, local)) in waves.iter_mut().zip(&self.local).enumerate() {
-            (wave.active, wave.helpers) = (
-                u64::MAX >> (LANES - (invocations - number * LANES).min(LANES)),
-                0,
-            );
-            for &(value, axis, word) in &self.inputs {
-                let row = &mut wave.inputs[word];
-                match value {
-                    SystemValue::WorkGroupId => row.0.fill(group[axis]),
-                    SystemValue::GlobalInvocationId => {
-                        let start = group[axis] * size[axis];
-                        row.0
-                            .iter_mut()
-                            .zip(&local[axis].0)
-                            .for_each(|(global, local)| *global = start.wrapping_add(*local));
-                    }
-                    _ if !first => {}
-                    SystemValue::NumWorkGroups => row.0.fill(self.groups[axis]),
-                    SystemValue::WorkGroupSize => row.0.fill(size[axis]),
-                    SystemValue::LocalInvocationId => *row = local[axis],
-                    _ => row.0 = std::array::from_fn(|lane| (number * LANES + lane) as u32),
-                }
-            }
-        }
-    }
-}
-
 impl Context {
-    /// `glDispatchCompute`.
-    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result {
+    fn submit_dispatch(&mut self, groups: Counts<[u32; 3]>) -> Result {
         let missing = || error!(INVALID_OPERATION, "no compute shader is in use");
         let linked = self.stage_program(Stage::Compute).ok_or_else(missing)?;
-        let (shader, interface) = linked
-            .code
-            .stage(Stage::Compute)
-            .zip(linked.code.interface().compute.as_ref())
-            .ok_or_else(missing)?;
-        for (count, limit) in groups.into_iter().zip(limits::MAX_COMPUTE_WORK_GROUP_COUNT) {
+        let mut kept = Kept::default();
+        let program = self.bound_program(&linked, 0, &mut kept)?;
+        let dispatch = Box::new(Dispatch { program, groups });
+        let counts = dispatch.resolved_groups(self.device())?;
+        for (count, limit) in counts.into_iter().zip(limits::MAX_COMPUTE_WORK_GROUP_COUNT) {
             ensure!(
                 count <= limit,
                 INVALID_VALUE,
                 "{count} workgroups are past an axis's limit of {limit}"
             );
         }
-        if self.queries.discards() {
-            return Ok(());
+        if !self.queries.discards() {
+            self.queue.submit(&Command::Dispatch(dispatch))?;
         }
-        let size = interface.workgroup_size;
-        let waves = (size.iter().product::<u32>() as usize).div_ceil(LANES);
-        let (count, limit) = (
-            groups.into_iter().map(u64::from).product::<u64>(),
-            limits::MAX_DISPATCH_WAVES,
-        );
-        let total = count * waves as u64;
-        ensure!(
-            total <= limit,
-            OUT_OF_MEMORY,
-            "{count} workgroups are {total} waves of {LANES} invocations, past a dispatch's limit of {limit}"
-        );
-        let rows = |wave: usize| {
-            std::array::from_fn(|axis| {
-                Row(std::array::from_fn(|lane| {
-                    position((wave * LANES + lane) as u64, size)[axis]
-                }))
-            })
-        };
-        let components = |&(value, first): &(SystemValue, u16)| {
-            let axes = if value == SystemValue::LocalInvocationIndex {
-                1
-            } else {
-                3
-            };
-            let read = (0..axes).filter(move |axis| shader.reads_input(first + axis));
-            read.map(move |axis| (value, axis.into(), (first + axis).into()))
-        };
-        let grid = Grid {
-            interface,
-            groups,
-            inputs: interface
-                .layout
-                .system_values
-                .iter()
-                .flat_map(components)
-                .collect(),
-            local: (0..waves).map(rows).collect(),
-        };
-        let held = self.hold_resources(&linked, 0)?;
-        let views = held.views();
-        let bindings = views.bindings(&self.compiler);
-        let reversed = (self.compiler.options().instrument.as_ref()).is_some_and(|instrument| {
-            instrument.begin(driver::Launch::default());
-            instrument.reverses_workgroups()
-        });
-        let step = (WAVES_IN_A_PART / waves as u64).min(count / 64).max(1);
-        let work = total * LANES as u64 * (shader.stats().cycles + 8);
-        self.workers
-            .run(work, (0..count).step_by(step as usize), |worker, start| {
-                worker.prepare(waves, &interface.layout);
-                for number in start..count.min(start + step) {
-                    let group = if reversed { count - 1 - number } else { number };
-                    grid.fill(&mut worker.waves, position(group, groups), number == start);
-                    shader.executable().run(
-                        &mut worker.waves[..waves],
-                        &bindings,
-                        &mut worker.workspace,
-                    )?;
-                }
-                Ok(0)
-            })?;
         Ok(())
+    }
+
+    /// `glDispatchCompute`.
+    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result {
+        self.submit_dispatch(Counts::Direct(groups))
     }
 
     /// `glDispatchComputeIndirect`.
     pub fn dispatch_indirect(&mut self, offset: isize) -> Result {
-        self.dispatch(
-            self.indirect_command(DISPATCH_INDIRECT_BUFFER, not_negative("offset", offset)?)?,
-        )
+        let offset = not_negative("offset", offset)?;
+        let (_store, span) = self.indirect_command(DISPATCH_INDIRECT_BUFFER, offset, 3)?;
+        self.submit_dispatch(Counts::Indirect(span))
     }
 }

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::sync::Arc;
 
-use sim_runtime::BufferRange;
+use sim_device::{Command, Mapping};
 
 use super::{Handle, Object, Source, unbind};
 use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
 use crate::gl::*;
-use crate::{Api, Context, Pointer, PointerMut, Result, limits, memory};
+use crate::{Api, Context, Pointer, PointerMut, Result, limits};
 
 const TARGETS: [u32; 14] = [
     ARRAY_BUFFER,
@@ -33,7 +32,7 @@ const MAPPING_FLAGS: u32 = READ_WRITE_BITS | MAP_PERSISTENT_BIT | MAP_COHERENT_B
 #[derive(Default)]
 pub(crate) struct Buffer {
     /// New data replaces the store; writes go into it, so that a mapping never moves.
-    pub store: Arc<sim_runtime::Buffer>,
+    pub store: sim_device::Buffer,
     usage: Option<u32>,
     /// The flags of immutable storage.
     storage_flags: Option<u32>,
@@ -41,6 +40,10 @@ pub(crate) struct Buffer {
 }
 
 impl Buffer {
+    pub fn size(&self) -> usize {
+        self.store.all().size
+    }
+
     fn flags(&self) -> u32 {
         self.storage_flags
             .unwrap_or(READ_WRITE_BITS | DYNAMIC_STORAGE_BIT)
@@ -48,7 +51,7 @@ impl Buffer {
 
     fn range(&self, offset: isize, size: isize) -> Result<Range<usize>> {
         let (offset, size) = (not_negative("offset", offset)?, not_negative("size", size)?);
-        let length = self.store.len();
+        let length = self.size();
         let fits = offset + size <= length;
         ensure!(
             fits,
@@ -59,7 +62,7 @@ impl Buffer {
     }
 
     /// The store, for GL itself to use, which a mapping forbids unless it is persistent.
-    pub fn unmapped(&self) -> Result<Arc<sim_runtime::Buffer>> {
+    pub fn unmapped(&self) -> Result<sim_device::Buffer> {
         let blocks = |(_, access): &(_, u32)| access & MAP_PERSISTENT_BIT == 0;
         ensure!(
             !self.mapping.as_ref().is_some_and(blocks),
@@ -70,8 +73,8 @@ impl Buffer {
     }
 
     /// Likewise, for a command that takes `size` bytes at `offset`.
-    pub fn holding(&self, offset: usize, size: usize) -> Result<Arc<sim_runtime::Buffer>> {
-        let length = self.store.len();
+    pub fn holding(&self, offset: usize, size: usize) -> Result<sim_device::Buffer> {
+        let length = self.size();
         ensure!(
             offset.saturating_add(size) <= length,
             INVALID_OPERATION,
@@ -80,34 +83,15 @@ impl Buffer {
         self.unmapped()
     }
 
-    pub fn read(&self, offset: usize, size: usize) -> Result<Vec<u8>> {
-        let store = self.holding(offset, size)?;
-        let mut bytes = memory::zeroed(size)?;
-        store.all().read(offset, &mut bytes);
-        Ok(bytes)
-    }
-
-    fn allocate(&mut self, size: isize, data: &dyn Pointer) -> Result {
-        ensure!(
-            self.storage_flags.is_none(),
-            INVALID_OPERATION,
-            "the buffer is immutable"
-        );
-        let (size, limit) = (not_negative("size", size)?, limits::MAX_ALLOCATION);
-        ensure!(
-            size as u64 <= limit,
-            OUT_OF_MEMORY,
-            "{size} bytes are past a buffer's limit of {limit}"
-        );
-        let mut store = sim_runtime::Buffer::zeroed(size)?;
-        let bytes = data.bytes(size).unwrap_or_default();
-        store.bytes_mut()[..bytes.len()].copy_from_slice(bytes);
-        (self.store, self.mapping) = (Arc::new(store), None);
-        Ok(())
-    }
-
     fn mapped_address(&self) -> *mut u8 {
-        let base = self.store.all().words().as_ptr().cast::<u8>().cast_mut();
+        let base = self
+            .store
+            .memory()
+            .all()
+            .words()
+            .as_ptr()
+            .cast::<u8>()
+            .cast_mut();
         let mapping = self.mapping.as_ref();
         mapping.map_or(std::ptr::null_mut(), |(range, _)| {
             base.wrapping_add(range.start)
@@ -122,31 +106,6 @@ pub(crate) struct BoundRange {
     pub offset: usize,
     /// `None` follows the buffer's size.
     pub size: Option<usize>,
-}
-
-impl BoundRange {
-    pub fn hold(&self) -> Result<HeldRange> {
-        let store = self.buffer.lock().unmapped()?;
-        let rest = store.len().saturating_sub(self.offset);
-        Ok(HeldRange {
-            store,
-            offset: self.offset,
-            size: self.size.unwrap_or(rest).min(rest),
-        })
-    }
-}
-
-/// The bytes that a [`BoundRange`] has during one command.
-pub(crate) struct HeldRange {
-    pub store: Arc<sim_runtime::Buffer>,
-    pub offset: usize,
-    pub size: usize,
-}
-
-impl HeldRange {
-    pub fn words(&self) -> BufferRange<'_> {
-        self.store.range(self.offset, self.size)
-    }
 }
 
 #[derive(Default)]
@@ -188,6 +147,35 @@ pub(crate) fn checked_range(
 }
 
 impl Context {
+    fn allocate(&self, buffer: &mut Buffer, name: u32, size: isize, data: &dyn Pointer) -> Result {
+        ensure!(
+            buffer.storage_flags.is_none(),
+            INVALID_OPERATION,
+            "the buffer is immutable"
+        );
+        let size = not_negative("size", size)?;
+        let store = self
+            .device()
+            .create_buffer(size, &format!("buffer {name}"))?;
+        self.write_buffer(&store, 0, data.bytes(size).unwrap_or_default())?;
+        (buffer.store, buffer.mapping) = (store, None);
+        Ok(())
+    }
+
+    fn write_buffer(&self, store: &sim_device::Buffer, offset: usize, bytes: &[u8]) -> Result {
+        if !bytes.is_empty() {
+            let to = store.span(offset, bytes.len());
+            self.queue.write(&Command::WriteBuffer(to), bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Ends a buffer's mapping, and says whether it had one.
+    fn end_mapping(&self, buffer: &mut Buffer) -> bool {
+        let unmap = Command::Unmap(buffer.store.all().buffer);
+        buffer.mapping.take().is_some() && self.submit(unmap).is_ok()
+    }
+
     pub(crate) fn bound_buffer(&self, target: u32) -> Option<Handle<Buffer>> {
         match target {
             ELEMENT_ARRAY_BUFFER => self.arrays.bound.lock().elements.clone(),
@@ -224,7 +212,7 @@ impl Context {
         let Some(buffer) = self.shared.buffers.find(name) else {
             return;
         };
-        buffer.lock().mapping = None;
+        self.end_mapping(&mut buffer.lock());
         self.buffers.bound.retain(|_, bound| *bound != buffer);
         self.buffers
             .indexed
@@ -309,8 +297,7 @@ impl Context {
     pub fn store_in_buffer(&mut self, buffer: Object, offset: isize, bytes: &[u8]) -> Result {
         let offset = not_negative("offset", offset)?;
         let store = self.buffer(buffer)?.lock().holding(offset, bytes.len())?;
-        store.all().write(offset, bytes);
-        Ok(())
+        self.write_buffer(&store, offset, bytes)
     }
 
     /// `glBufferData`. Without data the buffer holds zeros.
@@ -325,8 +312,8 @@ impl Context {
             return Err(bad_enum("a buffer usage", usage));
         }
         let buffer = self.buffer(buffer)?;
-        let mut buffer = buffer.lock();
-        buffer.allocate(size, data)?;
+        let (number, mut buffer) = (buffer.name(), buffer.lock());
+        self.allocate(&mut buffer, number, size, data)?;
         buffer.usage = Some(usage);
         Ok(())
     }
@@ -350,8 +337,8 @@ impl Context {
         );
         ensure!(size > 0, INVALID_VALUE, "the size is not positive");
         let buffer = self.buffer(buffer)?;
-        let mut buffer = buffer.lock();
-        buffer.allocate(size, data)?;
+        let (number, mut buffer) = (buffer.name(), buffer.lock());
+        self.allocate(&mut buffer, number, size, data)?;
         (buffer.storage_flags, buffer.usage) = (Some(flags), Some(DYNAMIC_DRAW));
         Ok(())
     }
@@ -372,11 +359,8 @@ impl Context {
             INVALID_OPERATION,
             "the buffer is not dynamic"
         );
-        buffer
-            .unmapped()?
-            .all()
-            .write(range.start, data.bytes(range.len()).unwrap_or_default());
-        Ok(())
+        let bytes = data.bytes(range.len()).unwrap_or_default();
+        self.write_buffer(&buffer.unmapped()?, range.start, bytes)
     }
 
     /// `glGetBufferSubData`.
@@ -390,11 +374,9 @@ impl Context {
         let buffer = self.buffer(buffer)?;
         let buffer = buffer.lock();
         let range = buffer.range(offset, size)?;
-        buffer
-            .unmapped()?
-            .all()
-            .read(range.start, data.bytes_mut(range.len()).unwrap_or_default());
-        Ok(())
+        let bytes = data.bytes_mut(range.len()).unwrap_or_default();
+        let from = buffer.unmapped()?.span(range.start, bytes.len());
+        Ok(self.queue.read(&Command::ReadBuffer(from), bytes)?)
     }
 
     /// `glCopyBufferSubData`, with an offset into each buffer.
@@ -409,9 +391,12 @@ impl Context {
         let written = target.lock().range(to.1, size)?;
         let apart = source != target || read.end <= written.start || written.end <= read.start;
         ensure!(apart, INVALID_VALUE, "the ranges overlap");
-        let bytes = source.lock().read(read.start, read.len())?;
-        target.lock().unmapped()?.all().write(written.start, &bytes);
-        Ok(())
+        let source = source.lock().unmapped()?;
+        let target = target.lock().unmapped()?;
+        self.submit(Command::CopyBuffer {
+            from: source.span(read.start, read.len()),
+            to: target.span(written.start, written.len()),
+        })
     }
 
     /// `glClearBufferSubData` with an offset and a size, or `glClearBufferData` without.
@@ -426,7 +411,7 @@ impl Context {
         let texel = crate::pixels::buffer_texel(internal_format, layout, data)?;
         let buffer = self.buffer(buffer)?;
         let buffer = buffer.lock();
-        let (offset, size) = range.unwrap_or((0, buffer.store.len() as isize));
+        let (offset, size) = range.unwrap_or((0, buffer.size() as isize));
         let range = buffer.range(offset, size)?;
         let aligned = range.start % texel.len() == 0 && range.len() % texel.len() == 0;
         ensure!(
@@ -434,13 +419,10 @@ impl Context {
             INVALID_VALUE,
             "the range does not hold whole texels"
         );
-        let (store, run) = (buffer.unmapped()?, texel.repeat(256));
-        for start in range.clone().step_by(run.len()) {
-            store
-                .all()
-                .write(start, &run[..run.len().min(range.end - start)]);
-        }
-        Ok(())
+        self.submit(Command::FillBuffer {
+            to: buffer.unmapped()?.span(range.start, range.len()),
+            pattern: texel,
+        })
     }
 
     /// `glMapBufferRange`. The address is good until the buffer is unmapped, resized or deleted.
@@ -476,6 +458,12 @@ impl Context {
             INVALID_OPERATION,
             "the buffer cannot be mapped with the access {access:#x}"
         );
+        self.submit(Command::Map(Mapping {
+            span: buffer.store.span(range.start, range.len()),
+            reads: access & MAP_READ_BIT != 0,
+            writes: access & MAP_WRITE_BIT != 0,
+            discards: access & (MAP_INVALIDATE_RANGE_BIT | MAP_INVALIDATE_BUFFER_BIT) != 0,
+        }))?;
         buffer.mapping = Some((range, access));
         Ok(buffer.mapped_address())
     }
@@ -506,9 +494,8 @@ impl Context {
 
     /// `glUnmapBuffer`.
     pub fn unmap_buffer(&mut self, buffer: Object) -> Result {
-        let mapping = self.buffer(buffer)?.lock().mapping.take();
         ensure!(
-            mapping.is_some(),
+            self.end_mapping(&mut self.buffer(buffer)?.lock()),
             INVALID_OPERATION,
             "the buffer is not mapped"
         );
@@ -521,7 +508,7 @@ impl Context {
         let buffer = buffer.lock();
         let (range, access) = buffer.mapping.clone().unwrap_or_default();
         Ok(match name {
-            BUFFER_SIZE => buffer.store.len() as i64,
+            BUFFER_SIZE => buffer.size() as i64,
             BUFFER_USAGE => buffer.usage.unwrap_or(STATIC_DRAW).into(),
             BUFFER_ACCESS if access & READ_WRITE_BITS == MAP_READ_BIT => READ_ONLY.into(),
             BUFFER_ACCESS if access & READ_WRITE_BITS == MAP_WRITE_BIT => WRITE_ONLY.into(),

@@ -1,5 +1,7 @@
 //! Whether a framebuffer is complete.
 
+use sim_device::{Layer, Rect, Region};
+
 use super::*;
 use crate::error::error;
 use crate::gl::*;
@@ -8,10 +10,30 @@ use crate::pixels::InternalFormat;
 /// An attachment of a complete framebuffer.
 #[derive(Clone)]
 pub(crate) struct Target {
-    pub attachment: Attachment,
+    pub image: sim_device::Image,
     pub format: InternalFormat,
-    /// How many are attached, from the attachment's own on.
-    pub(super) layers: u32,
+    layer: Layer,
+    /// How many are attached, from that one on.
+    layers: u32,
+}
+
+impl Target {
+    pub fn first_layer(&self) -> sim_device::Attachment {
+        sim_device::Attachment {
+            image: self.image.id(),
+            layer: self.layer,
+        }
+    }
+
+    /// An area of all the attached layers.
+    pub fn all_layers(&self, area: Rect) -> Region {
+        let mut region = self.first_layer().region(area);
+        match self.layer {
+            Layer::Row(_) => region.size[1] *= self.layers,
+            Layer::Plane(_) => region.size[2] *= self.layers,
+        }
+        region
+    }
 }
 
 /// A framebuffer that was found complete.
@@ -78,13 +100,17 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
             return Err(FRAMEBUFFER_INCOMPLETE_MULTISAMPLE);
         }
         // Depth and stencil must be one image.
-        let depth = targets[DEPTH_POINT].as_ref();
-        if depth.is_some_and(|depth| depth.attachment != *attachment) {
+        let depth = framebuffer.attachments[DEPTH_POINT].as_ref();
+        if point == STENCIL_POINT && depth.is_some_and(|depth| depth != attachment) {
             return Err(FRAMEBUFFER_UNSUPPORTED);
         }
         targets[point] = Some(Target {
-            attachment: attachment.clone(),
+            image: level.image.clone(),
             format,
+            layer: match texture.target {
+                TEXTURE_1D_ARRAY => Layer::Row(attachment.layer),
+                _ => Layer::Plane(attachment.layer),
+            },
             layers: if framebuffer.layered[point] {
                 layers
             } else {

@@ -1,9 +1,10 @@
 //! Framebuffer objects, renderbuffers, and the window system's surfaces.
 
 use super::{Handle, Level, Names, Object, Texture, cube_face, unbind};
+use crate::Device;
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
-use crate::pixels::InternalFormat;
+use crate::pixels::{InternalFormat, Shape};
 use crate::{Api, Context, Result, limits};
 
 pub(crate) const DRAW_BUFFERS: usize = limits::MAX_DRAW_BUFFERS as usize;
@@ -105,14 +106,21 @@ fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result 
 pub struct Surface {
     pub(crate) attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
     size: [i32; 2],
+    device: Device,
 }
 
 impl Surface {
     /// A surface of zeros, with these internal formats.
-    pub fn new(size: [i32; 2], color: u32, depth_stencil: Option<u32>) -> Result<Self> {
+    pub fn new(
+        device: &Device,
+        size: [i32; 2],
+        color: u32,
+        depth_stencil: Option<u32>,
+    ) -> Result<Self> {
         let mut attachments: [_; DRAW_BUFFERS + 2] = Default::default();
-        for format in [color].into_iter().chain(depth_stencil) {
-            let level = renderbuffer_level(format, size, 0)?;
+        let formats = [color].into_iter().chain(depth_stencil);
+        for (format, name) in formats.zip(["the window", "the depth buffer"]) {
+            let level = renderbuffer_shape(format, size, 0)?.allocate(device, name)?;
             let format = level.format;
             let mut texture = Texture::renderbuffer();
             texture.set_level(0, level);
@@ -130,7 +138,23 @@ impl Surface {
                 attachments[point] = Some(attachment.clone());
             }
         }
-        Ok(Self { attachments, size })
+        Ok(Self {
+            attachments,
+            size,
+            device: device.clone(),
+        })
+    }
+
+    /// The device that has its images.
+    pub fn device(&self) -> &Device {
+        &self.device
+    }
+
+    /// Tells the device that the window system shows its colours, which ends a frame.
+    pub fn present(&self) {
+        let present = sim_device::Command::Present(self.images()[0].id());
+        let result = sim_device::Queue::new(self.device.clone()).submit(&present);
+        result.expect("presenting cannot fail");
     }
 
     /// Width and height.
@@ -139,10 +163,10 @@ impl Surface {
     }
 }
 
-fn renderbuffer_level(format: u32, [width, height]: [i32; 2], samples: i32) -> Result<Level> {
+fn renderbuffer_shape(format: u32, [width, height]: [i32; 2], samples: i32) -> Result<Shape> {
     let known = InternalFormat::find(format).filter(|format| format.is_renderable());
     let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
-    Level::new(RENDERBUFFER, format, [width, height, 1], samples)
+    Shape::new(RENDERBUFFER, format, [width, height, 1], samples)
 }
 
 pub(crate) struct FramebufferBindings {
@@ -283,7 +307,8 @@ impl Context {
         size: [i32; 2],
     ) -> Result {
         let renderbuffer = self.renderbuffer(renderbuffer)?;
-        let level = renderbuffer_level(format, size, samples)?;
+        let name = format!("renderbuffer {}", renderbuffer.name());
+        let level = renderbuffer_shape(format, size, samples)?.allocate(self.device(), &name)?;
         renderbuffer.lock().set_level(0, level);
         Ok(())
     }

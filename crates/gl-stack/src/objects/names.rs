@@ -29,11 +29,6 @@ impl<T> Handle<T> {
         lock(&self.0.1)
     }
 
-    /// The order in which to lock several objects, so that two contexts cannot deadlock.
-    pub fn lock_order(&self) -> usize {
-        Arc::as_ptr(&self.0).addr()
-    }
-
     /// How many references there are, this one included.
     pub fn references(&self) -> usize {
         Arc::strong_count(&self.0)

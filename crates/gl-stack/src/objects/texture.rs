@@ -1,10 +1,9 @@
 //! Texture objects, their parameters, and the texture and image units.
 
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use nir_core::{Dimension, TextureKind};
-use sim_runtime::{Filter, Image, Swizzle, TextureParameters, Wrap};
+use sim_runtime::{Filter, Swizzle, TextureParameters, Wrap};
 
 use super::{BoundRange, Handle, Object, SamplerState, checked_range, meaning};
 use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
@@ -102,8 +101,7 @@ fn check_target(target: u32) -> Result {
 
 #[derive(Clone)]
 pub(crate) struct Level {
-    /// A draw shares the images that it uses. They are changed in place, and never copied on write.
-    pub image: Arc<Image>,
+    pub image: sim_device::Image,
     /// If it is compressed: its blocks, one to a texel.
     pub blocks: Option<Box<Level>>,
     pub format: InternalFormat,

@@ -68,8 +68,7 @@ impl Context {
         }
         let blocks = level.and_then(|level| Shape { size, ..level }.blocks());
         let (range, buffer_format) = buffer.unzip();
-        let rest =
-            |range: &BoundRange| range.buffer.lock().store.len().saturating_sub(range.offset);
+        let rest = |range: &BoundRange| range.buffer.lock().size().saturating_sub(range.offset);
         let bytes = range
             .as_ref()
             .map_or(0, |range| range.size.unwrap_or(rest(range)) as u32);

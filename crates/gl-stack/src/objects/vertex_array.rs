@@ -8,8 +8,8 @@ use super::{Buffer, Handle, Names, Object};
 use crate::draw::texel_format;
 use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
 use crate::gl::*;
-use crate::pixels::decode_scalar;
 use crate::{Api, Context, Pointer, Result, State, limits};
+use sim_device::texels::decode_scalar;
 
 const GENERIC: usize = limits::MAX_VERTEX_ATTRIBS as usize;
 const SLOTS: usize = GENERIC + 5 + limits::MAX_TEXTURE_COORDS as usize;

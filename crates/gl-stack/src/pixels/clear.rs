@@ -1,8 +1,9 @@
 //! Clearing a framebuffer's attachments.
 
+use sim_device::texels::codec;
+use sim_device::{Clear, Command};
 use sim_runtime::{Format, Texel};
 
-use super::{Plane, Rect};
 use crate::error::{below, ensure};
 use crate::gl::*;
 use crate::objects::{Complete, DRAW_BUFFERS, Target};
@@ -17,32 +18,6 @@ pub enum ClearValue {
     DepthStencil(Option<f32>, Option<i32>),
 }
 
-/// Sets the bits of `mask` in each texel of an area.
-fn fill(plane: &mut Plane, area: Rect, value: u128, mask: u128) {
-    let size = usize::from(plane.format.bytes);
-    let all = plane
-        .format
-        .channels
-        .iter()
-        .fold(0, |all, channel| all | channel.mask());
-    let repeated =
-        |bits: u128| bits.to_le_bytes()[..size].repeat(area.columns().len() * plane.samples);
-    let (values, masks) = (
-        repeated(value & mask),
-        (mask != all).then(|| repeated(mask)),
-    );
-    for y in area.rows() {
-        let row = plane.span(area.columns(), y);
-        match &masks {
-            None => row.copy_from_slice(&values),
-            Some(masks) => row
-                .iter_mut()
-                .zip(values.iter().zip(masks))
-                .for_each(|(old, (new, mask))| *old = *old & !mask | new),
-        }
-    }
-}
-
 impl Context {
     /// The format that colours are written in. Desktop GL converts to sRGB only on request.
     pub(crate) fn written_format(&self, target: &Target) -> Format {
@@ -52,18 +27,25 @@ impl Context {
         }
     }
 
+    /// Sets the bits of `mask` in each texel that may be written.
+    fn fill(&self, framebuffer: &Complete, target: &Target, value: u128, mask: u128) -> Result {
+        self.submit(Command::Clear(Clear {
+            image: target.image.id(),
+            region: target.all_layers(self.state.writable(framebuffer.size)),
+            value: value.to_le_bytes(),
+            mask: mask.to_le_bytes(),
+        }))
+    }
+
     fn ignores_clears(&self) -> bool {
         self.state.is_on(RASTERIZER_DISCARD) || self.queries.discards()
     }
 
     fn clear_color_buffer(&self, framebuffer: &Complete, index: usize, color: Texel) -> Result {
         if let Some(target) = framebuffer.draw_target(index) {
-            let (format, area) = (
-                self.written_format(target),
-                self.state.writable(framebuffer.size),
-            );
-            let mask = self.state.blend[index].written_bits(&format);
-            target.for_each_plane(|plane| fill(plane, area, format.pack(color), mask))?;
+            let format = self.written_format(target);
+            let mask = codec::channel_bits(&format, self.state.blend[index].write_mask);
+            self.fill(framebuffer, target, format.pack(color), mask)?;
         }
         Ok(())
     }
@@ -82,7 +64,7 @@ impl Context {
         if let Some(depth) =
             depth.filter(|_| framebuffer.depth().is_some() && self.state.depth_mask)
         {
-            value |= depth_channel.encode(super::codec::clamp(depth, 0.0).to_bits());
+            value |= depth_channel.encode(codec::clamp(depth, 0.0).to_bits());
             mask |= depth_channel.mask();
         }
         if let Some(stencil) = stencil.filter(|_| framebuffer.stencil().is_some()) {
@@ -90,9 +72,7 @@ impl Context {
             mask |= stencil_channel.encode(self.state.stencil[0].write_mask & 0xff);
         }
         if mask != 0 {
-            target.for_each_plane(|plane| {
-                fill(plane, self.state.writable(framebuffer.size), value, mask)
-            })?;
+            self.fill(framebuffer, target, value, mask)?;
         }
         Ok(())
     }

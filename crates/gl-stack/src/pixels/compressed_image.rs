@@ -1,9 +1,9 @@
 //! The calls for compressed textures. A level keeps its blocks, and their texels for lookups.
 
+use sim_device::{Command, Region, memory};
+
 use super::InternalFormat;
 use super::compression::Compression;
-use super::level::Region;
-use super::store::RowLayout;
 use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
 use crate::objects::Level;
@@ -29,31 +29,6 @@ impl Level {
         }
         Ok(Region { offset, size })
     }
-
-    /// Like [`Self::write`] for a box of blocks, which it also decodes.
-    pub(super) fn write_blocks(&mut self, region: Region, bytes: &[u8]) {
-        let (Some(blocks), Some(compression)) =
-            (&mut self.blocks, Compression::of(self.format.name))
-        else {
-            return;
-        };
-        blocks.write(region, bytes);
-        let mut texels = region;
-        for axis in 0..2 {
-            texels.offset[axis] *= 4;
-            texels.size[axis] = (4 * region.size[axis])
-                .min(self.image.size()[axis].saturating_sub(texels.offset[axis]));
-        }
-        let (format, [columns, rows, _]) =
-            (self.format.texels.linear(), region.size.map(|n| n as usize));
-        self.for_each_row(texels, |row, y, z| {
-            for (x, texel) in row.chunks_mut(format.bytes.into()).enumerate() {
-                let start = ((z * rows + y / 4) * columns + x / 4) * compression.block_bytes();
-                let color = compression.texel(&bytes[start..], [x as u32 % 4, y as u32 % 4]);
-                format.encode(color.map(f32::to_bits), texel);
-            }
-        });
-    }
 }
 
 fn compressed_format(name: u32) -> Result<InternalFormat> {
@@ -62,9 +37,36 @@ fn compressed_format(name: u32) -> Result<InternalFormat> {
 }
 
 impl Context {
+    /// Stores a box of blocks, tightly packed, and the texels that they decode to.
+    pub(super) fn write_blocks(&self, level: &Level, region: Region, bytes: &[u8]) -> Result {
+        let (Some(blocks), Some(compression)) = (&level.blocks, Compression::of(level.format.name))
+        else {
+            return Ok(());
+        };
+        (self.queue).write(&Command::WriteImage(blocks.raw_transfer(region)), bytes)?;
+        let mut texels = region;
+        for axis in 0..2 {
+            texels.offset[axis] *= 4;
+            texels.size[axis] = (4 * region.size[axis])
+                .min(level.image.size()[axis].saturating_sub(texels.offset[axis]));
+        }
+        let transfer = level.raw_transfer(texels);
+        let (format, [columns, rows, _]) = (transfer.rows.format, region.size.map(|n| n as usize));
+        let mut decoded = memory::zeroed(transfer.extent().end)?;
+        for (y, z) in texels.rows() {
+            let row = &mut decoded[transfer.rows.at(y, z)];
+            for (x, texel) in row.chunks_mut(format.bytes.into()).enumerate() {
+                let start = ((z * rows + y / 4) * columns + x / 4) * compression.block_bytes();
+                let color = compression.texel(&bytes[start..], [x as u32 % 4, y as u32 % 4]);
+                format.encode(color.map(f32::to_bits), texel);
+            }
+        }
+        Ok(self.queue.write(&Command::WriteImage(transfer), &decoded)?)
+    }
+
     fn upload_blocks(
         &self,
-        level: &mut Level,
+        level: &Level,
         region: Region,
         length: i32,
         data: &dyn Pointer,
@@ -77,8 +79,8 @@ impl Context {
             INVALID_VALUE,
             "the blocks take {needed} bytes, not {length}"
         );
-        if let Some(bytes) = self.unpacked(RowLayout::one_row(needed), data)? {
-            level.write_blocks(region, &bytes);
+        if let Some(bytes) = self.unpacked(needed, data)? {
+            self.write_blocks(level, region, &bytes)?;
         }
         Ok(())
     }
@@ -141,10 +143,7 @@ impl Context {
             .blocks
             .as_mut()
             .ok_or_else(|| error!(INVALID_OPERATION, "the texture is not compressed"))?;
-        let bytes = blocks.read(region)?;
-        self.pack_into(RowLayout::one_row(bytes.len()), data, |target| {
-            target.copy_from_slice(&bytes);
-            Ok(())
-        })
+        let transfer = blocks.raw_transfer(region);
+        self.pack((transfer, transfer.extent().end), data)
     }
 }

@@ -1,12 +1,13 @@
 //! Reading pixels from a framebuffer: to the client or to a texture. Also copies between images.
 
-use super::codec::convert;
+use sim_device::{Command, CopyImage, Rect, Region, Transfer, memory};
+
 use super::layout::client_format;
-use super::{InternalFormat, Rect};
+use super::{InternalFormat, Shape};
 use crate::error::{ensure, error, not_negative, one_of};
 use crate::gl::*;
-use crate::objects::{Complete, Target};
-use crate::{Context, Object, Offset, PointerMut, Result, memory};
+use crate::objects::{Complete, Level, Target};
+use crate::{Context, Object, PointerMut, Result};
 
 /// The attachment that pixels of a format, or of a base internal format, are read from.
 fn source(framebuffer: &Complete, format: u32) -> Result<&Target> {
@@ -45,27 +46,28 @@ impl Context {
         let framebuffer = self.complete(Object::Bound(READ_FRAMEBUFFER))?;
         let target = source(&framebuffer, layout.0)?;
         let wanted = client_format(layout, target.format)?;
-        let layout = self.pack.layout(size, wanted.bytes, false)?;
+        let (mut rows, total) = self.pack.layout(size, wanted, false)?;
         let inside = Rect::from_box(area).intersect(Rect::of_size(framebuffer.size));
-        self.pack_into(layout, data, |bytes| {
-            target.with_plane(|plane| {
-                for y in inside.rows() {
-                    let skipped =
-                        inside.low[0].abs_diff(area[0]) as usize * usize::from(wanted.bytes);
-                    let row = &mut bytes[layout.row(y.abs_diff(area[1]) as usize, 0)][skipped..];
-                    convert(
-                        plane.format.linear(),
-                        plane.span(inside.columns(), y),
-                        wanted,
-                        row,
-                    );
-                }
-            })
-        })
+        let (region, texel) = (
+            target.first_layer().region(inside),
+            usize::from(wanted.bytes),
+        );
+        if !inside.is_empty() {
+            let [left, bottom] = [0, 1].map(|axis| inside.low[axis].abs_diff(area[axis]) as usize);
+            rows.start += bottom * rows.row_stride + left * texel;
+            rows.length = region.size[0] as usize * texel;
+        }
+        let transfer = Transfer {
+            image: target.image.id(),
+            region,
+            buffer: None,
+            rows,
+        };
+        self.pack((transfer, total), data)
     }
 
-    /// A box of the read framebuffer in an internal format, tightly packed; zeros where it is outside.
-    fn copied_pixels(&self, area: [i32; 4], format: InternalFormat) -> Result<Vec<u8>> {
+    /// The attachment that texels of a format are copied from, and the size of its framebuffer.
+    fn copy_source(&self, format: InternalFormat) -> Result<(Target, [u32; 2])> {
         let framebuffer = self.complete(Object::Bound(READ_FRAMEBUFFER))?;
         let target = source(&framebuffer, format.base)?;
         format.check_uncompressed()?;
@@ -77,23 +79,29 @@ impl Context {
             name_of(target.format.name),
             name_of(format.name)
         );
-        let (texel, width) = (usize::from(format.texels.bytes), area[2] as usize);
-        let mut bytes = memory::zeroed(width * area[3] as usize * texel)?;
-        let inside = Rect::from_box(area).intersect(Rect::of_size(framebuffer.size));
-        target.with_plane(|plane| {
-            for y in inside.rows() {
-                let start =
-                    ((y - area[1]) as usize * width + (inside.low[0] - area[0]) as usize) * texel;
-                let row = &mut bytes[start..][..inside.columns().len() * texel];
-                convert(
-                    plane.format.linear(),
-                    plane.span(inside.columns(), y),
-                    format.texels.linear(),
-                    row,
-                );
-            }
-        })?;
-        Ok(bytes)
+        Ok((target.clone(), framebuffer.size))
+    }
+
+    /// Copies an area to a box of its size. Texels whose pixels lie outside are left as they were.
+    fn copy_pixels(
+        &self,
+        (source, size): &(Target, [u32; 2]),
+        area: [i32; 4],
+        level: &Level,
+        Region { mut offset, .. }: Region,
+    ) -> Result {
+        let inside = Rect::from_box(area).intersect(Rect::of_size(*size));
+        if inside.is_empty() {
+            return Ok(());
+        }
+        (0..2).for_each(|axis| offset[axis] += inside.low[axis].abs_diff(area[axis]));
+        self.submit(Command::CopyImage(CopyImage {
+            from: source.image.id(),
+            region: source.first_layer().region(inside),
+            to: level.image.id(),
+            offset,
+            converts: true,
+        }))
     }
 
     /// `glCopyTexSubImage*D`.
@@ -106,17 +114,14 @@ impl Context {
     ) -> Result {
         let (texture, face) = self.texture_or_face(texture)?;
         offset[2] += face.unwrap_or(0) as i32;
-        let (region, format) = texture.lock().level_mut(level).and_then(|level| {
-            ensure!(
-                level.samples == 0,
-                INVALID_OPERATION,
-                "the texture is multisampled"
-            );
-            Ok((level.region(offset, [area[2], area[3], 1])?, level.format))
-        })?;
-        let bytes = self.copied_pixels(area, format)?;
-        texture.lock().level_mut(level)?.write(region, &bytes);
-        Ok(())
+        let level = texture.lock().level_mut(level)?.clone();
+        ensure!(
+            level.samples == 0,
+            INVALID_OPERATION,
+            "the texture is multisampled"
+        );
+        let region = level.region(offset, [area[2], area[3], 1])?;
+        self.copy_pixels(&self.copy_source(level.format)?, area, &level, region)
     }
 
     /// `glCopyTexImage*D`.
@@ -129,29 +134,22 @@ impl Context {
     ) -> Result {
         let internal = InternalFormat::find(format)
             .ok_or_else(|| crate::error::bad_enum("an internal format", format))?;
-        super::Shape::new(TEXTURE_2D, internal, [area[2], area[3], 1], 0)?;
-        let bytes = self.copied_pixels(area, internal)?;
-        let layout = match internal.base {
-            DEPTH_COMPONENT | DEPTH_STENCIL => (DEPTH_COMPONENT, FLOAT),
-            _ => internal.read_layout(),
-        };
-        // No pixels come from the client, whatever buffer is bound for them.
-        let unpack_buffer = crate::objects::bound_name(&self.bound_buffer(PIXEL_UNPACK_BUFFER));
-        self.bind_buffer(PIXEL_UNPACK_BUFFER, 0)?;
+        Shape::new(TEXTURE_2D, internal, [area[2], area[3], 1], 0)?;
+        let source = self.copy_source(internal)?;
         let size = if target == TEXTURE_1D {
             &area[2..3]
         } else {
             &area[2..]
         };
-        let defined = self.tex_image(target, level, format, size, layout, &Offset(0));
-        self.bind_buffer(PIXEL_UNPACK_BUFFER, unpack_buffer)
-            .and(defined)?;
-        let (texture, face) = self.texture_or_face(Object::Bound(target))?;
-        let mut texture = texture.lock();
-        let level = texture.level_mut(level)?;
-        let region = level.region([0, 0, face.unwrap_or(0) as i32], [area[2], area[3], 1])?;
-        level.write(region, &bytes);
-        Ok(())
+        self.texture_or_face(Object::Bound(target))?;
+        let ty = internal.read_layout().1;
+        self.define_level(
+            target,
+            level,
+            self.internal_format(format, ty)?,
+            size,
+            |context, new, region| context.copy_pixels(&source, area, new, region),
+        )
     }
 
     /// `glCopyImageSubData`. Each end is a name, its target, a level and an offset.
@@ -197,11 +195,18 @@ impl Context {
             INVALID_OPERATION,
             "the texels differ in size or samples"
         );
-        let bytes = source.read(read)?;
-        match target.blocks {
-            Some(_) => target.write_blocks(written, &bytes),
-            None => target.write(written, &bytes),
+        if target.blocks.is_none() {
+            return self.submit(Command::CopyImage(CopyImage {
+                from: source.image.id(),
+                region: read,
+                to: target.image.id(),
+                offset: written.offset,
+                converts: false,
+            }));
         }
-        Ok(())
+        let transfer = source.raw_transfer(read);
+        let mut bytes = memory::zeroed(transfer.extent().end)?;
+        self.queue.read(&Command::ReadImage(transfer), &mut bytes)?;
+        self.write_blocks(target, written, &bytes)
     }
 }

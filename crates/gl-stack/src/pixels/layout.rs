@@ -1,8 +1,9 @@
 //! The format and type of a client's pixels, as a texel format.
 
+use sim_device::texels::codec;
 use sim_runtime::{Channel, Encoding, Format};
 
-use super::{InternalFormat, codec};
+use super::InternalFormat;
 use crate::error::{bad_enum, ensure, error};
 use crate::gl::*;
 use crate::{Pointer, Result};

@@ -1,8 +1,6 @@
 //! The storage of one level of a texture.
 
-use std::sync::Arc;
-
-use sim_runtime::Image;
+use sim_device::{Device, ImageShape, Region, Rows, Transfer};
 
 use super::InternalFormat;
 use super::compression::Compression;
@@ -20,16 +18,9 @@ pub(crate) struct Shape {
     pub samples: u32,
 }
 
-/// A box of texels.
-#[derive(Clone, Copy)]
-pub(super) struct Region {
-    pub offset: [u32; 3],
-    pub size: [u32; 3],
-}
-
 impl Shape {
     /// Checks a level against the limits. Any number of samples above 0 gives [`MAX_SAMPLES`].
-    pub(super) fn new(
+    pub(crate) fn new(
         target: u32,
         format: InternalFormat,
         size: [i32; 3],
@@ -105,33 +96,33 @@ impl Shape {
         })
     }
 
-    fn allocate(self) -> Result<Level> {
-        let Self {
-            format,
-            size,
-            samples,
-        } = self;
+    /// A level of zeros, with a name for reports.
+    pub fn allocate(self, device: &Device, name: &str) -> Result<Level> {
+        let shape = ImageShape {
+            format: self.format.texels,
+            size: self.size,
+            samples: self.samples.max(1),
+        };
+        let blocks = self.blocks().map(|blocks| blocks.allocate(device, name));
         Ok(Level {
-            image: Arc::new(Image::multisampled(format.texels, size, samples.max(1))?),
-            blocks: self.blocks().map(Self::allocate).transpose()?.map(Box::new),
-            format,
-            samples,
+            image: device.create_image(shape, name)?,
+            blocks: blocks.transpose()?.map(Box::new),
+            format: self.format,
+            samples: self.samples,
             faces: ALL_FACES,
         })
     }
 }
 
-impl Level {
-    /// A level of zeros.
-    pub(crate) fn new(
-        target: u32,
-        format: InternalFormat,
-        size: [i32; 3],
-        samples: i32,
-    ) -> Result<Self> {
-        Shape::new(target, format, size, samples)?.allocate()
+/// What reports call a level of the texture with a name.
+pub(super) fn level_name(texture: u32, level: u32) -> String {
+    match level {
+        0 => format!("texture {texture}"),
+        _ => format!("level {level} of texture {texture}"),
     }
+}
 
+impl Level {
     pub(crate) fn shape(&self) -> Shape {
         Shape {
             format: self.format,
@@ -168,52 +159,16 @@ impl Level {
         })
     }
 
-    /// Visits the bytes of each row of a box, with the row's y and z within the box.
-    pub(super) fn for_each_row(
-        &mut self,
-        region: Region,
-        mut visit: impl FnMut(&mut [u8], usize, usize),
-    ) {
-        let texel = usize::from(self.format.texels.bytes) * self.samples.max(1) as usize;
-        let [width, height, _] = self.image.size().map(|n| n as usize);
-        let [[left, bottom, front], [columns, rows, layers]] =
-            [region.offset, region.size].map(|n| n.map(|n| n as usize));
-        let (mut copy, mut original) = (Vec::new(), Vec::new());
-        for (z, y) in
-            (0..layers * usize::from(columns > 0)).flat_map(|z| (0..rows).map(move |y| (z, y)))
-        {
-            let start = (((front + z) * height + bottom + y) * width + left) * texel;
-            if let Some(image) = Arc::get_mut(&mut self.image) {
-                visit(&mut image.bytes_mut()[start..][..columns * texel], y, z);
-                continue;
-            }
-            // Another context's draw may be storing to other texels.
-            let memory = self.image.buffer().all();
-            original.resize(columns * texel, 0);
-            memory.read(start, &mut original);
-            copy.clone_from(&original);
-            visit(&mut copy, y, z);
-            if copy != original {
-                memory.write(start, &copy);
-            }
+    /// A box of it as the host's bytes, tightly packed and as they are stored.
+    pub(super) fn raw_transfer(&self, region: Region) -> Transfer {
+        let ImageShape {
+            format, samples, ..
+        } = self.image.shape();
+        Transfer {
+            image: self.image.id(),
+            region,
+            buffer: None,
+            rows: Rows::tight(format.linear(), region.size, samples),
         }
-    }
-
-    /// The bytes of a box, tightly packed.
-    pub(super) fn read(&mut self, region: Region) -> Result<Vec<u8>> {
-        let texel = usize::from(self.format.texels.bytes) * self.samples.max(1) as usize;
-        let mut bytes =
-            crate::memory::with_capacity(region.size.iter().product::<u32>() as usize * texel)?;
-        self.for_each_row(region, |row, _, _| bytes.extend_from_slice(row));
-        Ok(bytes)
-    }
-
-    /// The reverse of [`Self::read`].
-    pub(super) fn write(&mut self, region: Region, bytes: &[u8]) {
-        self.for_each_row(region, |row, y, z| {
-            row.copy_from_slice(
-                &bytes[(z * region.size[1] as usize + y) * row.len()..][..row.len()],
-            )
-        });
     }
 }

@@ -1,7 +1,11 @@
 //! Where the rows of a picture lie in the client's memory or in a pixel buffer.
 
+use sim_device::{Command, Rows, Transfer, memory};
+use sim_runtime::Format;
+
 use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
+use crate::objects::Level;
 use crate::{Context, Pointer, PointerMut, Result};
 
 const PACK_NAMES: [u32; 6] = [
@@ -30,37 +34,15 @@ impl Default for PixelStore {
     }
 }
 
-/// The places of a picture's rows.
-#[derive(Clone, Copy)]
-pub(super) struct RowLayout {
-    start: usize,
-    row_stride: usize,
-    image_stride: usize,
-    row_bytes: usize,
-    /// Up to the end of the last row.
-    total: usize,
-}
-
-impl RowLayout {
-    pub fn one_row(bytes: usize) -> Self {
-        Self {
-            start: 0,
-            row_stride: 0,
-            image_stride: 0,
-            row_bytes: bytes,
-            total: bytes,
-        }
-    }
-
-    pub fn row(self, y: usize, z: usize) -> std::ops::Range<usize> {
-        let start = self.start + z * self.image_stride + y * self.row_stride;
-        start..start + self.row_bytes
-    }
-}
-
 impl PixelStore {
-    /// Only pictures of three dimensions skip images.
-    pub(super) fn layout(&self, size: [u32; 3], texel_bytes: u8, is_3d: bool) -> Result<RowLayout> {
+    /// The rows of a picture, and the bytes up to its end. Only pictures of three dimensions skip
+    /// images.
+    pub(super) fn layout(
+        &self,
+        size: [u32; 3],
+        format: Format,
+        is_3d: bool,
+    ) -> Result<(Rows, usize)> {
         // No product of three 32-bit counts and a texel's size overflows 128 bits.
         let [
             alignment,
@@ -70,7 +52,7 @@ impl PixelStore {
             skip_rows,
             skip_images,
         ] = self.0.map(u128::from);
-        let ([width, height, depth], texel) = (size.map(u128::from), u128::from(texel_bytes));
+        let ([width, height, depth], texel) = (size.map(u128::from), u128::from(format.bytes));
         let given_or = |given, own| if given > 0 { given } else { own };
         let row_stride = (given_or(row_length, width) * texel).next_multiple_of(alignment);
         let image_stride = if is_3d {
@@ -88,15 +70,16 @@ impl PixelStore {
             INVALID_OPERATION,
             "the picture does not fit in memory"
         );
-        let [start, row_stride, image_stride, row_bytes, total] =
+        let [start, row_stride, layer_stride, length, total] =
             [start, row_stride, image_stride, width * texel, total].map(|bytes| bytes as usize);
-        Ok(RowLayout {
+        let rows = Rows {
+            format,
             start,
+            length,
             row_stride,
-            image_stride,
-            row_bytes,
-            total,
-        })
+            layer_stride,
+        };
+        Ok((rows, total))
     }
 }
 
@@ -136,50 +119,73 @@ impl Context {
         all.find(|entry| *entry.0 == name).map(|entry| entry.1)
     }
 
+    /// The buffer that is bound for a picture, if any. The transfer is changed to lie in it.
+    fn pixel_buffer(
+        &self,
+        target: u32,
+        (transfer, total): (&mut Transfer, usize),
+        offset: usize,
+    ) -> Result<Option<sim_device::Buffer>> {
+        let Some(buffer) = self.bound_buffer(target) else {
+            return Ok(None);
+        };
+        let store = buffer.lock().holding(offset, total)?;
+        transfer.buffer = Some(store.all().buffer);
+        transfer.rows.start += offset;
+        Ok(Some(store))
+    }
+
     /// The bytes of a picture that the client hands in, or `None` for a null pointer.
     pub(super) fn unpacked<'a>(
         &self,
-        layout: RowLayout,
+        total: usize,
         data: &'a dyn Pointer,
     ) -> Result<Option<std::borrow::Cow<'a, [u8]>>> {
         if let Some(buffer) = self.bound_buffer(PIXEL_UNPACK_BUFFER) {
-            return Ok(Some(
-                buffer.lock().read(data.offset(), layout.total)?.into(),
-            ));
+            let store = buffer.lock().holding(data.offset(), total)?;
+            let (from, mut bytes) = (store.span(data.offset(), total), memory::zeroed(total)?);
+            self.queue.read(&Command::ReadBuffer(from), &mut bytes)?;
+            return Ok(Some(bytes.into()));
         }
-        let bytes = data.bytes(layout.total);
-        let enough = bytes.is_none_or(|bytes| bytes.len() == layout.total);
-        ensure!(
-            enough,
-            INVALID_OPERATION,
-            "the picture needs {} bytes",
-            layout.total
-        );
+        let bytes = data.bytes(total);
+        let enough = bytes.is_none_or(|bytes| bytes.len() == total);
+        ensure!(enough, INVALID_OPERATION, "the picture needs {total} bytes");
         Ok(bytes.map(Into::into))
     }
 
-    /// Lets `fill` write a picture that the client asks for.
-    pub(super) fn pack_into(
+    /// Writes a box of a level from a picture of `total` bytes that the client hands in.
+    pub(super) fn unpack(
         &self,
-        layout: RowLayout,
-        data: &mut dyn PointerMut,
-        fill: impl FnOnce(&mut [u8]) -> Result,
+        level: &Level,
+        (mut transfer, total): (Transfer, usize),
+        data: &dyn Pointer,
     ) -> Result {
-        if let Some(buffer) = self.bound_buffer(PIXEL_PACK_BUFFER) {
-            let mut bytes = buffer.lock().read(data.offset(), layout.total)?;
-            fill(&mut bytes)?;
-            buffer.lock().store.all().write(data.offset(), &bytes);
-        } else if layout.total > 0 {
-            let bytes = data
-                .bytes_mut(layout.total)
-                .filter(|bytes| bytes.len() == layout.total);
-            fill(bytes.ok_or_else(|| {
-                error!(
-                    INVALID_OPERATION,
-                    "the picture needs {} bytes", layout.total
-                )
-            })?)?;
+        let store =
+            self.pixel_buffer(PIXEL_UNPACK_BUFFER, (&mut transfer, total), data.offset())?;
+        let given = match store {
+            Some(_) => Some(Default::default()),
+            None => self.unpacked(total, data)?,
+        };
+        if let Some(given) = given {
+            level.format.check_uncompressed()?;
+            self.queue.write(&Command::WriteImage(transfer), &given)?;
         }
         Ok(())
+    }
+
+    /// Reads a box into a picture of `total` bytes that the client asks for.
+    pub(super) fn pack(
+        &self,
+        (mut transfer, total): (Transfer, usize),
+        data: &mut dyn PointerMut,
+    ) -> Result {
+        let store = self.pixel_buffer(PIXEL_PACK_BUFFER, (&mut transfer, total), data.offset())?;
+        let bytes = match store {
+            None if total > 0 => data.bytes_mut(total).filter(|bytes| bytes.len() == total),
+            _ => Some(&mut [][..]),
+        };
+        let short = || error!(INVALID_OPERATION, "the picture needs {total} bytes");
+        let bytes = bytes.ok_or_else(short)?;
+        Ok(self.queue.read(&Command::ReadImage(transfer), bytes)?)
     }
 }

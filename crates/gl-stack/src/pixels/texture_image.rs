@@ -1,11 +1,12 @@
 //! The calls that give a texture its images, and read them back.
 
+use sim_device::{Clear, Command, Device, Region, Transfer};
 use sim_runtime::Format;
 
 use super::formats::es_format;
 use super::layout::{client_format, converted_texel, source_format};
-use super::level::Region;
-use super::{InternalFormat, codec, proxied};
+use super::level::level_name;
+use super::{InternalFormat, Shape, proxied};
 use crate::error::{bad_enum, below, ensure, error};
 use crate::gl::*;
 use crate::limits::MAX_TEXTURE_SIZE;
@@ -72,13 +73,15 @@ impl Texture {
     /// it fills.
     pub(super) fn new_level(
         &self,
-        number: u32,
+        device: &Device,
+        [name, number]: [u32; 2],
         face: Option<u32>,
         format: InternalFormat,
         size: &[i32],
     ) -> Result<(Level, Region)> {
         self.check_definable(size.len(), false)?;
-        let mut new = Level::new(self.target, format, padded(size, 1), 0)?;
+        let shape = Shape::new(self.target, format, padded(size, 1), 0)?;
+        let mut new = shape.allocate(device, &level_name(name, number))?;
         if let Some(face) = face {
             // The faces of a level are one image, so a face of another size or format drops the rest.
             let same = |old: &&Level| old.format == format && old.image.size() == new.image.size();
@@ -129,21 +132,34 @@ impl Texture {
 impl Context {
     fn upload(
         &self,
-        level: &mut Level,
+        level: &Level,
         region: Region,
         given: Format,
         is_3d: bool,
         data: &dyn Pointer,
     ) -> Result {
-        let layout = self.unpack.layout(region.size, given.bytes, is_3d)?;
-        if let Some(bytes) = self.unpacked(layout, data)? {
-            level.format.check_uncompressed()?;
-            let stored = level.format.texels.linear();
-            level.for_each_row(region, |row, y, z| {
-                codec::convert(given, &bytes[layout.row(y, z)], stored, row)
-            });
-        }
-        Ok(())
+        let (rows, total) = self.unpack.layout(region.size, given, is_3d)?;
+        let transfer = Transfer {
+            rows,
+            ..level.raw_transfer(region)
+        };
+        self.unpack(level, (transfer, total), data)
+    }
+
+    /// The format that a level gets from pixels of a type.
+    pub(super) fn internal_format(&self, format: u32, ty: u32) -> Result<InternalFormat> {
+        let format = if self.api == crate::Api::Es {
+            es_format(format, ty)
+        } else {
+            format
+        };
+        InternalFormat::find(format).ok_or_else(|| {
+            error!(
+                INVALID_VALUE,
+                "{} is not an internal format",
+                name_of(format)
+            )
+        })
     }
 
     /// Replaces a level, or a face of it, by one that `fill` has filled.
@@ -153,16 +169,16 @@ impl Context {
         level: i32,
         format: InternalFormat,
         size: &[i32],
-        fill: impl FnOnce(&Self, &mut Level, Region) -> Result,
+        fill: impl FnOnce(&Self, &Level, Region) -> Result,
     ) -> Result {
         if proxied(target).is_some() {
             return self.define_proxy(target, level..level.saturating_add(1), format, size, 0);
         }
         let (texture, face) = self.texture_or_face(Object::Bound(target))?;
-        let mut texture = texture.lock();
+        let (name, mut texture) = (texture.name(), texture.lock());
         let number = texture.check_level(level)?;
-        let (mut new, region) = texture.new_level(number, face, format, size)?;
-        fill(self, &mut new, region)?;
+        let (new, region) = texture.new_level(self.device(), [name, number], face, format, size)?;
+        fill(self, &new, region)?;
         texture.set_level(number, new);
         Ok(())
     }
@@ -177,18 +193,7 @@ impl Context {
         layout: (u32, u32),
         data: &dyn Pointer,
     ) -> Result {
-        let format = if self.api == crate::Api::Es {
-            es_format(format, layout.1)
-        } else {
-            format
-        };
-        let format = InternalFormat::find(format).ok_or_else(|| {
-            error!(
-                INVALID_VALUE,
-                "{} is not an internal format",
-                name_of(format)
-            )
-        })?;
+        let format = self.internal_format(format, layout.1)?;
         let given = source_format(layout, format)?;
         self.define_level(target, level, format, size, |context, new, region| {
             context.upload(new, region, given, size.len() == 3, data)
@@ -236,7 +241,7 @@ impl Context {
             INVALID_OPERATION,
             "a default texture cannot be immutable"
         );
-        let mut texture = texture.lock();
+        let (name, mut texture) = (texture.name(), texture.lock());
         let (target, format) = (texture.target, InternalFormat::sized(format)?);
         texture.check_definable(size.len(), false)?;
         ensure!(
@@ -245,8 +250,10 @@ impl Context {
             "the size and the levels must be positive"
         );
         let sizes = chain(target, padded(size, 1).map(|n| n as u32)).take(levels as usize);
-        let made =
-            sizes.map(|size| Level::new(target, format, size.map(|n| n as i32), 0).map(Some));
+        let made = sizes.zip(0..).map(|(size, number)| {
+            let shape = Shape::new(target, format, size.map(|n| n as i32), 0)?;
+            (shape.allocate(self.device(), &level_name(name, number))).map(Some)
+        });
         let made = made.collect::<Result<Vec<_>>>()?;
         ensure!(
             made.len() == levels as usize,
@@ -280,21 +287,17 @@ impl Context {
             return self.define_proxy(target, 0..1, format, size, samples);
         }
         let texture = self.texture(texture)?;
-        let mut texture = texture.lock();
+        let (name, mut texture) = (texture.name(), texture.lock());
         texture.check_definable(size.len(), true)?;
-        texture.levels = vec![Some(Level::new(
-            texture.target,
-            format,
-            padded(size, 1),
-            samples,
-        )?)];
+        let shape = Shape::new(texture.target, format, padded(size, 1), samples)?;
+        texture.levels = vec![Some(shape.allocate(self.device(), &level_name(name, 0))?)];
         texture.immutable = immutable;
         Ok(())
     }
 
     fn download(
         &self,
-        level: &mut Level,
+        level: &Level,
         region: Region,
         layout: (u32, u32),
         is_3d: bool,
@@ -305,17 +308,13 @@ impl Context {
             INVALID_OPERATION,
             "a multisample texture cannot be read back"
         );
-        let (stored, wanted) = (
-            level.format.texels.linear(),
-            client_format(layout, level.format)?,
-        );
-        let layout = self.pack.layout(region.size, wanted.bytes, is_3d)?;
-        self.pack_into(layout, data, |bytes| {
-            level.for_each_row(region, |row, y, z| {
-                codec::convert(stored, row, wanted, &mut bytes[layout.row(y, z)])
-            });
-            Ok(())
-        })
+        let wanted = client_format(layout, level.format)?;
+        let (rows, total) = self.pack.layout(region.size, wanted, is_3d)?;
+        let transfer = Transfer {
+            rows,
+            ..level.raw_transfer(region)
+        };
+        self.pack((transfer, total), data)
     }
 
     /// `glGetTexImage`.
@@ -371,10 +370,13 @@ impl Context {
         let region = level
             .region(offset, size)
             .map_err(|cause| error!(INVALID_OPERATION, "{}", cause.message))?;
-        level.for_each_row(region, |row, _, _| {
-            row.chunks_mut(texel.len())
-                .for_each(|old| old.copy_from_slice(&texel))
-        });
-        Ok(())
+        let mut value = [0; 16];
+        value[..texel.len()].copy_from_slice(&texel);
+        self.submit(Command::Clear(Clear {
+            image: level.image.id(),
+            region,
+            value,
+            mask: [!0; 16],
+        }))
     }
 }

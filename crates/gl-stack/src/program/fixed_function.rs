@@ -3,9 +3,10 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use driver::{GlslOptions, LinkOptions};
-use nir_core::{Base, Dimension, Source, Stage, TextureKind};
+use driver::LinkOptions;
+use nir_core::{Base, Dimension, Stage, TextureKind};
 use nir_link::FragmentInterface;
+use sim_device::{Code, ProgramSource, ShaderSource};
 
 use super::{Capture, Linked};
 use crate::error::{ensure, error};
@@ -129,16 +130,26 @@ impl Context {
         if let Some(linked) = self.fixed_function.0.get(&text) {
             return Ok(linked.clone());
         }
-        let source = Source::new(
-            format!("fixed-function {stage} stage"),
-            format!("#version 420 compatibility\n{text}"),
+        let source = ShaderSource {
+            stage,
+            code: Code::Glsl {
+                text: format!("#version 420 compatibility\n{text}"),
+                is_es: false,
+            },
+            is_generated: true,
+        };
+        let (name, options) = (
+            format!("the fixed-function {stage} stage"),
+            LinkOptions::default(),
         );
-        let code = (self
-            .compiler
-            .compile(stage, &source, &GlslOptions::default()))
-        .and_then(|object| self.compiler.link(&[&object], &LinkOptions::default()))
-        .map_err(|cause| error!(INVALID_OPERATION, "{cause}"))?;
-        let linked = Linked::new(Arc::new(code), Capture::default());
+        let code = (source.compile(self.compiler(), (&name, 1)))
+            .and_then(|object| self.compiler().link(&[&object], &options))
+            .map_err(|cause| error!(INVALID_OPERATION, "{cause}"))?;
+        let made = (
+            Arc::new(code),
+            Some(ProgramSource::new(vec![source], &options)),
+        );
+        let linked = Linked::new(self.device(), made, &name, Capture::default());
         Ok(self.fixed_function.0.entry(text).or_insert(linked).clone())
     }
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use driver::LinkOptions;
 use nir_core::{Diagnostic, Stage};
+use sim_device::{Command, ProgramSource, Resource};
 
 use super::capture::output_names;
 use super::{Capture, Entry, Linked, Shader, reported_length};
@@ -24,9 +25,19 @@ pub(crate) struct Program {
     link_status: bool,
     validate_status: bool,
     log: String,
+    /// What the client calls it, if anything.
+    label: String,
 }
 
 impl Program {
+    /// What reports call the program with a number.
+    fn title(&self, name: u32) -> String {
+        match self.label.as_str() {
+            "" => format!("program {name}"),
+            label => label.to_owned(),
+        }
+    }
+
     pub fn linked(&self) -> Result<Arc<Linked>> {
         let linked = self.executable.clone().filter(|_| self.link_status);
         linked.ok_or_else(|| error!(INVALID_OPERATION, "the program is not linked"))
@@ -76,7 +87,12 @@ impl Context {
     ) -> Result<u32> {
         let capture = Capture::new(code.interface().vertex.as_ref(), recorded, false)
             .map_err(|message| error!(INVALID_OPERATION, "{message}"))?;
-        let executable = Some(Linked::new(code, capture));
+        let executable = Some(Linked::new(
+            self.device(),
+            (code, None),
+            "the program",
+            capture,
+        ));
         Ok(self.insert_program(Program {
             executable,
             link_status: true,
@@ -90,21 +106,15 @@ impl Context {
         Ok(self.linked(program)?.code.clone())
     }
 
-    /// The GLSL that each attached shader was last compiled from. SPIR-V shaders are left out.
+    /// The GLSL that a program was linked from. SPIR-V shaders are left out.
     pub fn program_sources(&self, program: u32) -> Result<Vec<(Stage, String)>> {
-        let source = |shader: &Handle<Shader>| {
-            let shader = shader.lock();
-            Some((shader.stage, shader.compiled.as_ref()?.1.clone()?))
-        };
-        Ok(self
-            .shared
-            .programs
-            .program(program)?
-            .lock()
-            .attached
-            .iter()
-            .filter_map(source)
-            .collect())
+        let source = self.device().source(self.linked(program)?.program.id());
+        let shaders = source.iter().flat_map(|source| &source.shaders);
+        let glsl = shaders.filter_map(|shader| match &shader.code {
+            sim_device::Code::Glsl { text, .. } => Some((shader.stage, text.clone())),
+            sim_device::Code::Spirv { .. } => None,
+        });
+        Ok(glsl.collect())
     }
 
     /// `glAttachShader`.
@@ -237,18 +247,19 @@ impl Context {
         Ok(())
     }
 
-    fn link(&self, program: &Program) -> std::result::Result<Arc<Linked>, driver::Error> {
+    fn link(
+        &self,
+        program: &Program,
+        name: u32,
+    ) -> std::result::Result<Arc<Linked>, driver::Error> {
         let objects = program.attached.iter().map(|shader| {
-            let object = shader
-                .lock()
-                .compiled
-                .as_ref()
-                .map(|(object, _)| object.clone());
+            let object = shader.lock().compiled.clone();
             object.ok_or_else(|| {
                 Diagnostic::error(format!("shader {} is not compiled", shader.name()))
             })
         });
-        let objects = objects.collect::<std::result::Result<Vec<_>, _>>()?;
+        let (objects, sources): (Vec<_>, Vec<_>) =
+            objects.collect::<std::result::Result<_, _>>()?;
         let has = |stage| objects.iter().any(|object| object.stage() == stage);
         if self.api == Api::Es && !program.separable && has(Stage::Vertex) != has(Stage::Fragment) {
             return Err(
@@ -256,7 +267,7 @@ impl Context {
             );
         }
         let code = self
-            .compiler
+            .compiler()
             .link(&objects.iter().collect::<Vec<_>>(), &program.options)?;
         let capture = Capture::new(
             code.interface().vertex.as_ref(),
@@ -264,7 +275,12 @@ impl Context {
             program.records_separately,
         );
         Ok(Linked::new(
-            Arc::new(code),
+            self.device(),
+            (
+                Arc::new(code),
+                Some(ProgramSource::new(sources, &program.options)),
+            ),
+            &program.title(name),
             capture.map_err(Diagnostic::error)?,
         ))
     }
@@ -276,11 +292,22 @@ impl Context {
             self.feedback.bound.lock().check_inactive()?;
         }
         let mut program = program.lock();
-        let result = self.link(&program);
+        let result = self.link(&program, name);
         program.link_status = result.is_ok();
         program.log = result.as_ref().err().map(log_of).unwrap_or_default();
         program.executable = result.ok().or(program.executable.take());
         Ok(())
+    }
+
+    /// `glObjectLabel`, for a program: reports then call it so.
+    pub fn label_program(&self, name: u32, label: &str) -> Result {
+        let program = self.shared.programs.program(name)?;
+        let mut program = program.lock();
+        label.clone_into(&mut program.label);
+        program.executable.as_ref().map_or(Ok(()), |linked| {
+            let resource = Resource::Program(linked.program.id());
+            self.submit(Command::Rename(resource, program.title(name)))
+        })
     }
 
     /// `glValidateProgram`.

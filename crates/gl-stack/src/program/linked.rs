@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex};
 
 use nir_link::{Block, Opaque, Resources};
+use sim_device::{Device, ProgramSource};
 
 use super::{Capture, Resource};
 
@@ -17,6 +18,8 @@ pub(crate) struct Units {
 
 pub(crate) struct Linked {
     pub code: Arc<driver::Program>,
+    /// The same code on the device.
+    pub program: sim_device::Program,
     /// The default uniform block, without the values that belong to a context: those of built-in
     /// and subroutine uniforms.
     pub words: sim_runtime::Buffer,
@@ -29,7 +32,12 @@ pub(crate) struct Linked {
 }
 
 impl Linked {
-    pub fn new(code: Arc<driver::Program>, capture: Capture) -> Arc<Self> {
+    pub fn new(
+        device: &Device,
+        (code, source): (Arc<driver::Program>, Option<ProgramSource>),
+        name: &str,
+        capture: Capture,
+    ) -> Arc<Self> {
         let resources = &code.interface().resources;
         let units = |list: &[Opaque]| list.iter().map(|opaque| opaque.unit).collect();
         let bindings = |list: &[Block]| list.iter().map(|block| block.binding).collect();
@@ -45,6 +53,7 @@ impl Linked {
             builtin_uniforms: (0..resources.uniforms.len()).filter(is_builtin).collect(),
             capture,
             listed: Mutex::default(),
+            program: device.create_program(code.clone(), source.map(Arc::new), name),
             code,
         })
     }

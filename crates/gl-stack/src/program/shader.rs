@@ -2,24 +2,25 @@
 
 use driver::{GlslOptions, ShaderObject};
 use nir_core::{Source, Stage};
+use sim_device::{Code, ShaderSource};
 
 use super::{Entry, STAGES, reported_length, stage_named};
 use crate::error::{bad_enum, ensure, error};
 use crate::gl::*;
 use crate::objects::{Handle, enumerant};
-use crate::{Context, Result};
+use crate::{Api, Context, Result};
 
 pub(super) struct Shader {
     pub stage: Stage,
     source: String,
     spirv: Option<Vec<u8>>,
-    /// With the GLSL that it was made from, if any.
-    pub compiled: Option<(ShaderObject, Option<String>)>,
+    /// With what it was made from.
+    pub compiled: Option<(ShaderObject, ShaderSource)>,
     log: String,
 }
 
 impl Shader {
-    fn finish(&mut self, result: std::result::Result<ShaderObject, driver::Error>) {
+    fn finish(&mut self, result: std::result::Result<ShaderObject, driver::Error>, code: Code) {
         self.log = match &result {
             Ok(object) => object
                 .warnings()
@@ -28,7 +29,11 @@ impl Shader {
                 .collect(),
             Err(error) => super::link::log_of(error),
         };
-        let source = self.spirv.is_none().then(|| self.source.clone());
+        let source = ShaderSource {
+            stage: self.stage,
+            code,
+            is_generated: false,
+        };
         self.compiled = result.ok().map(|object| (object, source));
     }
 }
@@ -77,8 +82,9 @@ impl Context {
         );
         let mut options = GlslOptions::default();
         options.api = self.api;
-        let result = self.compiler.compile(shader.stage, &source, &options);
-        shader.finish(result);
+        let result = self.compiler().compile(shader.stage, &source, &options);
+        let (text, is_es) = (source.text, self.api == Api::Es);
+        shader.finish(result, Code::Glsl { text, is_es });
         Ok(())
     }
 
@@ -107,9 +113,14 @@ impl Context {
                 )
             })?;
         let result = self
-            .compiler
+            .compiler()
             .compile_spirv(shader.stage, binary, entry, constants);
-        shader.finish(result);
+        let code = Code::Spirv {
+            module: binary.clone(),
+            entry: entry.to_owned(),
+            specializations: constants.to_vec(),
+        };
+        shader.finish(result, code);
         Ok(())
     }
 

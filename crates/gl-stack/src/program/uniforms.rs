@@ -7,8 +7,8 @@ use super::Linked;
 use crate::error::{below, ensure, error};
 use crate::gl::*;
 use crate::objects::lock;
-use crate::pixels::{decode_scalar, encode_scalar};
 use crate::{Context, Result, State, limits};
+use sim_device::texels::{decode_scalar, encode_scalar};
 
 /// The numbers that a call passes, in the type that its name ends with.
 #[derive(Clone, Copy, Debug)]

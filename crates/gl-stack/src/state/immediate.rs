@@ -4,10 +4,12 @@ use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::sync::Arc;
 
+use sim_device::memory;
+
 use crate::error::{ensure, error};
 use crate::gl::*;
 use crate::objects::{Handle, Source, VertexArray, slot_index};
-use crate::{AttributeClass, AttributeFormat, Context, Draw, Result, VertexArraySlot, memory};
+use crate::{AttributeClass, AttributeFormat, Context, Draw, Result, VertexArraySlot};
 
 /// What has been given since `glBegin`.
 pub(crate) struct Immediate {

@@ -12,6 +12,7 @@ mod unused;
 
 use std::collections::BTreeMap;
 
+use sim_device::Rect;
 use sim_runtime::Comparison;
 use smallvec::SmallVec;
 
@@ -23,7 +24,6 @@ use crate::Result;
 use crate::error::bad_enum;
 use crate::gl::*;
 use crate::objects::DRAW_BUFFERS;
-use crate::pixels::Rect;
 
 pub(crate) fn comparison(function: u32) -> Result<Comparison> {
     use Comparison::*;
@@ -165,17 +165,5 @@ impl RenderState {
             true => all.intersect(Rect::from_box(self.scissor)),
             false => all,
         }
-    }
-}
-
-impl Blend {
-    /// The bits of a texel that the write mask lets through.
-    pub fn written_bits(&self, format: &sim_runtime::Format) -> u128 {
-        let written = format
-            .channels
-            .iter()
-            .zip(self.write_mask)
-            .filter(|(_, on)| *on);
-        written.fold(0, |bits, (channel, _)| bits | channel.mask())
     }
 }

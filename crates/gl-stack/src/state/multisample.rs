@@ -4,8 +4,8 @@ use super::RenderState;
 use crate::error::{below, one_of};
 use crate::gl::*;
 use crate::limits::MAX_SAMPLES;
-use crate::pixels::codec::clamp;
 use crate::{Context, Object, Result};
+use sim_device::texels::codec::clamp;
 
 impl RenderState {
     /// Whether sample shading asks for more than one evaluation in a multisample pixel.
@@ -43,6 +43,6 @@ impl Context {
     pub fn sample_position(&self, name: u32, sample: u32) -> Result<[f32; 2]> {
         one_of("a multisample parameter", name, &[SAMPLE_POSITION])?;
         let samples = self.framebuffer_parameter(Object::Bound(DRAW_FRAMEBUFFER), SAMPLES)?;
-        below("sample", sample, samples).map(crate::raster::sample_position)
+        below("sample", sample, samples).map(sim_device::sample_position)
     }
 }

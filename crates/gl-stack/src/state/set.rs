@@ -3,8 +3,10 @@
 use std::ops::Range;
 
 use super::comparison;
+use crate::draw::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
 use crate::error::{bad_enum, below, ensure, not_negative, one_of};
 use crate::gl::*;
+use crate::objects::meaning;
 use crate::objects::{DRAW_BUFFERS, slot_index};
 use crate::{Api, Context, Result, State, limits};
 
@@ -44,27 +46,6 @@ const LEGACY_CAPABILITIES: &[u32] = &[
     RESCALE_NORMAL,
     INDEX_LOGIC_OP,
     AUTO_NORMAL,
-];
-const FACTORS: &[u32] = &[
-    ZERO,
-    ONE,
-    SRC_COLOR,
-    ONE_MINUS_SRC_COLOR,
-    DST_COLOR,
-    ONE_MINUS_DST_COLOR,
-    SRC_ALPHA,
-    ONE_MINUS_SRC_ALPHA,
-    DST_ALPHA,
-    ONE_MINUS_DST_ALPHA,
-    CONSTANT_COLOR,
-    ONE_MINUS_CONSTANT_COLOR,
-    CONSTANT_ALPHA,
-    ONE_MINUS_CONSTANT_ALPHA,
-    SRC_ALPHA_SATURATE,
-    SRC1_COLOR,
-    ONE_MINUS_SRC1_COLOR,
-    SRC1_ALPHA,
-    ONE_MINUS_SRC1_ALPHA,
 ];
 
 /// Whether a capability is not implemented. It can be disabled, which it always is.
@@ -304,13 +285,7 @@ impl Context {
     /// `glStencilOpSeparate`.
     pub fn stencil_op(&mut self, face: u32, operations: [u32; 3]) -> Result {
         for operation in operations {
-            one_of(
-                "a stencil operation",
-                operation,
-                &[
-                    KEEP, ZERO, REPLACE, INCR, DECR, INVERT, INCR_WRAP, DECR_WRAP,
-                ],
-            )?;
+            meaning("a stencil operation", &STENCIL_OPERATIONS, operation)?;
         }
         self.state.stencil[faces(face)?]
             .iter_mut()
@@ -339,11 +314,7 @@ impl Context {
     /// `glBlendEquationSeparate`, for one draw buffer or all.
     pub fn blend_equation(&mut self, buffer: Option<u32>, equations: [u32; 2]) -> Result {
         for equation in equations {
-            one_of(
-                "a blend equation",
-                equation,
-                &[FUNC_ADD, FUNC_SUBTRACT, FUNC_REVERSE_SUBTRACT, MIN, MAX],
-            )?;
+            meaning("a blend equation", &BLEND_EQUATIONS, equation)?;
         }
         self.state.blend[buffers(buffer)?]
             .iter_mut()
@@ -359,7 +330,7 @@ impl Context {
         destinations: [u32; 2],
     ) -> Result {
         for factor in sources.into_iter().chain(destinations) {
-            one_of("a blend factor", factor, FACTORS)?;
+            meaning("a blend factor", &BLEND_FACTORS, factor)?;
         }
         for blend in &mut self.state.blend[buffers(buffer)?] {
             (blend.sources, blend.destinations) = (sources, destinations);

@@ -82,7 +82,7 @@ impl Context {
         );
         Ok(match (name, self.api) {
             (VENDOR, _) => "nirsim".to_owned(),
-            (RENDERER, _) => format!("nirsim ({})", self.compiler.options().profile.name),
+            (RENDERER, _) => format!("nirsim ({})", self.compiler().options().profile.name),
             (VERSION, Api::Es) => format!("OpenGL ES {major}.{minor} nirsim {release}"),
             (VERSION, Api::Core) => format!("{major}.{minor} (Core Profile) nirsim {release}"),
             (VERSION, _) => format!("{major}.{minor} (Compatibility Profile) nirsim {release}"),
@@ -104,7 +104,7 @@ impl Context {
 
     /// `glGetShaderPrecisionFormat`: the logarithms of the range's two ends, and the precision.
     pub fn precision_format(&self, ty: u32) -> Result<[i32; 3]> {
-        let has_halves = self.compiler.options().profile.target.mediump_is_16_bit;
+        let has_halves = self.compiler().options().profile.target.mediump_is_16_bit;
         match ty {
             LOW_FLOAT | MEDIUM_FLOAT if has_halves => Ok([15, 15, 10]),
             LOW_FLOAT | MEDIUM_FLOAT | HIGH_FLOAT => Ok([127, 127, 23]),

@@ -15,8 +15,9 @@ use gl_stack::{Api, Context, Kind, Object, Result, Surface};
 
 /// A context that draws to 4 by 4 pixels with depth and stencil, and has a vertex array object.
 fn context(api: Api) -> Context {
-    let mut context = Context::new(driver::Compiler::new(Default::default()), api);
-    let surface = Surface::new([4, 4], RGBA8, Some(DEPTH24_STENCIL8)).unwrap();
+    let device = gl_stack::Device::new(driver::Compiler::new(Default::default()));
+    let mut context = Context::new(&device, api);
+    let surface = Surface::new(&device, [4, 4], RGBA8, Some(DEPTH24_STENCIL8)).unwrap();
     context.set_surfaces(Some(&surface), Some(&surface));
     let array = context.create(Kind::VertexArray);
     context.bind_vertex_array(array).unwrap();

@@ -114,6 +114,9 @@ fn check_object(client: &Client, identifier: u32, name: u32) -> Result {
 fn set_label(client: &mut Client, identifier: u32, name: u32, length: i32, text: In<u8>) -> Result {
     check_object(client, identifier, name)?;
     let label = short_text(text, if text.is_null() { 0 } else { length })?;
+    if identifier == PROGRAM {
+        client.label_program(name, &label)?;
+    }
     client
         .debug
         .labels(identifier)

@@ -127,7 +127,7 @@ pub fn add(table: &mut Table) {
     table.glEndConditionalRender(|c| c.end_conditional_render());
 
     table.glFlush(flush);
-    table.glFinish(flush);
+    table.glFinish(|c| c.finish().and(flush(c)));
     table.glTextureBarrier(|_| Ok(()));
     table.glMemoryBarrier(barrier);
     table.glMemoryBarrierByRegion(barrier);
@@ -146,7 +146,8 @@ fn add_fences(table: &mut Table) {
         _ => check_fence(c, fence, 0, 0).and_then(|()| c.delete(Kind::Fence, fence as u32)),
     });
     table.glClientWaitSync(|c, fence, flags, _| {
-        check_fence(c, fence, flags, SYNC_FLUSH_COMMANDS_BIT).map(|()| ALREADY_SIGNALED)
+        check_fence(c, fence, flags, SYNC_FLUSH_COMMANDS_BIT)?;
+        c.finish().map(|()| ALREADY_SIGNALED)
     });
     table.glWaitSync(|c, fence, flags, timeout| match timeout {
         u64::MAX => check_fence(c, fence, flags, 0),
@@ -154,6 +155,7 @@ fn add_fences(table: &mut Table) {
     });
     table.glGetSynciv(|c, fence, name, room, written, values| {
         check_fence(c, fence, 0, 0)?;
+        c.finish()?;
         let value = match name {
             OBJECT_TYPE => SYNC_FENCE,
             SYNC_STATUS => SIGNALED,

@@ -72,7 +72,7 @@ impl Display {
         require(matches!(client_api, OPENGL_API | OPENGL_ES_API), BAD_MATCH)?;
         let request = request(client_api, list)?;
         let partner = (share != 0).then(|| self.context(share)).transpose()?;
-        let client = request.create(&self.compiler, partner.map(|partner| &partner.client));
+        let client = request.create(self.device, partner.map(|partner| &partner.client));
         let context = Context {
             client: client.ok_or(BAD_MATCH)?,
             config,

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CStr;
 use std::sync::{Mutex, OnceLock};
 
-use driver::Compiler;
+use gl_stack::Device;
 
 use super::context::Context;
 use super::enums::*;
@@ -17,7 +17,7 @@ use crate::{messages, winsys};
 
 /// An initialized display.
 pub struct Display {
-    pub compiler: Compiler,
+    pub device: &'static Device,
     /// A display with windows has both.
     pub connection: Option<Connection>,
     pub visual: Option<Id>,
@@ -135,7 +135,7 @@ fn start(platform: &Platform) -> Result<Display> {
         return Err(NOT_INITIALIZED);
     }
     Ok(Display {
-        compiler: winsys::new_compiler().ok_or(NOT_INITIALIZED)?,
+        device: winsys::device().ok_or(NOT_INITIALIZED)?,
         connection,
         visual,
         contexts: BTreeMap::new(),

@@ -3,9 +3,8 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
-use std::sync::{Arc, LazyLock, Mutex};
+use std::sync::{Arc, Mutex};
 
-use driver::Compiler;
 use gl_stack::gl;
 use x11_dl::xlib::XVisualInfo;
 
@@ -23,7 +22,6 @@ struct Context {
     config: Config,
 }
 
-static COMPILER: LazyLock<Option<Compiler>> = LazyLock::new(winsys::new_compiler);
 static CONTEXTS: Mutex<BTreeMap<Handle, Context>> = Mutex::new(BTreeMap::new());
 
 thread_local! {
@@ -77,8 +75,8 @@ fn request(list: In<i32>) -> Result<Request> {
 }
 
 fn create(config: Config, share: Handle, request: Request) -> Result<Handle> {
-    let compiler = COMPILER.as_ref().ok_or(Error::Alloc)?;
-    let create = |partner: Option<&_>| request.create(compiler, partner).ok_or(Error::Match);
+    let device = winsys::device().ok_or(Error::Alloc)?;
+    let create = |partner: Option<&_>| request.create(device, partner).ok_or(Error::Match);
     let client = match share {
         0 => create(None)?,
         _ => with(share, |partner| create(Some(&partner.client)))?,

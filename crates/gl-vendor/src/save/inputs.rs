@@ -281,7 +281,7 @@ fn vertex_data(context: &Context, draw: &Draw) -> Result<Option<(String, usize)>
         .iter()
         .flat_map(|vertex| &vertex.attributes)
     {
-        let AttributeSource::Generic(location) = attribute.source else {
+        let AttributeSource::Generic(_) = attribute.source else {
             return Ok(None);
         };
         let ((scalar, count), first) = (attribute.vector, attribute.component as usize);
@@ -299,7 +299,7 @@ fn vertex_data(context: &Context, draw: &Draw) -> Result<Option<(String, usize)>
                 later => format!("/{later}"),
             };
             headers.push(format!("{name}/{}/{ty}{suffix}", scalar_names(scalar).0));
-            let values = context.attribute_values(attribute, location + column, draw)?;
+            let values = context.attribute_values(headers.len() - 1, draw)?;
             rows.resize(values.len(), String::new());
             for (row, value) in rows.iter_mut().zip(values) {
                 *row += &words(scalar, &value[first..][..count.into()]);

@@ -3,21 +3,11 @@
 use std::io::Write;
 use std::sync::{Arc, Mutex, Once};
 
-use driver::{Compiler, Options};
 use gl_stack::{Api, Context, gl};
 
 use super::{SharedDrawable, drawable};
 use crate::boundary::lock;
 use crate::client::{self, Client, SharedClient};
-use crate::messages;
-
-/// A compiler that is set up by the environment. A bad variable is reported on standard error.
-pub fn new_compiler() -> Option<Compiler> {
-    messages::start_logging();
-    let options = Options::from_env(|path| std::fs::read(path));
-    let options = options.inspect_err(|cause| messages::print_always(&cause.to_string()));
-    options.ok().map(Compiler::new)
-}
 
 /// Tells `nirsim exec` that the program uses this driver.
 fn log_first_context() {
@@ -93,14 +83,14 @@ impl Request {
     /// A new context, unless this driver has no such context or `partner` cannot share with it.
     pub fn create(
         &self,
-        compiler: &Compiler,
+        device: &gl_stack::Device,
         partner: Option<&SharedClient>,
     ) -> Option<SharedClient> {
         let (api, partner) = (self.api()?, partner.map(|partner| lock(partner)));
         let context = match &partner {
             Some(partner) if partner.reset_strategy != self.reset_strategy => return None,
             Some(partner) => partner.new_sharing(api),
-            None => Context::new(compiler.clone(), api),
+            None => Context::new(device, api),
         };
         let ([major, minor], [own_major, own_minor]) = (self.version, context.version());
         if [major as u32, minor as u32] > [own_major, own_minor] {

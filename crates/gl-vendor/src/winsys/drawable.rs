@@ -31,7 +31,7 @@ impl Drawable {
             format,
             window: None,
             swap_interval: 1,
-            images: format.new_images(size).ok()?,
+            images: format.new_images(super::device()?, size).ok()?,
         })))
     }
 
@@ -50,7 +50,7 @@ impl Drawable {
     fn follow_window(&mut self) -> Surface {
         let size = self.size();
         if size != self.images.size() {
-            match self.format.new_images(size) {
+            match self.format.new_images(self.images.device(), size) {
                 Ok(images) => self.images = images,
                 Err(error) => messages::print_error("resizing a window", &error),
             }
@@ -60,7 +60,8 @@ impl Drawable {
 
     /// The colours as RGBA, with the bottom row first.
     fn pixels(&self) -> Vec<[u8; 4]> {
-        let image = &self.images.images()[0];
+        let image = self.images.device().image(self.images.images()[0].id());
+        let image = image.expect("the surface keeps it alive");
         let (bytes, has_alpha) = (image.buffer().to_vec(), self.format.alpha_bits > 0);
         let texels = bytes.chunks_exact(image.format().bytes.into());
         let pixel = |at: &[u8]| [at[0], at[1], at[2], if has_alpha { at[3] } else { 255 }];
@@ -69,6 +70,7 @@ impl Drawable {
 
     /// Copies the colours to the window. False means that the window is gone.
     fn show(&self) -> bool {
+        self.images.present();
         let window = self.window.as_ref();
         window.is_none_or(|window| window.put(self.images.size(), &self.pixels()))
     }

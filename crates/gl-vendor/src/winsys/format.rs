@@ -37,7 +37,11 @@ impl Format {
         24 + self.alpha_bits
     }
 
-    pub(super) fn new_images(self, size: [i32; 2]) -> gl_stack::Result<Surface> {
+    pub(super) fn new_images(
+        self,
+        device: &gl_stack::Device,
+        size: [i32; 2],
+    ) -> gl_stack::Result<Surface> {
         let color = match (self.is_srgb, self.alpha_bits) {
             (false, 0) => gl::RGB8,
             (false, _) => gl::RGBA8,
@@ -49,6 +53,6 @@ impl Format {
             16 => Some(gl::DEPTH_COMPONENT16),
             _ => Some(gl::DEPTH24_STENCIL8),
         };
-        Surface::new(size, color, depth)
+        Surface::new(device, size, color, depth)
     }
 }

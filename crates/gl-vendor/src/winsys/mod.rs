@@ -1,11 +1,13 @@
 //! What EGL and GLX have in common: formats, contexts, drawables and X11 windows.
 
 mod context;
+mod device;
 mod drawable;
 mod format;
 pub mod x11;
 
-pub use context::{Request, can_be_current, make_current, new_compiler, release};
+pub use context::{Request, can_be_current, make_current, release};
+pub use device::device;
 pub use drawable::{Drawable, SharedDrawable, flush, follow_windows, swap};
 pub use format::{Format, MAX_SIZE};
 

@@ -3,7 +3,7 @@
 use gl_stack::{Object, gl};
 
 use super::Form;
-use crate::run::{Runner, Step, failed, wrong};
+use crate::run::{Runner, Step, Stop, failed, wrong};
 use crate::{Outcome, Status};
 
 pub(super) const FORMS: &[Form] = &[
@@ -54,15 +54,15 @@ pub(super) const FORMS: &[Form] = &[
 
 const ALL: [f32; 4] = [0.0, 0.0, 1.0, 1.0];
 
-fn as_warning(outcome: Outcome) -> Outcome {
-    Outcome {
+fn as_warning(Stop(outcome): Stop) -> Stop {
+    Stop(Outcome {
         status: if outcome.status == Status::Fail {
             Status::Pass
         } else {
             outcome.status
         },
         ..outcome
-    }
+    })
 }
 
 fn scaled<const N: usize>(runner: &Runner, shares: [f32; N]) -> [i32; N] {
@@ -104,7 +104,7 @@ fn mismatch<T: std::fmt::Debug>(
     index: usize,
     expected: &[T],
     observed: &[T],
-) -> Outcome {
+) -> Stop {
     let (x, y) = (
         area[0] + index as i32 % area[2],
         area[1] + index as i32 / area[2],

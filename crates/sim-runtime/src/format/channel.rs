@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::Texel;
 
 /// How a channel's bits are read.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub enum Encoding {
     /// `n / (2^bits - 1)`.
     Unorm,
@@ -24,7 +24,7 @@ pub enum Encoding {
 }
 
 /// One channel of a [`Format`](crate::Format).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Channel {
     /// How it is read.
     pub encoding: Encoding,

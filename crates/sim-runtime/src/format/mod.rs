@@ -13,7 +13,7 @@ pub type Texel = [u32; 4];
 /// The layout of a texel in memory, as a little-endian number of up to 16 bytes.
 ///
 /// Depth is red and stencil is green. Luminance and intensity are red, spread by a swizzle.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
 pub struct Format {
     /// The size of a texel.
     pub bytes: u8,

@@ -3,7 +3,7 @@
 use crate::Texel;
 
 /// How texels, or levels, are combined.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Filter {
     /// The nearest one.
     Nearest,
@@ -12,7 +12,7 @@ pub enum Filter {
 }
 
 /// What lies past a texture's edge.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Wrap {
     /// `GL_REPEAT`.
     Repeat,
@@ -29,7 +29,7 @@ pub enum Wrap {
 }
 
 /// A test of a new value against a stored one, in the order of GL's enumerants.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Comparison {
     /// False.
     Never,
@@ -67,7 +67,7 @@ impl Comparison {
 }
 
 /// The state of a GL sampler object. The default is GL's.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, serde::Serialize, serde::Deserialize)]
 pub struct Sampler {
     /// Within a level, where the level of detail is above 0.
     pub min_filter: Filter,
@@ -109,7 +109,7 @@ impl Default for Sampler {
 }
 
 /// Where one channel of a lookup's result comes from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub enum Swizzle {
     /// The texel's first channel.
     Red,
@@ -126,7 +126,7 @@ pub enum Swizzle {
 }
 
 /// The state that belongs to a texture object and not to a sampler. The default is GL's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct TextureParameters {
     /// The first level that is read.
     pub base_level: u32,

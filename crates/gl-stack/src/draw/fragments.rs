@@ -1,0 +1,167 @@
+//! Translates the state of rasterisation and of the per-fragment operations.
+
+use sim_device::BlendFactor::{Of, OneMinus};
+use sim_device::BlendOperand::*;
+use sim_device::*;
+
+use crate::gl::*;
+use crate::objects::{Complete, DRAW_BUFFERS, meaning};
+use crate::state::{self, Stencil};
+use crate::{Api, Context, limits};
+
+/// Each operation of `glStencilOp`.
+pub const STENCIL_OPERATIONS: [(u32, StencilOp); 8] = [
+    (KEEP, StencilOp::Keep),
+    (ZERO, StencilOp::Zero),
+    (REPLACE, StencilOp::Replace),
+    (INCR, StencilOp::Increment),
+    (DECR, StencilOp::Decrement),
+    (INVERT, StencilOp::Invert),
+    (INCR_WRAP, StencilOp::IncrementWrap),
+    (DECR_WRAP, StencilOp::DecrementWrap),
+];
+
+/// Each mode of `glBlendEquation`.
+pub const BLEND_EQUATIONS: [(u32, BlendEquation); 5] = [
+    (FUNC_ADD, BlendEquation::Add),
+    (FUNC_SUBTRACT, BlendEquation::Subtract),
+    (FUNC_REVERSE_SUBTRACT, BlendEquation::ReverseSubtract),
+    (MIN, BlendEquation::Min),
+    (MAX, BlendEquation::Max),
+];
+
+/// Each factor of `glBlendFunc`.
+pub const BLEND_FACTORS: [(u32, BlendFactor); 19] = [
+    (ZERO, Of(Zero)),
+    (ONE, Of(One)),
+    (SRC_ALPHA, Of(SourceAlpha)),
+    (ONE_MINUS_SRC_ALPHA, OneMinus(SourceAlpha)),
+    (SRC_COLOR, Of(SourceColor)),
+    (ONE_MINUS_SRC_COLOR, OneMinus(SourceColor)),
+    (DST_COLOR, Of(DestinationColor)),
+    (ONE_MINUS_DST_COLOR, OneMinus(DestinationColor)),
+    (DST_ALPHA, Of(DestinationAlpha)),
+    (ONE_MINUS_DST_ALPHA, OneMinus(DestinationAlpha)),
+    (SRC1_COLOR, Of(SecondSourceColor)),
+    (ONE_MINUS_SRC1_COLOR, OneMinus(SecondSourceColor)),
+    (SRC1_ALPHA, Of(SecondSourceAlpha)),
+    (ONE_MINUS_SRC1_ALPHA, OneMinus(SecondSourceAlpha)),
+    (CONSTANT_COLOR, Of(ConstantColor)),
+    (ONE_MINUS_CONSTANT_COLOR, OneMinus(ConstantColor)),
+    (CONSTANT_ALPHA, Of(ConstantAlpha)),
+    (ONE_MINUS_CONSTANT_ALPHA, OneMinus(ConstantAlpha)),
+    (SRC_ALPHA_SATURATE, Of(Saturation)),
+];
+
+fn checked<T: Copy>(table: &[(u32, T)], value: u32) -> T {
+    meaning("known", table, value).expect("the call that set it has checked it")
+}
+
+fn stencil_test(stencil: Stencil) -> StencilTest {
+    StencilTest {
+        function: stencil.function,
+        reference: stencil.reference.clamp(0, 255) as u8,
+        value_mask: stencil.value_mask as u8,
+        write_mask: stencil.write_mask as u8,
+        operations: (stencil.operations).map(|own| checked(&STENCIL_OPERATIONS, own)),
+    }
+}
+
+fn blend_parts(blend: &state::Blend) -> [Blend; 2] {
+    [0, 1].map(|part| Blend {
+        equation: checked(&BLEND_EQUATIONS, blend.equations[part]),
+        source: checked(&BLEND_FACTORS, blend.sources[part]),
+        destination: checked(&BLEND_FACTORS, blend.destinations[part]),
+    })
+}
+
+/// A mode of `glPolygonMode`, and the capability that gives it an offset.
+fn polygon_mode(mode: u32) -> (PolygonMode, u32) {
+    match mode {
+        POINT => (PolygonMode::Point, POLYGON_OFFSET_POINT),
+        LINE => (PolygonMode::Line, POLYGON_OFFSET_LINE),
+        _ => (PolygonMode::Fill, POLYGON_OFFSET_FILL),
+    }
+}
+
+impl Context {
+    fn raster_state(&self, framebuffer: &Complete, multisample: bool) -> RasterState {
+        let (state, modes) = (&self.state, self.state.polygon_modes.map(polygon_mode));
+        let planes = (0..limits::MAX_CLIP_DISTANCES).zip(self.legacy.clip_planes);
+        RasterState {
+            size: framebuffer.size,
+            samples: framebuffer.samples.max(1),
+            multisample,
+            shades_each_sample: state.shades_each_sample(),
+            depth_channel: (framebuffer.depth()).map(|depth| depth.format.texels.channels[0]),
+            viewport: state.viewport,
+            depth_range: state.depth_range,
+            scissor: state.writable(framebuffer.size),
+            flips_y: state.clip_origin != LOWER_LEFT,
+            near_is_zero: state.clip_depth_mode == ZERO_TO_ONE,
+            clamps_depth: state.is_on(DEPTH_CLAMP),
+            clip_planes: planes
+                .filter(|(index, _)| state.is_on(CLIP_DISTANCE0 + index))
+                .collect(),
+            front_is_ccw: state.front_face == CCW,
+            culled: [BACK, FRONT].map(|other| state.is_on(CULL_FACE) && state.cull_face != other),
+            polygon_modes: modes.map(|mode| mode.0),
+            polygon_offsets: modes.map(|mode| state.is_on(mode.1).then_some(state.polygon_offset)),
+            point_size: state.point_size,
+            program_point_size: self.api == Api::Es || state.is_on(PROGRAM_POINT_SIZE),
+            point_origin_is_top: state.point_origin == UPPER_LEFT,
+            line_width: state.line_width,
+            flat_colors: state.shade_model == FLAT,
+            two_sided_colors: state.is_on(VERTEX_PROGRAM_TWO_SIDE),
+            clamps_colors: state.clamp_vertex_color,
+        }
+    }
+
+    fn depth_stencil(&self, framebuffer: &Complete) -> Option<DepthStencil> {
+        let state = &self.state;
+        let depth = framebuffer.depth().filter(|_| state.is_on(DEPTH_TEST));
+        let stencil = framebuffer.stencil().filter(|_| state.is_on(STENCIL_TEST));
+        Some(DepthStencil {
+            attachment: depth.or(stencil)?.first_layer(),
+            depth: depth.map(|_| DepthTest {
+                function: state.depth_function,
+                writes: state.depth_mask,
+            }),
+            stencil: stencil.map(|_| state.stencil.map(stencil_test)),
+        })
+    }
+
+    pub(super) fn fragment_state(&self, framebuffer: &Complete) -> FragmentState {
+        let state = &self.state;
+        let multisample = framebuffer.samples > 0 && state.is_on(MULTISAMPLE);
+        let color = |index: usize| {
+            let (target, blend) = (framebuffer.draw_target(index)?, &state.blend[index]);
+            Some(ColorTarget {
+                location: index as u32,
+                attachment: target.first_layer(),
+                format: self.written_format(target),
+                blend: blend.enabled.then(|| blend_parts(blend)),
+                write_mask: blend.write_mask,
+            })
+        };
+        let output = OutputState {
+            alpha_test: state.is_on(ALPHA_TEST).then_some(state.alpha_test),
+            alpha_to_coverage: multisample && state.is_on(SAMPLE_ALPHA_TO_COVERAGE),
+            alpha_to_one: multisample && state.is_on(SAMPLE_ALPHA_TO_ONE),
+            masked_samples: if multisample {
+                !state.covered_samples()
+            } else {
+                0
+            },
+            depth_stencil: self.depth_stencil(framebuffer),
+            colors: (0..DRAW_BUFFERS).filter_map(color).collect(),
+            blend_color: state.blend_color,
+            // The low bits of each operation's enumerant are its truth table.
+            logic_op: (state.is_on(COLOR_LOGIC_OP)).then_some(state.logic_op as u8 & 15),
+        };
+        FragmentState {
+            raster: self.raster_state(framebuffer, multisample),
+            output,
+        }
+    }
+}

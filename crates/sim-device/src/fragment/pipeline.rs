@@ -1,0 +1,117 @@
+//! Prepares the stages that follow the rasteriser for one draw.
+
+use driver::CompiledStage;
+use nir_core::Base;
+use nir_link::{FragmentInterface, VertexInterface};
+use sim_runtime::{Bindings, Comparison};
+
+use crate::error::ensure;
+use crate::output::{ColorStage, DepthStage, channel_sources};
+use crate::raster::{Interpolator, Planes};
+use crate::{Attachment, Device, FragmentState, Rect, Result, limits};
+
+/// All that happens to a fragment in one draw.
+pub(crate) struct FragmentPipeline<'a> {
+    pub shader: &'a CompiledStage,
+    pub layout: &'a nir_link::WaveLayout,
+    pub bindings: &'a Bindings<'a>,
+    pub interpolator: Interpolator,
+    /// The output words of `gl_FragDepth` and `gl_SampleMask`.
+    pub depth_output: Option<u16>,
+    pub mask_output: Option<u16>,
+    /// The test, its reference, and the output word of alpha.
+    pub alpha_test: Option<(sim_runtime::Comparison, f32, (usize, bool))>,
+    pub depth: Option<DepthStage>,
+    pub colors: Vec<ColorStage>,
+    /// Those of the colour stages, and then that of the depth stage.
+    pub attachments: Vec<Attachment>,
+    pub samples: u32,
+    /// Samples have positions of their own, and are not all at the centre.
+    pub multisample: bool,
+    /// A bit for each sample that the sample mask and the coverage value let through.
+    pub sample_mask: u32,
+    /// The output word of alpha and whether it has 16 bits, if alpha becomes coverage.
+    pub coverage_alpha: Option<(usize, bool)>,
+}
+
+fn check_attachments(device: &Device, state: &FragmentState) -> Result {
+    let (size, samples) = (state.raster.size, state.raster.samples);
+    let is_possible =
+        size.iter().all(|&own| own <= limits::MAX_FRAMEBUFFER_SIZE) && matches!(samples, 1 | 4);
+    ensure!(
+        is_possible,
+        Invalid,
+        "no framebuffer has {size:?} pixels of {samples} samples"
+    );
+    for attachment in state.output.attachments() {
+        let shape = device.shape(attachment.image)?;
+        ensure!(
+            shape.samples == samples && shape.contains(attachment.region(Rect::of_size(size))),
+            Invalid,
+            "{shape:?} does not cover {size:?} pixels of {samples} samples"
+        );
+    }
+    Ok(())
+}
+
+impl<'a> FragmentPipeline<'a> {
+    pub fn new(
+        device: &Device,
+        state: &FragmentState,
+        (vertex, planes): (&VertexInterface, Option<Planes>),
+        (shader, interface): (&'a CompiledStage, &'a FragmentInterface),
+        bindings: &'a Bindings<'a>,
+    ) -> Result<Self> {
+        check_attachments(device, state)?;
+        let FragmentState { raster, output } = state;
+        let (mut colors, mut attachments) = (Vec::new(), Vec::new());
+        let methods = shader.profile().target.raster;
+        for target in &output.colors {
+            // Of two targets that are one layer, no API says which is written last.
+            if !attachments.contains(&target.attachment)
+                && let Some(stage) = ColorStage::new(&interface.colors, target, output, methods)
+            {
+                colors.push(stage);
+                attachments.push(target.attachment);
+            }
+        }
+        let depth = output.depth_stencil.map(|own| -> Result<_> {
+            attachments.push(own.attachment);
+            let format = device.shape(own.attachment.image)?.format;
+            Ok(DepthStage::new(&own, format, raster))
+        });
+        let first = output.colors.iter().find(|target| target.location == 0);
+        let is_integer = first.is_some_and(|target| target.format.base() != Base::Float);
+        let alpha = channel_sources(&interface.colors, 0, 0)[3].filter(|_| !is_integer);
+        let alpha_test = output
+            .alpha_test
+            .filter(|test| test.0 != Comparison::Always);
+        let varyings = nir_link::connect(vertex, interface);
+        Ok(Self {
+            shader,
+            layout: &interface.layout,
+            bindings,
+            interpolator: Interpolator::new(shader, &interface.layout, &varyings, raster, planes),
+            depth_output: interface.depth,
+            mask_output: interface.sample_mask.filter(|_| raster.multisample),
+            alpha_test: (alpha_test.zip(alpha))
+                .map(|((function, reference), alpha)| (function, reference.clamp(0.0, 1.0), alpha)),
+            coverage_alpha: alpha.filter(|_| output.alpha_to_coverage),
+            sample_mask: !output.masked_samples,
+            depth: depth.transpose()?,
+            colors,
+            attachments,
+            samples: raster.samples,
+            multisample: raster.multisample,
+        })
+    }
+
+    /// Whether depth and stencil are tested before the shader runs: if it says so, or cannot tell.
+    pub fn tests_early(&self) -> bool {
+        let decides = self.depth_output.or(self.mask_output).is_some()
+            || self.alpha_test.is_some()
+            || self.coverage_alpha.is_some();
+        self.shader.info().early_fragment_tests
+            || !(decides || self.shader.discards() || self.shader.writes_memory())
+    }
+}

@@ -1,0 +1,201 @@
+//! Groups a draw's vertices into primitives, and those into batches.
+
+use super::elements::Elements;
+use super::shaded::Assembled;
+use crate::Topology::{self, *};
+use crate::{Draw, Extent, Result};
+
+/// A batch is drawn when it has this many vertices or primitives.
+const BATCH_SIZE: usize = 8192;
+/// The entries of the cache that finds vertices which a batch has already.
+const CACHE_SIZE: usize = 2048;
+
+/// How many points, lines or triangles a run of vertices makes.
+fn primitive_count(mode: Topology, vertices: usize) -> usize {
+    match mode {
+        Points => vertices,
+        Lines => vertices / 2,
+        LineLoop if vertices > 1 => vertices,
+        LineLoop | LineStrip => vertices.saturating_sub(1),
+        LinesAdjacency => vertices / 4,
+        LineStripAdjacency => vertices.saturating_sub(3),
+        Triangles => vertices / 3,
+        TrianglesAdjacency => vertices / 6,
+        TriangleStripAdjacency => vertices.saturating_sub(4) / 2,
+        Quads => vertices / 4 * 2,
+        QuadStrip => vertices.saturating_sub(2) / 2 * 2,
+        TriangleStrip | TriangleFan | Polygon => vertices.saturating_sub(2),
+    }
+}
+
+/// The places in its run of primitive `n`'s vertices, those of its provoking vertex by the first
+/// and the last convention, and its [`Assembled::edges`].
+#[inline(always)]
+fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3], [usize; 2], u8) {
+    let plain = |places: [usize; 3]| (places, [places[0], places[2]], 7);
+    let line = |start, end| plain([start, end, end]);
+    let quad = |[a, b, c, d]: [usize; 4], last| match n % 2 {
+        0 => ([a, b, d], [a, last], 0b101),
+        _ => ([b, c, d], [a, last], 0b011),
+    };
+    let odd = n % 2;
+    match mode {
+        Points => plain([n; 3]),
+        Lines => line(2 * n, 2 * n + 1),
+        LineStrip | LineLoop => line(n, (n + 1) % vertices),
+        LinesAdjacency => line(4 * n + 1, 4 * n + 2),
+        LineStripAdjacency => line(n + 1, n + 2),
+        Triangles => plain([3 * n, 3 * n + 1, 3 * n + 2]),
+        TrianglesAdjacency => plain([6 * n, 6 * n + 2, 6 * n + 4]),
+        TriangleStrip => ([n + odd, n + 1 - odd, n + 2], [n, n + 2], 7),
+        TriangleStripAdjacency => (
+            [2 * (n + odd), 2 * (n + 1 - odd), 2 * n + 4],
+            [2 * n, 2 * n + 4],
+            7,
+        ),
+        TriangleFan => ([0, n + 1, n + 2], [n + 1, n + 2], 7),
+        Quads => quad([0, 1, 2, 3].map(|corner| n / 2 * 4 + corner), n / 2 * 4 + 3),
+        QuadStrip => quad([0, 1, 3, 2].map(|corner| n - odd + corner), n - odd + 3),
+        Polygon => (
+            [0, n + 1, n + 2],
+            [0; 2],
+            u8::from(n == 0) | 2 | u8::from(n + 3 == vertices) << 2,
+        ),
+    }
+}
+
+/// Primitives, and the vertices that must be shaded for them.
+pub(crate) struct Batch {
+    /// Each one's number and instance.
+    pub vertices: Vec<[u32; 2]>,
+    pub primitives: Vec<Assembled>,
+    /// Indices into `vertices`, which may be stale, so that it never needs clearing.
+    cache: Box<[u16; CACHE_SIZE]>,
+}
+
+impl Default for Batch {
+    fn default() -> Self {
+        Self {
+            vertices: Vec::new(),
+            primitives: Vec::new(),
+            cache: Box::new([0; CACHE_SIZE]),
+        }
+    }
+}
+
+impl Batch {
+    #[inline(always)]
+    fn slot(&mut self, vertex: [u32; 2]) -> u32 {
+        let entry = &mut self.cache[vertex[0] as usize % CACHE_SIZE];
+        if self.vertices.get(usize::from(*entry)) != Some(&vertex) {
+            *entry = self.vertices.len() as u16;
+            self.vertices.push(vertex);
+        }
+        (*entry).into()
+    }
+
+    fn clear(&mut self) {
+        self.vertices.clear();
+        self.primitives.clear();
+    }
+
+    #[inline(always)]
+    fn flush_if_full(&mut self, flush: &mut dyn FnMut(&Self) -> Result) -> Result {
+        if self.vertices.len().max(self.primitives.len()) >= BATCH_SIZE {
+            flush(self)?;
+            self.clear();
+        }
+        Ok(())
+    }
+
+    /// Adds triangles that share no vertex, and so need no cache.
+    fn separate_triangles(
+        &mut self,
+        [first, instance]: [u32; 2],
+        count: usize,
+        first_provokes: bool,
+        flush: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        for id in 0..count as u32 {
+            let (slot, number) = (self.vertices.len() as u32, first.wrapping_add(3 * id));
+            self.vertices
+                .extend([0, 1, 2].map(|corner| [number.wrapping_add(corner), instance]));
+            self.primitives.push(Assembled {
+                vertices: [slot, slot + 1, slot + 2],
+                count: 3,
+                edges: 7,
+                provoking: if first_provokes { slot } else { slot + 2 },
+                id,
+            });
+            self.flush_if_full(flush)?;
+        }
+        Ok(())
+    }
+
+    /// Hands all of a draw to `flush`, a batch at a time.
+    pub fn assemble(
+        &mut self,
+        draw: &Draw,
+        extent: Extent,
+        elements: &Elements,
+        flush: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        let (mode, first_provokes) = (draw.topology, draw.first_provokes);
+        let count = mode.corners();
+        let (base, indices, restart, range_length) = match *elements {
+            Elements::Range(first, length) => (first, &[][..], None, Some(length)),
+            Elements::Indices {
+                ref indices,
+                base,
+                restart,
+            } => (base, &indices[..], restart, None),
+        };
+        self.clear();
+        for instance in (0..extent.instances).take_while(|_| extent.count > 0) {
+            if let (Triangles, &Elements::Range(first, length)) = (mode, elements) {
+                self.separate_triangles([first, instance], length / 3, first_provokes, flush)?;
+                continue;
+            }
+            let mut id = 0;
+            // A range is one run, without indices.
+            for indices in indices.split(|&index| restart == Some(index)) {
+                let length = range_length.unwrap_or(indices.len());
+                let vertex = |place: usize| {
+                    [
+                        base.wrapping_add(*indices.get(place).unwrap_or(&(place as u32))),
+                        instance,
+                    ]
+                };
+                let total = primitive_count(mode, length);
+                for number in 0..total {
+                    let (places, provoking, edges) = primitive(mode, number, length);
+                    let vertices = [
+                        self.slot(vertex(places[0])),
+                        self.slot(vertex(places[1])),
+                        self.slot(vertex(places[2])),
+                    ];
+                    let provoking = self.slot(vertex(provoking[usize::from(!first_provokes)]));
+                    self.primitives.push(Assembled {
+                        vertices,
+                        count,
+                        edges,
+                        provoking,
+                        id,
+                    });
+                    // The triangles of one quad or polygon have one number.
+                    id += u32::from(match mode {
+                        Quads | QuadStrip => number % 2 == 1,
+                        Polygon => number + 1 == total,
+                        _ => true,
+                    });
+                    self.flush_if_full(flush)?;
+                }
+            }
+        }
+        if self.primitives.is_empty() {
+            Ok(())
+        } else {
+            flush(self)
+        }
+    }
+}

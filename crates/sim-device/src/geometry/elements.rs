@@ -1,0 +1,109 @@
+//! The numbers of the vertices that a draw takes.
+
+use crate::error::ensure;
+use crate::{Counts, Device, Draw, Extent, IndexSize, Indices, Result, Span, limits, memory};
+
+pub(crate) enum Elements {
+    /// The first vertex, and the count.
+    Range(u32, usize),
+    Indices {
+        indices: Vec<u32>,
+        base: u32,
+        restart: Option<u32>,
+    },
+}
+
+impl Elements {
+    pub fn new(device: &Device, draw: &Draw, extent: Extent) -> Result<Self> {
+        extent.check_limit()?;
+        Ok(match &draw.indices {
+            None => Self::Range(extent.first, extent.count as usize),
+            Some(indices) => Self::Indices {
+                indices: indices.read(device, extent)?,
+                base: extent.base_vertex,
+                restart: indices.restart,
+            },
+        })
+    }
+}
+
+impl Extent {
+    /// Refuses more than [`limits::MAX_DRAW_VERTICES`].
+    pub fn check_limit(self) -> Result {
+        let (count, limit) = (u64::from(self.count), limits::MAX_DRAW_VERTICES);
+        let total = count * u64::from(self.instances);
+        ensure!(
+            total.max(count) <= limit,
+            Limit,
+            "{total} vertices are past a draw's limit of {limit}"
+        );
+        Ok(())
+    }
+
+    /// What the buffer of an indirect draw holds now.
+    pub fn read(device: &Device, span: Span, has_indices: bool) -> Result<Self> {
+        let [count, instances, first, fourth, fifth] = device.words(span)?;
+        let (base_vertex, base_instance) = if has_indices {
+            (fourth, fifth)
+        } else {
+            (0, fourth)
+        };
+        Ok(Self {
+            first,
+            count,
+            base_vertex,
+            instances,
+            base_instance,
+        })
+    }
+}
+
+impl Device {
+    /// The first words of a span, and zeros past its end.
+    pub(crate) fn words<const N: usize>(&self, span: Span) -> Result<[u32; N]> {
+        let memory = self.holding(span)?;
+        let words = memory.range(span.offset, span.size);
+        Ok(std::array::from_fn(|index| words.word(index)))
+    }
+}
+
+impl Draw {
+    /// Its extent, which may lie in a buffer.
+    pub fn resolved_extent(&self, device: &Device) -> Result<Extent> {
+        match self.extent {
+            Counts::Direct(extent) => Ok(extent),
+            Counts::Indirect(span) => Extent::read(device, span, self.indices.is_some()),
+        }
+    }
+}
+
+impl Indices {
+    /// The bytes of those that a draw takes.
+    pub fn span(&self, extent: Extent) -> Span {
+        let size = self.size as usize;
+        Span {
+            buffer: self.buffer,
+            offset: self.offset.saturating_add(extent.first as usize * size),
+            size: extent.count as usize * size,
+        }
+    }
+
+    /// Those that a draw takes. What lies outside the buffer reads as zero.
+    pub fn read(&self, device: &Device, extent: Extent) -> Result<Vec<u32>> {
+        let span = self.span(extent);
+        let (memory, mut bytes) = (device.buffer(self.buffer)?, memory::zeroed(span.size)?);
+        memory
+            .all()
+            .read(span.offset.min(memory.len() + 4), &mut bytes);
+        let mut indices: Vec<u32> = memory::with_capacity(extent.count as usize)?;
+        let short = |&index: &[u8; 2]| u32::from(u16::from_le_bytes(index));
+        match self.size {
+            IndexSize::Byte => indices.extend(bytes.iter().copied().map(u32::from)),
+            IndexSize::Short => indices.extend(bytes.as_chunks().0.iter().map(short)),
+            IndexSize::Word => {
+                indices.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes))
+            }
+        }
+        Ok(indices)
+    }
+}

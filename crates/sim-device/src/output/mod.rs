@@ -1,0 +1,9 @@
+//! From shaded fragments to pixels: the stencil and depth tests, and blending.
+
+mod blend;
+mod color;
+mod depth;
+mod rounding;
+
+pub(crate) use color::{ColorScratch, ColorStage, channel_sources};
+pub(crate) use depth::DepthStage;

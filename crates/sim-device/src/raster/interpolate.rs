@@ -1,0 +1,417 @@
+//! Fills the inputs of a wave of fragments.
+//!
+//! A value is `first + s * (second - first) + t * (third - first)`, with the weights `s` and `t` of
+//! the second and third vertex. One that is the same at all vertices is copied, bit for bit.
+
+use driver::CompiledStage;
+use nir_core::{Interpolation, interpolant};
+use nir_link::{Sampling, SystemValue, Varying, WaveLayout};
+use sim_runtime::{Row, Wave};
+use wide::f32x4;
+
+use super::coverage::LANE_DISTANCES;
+use super::footprint::Footprint;
+use super::input::{Input, Place};
+use super::off_centre::OffCentre;
+use super::planes::Planes;
+use super::primitive::*;
+use crate::RasterState;
+use crate::geometry::Vertices;
+use crate::texels::HALF;
+
+pub(crate) struct Interpolator {
+    inputs: Vec<Input>,
+    off_centre: OffCentre,
+    /// The GPU's own planes, for varyings that are taken at pixel centres.
+    planes: Option<Planes>,
+    /// The word of each component of `gl_FragCoord` that the shader reads.
+    position: [Option<usize>; 4],
+    /// Each component of another system value that it reads, and its word.
+    system: Vec<(SystemValue, u16, usize)>,
+    /// `gl_FragCoord.x` is x plus the first; its y is y times the second, plus the third.
+    window: [f32; 3],
+    /// The shader asks about its sample, so it is interpolated there and not at the centre.
+    per_sample: bool,
+}
+
+/// `N` lanes of one primitive.
+struct Run<'a, const N: usize> {
+    primitive: &'a Primitive,
+    /// The first lane.
+    start: usize,
+    /// Each lane's distance from the low corner of the bounds is its entry plus `corner`.
+    x: &'a [f32; N],
+    y: &'a [f32; N],
+    corner: [f32; 2],
+}
+
+#[inline(always)]
+fn lanes<const N: usize>(row: &mut Row, start: usize) -> &mut [u32] {
+    &mut row.0[start..start + N]
+}
+
+/// Computes a vector's values before it stores any, or the compiler would fear that they overlap.
+#[inline(always)]
+fn store<const N: usize>(target: &mut [u32], value: impl Fn(usize) -> f32) {
+    let (target, step) = (&mut target[..N], N.min(16));
+    for part in 0..N / step {
+        let mut words = [0; 16];
+        for (lane, word) in words[..step].iter_mut().enumerate() {
+            *word = value(part * step + lane).to_bits();
+        }
+        target[part * step..][..step].copy_from_slice(&words[..step]);
+    }
+}
+
+impl Interpolator {
+    pub fn new(
+        shader: &CompiledStage,
+        layout: &WaveLayout,
+        varyings: &[Varying],
+        state: &RasterState,
+        planes: Option<Planes>,
+    ) -> Self {
+        let (two_sided, multisample) = (state.two_sided_colors, state.multisample);
+        let by_shade_model = if state.flat_colors {
+            Interpolation::Flat
+        } else {
+            Interpolation::Smooth
+        };
+        let input = |varying: &Varying| Input {
+            word: varying.input.into(),
+            sources: [
+                varying.output,
+                if two_sided {
+                    varying.back_output.or(varying.output)
+                } else {
+                    varying.output
+                },
+            ],
+            interpolation: varying.interpolation.unwrap_or(by_shade_model),
+            clamped: varying.is_color && state.clamps_colors,
+            is_half: varying.is_half,
+        };
+        let components = |&(value, word): &(SystemValue, u16)| {
+            let count = match value {
+                SystemValue::FragCoord => 4,
+                SystemValue::PointCoord | SystemValue::SamplePosition => 2,
+                _ => 1,
+            };
+            let read = (0..count).filter(move |component| shader.reads_input(word + component));
+            read.map(move |component| (value, component, usize::from(word + component)))
+        };
+        let centre = if shader.info().pixel_center_integer {
+            0.0
+        } else {
+            0.5
+        };
+        let asks_sample = |entry: &(SystemValue, u16)| {
+            matches!(entry.0, SystemValue::SampleId | SystemValue::SamplePosition)
+        };
+        let mut system: Vec<_> = layout.system_values.iter().flat_map(components).collect();
+        let mut position = [None; 4];
+        for (_, component, word) in system.extract_if(.., |entry| entry.0 == SystemValue::FragCoord)
+        {
+            position[usize::from(component)] = Some(word);
+        }
+        let per_sample = state.shades_each_sample
+            || layout.system_values.iter().any(asks_sample)
+            || varyings
+                .iter()
+                .any(|varying| varying.sampling == Sampling::Sample);
+        let (mut inputs, mut others) = (Vec::new(), Vec::new());
+        for varying in varyings
+            .iter()
+            .filter(|varying| shader.reads_input(varying.input))
+        {
+            match varying.sampling {
+                Sampling::Interpolant(element) => others.push((input(varying), element)),
+                Sampling::Centroid if multisample && !per_sample => {
+                    others.push((input(varying), interpolant::CENTROID))
+                }
+                Sampling::Centre | Sampling::Centroid | Sampling::Sample => {
+                    inputs.push(input(varying))
+                }
+            }
+        }
+        Self {
+            planes: planes.filter(|_| !per_sample && !inputs.is_empty()),
+            inputs,
+            off_centre: OffCentre {
+                inputs: others,
+                multisample,
+            },
+            position,
+            system,
+            window: match shader.info().origin_upper_left {
+                true => [centre, -1.0, state.size[1] as f32 - 1.0 + centre],
+                false => [centre, 1.0, centre],
+            },
+            per_sample,
+        }
+    }
+
+    #[inline(always)]
+    fn shift(&self, place: &Place) -> [f32; 2] {
+        if self.per_sample {
+            place.shift
+        } else {
+            [0.0; 2]
+        }
+    }
+
+    /// Fills the lanes of some quads.
+    #[inline(always)]
+    pub fn fill(
+        &self,
+        footprint: Footprint,
+        primitives: &[Primitive],
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+    ) {
+        self.fill_runs(footprint, primitives, vertices, place, wave);
+        if let Some(planes) = &self.planes {
+            planes.fill(&self.inputs, footprint, (primitives, vertices), place, wave);
+        }
+    }
+
+    /// Takes a run from one primitive at a time.
+    #[inline(always)]
+    fn fill_runs(
+        &self,
+        footprint: Footprint,
+        primitives: &[Primitive],
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+    ) {
+        if !self.off_centre.inputs.is_empty() {
+            self.off_centre
+                .fill(footprint, primitives, vertices, place, wave);
+        }
+        let quads = match footprint {
+            Footprint::Quads(quads) => quads,
+            Footprint::Block(first) => {
+                let primitive = &primitives[first.primitive as usize];
+                let (corner, shift) = (place.distance(first, primitive), self.shift(place));
+                let run = Run {
+                    primitive,
+                    start: 0,
+                    x: &LANE_DISTANCES[0],
+                    y: &LANE_DISTANCES[1],
+                    corner: [corner[0] + shift[0], corner[1] + shift[1]],
+                };
+                return self.fill_run(&run, vertices, place, wave);
+            }
+        };
+        let mut start = 0;
+        while let Some(first) = quads.get(start) {
+            let (primitive, rest) = (&primitives[first.primitive as usize], &quads[start..]);
+            // A run may go past the primitive's last quad, since later runs write those lanes again.
+            let own = rest
+                .iter()
+                .take(8)
+                .take_while(|quad| quad.primitive == first.primitive)
+                .count();
+            let room = QUADS - start;
+            start += if own > 4 && room >= 8 {
+                self.fill_quads::<32>((rest, start), primitive, vertices, place, wave);
+                own
+            } else if room >= 4 {
+                self.fill_quads::<16>((rest, start), primitive, vertices, place, wave);
+                own.min(4)
+            } else {
+                self.fill_quads::<4>((rest, start), primitive, vertices, place, wave);
+                1
+            };
+        }
+    }
+
+    /// Fills `N` lanes for the first quads, the first of which has this number in its wave.
+    #[inline(always)]
+    fn fill_quads<const N: usize>(
+        &self,
+        (quads, number): (&[Quad], usize),
+        primitive: &Primitive,
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+    ) {
+        let [x, y] = self.shift(place);
+        let (across, up) = (
+            f32x4::from_array([x, x + 1.0, x, x + 1.0]),
+            f32x4::from_array([y, y, y + 1.0, y + 1.0]),
+        );
+        let (mut x, mut y) = ([0.0; N], [0.0; N]);
+        for index in 0..N / 4 {
+            let [left, bottom] = place.distance(quads[index.min(quads.len() - 1)], primitive);
+            x.as_chunks_mut().0[index] = (across + left).to_array();
+            y.as_chunks_mut().0[index] = (up + bottom).to_array();
+        }
+        self.fill_run(
+            &Run {
+                primitive,
+                start: 4 * number,
+                x: &x,
+                y: &y,
+                // Adding this changes no float, so it compiles to nothing.
+                corner: [-0.0; 2],
+            },
+            vertices,
+            place,
+            wave,
+        );
+    }
+
+    #[inline(always)]
+    fn fill_run<const N: usize>(
+        &self,
+        run: &Run<N>,
+        vertices: &Vertices,
+        place: &Place,
+        wave: &mut Wave,
+    ) {
+        let &Run {
+            primitive,
+            start,
+            corner,
+            ..
+        } = run;
+        let (x, y) = (
+            |lane: usize| run.x[lane] + corner[0],
+            |lane: usize| run.y[lane] + corner[1],
+        );
+        let (low, shift) = (primitive.bounds.low, self.shift(place));
+        let [centre, y_sign, y_origin] = self.window;
+        // These sums are exact, in any order.
+        if let Some(word) = self.position[0] {
+            let left = corner[0] + (low[0] as f32 + centre);
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                run.x[lane] + left
+            });
+        }
+        if let Some(word) = self.position[1] {
+            let bottom = (corner[1] + low[1] as f32) * y_sign + y_origin;
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                run.y[lane].mul_add(y_sign, bottom)
+            });
+        }
+        if let Some(word) = self.position[2] {
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                primitive.depth.at(x(lane), y(lane))
+            });
+        }
+        if let Some(word) = self.position[3] {
+            store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                primitive.reciprocal.at(x(lane), y(lane))
+            });
+        }
+        for &(value, component, word) in &self.system {
+            let (target, axis) = (
+                lanes::<N>(&mut wave.inputs[word], start),
+                usize::from(component),
+            );
+            match value {
+                SystemValue::PointCoord => {
+                    store::<N>(target, |lane| primitive.weights[axis].at(x(lane), y(lane)))
+                }
+                SystemValue::FrontFacing => target.fill(primitive.front.into()),
+                SystemValue::PrimitiveId => target.fill(primitive.source.id),
+                SystemValue::SampleId => target.fill(place.sample),
+                SystemValue::SamplePosition => target.fill((0.5 + shift[axis]).to_bits()),
+                SystemValue::SampleMaskIn => target.fill(1 << place.sample),
+                SystemValue::HelperInvocation => {
+                    target
+                        .iter_mut()
+                        .zip(start..)
+                        .for_each(|(word, lane)| *word = (wave.helpers >> lane & 1) as u32);
+                }
+                _ => target.fill(0),
+            }
+        }
+        if !self.inputs.is_empty() {
+            self.fill_varyings(run, vertices, wave);
+        }
+    }
+
+    #[inline(always)]
+    fn fill_varyings<const N: usize>(&self, run: &Run<N>, vertices: &Vertices, wave: &mut Wave) {
+        let &Run {
+            primitive,
+            start,
+            corner,
+            ..
+        } = run;
+        let (x, y) = (
+            |lane: usize| run.x[lane] + corner[0],
+            |lane: usize| run.y[lane] + corner[1],
+        );
+        let (mut s, mut t) = ([0.0; N], [0.0; N]);
+        let ([second, third], reciprocal) = (primitive.weights, primitive.reciprocal);
+        if primitive.perspective.is_some() {
+            for lane in 0..N {
+                let (x, y) = (x(lane), y(lane));
+                let w = 1.0 / reciprocal.at(x, y);
+                (s[lane], t[lane]) = (second.at(x, y) * w, third.at(x, y) * w);
+            }
+        } else {
+            for lane in 0..N {
+                (s[lane], t[lane]) = (second.at(x(lane), y(lane)), third.at(x(lane), y(lane)));
+            }
+        }
+        let [a, b, c] = primitive.source.vertices;
+        let corners = [
+            vertices.get(a),
+            vertices.get(b),
+            vertices.get(c),
+            vertices.get(primitive.source.provoking),
+        ];
+        for input in &self.inputs {
+            let target = lanes::<N>(&mut wave.inputs[input.word], start);
+            let Some(source) = input.sources[usize::from(!primitive.front)] else {
+                target.fill(0);
+                continue;
+            };
+            if input.interpolation == Interpolation::Flat {
+                target.fill(input.at(corners[3], source));
+                continue;
+            }
+            let mut bits = [
+                input.at(corners[0], source),
+                input.at(corners[1], source),
+                input.at(corners[2], source),
+            ];
+            if bits[0] == bits[1] && bits[0] == bits[2] {
+                target.fill(bits[0]);
+                continue;
+            } else if input.is_half {
+                bits = bits.map(|half| HALF.decode(half.into()));
+            }
+            let first = f32::from_bits(bits[0]);
+            let (to_second, to_third) = (
+                f32::from_bits(bits[1]) - first,
+                f32::from_bits(bits[2]) - first,
+            );
+            match primitive.perspective {
+                // In the window, a vertex's weight is its weight over w, times its own w.
+                Some(w) if input.interpolation == Interpolation::NoPerspective => {
+                    store::<N>(target, |lane| {
+                        let weight = |vertex: usize| {
+                            primitive.weights[vertex].at(x(lane), y(lane)) * w[vertex]
+                        };
+                        weight(0).mul_add(to_second, weight(1).mul_add(to_third, first))
+                    })
+                }
+                _ => store::<N>(target, |lane| {
+                    s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
+                }),
+            }
+            if input.is_half {
+                target
+                    .iter_mut()
+                    .for_each(|word| *word = HALF.encode(*word) as u32);
+            }
+        }
+    }
+}

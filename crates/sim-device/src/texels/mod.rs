@@ -1,0 +1,12 @@
+//! Texels in memory: their encodings, and access to their rows.
+
+pub mod codec;
+mod lend;
+mod plane;
+mod scalar;
+
+pub(crate) use lend::{for_each_row, with_planes};
+pub(crate) use plane::Plane;
+pub use plane::Rect;
+pub(crate) use scalar::HALF;
+pub use scalar::{decode_scalar, encode_scalar};
