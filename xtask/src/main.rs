@@ -13,6 +13,7 @@ mod soak;
 mod spirv;
 mod tour;
 mod verdicts;
+mod wheel;
 mod workspace;
 
 use std::path::PathBuf;
@@ -53,6 +54,8 @@ enum Task {
     Browser,
     /// Make an archive with the program, the GL library, shell completions and the manual
     Dist,
+    /// Build the Python wheel, install it in a new environment, and test it there
+    Wheel(wheel::Arguments),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -74,5 +77,6 @@ fn main() -> anyhow::Result<()> {
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Browser => browser::run(),
         Task::Dist => dist::run(),
+        Task::Wheel(arguments) => wheel::run(&arguments),
     }
 }
