@@ -9,7 +9,8 @@ from PIL import Image, ImageChops
 
 ROOT = Path(__file__).parents[2]
 NIRSIM = os.environ["NIRSIM"]
-XVFB = ["xvfb-run", "--auto-servernum", "--server-args=-screen 0 800x600x24 -nolisten tcp"]
+# A server that resets after its last client would refuse the next one for a moment.
+XVFB = ["xvfb-run", "--auto-servernum", "-s", "-screen 0 800x600x24 -nolisten tcp -noreset"]
 
 
 def client(name, *arguments):

@@ -82,6 +82,17 @@ class Exec(unittest.TestCase):
         tolerances = [1e-4] * 5 + [4e-3, 1e-6] * 2 + [4e-3] + [2 / 127] * 4
         np.testing.assert_array_less(abs(own - peer).max(axis=(1, 2, 3)), tolerances)
 
+    def test_the_fixed_function_draws_what_llvmpipe_draws(self):
+        paths = [self.folder / "own.npz", self.folder / "peer.npz"]
+        self.assertEqual(on_nirsim(*client("legacy_scenes.py", paths[0])).stderr, "")
+        on_llvmpipe(*client("legacy_scenes.py", paths[1]))
+        own, peer = map(np.load, paths)
+        for name in peer:
+            with self.subTest(name):
+                self.assertGreater(len(np.unique(peer[name])), 30)
+                distances = abs(own[name].astype(int) - peer[name]).max(axis=2)
+                self.assertLess((distances > 4).mean(), 0.005)
+
     def test_a_stopped_draw_is_always_reported(self):
         command = client("hard_cases.py", "endless_loop_after_many_errors")
         for setting, warns in [("warn", True), ("wgpu=debug", True), ("off", False)]:

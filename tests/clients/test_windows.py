@@ -25,6 +25,11 @@ class Windows(unittest.TestCase):
                 self.assertIn("renderer string: nirsim", result.stdout)
                 self.assertNotIn("made no OpenGL context", result.stdout + result.stderr)
 
+    def test_glxgears_draws_its_three_gears(self):
+        result = with_windows(*client("watch_gears.py"))
+        self.assertIn("GL_RENDERER   = nirsim", result.stdout)
+        self.assertNotIn("nirsim]", result.stdout + result.stderr)
+
     def test_a_headless_program_does_not_load_xlib(self):
         script = """import ctypes
 egl = ctypes.CDLL("libEGL.so.1")

@@ -1,7 +1,9 @@
 """Windows through GLX, EGL, GLFW and SDL, checked by what the X server shows."""
 
 import ctypes as c
+import itertools
 import os
+import time
 import unittest
 
 from x11 import ID, POINTER, Server, X, function, ints
@@ -46,8 +48,14 @@ class Case(unittest.TestCase):
     def assert_flag(self, window, size=32):
         self.assertIn(os.environ["RENDERER"], GL.glGetString(0x1F01).decode())
         GL.glFinish()
-        found = [self.server.pixel(window, size - 1, y) for y in (0, size - 9, size - 8, size - 1)]
-        self.assertEqual(found, [BLUE, BLUE, RED, RED])
+        rows, flag = (0, size - 9, size - 8, size - 1), [BLUE, BLUE, RED, RED]
+        # A driver that has a connection of its own need not wait for the server.
+        for _ in range(100):
+            found = [self.server.pixel(window, size - 1, y) for y in rows]
+            if found == flag:
+                break
+            time.sleep(0.02)
+        self.assertEqual(found, flag)
 
     def assert_follows_resize(self, window, swap):
         X.XResizeWindow(self.display, window, 64, 64)
@@ -95,6 +103,29 @@ class Glx(Case):
         GL.glDrawBuffer(0x404)
         draw_flag()
         self.assert_flag(window)
+
+    def test_a_multisample_window_is_resolved_for_the_screen_and_for_reading(self):
+        window = self.start(GLX_DOUBLEBUFFER, GLX_SAMPLES, 4)
+        samples, pixel = ints(0), ints(0)
+        GL.glGetIntegerv(0x80A9, samples)
+        draw_flag()
+        GL.glReadPixels(0, 0, 1, 1, 0x80E1, 0x8367, pixel)
+        GL.glXSwapBuffers(self.display, window)
+        self.assert_flag(window)
+        self.assertEqual((samples[0], pixel[0] & 0xFFFFFF), (4, RED))
+
+    def test_an_x_font_becomes_display_lists(self):
+        window = self.start(GLX_DOUBLEBUFFER)
+        font = ID(function(X, "XLoadFont", ID, POINTER, c.c_char_p)(self.display, b"fixed"))
+        GL.glXUseXFont(font, 32, 96, 32)
+        clear(0, 0, 0)
+        GL.glWindowPos2i(1, 20)
+        GL.glCallLists(2, 0x1401, b"LL")
+        GL.glXSwapBuffers(self.display, window)
+        pixels = itertools.product(range(16), repeat=2)
+        lit = {(x, y) for x, y in pixels if self.server.pixel(window, x, y)}
+        letter = {(1, y) for y in range(2, 11)} | {(x, 10) for x in range(1, 6)}
+        self.assertEqual(lit, letter | {(x + 6, y) for x, y in letter})
 
     def test_a_pbuffer_has_its_size_and_its_depth_buffer(self):
         config = self.config(0x8010, 4, GLX_DEPTH_SIZE, 24)

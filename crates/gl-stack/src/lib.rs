@@ -33,12 +33,12 @@ mod program;
 mod state;
 
 pub use context::Context;
-pub use draw::Draw;
+pub use draw::{Draw, Vertices};
 pub use driver::Api;
 pub use error::{Error, Result};
 pub use objects::{AttributeClass, AttributeFormat, Kind, Object, Surface, VertexArraySlot};
-pub use pixels::ClearValue;
+pub use pixels::{ClearValue, KeptPixels, is_proxy};
 pub use pointer::{Offset, Pointer, PointerMut};
 pub use program::{Resource, UniformShape, Values};
 pub use sim_device::Device;
-pub use state::{Matrix, State};
+pub use state::{Matrix, Owner, State, parameter_count};

@@ -12,6 +12,7 @@ pub(crate) const MAX_TEXTURE_SIZE: u32 = MAX_FRAMEBUFFER_SIZE;
 pub(crate) const MAX_LAYERS: u32 = 2048;
 pub(crate) const MAX_TEXTURE_BUFFER_SIZE: u32 = 1 << 27;
 pub(crate) const MAX_VERTEX_STRIDE: u32 = 2048;
+pub(crate) const MAX_ATTRIB_STACK_DEPTH: u32 = 16;
 pub(crate) const MAX_MATRIX_STACK_DEPTH: u32 = 32;
 /// What the offset of a uniform, storage or texture buffer must be a multiple of.
 pub(crate) const BUFFER_OFFSET_ALIGNMENT: u32 = 16;

@@ -11,6 +11,7 @@ use gl_stack::{Context, Draw, Error, Result, gl};
 
 use crate::boundary::{guard, lock};
 use crate::debug::{Debug, Message};
+use crate::lists::{self, Lists};
 use crate::winsys::SharedDrawable;
 use crate::{messages, save};
 
@@ -25,6 +26,7 @@ pub struct Client {
     /// The first error since `glGetError`.
     pub error: Option<u32>,
     pub debug: Debug,
+    pub lists: Lists,
     /// The strings that the client has pointers to.
     strings: BTreeSet<CString>,
 }
@@ -54,11 +56,25 @@ impl Client {
             drawables: None,
             error: None,
             debug: Debug::default(),
+            lists: Lists::default(),
             strings: BTreeSet::new(),
         })
     }
 
+    /// Gives vertices now, or to the display list that is open.
+    pub fn give(&mut self, call: &'static str, vertices: gl_stack::Vertices) -> Result {
+        lists::compile(
+            self,
+            call,
+            Box::new(move |own| own.give_vertices(&vertices)),
+        )
+    }
+
     pub fn draw(&mut self, draw: &Draw) -> Result {
+        if self.lists.is_open() {
+            let call = draw.indices.map_or("glDrawArrays", |_| "glDrawElements");
+            return self.give(call, self.dereference(draw)?);
+        }
         save::before_draw(self, draw);
         self.context.draw(draw)
     }
@@ -83,7 +99,7 @@ impl Client {
         }
     }
 
-    fn fail(&mut self, name: &str, error: &Error) {
+    pub fn fail(&mut self, name: &str, error: &Error) {
         let text = format!("{name}: {error}");
         messages::print_error(name, error);
         self.error.get_or_insert(error.code);

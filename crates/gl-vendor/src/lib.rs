@@ -17,6 +17,7 @@ mod client;
 mod debug;
 mod egl;
 mod glx;
+mod lists;
 mod memory;
 mod messages;
 mod missing;

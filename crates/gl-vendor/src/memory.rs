@@ -1,6 +1,6 @@
 //! The client's memory.
 //!
-//! Only a C caller can make an [`In`] or an [`Out`]. By GL's and EGL's contract it is null, or
+//! Only a C caller, or a display list that repeats its call, makes an [`In`] or an [`Out`]. By GL's and EGL's contract it is null, or
 //! points at as many values as the specification says that the call takes. The methods rely on
 //! that, so a count given to them must be the specification's. No alignment is assumed.
 
@@ -41,6 +41,16 @@ unsafe impl Send for In<u8> {}
 unsafe impl Sync for In<u8> {}
 
 impl<T: Copy> In<T> {
+    /// Stands for a client's pointer during one call. `values` is all that it pointed at.
+    pub fn of_copy(values: Option<&[T]>) -> Self {
+        Self(values.map_or(std::ptr::null(), <[T]>::as_ptr))
+    }
+
+    /// The pointer so many values further on. It may be an offset into a buffer.
+    pub fn after(self, count: usize) -> Self {
+        Self(self.0.wrapping_add(count))
+    }
+
     pub fn is_null(self) -> bool {
         self.0.is_null()
     }

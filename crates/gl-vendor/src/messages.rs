@@ -15,13 +15,16 @@ const WARNINGS: usize = 50;
 const REMEMBERED: usize = 1000;
 
 /// How the names of the calls that write pixels or run shaders begin.
-const WORK: [&str; 10] = [
+const WORK: [&str; 13] = [
     "glBeginTransform",
+    "glBitmap",
     "glBlit",
     "glClear",
+    "glCopyPixels",
     "glDispatchCompute",
     "glDrawArrays",
     "glDrawElements",
+    "glDrawPixels",
     "glDrawRange",
     "glDrawTransform",
     "glMultiDraw",

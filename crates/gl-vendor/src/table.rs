@@ -6,15 +6,26 @@
 
 use std::sync::{LazyLock, OnceLock};
 
-use gl_stack::Result;
+use gl_stack::{Result, parameter_count};
 use hashbrown::HashMap;
 
-use crate::client::{Client, call};
+use crate::client::{Client, call, refuse};
 use crate::debug::Callback;
+use crate::lists::compile;
 use crate::memory::{In, Out};
 
 #[derive(Default)]
 pub struct Table(HashMap<&'static str, usize>);
+
+fn not_in_lists() -> Result {
+    let message = "compiling this call into a display list is not implemented";
+    refuse(gl_stack::gl::INVALID_OPERATION, message)
+}
+
+fn never_in_lists() -> Result {
+    let message = "a display list cannot hold an indirect command";
+    refuse(gl_stack::gl::INVALID_OPERATION, message)
+}
 
 include!(concat!(env!("OUT_DIR"), "/calls.rs"));
 

@@ -61,6 +61,7 @@ macro_rules! call {
 // They use the macros above.
 mod egl_1_5;
 mod extensions;
+mod legacy;
 
 fn address(name: &str) -> usize {
     let name = CString::new(name).unwrap();
@@ -112,7 +113,16 @@ fn shade(body: &str) -> [u8; 4] {
     let program =
         call!(glCreateShaderProgramv(FRAGMENT_SHADER, 1, [source.as_ptr()].as_ptr()) -> u32);
     call!(glUseProgram(program));
+    fill()
+}
+
+/// Covers the pixel, and reads it.
+fn fill() -> [u8; 4] {
     call!(glRectf(-1f32, -1f32, 1f32, 1f32));
+    pixel()
+}
+
+fn pixel() -> [u8; 4] {
     let mut pixel = [0; 4];
     call!(glReadPixels(
         0,
@@ -144,10 +154,10 @@ fn the_first_error_is_kept_and_each_is_explained() {
 #[test]
 fn a_call_that_is_not_implemented_is_named() {
     start();
-    assert_eq!(call!(glGenLists(1) -> u32), 0);
+    assert_eq!(call!(glAreTexturesResident(0, 0usize, 0usize) -> u8), 0);
     call!(glNotInAnyRegistry());
     assert_eq!(error(), INVALID_OPERATION);
-    for name in ["glGenLists", "glNotInAnyRegistry"] {
+    for name in ["glAreTexturesResident", "glNotInAnyRegistry"] {
         assert_eq!(
             next_message(),
             format!("{name}: GL_INVALID_OPERATION: the call is not implemented")

@@ -7,6 +7,7 @@ use sim_device::*;
 use crate::gl::*;
 use crate::objects::{Complete, DRAW_BUFFERS, meaning};
 use crate::state::{self, Stencil};
+use crate::state::{Owner, VertexSource};
 use crate::{Api, Context, limits};
 
 /// Each operation of `glStencilOp`.
@@ -85,9 +86,28 @@ fn polygon_mode(mode: u32) -> (PolygonMode, u32) {
 }
 
 impl Context {
+    /// The size of points, whether the vertex stage sets it, and whether back faces have their own colours.
+    fn vertex_stage_state(&self) -> (f32, bool, bool) {
+        let state = &self.state;
+        if self.vertex_program().is_some() {
+            let sets_size = self.api == Api::Es || state.is_on(PROGRAM_POINT_SIZE);
+            return (
+                state.point_size,
+                sets_size,
+                state.is_on(VERTEX_PROGRAM_TWO_SIDE),
+            );
+        } else if matches!(self.legacy.vertex_source, VertexSource::Pixels) {
+            return (1.0, false, false);
+        }
+        let bound = |name| self.legacy.parameter(Owner::Point, name)[0] as f32;
+        let size = (state.point_size.max(bound(POINT_SIZE_MIN))).min(bound(POINT_SIZE_MAX));
+        (size, self.attenuates_points(), self.lights_both_sides())
+    }
+
     fn raster_state(&self, framebuffer: &Complete, multisample: bool) -> RasterState {
         let (state, modes) = (&self.state, self.state.polygon_modes.map(polygon_mode));
-        let planes = (0..limits::MAX_CLIP_DISTANCES).zip(self.legacy.clip_planes);
+        let planes = (0..limits::MAX_CLIP_DISTANCES).zip(self.legacy.attributes.clip_planes);
+        let (point_size, program_point_size, two_sided_colors) = self.vertex_stage_state();
         RasterState {
             size: framebuffer.size,
             samples: framebuffer.samples.max(1),
@@ -107,12 +127,12 @@ impl Context {
             culled: [BACK, FRONT].map(|other| state.is_on(CULL_FACE) && state.cull_face != other),
             polygon_modes: modes.map(|mode| mode.0),
             polygon_offsets: modes.map(|mode| state.is_on(mode.1).then_some(state.polygon_offset)),
-            point_size: state.point_size,
-            program_point_size: self.api == Api::Es || state.is_on(PROGRAM_POINT_SIZE),
+            point_size,
+            program_point_size,
             point_origin_is_top: state.point_origin == UPPER_LEFT,
             line_width: state.line_width,
             flat_colors: state.shade_model == FLAT,
-            two_sided_colors: state.is_on(VERTEX_PROGRAM_TWO_SIDE),
+            two_sided_colors,
             clamps_colors: state.clamp_vertex_color,
         }
     }

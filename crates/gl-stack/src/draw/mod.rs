@@ -1,6 +1,7 @@
 //! Validates draws and dispatches, and turns them into the device's commands.
 
 mod compute;
+mod dereference;
 mod feedback;
 mod fragments;
 mod resources;
@@ -15,7 +16,9 @@ use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
 use crate::objects::meaning;
 use crate::program::Linked;
+use crate::state::VertexSource;
 use crate::{Api, Context, Object, Offset, Pointer, Result};
+pub use dereference::Vertices;
 pub(crate) use fragments::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
 use resources::Kept;
 pub(crate) use vertices::texel_format;
@@ -81,8 +84,18 @@ impl Context {
         }
     }
 
+    /// The client's vertex stage, unless the fixed-function one is to run.
+    fn vertex_program(&self) -> Option<Arc<Linked>> {
+        let is_pixels = matches!(self.legacy.vertex_source, VertexSource::Pixels);
+        self.stage_program(Stage::Vertex).filter(|_| !is_pixels)
+    }
+
     /// The programs of the two stages. No fragment stage means that nothing is rasterised.
-    fn draw_programs(&mut self, has_samples: bool) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
+    fn draw_programs(
+        &mut self,
+        has_samples: bool,
+        corners: u8,
+    ) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
         let only_computes = self.program.is_some() && self.stage_program(Stage::Compute).is_some();
         ensure!(
             !only_computes,
@@ -91,10 +104,10 @@ impl Context {
         );
         let fragment = match self.stage_program(Stage::Fragment) {
             _ if !has_samples || self.state.is_on(RASTERIZER_DISCARD) => None,
-            None => Some(self.fixed_fragment_stage()?),
-            own => own,
+            None => Some(self.fixed_fragment_stage(corners)?),
+            Some(own) => Some(self.check_fragment_shader(&own, corners).map(|()| own)?),
         };
-        let vertex = match self.stage_program(Stage::Vertex) {
+        let vertex = match self.vertex_program() {
             Some(own) => own,
             None if self.api == Api::Compatibility => self.fixed_vertex_stage(
                 fragment
@@ -149,7 +162,7 @@ impl Context {
             FRAMEBUFFER_UNDEFINED if self.state.is_on(RASTERIZER_DISCARD) => None,
             _ => Some(self.complete(Object::Bound(DRAW_FRAMEBUFFER))?),
         };
-        let (vertex, fragment) = self.draw_programs(framebuffer.is_some())?;
+        let (vertex, fragment) = self.draw_programs(framebuffer.is_some(), topology.corners())?;
         let samples = framebuffer.as_ref().map_or(0, |own| own.samples);
         let other = fragment.iter().filter(|own| !Arc::ptr_eq(own, &vertex));
         let programs = [&vertex].into_iter().chain(other);

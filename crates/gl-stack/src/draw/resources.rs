@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use crate::gl::*;
 use crate::objects::{ALL_FACES, BoundRange, Texture, lock, target_of};
 use crate::program::Linked;
-use crate::{Api, Context, Result};
+use crate::{Api, Context, Owner, Result};
 
 /// Keeps what a command names alive until it has run, whatever other contexts delete meanwhile.
 #[derive(Default)]
@@ -55,6 +55,8 @@ impl Context {
         let object = self.textures.samplers.get(&unit).and_then(Option::as_ref);
         let mut sampler = object.map_or(texture.sampler.sampler, |object| object.lock().sampler);
         sampler.seamless = self.api == Api::Es || self.state.is_on(TEXTURE_CUBE_MAP_SEAMLESS);
+        let control = Owner::TexEnv(unit, TEXTURE_FILTER_CONTROL);
+        sampler.lod_bias += self.legacy.parameter(control, TEXTURE_LOD_BIAS)[0] as f32;
         // Only the `shadow` functions, which GLSL 1.30 has replaced, give a vector.
         let scalar = kind.shadow && !(110..130).contains(&version);
         let parameters = texture.effective_parameters(self.api, scalar);

@@ -43,7 +43,7 @@ pub(crate) fn texel_format(format: AttributeFormat) -> Option<Format> {
     Some(texels)
 }
 
-fn vertex_format(format: AttributeFormat) -> VertexFormat {
+pub(super) fn vertex_format(format: AttributeFormat) -> VertexFormat {
     let count = format.components() as u8;
     match texel_format(format) {
         Some(texels) => VertexFormat::Texel(texels),

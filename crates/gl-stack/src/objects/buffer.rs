@@ -115,6 +115,20 @@ pub(crate) struct BufferBindings {
     indexed: BTreeMap<(u32, u32), BoundRange>,
 }
 
+impl BufferBindings {
+    /// Exchanges the buffer of a target that has no indices and is not a vertex array's.
+    pub fn replace(
+        &mut self,
+        target: u32,
+        buffer: Option<Handle<Buffer>>,
+    ) -> Option<Handle<Buffer>> {
+        match buffer {
+            Some(buffer) => self.bound.insert(target, buffer),
+            None => self.bound.remove(&target),
+        }
+    }
+}
+
 /// The number of an indexed target's binding points, and the alignment of their offsets.
 fn indexed_limits(target: u32) -> Result<(u32, u32)> {
     let alignment = limits::BUFFER_OFFSET_ALIGNMENT;

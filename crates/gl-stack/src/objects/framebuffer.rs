@@ -4,7 +4,7 @@ use super::{Handle, Level, Names, Object, Texture, cube_face, unbind};
 use crate::Device;
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
-use crate::pixels::{InternalFormat, Shape};
+use crate::pixels::{InternalFormat, Shape, resolve, single_sampled};
 use crate::{Api, Context, Result, limits};
 
 pub(crate) const DRAW_BUFFERS: usize = limits::MAX_DRAW_BUFFERS as usize;
@@ -107,6 +107,8 @@ pub struct Surface {
     pub(crate) attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
     size: [i32; 2],
     device: Device,
+    /// If it is multisampled: what a window shows of its colours.
+    resolved: Option<(sim_device::Image, InternalFormat)>,
 }
 
 impl Surface {
@@ -117,11 +119,25 @@ impl Surface {
         color: u32,
         depth_stencil: Option<u32>,
     ) -> Result<Self> {
+        Self::multisampled(device, size, (color, depth_stencil), 0)
+    }
+
+    /// The same with so many samples, or with 0 for one.
+    pub fn multisampled(
+        device: &Device,
+        size: [i32; 2],
+        (color, depth_stencil): (u32, Option<u32>),
+        samples: i32,
+    ) -> Result<Self> {
+        let mut resolved = None;
         let mut attachments: [_; DRAW_BUFFERS + 2] = Default::default();
         let formats = [color].into_iter().chain(depth_stencil);
         for (format, name) in formats.zip(["the window", "the depth buffer"]) {
-            let level = renderbuffer_shape(format, size, 0)?.allocate(device, name)?;
+            let level = renderbuffer_shape(format, size, samples)?.allocate(device, name)?;
             let format = level.format;
+            if samples > 0 && format.is_color() {
+                resolved = Some((single_sampled(device, &level.image, format)?, format));
+            }
             let mut texture = Texture::renderbuffer();
             texture.set_level(0, level);
             let attachment = Attachment {
@@ -142,6 +158,7 @@ impl Surface {
             attachments,
             size,
             device: device.clone(),
+            resolved,
         })
     }
 
@@ -150,11 +167,18 @@ impl Surface {
         &self.device
     }
 
-    /// Tells the device that the window system shows its colours, which ends a frame.
-    pub fn present(&self) {
-        let present = sim_device::Command::Present(self.images()[0].id());
-        let result = sim_device::Queue::new(self.device.clone()).submit(&present);
+    /// Tells the device that the window system shows its colours, which ends a frame. It gives the
+    /// image to show, which has one sample for each pixel.
+    pub fn present(&self) -> sim_device::Image {
+        let queue = sim_device::Queue::new(self.device.clone());
+        let mut shown = self.images().swap_remove(0);
+        if let Some((resolved, format)) = &self.resolved {
+            resolve(&queue, [&shown, resolved], *format).expect("the two images match");
+            shown = resolved.clone();
+        }
+        let result = queue.submit(&sim_device::Command::Present(shown.id()));
         result.expect("presenting cannot fail");
+        shown
     }
 
     /// Width and height.

@@ -122,6 +122,8 @@ pub(crate) struct Texture {
     pub depth_mode: Option<u32>,
     /// It has no effect: every texture is resident.
     pub priority: f64,
+    /// `GL_GENERATE_MIPMAP`: a change of the base level renews the others.
+    pub generates_mipmaps: bool,
     pub buffer: Option<(BoundRange, InternalFormat)>,
 }
 
@@ -147,6 +149,7 @@ impl Texture {
             parameters: TextureParameters::default(),
             depth_mode: None,
             priority: 1.0,
+            generates_mipmaps: false,
             buffer: None,
         }
     }
@@ -243,13 +246,7 @@ impl Texture {
                     &[RED, LUMINANCE, INTENSITY, ALPHA],
                 )?);
             }
-            GENERATE_MIPMAP => {
-                ensure!(
-                    number == 0.0,
-                    INVALID_OPERATION,
-                    "GL_GENERATE_MIPMAP is not implemented"
-                );
-            }
+            GENERATE_MIPMAP => self.generates_mipmaps = number != 0.0,
             TEXTURE_PRIORITY => self.priority = number.clamp(0.0, 1.0),
             _ if multisampled => {
                 return Err(bad_enum("a parameter of a multisample texture", name));
@@ -282,9 +279,9 @@ pub(crate) struct ImageBinding {
 pub(crate) struct TextureBindings {
     pub active_unit: u32,
     /// By unit and target.
-    bound: BTreeMap<(u32, u32), Handle<Texture>>,
+    pub(super) bound: BTreeMap<(u32, u32), Handle<Texture>>,
     /// What the name 0 means, in the order of [`TEXTURE_TARGETS`].
-    defaults: [Handle<Texture>; TEXTURE_TARGETS.len()],
+    pub(super) defaults: [Handle<Texture>; TEXTURE_TARGETS.len()],
     pub samplers: BTreeMap<u32, Option<Handle<SamplerState>>>,
     pub images: BTreeMap<u32, ImageBinding>,
     /// By proxy target and level.

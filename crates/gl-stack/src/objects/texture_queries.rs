@@ -30,7 +30,7 @@ impl Context {
             IMAGE_FORMAT_COMPATIBILITY_TYPE => IMAGE_FORMAT_COMPATIBILITY_BY_SIZE.into(),
             TEXTURE_PRIORITY => texture.priority.into(),
             TEXTURE_RESIDENT => true.into(),
-            GENERATE_MIPMAP => false.into(),
+            GENERATE_MIPMAP => texture.generates_mipmaps.into(),
             TEXTURE_IMMUTABLE_FORMAT => texture.immutable.into(),
             TEXTURE_IMMUTABLE_LEVELS => {
                 (texture.levels.len() as u32 * u32::from(texture.immutable)).into()

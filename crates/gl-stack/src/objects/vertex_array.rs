@@ -107,7 +107,7 @@ pub(crate) struct Attribute {
     pub relative_offset: u32,
     pub binding: usize,
     /// The stride as it was given, where 0 means tightly packed.
-    given_stride: i32,
+    pub given_stride: i32,
 }
 
 #[derive(Clone)]
@@ -124,6 +124,7 @@ pub(crate) struct VertexBinding {
     pub divisor: u32,
 }
 
+#[derive(Clone)]
 pub(crate) struct VertexArray {
     pub attributes: [Attribute; SLOTS],
     pub bindings: [VertexBinding; SLOTS],

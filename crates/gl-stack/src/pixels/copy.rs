@@ -3,34 +3,40 @@
 use sim_device::{Command, CopyImage, Rect, Region, Transfer, memory};
 
 use super::layout::client_format;
-use super::{InternalFormat, Shape};
+use super::{InternalFormat, Shape, resolve, single_sampled};
 use crate::error::{ensure, error, not_negative, one_of};
 use crate::gl::*;
 use crate::objects::{Complete, Level, Target};
 use crate::{Context, Object, PointerMut, Result};
 
-/// The attachment that pixels of a format, or of a base internal format, are read from.
-fn source(framebuffer: &Complete, format: u32) -> Result<&Target> {
-    ensure!(
-        framebuffer.samples == 0,
-        INVALID_OPERATION,
-        "a multisample framebuffer must be resolved first"
-    );
-    let target = match format {
-        DEPTH_COMPONENT | DEPTH_STENCIL => framebuffer.depth(),
-        STENCIL_INDEX => framebuffer.stencil(),
-        _ => framebuffer.read_target(),
-    };
-    target.ok_or_else(|| {
-        error!(
-            INVALID_OPERATION,
-            "the framebuffer has nothing to read {} from",
-            name_of(format)
-        )
-    })
-}
-
 impl Context {
+    /// The attachment that pixels of a format, or of a base internal format, are read from.
+    fn source(&self, framebuffer: &Complete, format: u32) -> Result<Target> {
+        ensure!(
+            framebuffer.samples == 0 || self.framebuffers.read.name() == 0,
+            INVALID_OPERATION,
+            "a multisample framebuffer must be resolved first"
+        );
+        let target = match format {
+            DEPTH_COMPONENT | DEPTH_STENCIL => framebuffer.depth(),
+            STENCIL_INDEX => framebuffer.stencil(),
+            _ => framebuffer.read_target(),
+        };
+        let mut target = target.cloned().ok_or_else(|| {
+            error!(
+                INVALID_OPERATION,
+                "the framebuffer has nothing to read {} from",
+                name_of(format)
+            )
+        })?;
+        if framebuffer.samples > 0 {
+            let resolved = single_sampled(self.device(), &target.image, target.format)?;
+            resolve(&self.queue, [&target.image, &resolved], target.format)?;
+            target.image = resolved;
+        }
+        Ok(target)
+    }
+
     /// `glReadPixels`. Pixels outside the framebuffer are left as they were.
     pub fn read_pixels(
         &mut self,
@@ -44,7 +50,7 @@ impl Context {
             1,
         ];
         let framebuffer = self.complete(Object::Bound(READ_FRAMEBUFFER))?;
-        let target = source(&framebuffer, layout.0)?;
+        let target = self.source(&framebuffer, layout.0)?;
         let wanted = client_format(layout, target.format)?;
         let (mut rows, total) = self.pack.layout(size, wanted, false)?;
         let inside = Rect::from_box(area).intersect(Rect::of_size(framebuffer.size));
@@ -69,7 +75,7 @@ impl Context {
     /// The attachment that texels of a format are copied from, and the size of its framebuffer.
     fn copy_source(&self, format: InternalFormat) -> Result<(Target, [u32; 2])> {
         let framebuffer = self.complete(Object::Bound(READ_FRAMEBUFFER))?;
-        let target = source(&framebuffer, format.base)?;
+        let target = self.source(&framebuffer, format.base)?;
         format.check_uncompressed()?;
         let same_kind = target.format.texels.base() == format.texels.base();
         ensure!(
@@ -79,7 +85,7 @@ impl Context {
             name_of(target.format.name),
             name_of(format.name)
         );
-        Ok((target.clone(), framebuffer.size))
+        Ok((target, framebuffer.size))
     }
 
     /// Copies an area to a box of its size. Texels whose pixels lie outside are left as they were.
@@ -112,16 +118,17 @@ impl Context {
         mut offset: [i32; 3],
         area: [i32; 4],
     ) -> Result {
-        let (texture, face) = self.texture_or_face(texture)?;
+        let (handle, face) = self.texture_or_face(texture)?;
         offset[2] += face.unwrap_or(0) as i32;
-        let level = texture.lock().level_mut(level)?.clone();
+        let (number, level) = (level, handle.lock().level_mut(level)?.clone());
         ensure!(
             level.samples == 0,
             INVALID_OPERATION,
             "the texture is multisampled"
         );
         let region = level.region(offset, [area[2], area[3], 1])?;
-        self.copy_pixels(&self.copy_source(level.format)?, area, &level, region)
+        self.copy_pixels(&self.copy_source(level.format)?, area, &level, region)?;
+        self.after_level_changes(texture, number)
     }
 
     /// `glCopyTexImage*D`.
@@ -149,7 +156,8 @@ impl Context {
             self.internal_format(format, ty)?,
             size,
             |context, new, region| context.copy_pixels(&source, area, new, region),
-        )
+        )?;
+        self.after_level_changes(Object::Bound(target), level)
     }
 
     /// `glCopyImageSubData`. Each end is a name, its target, a level and an offset.

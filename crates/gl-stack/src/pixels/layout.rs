@@ -54,7 +54,7 @@ fn packing(ty: u32) -> Option<(&'static [u8], bool)> {
     })
 }
 
-fn texel_format((format, ty): (u32, u32)) -> Result<Format> {
+pub(super) fn texel_format((format, ty): (u32, u32)) -> Result<Format> {
     let (order, integer) = components(format)?;
     let mismatch = || {
         error!(

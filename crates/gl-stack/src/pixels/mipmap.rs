@@ -6,10 +6,29 @@ use super::Shape;
 use super::level::level_name;
 use super::texture_image::{axes, chain};
 use crate::error::{bad_enum, ensure};
-use crate::objects::{ALL_FACES, Level};
+use crate::gl::TEXTURE_CUBE_MAP;
+use crate::objects::{ALL_FACES, Level, cube_face};
 use crate::{Context, Object, Result};
 
 impl Context {
+    /// Applies `GL_GENERATE_MIPMAP` after a level of a texture or of a face has changed.
+    pub(super) fn after_level_changes(&mut self, texture: Object, level: i32) -> Result {
+        let whole = match texture {
+            Object::Bound(face) if cube_face(face).is_some() => Object::Bound(TEXTURE_CUBE_MAP),
+            _ => texture,
+        };
+        let is_due = self.texture(whole).is_ok_and(|texture| {
+            let own = texture.lock();
+            let is_whole = (own.level(level as u32)).is_some_and(|base| base.faces == ALL_FACES);
+            own.generates_mipmaps && own.parameters.base_level == level as u32 && is_whole
+        });
+        if is_due {
+            self.generate_mipmap(whole)
+        } else {
+            Ok(())
+        }
+    }
+
     /// `glGenerateMipmap`.
     pub fn generate_mipmap(&mut self, texture: Object) -> Result {
         let texture = self.texture(texture)?;

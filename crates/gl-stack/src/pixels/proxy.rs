@@ -26,6 +26,11 @@ pub(crate) fn proxied(target: u32) -> Option<u32> {
     })
 }
 
+/// Whether a target only asks if a texture would fit.
+pub fn is_proxy(target: u32) -> bool {
+    proxied(target).is_some()
+}
+
 impl Context {
     /// Describes levels, the first of which has this size. Past a limit they are cleared, with no error.
     pub(super) fn define_proxy(

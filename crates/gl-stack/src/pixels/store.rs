@@ -8,33 +8,91 @@ use crate::gl::*;
 use crate::objects::Level;
 use crate::{Context, Pointer, PointerMut, Result};
 
-const PACK_NAMES: [u32; 6] = [
+const PACK_NAMES: [u32; 7] = [
     PACK_ALIGNMENT,
     PACK_ROW_LENGTH,
     PACK_IMAGE_HEIGHT,
     PACK_SKIP_PIXELS,
     PACK_SKIP_ROWS,
     PACK_SKIP_IMAGES,
+    PACK_LSB_FIRST,
 ];
-const UNPACK_NAMES: [u32; 6] = [
+const UNPACK_NAMES: [u32; 7] = [
     UNPACK_ALIGNMENT,
     UNPACK_ROW_LENGTH,
     UNPACK_IMAGE_HEIGHT,
     UNPACK_SKIP_PIXELS,
     UNPACK_SKIP_ROWS,
     UNPACK_SKIP_IMAGES,
+    UNPACK_LSB_FIRST,
 ];
 
 /// The parameters of `glPixelStore`, in the order of their names above.
-pub(crate) struct PixelStore([u32; 6]);
+#[derive(Clone, Copy)]
+pub(crate) struct PixelStore([u32; 7]);
+
+/// Where the pixels of a bitmap lie. Distances are in bits.
+pub(super) struct Bits {
+    start: usize,
+    row_stride: usize,
+    lowest_first: bool,
+    /// The bytes up to its end.
+    pub total: usize,
+}
+
+impl Bits {
+    /// A pixel's byte, and its bit there.
+    pub fn place(&self, x: usize, y: usize) -> (usize, u8) {
+        let bit = self.start + y * self.row_stride + x;
+        let shift = if self.lowest_first {
+            bit % 8
+        } else {
+            7 - bit % 8
+        };
+        (bit / 8, 1 << shift)
+    }
+}
 
 impl Default for PixelStore {
     fn default() -> Self {
-        Self([4, 0, 0, 0, 0, 0])
+        Self([4, 0, 0, 0, 0, 0, 0])
     }
 }
 
 impl PixelStore {
+    pub(super) const TIGHT: Self = Self([1, 0, 0, 0, 0, 0, 0]);
+
+    pub(super) fn bits(&self, size: [u32; 2]) -> Result<Bits> {
+        let [
+            alignment,
+            row_length,
+            _,
+            skip_pixels,
+            skip_rows,
+            _,
+            lowest_first,
+        ] = self.0.map(u128::from);
+        let [width, height] = size.map(u128::from);
+        let row_stride =
+            (if row_length > 0 { row_length } else { width }).next_multiple_of(8 * alignment);
+        let start = skip_rows * row_stride + skip_pixels;
+        let end = match size.contains(&0) {
+            true => 0,
+            false => start + (height - 1) * row_stride + width,
+        };
+        ensure!(
+            end <= isize::MAX as u128,
+            INVALID_OPERATION,
+            "the bitmap does not fit in memory"
+        );
+        Ok(Bits {
+            start: start as usize,
+            row_stride: row_stride as usize,
+            lowest_first: lowest_first != 0,
+            total: end.div_ceil(8) as usize,
+        })
+    }
+
     /// The rows of a picture, and the bytes up to its end. Only pictures of three dimensions skip
     /// images.
     pub(super) fn layout(
@@ -51,6 +109,7 @@ impl PixelStore {
             skip_pixels,
             skip_rows,
             skip_images,
+            _,
         ] = self.0.map(u128::from);
         let ([width, height, depth], texel) = (size.map(u128::from), u128::from(format.bytes));
         let given_or = |given, own| if given > 0 { given } else { own };
@@ -86,6 +145,8 @@ impl PixelStore {
 impl Context {
     /// `glPixelStorei`.
     pub fn pixel_store(&mut self, name: u32, value: i32) -> Result {
+        let is_flag = matches!(name, PACK_LSB_FIRST | UNPACK_LSB_FIRST);
+        let value = if is_flag { (value != 0).into() } else { value };
         for (store, names) in [
             (&mut self.pack, PACK_NAMES),
             (&mut self.unpack, UNPACK_NAMES),
@@ -101,9 +162,7 @@ impl Context {
             }
         }
         match name {
-            PACK_SWAP_BYTES | UNPACK_SWAP_BYTES | PACK_LSB_FIRST | UNPACK_LSB_FIRST => {
-                self.set_unused_state(name, (value != 0).into())
-            }
+            PACK_SWAP_BYTES | UNPACK_SWAP_BYTES => self.set_unused_state(name, (value != 0).into()),
             UNPACK_COMPRESSED_BLOCK_WIDTH..=PACK_COMPRESSED_BLOCK_SIZE => {
                 self.set_unused_state(name, value.into())
             }

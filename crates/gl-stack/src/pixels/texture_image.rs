@@ -197,7 +197,8 @@ impl Context {
         let given = source_format(layout, format)?;
         self.define_level(target, level, format, size, |context, new, region| {
             context.upload(new, region, given, size.len() == 3, data)
-        })
+        })?;
+        self.after_level_changes(Object::Bound(target), level)
     }
 
     /// `glTexSubImage*D`, for as many axes as `size` has.
@@ -210,16 +211,13 @@ impl Context {
         layout: (u32, u32),
         data: &dyn Pointer,
     ) -> Result {
-        let (texture, face) = self.texture_or_face(texture)?;
-        let mut texture = texture.lock();
-        let (level, region) = texture.sub_image(level, face, offset, size)?;
-        self.upload(
-            level,
-            region,
-            source_format(layout, level.format)?,
-            size.len() == 3,
-            data,
-        )
+        let (handle, face) = self.texture_or_face(texture)?;
+        let mut locked = handle.lock();
+        let (own, region) = locked.sub_image(level, face, offset, size)?;
+        let given = source_format(layout, own.format)?;
+        self.upload(own, region, given, size.len() == 3, data)?;
+        drop(locked);
+        self.after_level_changes(texture, level)
     }
 
     /// `glTexStorage*D`, for as many axes as `size` has.

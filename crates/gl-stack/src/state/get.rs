@@ -149,6 +149,7 @@ impl Context {
             .or_else(|| self.blend_state(name, 0))
             .or_else(|| self.framebuffer_state(name).map(State::from))
             .or_else(|| self.pixel_store_value(name).map(State::from))
+            .or_else(|| self.legacy_state(name))
             .or_else(|| self.unused_state(name))
             .or_else(|| self.is_enabled(name, None).ok().map(State::from))
             .ok_or_else(|| bad_enum("state that can be queried", name))

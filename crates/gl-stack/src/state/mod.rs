@@ -1,7 +1,6 @@
 //! The state that is not in any object.
 
 mod get;
-mod immediate;
 mod legacy;
 mod matrix;
 mod multisample;
@@ -17,7 +16,8 @@ use sim_runtime::Comparison;
 use smallvec::SmallVec;
 
 pub use get::State;
-pub(crate) use legacy::Legacy;
+pub(crate) use legacy::{Legacy, MATERIALS, VertexSource};
+pub use legacy::{Owner, parameter_count};
 pub use matrix::Matrix;
 
 use crate::Result;
@@ -64,6 +64,7 @@ pub(crate) struct Blend {
 }
 
 /// What the fixed-function stages read. Each pair is for front faces and back faces.
+#[derive(Clone)]
 pub(crate) struct RenderState {
     enabled: SmallVec<[u32; 16]>,
     pub viewport: [i32; 4],
@@ -156,6 +157,16 @@ impl Default for RenderState {
 impl RenderState {
     pub fn is_on(&self, capability: u32) -> bool {
         self.enabled.contains(&capability)
+    }
+
+    /// The same for a capability that each texture unit has.
+    pub fn is_on_unit(&self, capability: u32, unit: u32) -> bool {
+        self.is_on(capability | unit << 16)
+    }
+
+    pub fn switch(&mut self, capability: u32, on: bool) {
+        self.enabled.retain(|enabled| *enabled != capability);
+        self.enabled.extend(on.then_some(capability));
     }
 
     /// The pixels of a framebuffer that may be written.

@@ -8,7 +8,7 @@ use crate::error::{bad_enum, below, ensure, not_negative, one_of};
 use crate::gl::*;
 use crate::objects::meaning;
 use crate::objects::{DRAW_BUFFERS, slot_index};
-use crate::{Api, Context, Result, State, limits};
+use crate::{Api, Context, Object, Owner, Result, State, Values, limits};
 
 const CAPABILITIES: &[u32] = &[
     CULL_FACE,
@@ -46,11 +46,14 @@ const LEGACY_CAPABILITIES: &[u32] = &[
     RESCALE_NORMAL,
     INDEX_LOGIC_OP,
     AUTO_NORMAL,
+    COLOR_MATERIAL,
+    COLOR_SUM,
+    POLYGON_STIPPLE,
 ];
 
 /// Whether a capability is not implemented. It can be disabled, which it always is.
 fn is_absent(capability: u32) -> bool {
-    matches!(capability, LINE_SMOOTH | POLYGON_SMOOTH | POINT_SMOOTH | LINE_STIPPLE | POLYGON_STIPPLE | COLOR_MATERIAL | COLOR_SUM | TEXTURE_GEN_S..=TEXTURE_GEN_Q | MAP1_COLOR_4..=MAP1_VERTEX_4 | MAP2_COLOR_4..=MAP2_VERTEX_4 | COLOR_TABLE..=POST_COLOR_MATRIX_COLOR_TABLE | CONVOLUTION_1D..=SEPARABLE_2D | HISTOGRAM | MINMAX | INDEX_ARRAY | EDGE_FLAG_ARRAY)
+    matches!(capability, LINE_SMOOTH | POLYGON_SMOOTH | POINT_SMOOTH | LINE_STIPPLE | MAP1_COLOR_4..=MAP1_VERTEX_4 | MAP2_COLOR_4..=MAP2_VERTEX_4 | COLOR_TABLE..=POST_COLOR_MATRIX_COLOR_TABLE | CONVOLUTION_1D..=SEPARABLE_2D | HISTOGRAM | MINMAX | INDEX_ARRAY | EDGE_FLAG_ARRAY)
 }
 
 fn faces(face: u32) -> Result<Range<usize>> {
@@ -81,7 +84,12 @@ impl Context {
     fn capability_key(&self, capability: u32) -> Result<u32> {
         let legacy = self.api == Api::Compatibility;
         match capability {
-            TEXTURE_1D | TEXTURE_2D | TEXTURE_3D | TEXTURE_CUBE_MAP | TEXTURE_RECTANGLE
+            TEXTURE_1D
+            | TEXTURE_2D
+            | TEXTURE_3D
+            | TEXTURE_CUBE_MAP
+            | TEXTURE_RECTANGLE
+            | TEXTURE_GEN_S..=TEXTURE_GEN_Q
                 if legacy =>
             {
                 Ok(capability | self.textures.active_unit << 16)
@@ -101,6 +109,9 @@ impl Context {
                 .iter_mut()
                 .for_each(|blend| blend.enabled = on);
             return Ok(());
+        } else if let Ok(slot) = self.legacy_array(capability) {
+            // `EXT_vertex_array` enables arrays this way.
+            return self.enable_array(Object::Bound(VERTEX_ARRAY), slot, on);
         }
         let key = self.capability_key(capability)?;
         below("index", index.unwrap_or(0), 1)?;
@@ -111,9 +122,11 @@ impl Context {
             "{} is not implemented",
             name_of(capability)
         );
-        self.state.enabled.retain(|enabled| *enabled != key);
-        self.state.enabled.extend(on.then_some(key));
-        Ok(())
+        self.state.switch(key, on);
+        match capability {
+            COLOR_MATERIAL => self.track_color(),
+            _ => Ok(()),
+        }
     }
 
     /// `glIsEnabled`, or with an index `glIsEnabledi`.
@@ -233,8 +246,10 @@ impl Context {
 
     /// `glPointParameter*`.
     pub fn point_parameter(&mut self, name: u32, value: State) -> Result {
-        if (POINT_SIZE_MIN..=POINT_DISTANCE_ATTENUATION).contains(&name) {
+        if name == POINT_FADE_THRESHOLD_SIZE {
             return self.set_unused_state(name, value);
+        } else if (POINT_SIZE_MIN..=POINT_DISTANCE_ATTENUATION).contains(&name) {
+            return self.set_legacy_parameter(Owner::Point, name, Values::Doubles(value.numbers()));
         }
         one_of("a point parameter", name, &[POINT_SPRITE_COORD_ORIGIN])?;
         let origin = value.integers().next().unwrap_or(0) as u32;

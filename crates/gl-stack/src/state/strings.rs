@@ -35,6 +35,12 @@ const DESKTOP_EXTENSIONS: &str = "\
     GL_EXT_provoking_vertex GL_EXT_stencil_wrap GL_EXT_texture3D GL_EXT_texture_integer \
     GL_EXT_texture_sRGB GL_EXT_texture_shared_exponent GL_EXT_texture_swizzle \
     GL_EXT_transform_feedback GL_KHR_debug GL_NV_conditional_render";
+const LEGACY_EXTENSIONS: &str = "\
+    GL_ARB_point_parameters GL_ARB_point_sprite GL_ARB_texture_env_add \
+    GL_ARB_texture_env_combine GL_ARB_texture_env_crossbar GL_ARB_texture_env_dot3 \
+    GL_ARB_transpose_matrix GL_ARB_window_pos GL_EXT_fog_coord GL_EXT_rescale_normal \
+    GL_EXT_secondary_color GL_EXT_separate_specular_color GL_EXT_shadow_funcs \
+    GL_EXT_texture_lod_bias GL_SGIS_generate_mipmap";
 const ES_EXTENSIONS: &str = "\
     GL_EXT_base_instance GL_EXT_blend_minmax GL_EXT_buffer_storage GL_EXT_clear_texture \
     GL_EXT_color_buffer_float GL_EXT_color_buffer_half_float GL_EXT_draw_elements_base_vertex \
@@ -66,7 +72,10 @@ impl Context {
         };
         let language = driver::extension_names(self.glsl_version() as u16, is_es)
             .filter(|&name| name != "GL_ARB_compatibility" || self.api == Api::Compatibility);
-        let mut names: Vec<_> = own.split(' ').chain(language).collect();
+        let legacy = LEGACY_EXTENSIONS
+            .split(' ')
+            .filter(|_| self.api == Api::Compatibility);
+        let mut names: Vec<_> = own.split(' ').chain(legacy).chain(language).collect();
         names.sort_unstable();
         names.dedup();
         names

@@ -3,12 +3,12 @@
 use nir_link::split_subscript;
 use sim_runtime::BufferRange;
 
-use super::Matrix;
+use super::{Matrix, Owner};
+use crate::Context;
 use crate::gl::*;
 use crate::program::Linked;
-use crate::{Context, limits};
 
-fn normalized([x, y, z]: [f64; 3]) -> [f64; 3] {
+pub(super) fn normalized([x, y, z]: [f64; 3]) -> [f64; 3] {
     let length = (x * x + y * y + z * z).sqrt();
     [x, y, z].map(|part| if length > 0.0 { part / length } else { part })
 }
@@ -34,6 +34,17 @@ fn parameter_name(field: &str) -> Option<u32> {
         "end" => FOG_END,
         _ => return None,
     })
+}
+
+/// The coordinate and the parameter that a uniform such as `gl_EyePlaneS` shows.
+fn generation_plane(variable: &str) -> Option<(u32, u32)> {
+    let (kind, letter) = variable.split_once("Plane")?;
+    let name = if kind == "gl_Eye" {
+        EYE_PLANE
+    } else {
+        OBJECT_PLANE
+    };
+    Some((S + "STRQ".find(letter)? as u32, name))
 }
 
 impl Context {
@@ -66,10 +77,12 @@ impl Context {
         } else {
             FRONT
         };
-        let light = |name| legacy.parameter(LIGHT0 + element, name);
-        let material = |name| legacy.parameter(face, name);
-        let fog = |name| legacy.parameter(FOG, name);
-        let ambient = || legacy.parameter(LIGHTING, LIGHT_MODEL_AMBIENT);
+        let light = |name| legacy.parameter(Owner::Light(LIGHT0 + element), name);
+        let material = |name| legacy.parameter(Owner::Material(face), name);
+        let fog = |name| legacy.parameter(Owner::Fog, name);
+        let point = |name| legacy.parameter(Owner::Point, name);
+        let attenuation = |term: usize| point(POINT_DISTANCE_ATTENUATION)[term];
+        let ambient = || legacy.parameter(Owner::LightModel, LIGHT_MODEL_AMBIENT);
         let normal_matrix = || legacy.matrix(MODELVIEW).inverse().transpose().0;
         Some(match (variable, field) {
             ("gl_DepthRange", "near") => vec![near],
@@ -88,10 +101,22 @@ impl Context {
                         .sqrt(),
                 ]
             }
-            ("gl_ClipPlane", _) => legacy.clip_planes.get(element as usize)?.to_vec(),
+            ("gl_ClipPlane", _) => legacy
+                .attributes
+                .clip_planes
+                .get(element as usize)?
+                .to_vec(),
             ("gl_Point", "size") => vec![self.state.point_size.into()],
-            ("gl_Point", "sizeMax") => vec![limits::MAX_POINT_SIZE.into()],
-            ("gl_Point", "fadeThresholdSize" | "distanceConstantAttenuation") => vec![1.0],
+            ("gl_Point", "sizeMin") => point(POINT_SIZE_MIN).to_vec(),
+            ("gl_Point", "sizeMax") => point(POINT_SIZE_MAX).to_vec(),
+            ("gl_Point", "fadeThresholdSize") => vec![1.0],
+            ("gl_Point", "distanceConstantAttenuation") => vec![attenuation(0)],
+            ("gl_Point", "distanceLinearAttenuation") => vec![attenuation(1)],
+            ("gl_Point", _) => vec![attenuation(2)],
+            ("gl_TextureEnvColor", _) => {
+                let owner = Owner::TexEnv(element, TEXTURE_ENV);
+                legacy.parameter(owner, TEXTURE_ENV_COLOR).to_vec()
+            }
             ("gl_FrontMaterial" | "gl_BackMaterial", _) => {
                 material(parameter_name(field)?).to_vec()
             }
@@ -115,10 +140,12 @@ impl Context {
                     .chain([material(name)[3]])
                     .collect()
             }
+            ("gl_Fog", "scale") if fog(FOG_END) == fog(FOG_START) => vec![1.0],
             ("gl_Fog", "scale") => vec![1.0 / (fog(FOG_END)[0] - fog(FOG_START)[0])],
             ("gl_Fog", _) => fog(parameter_name(field)?).to_vec(),
-            ("gl_EyePlaneS" | "gl_ObjectPlaneS", _) => vec![1.0],
-            ("gl_EyePlaneT" | "gl_ObjectPlaneT", _) => vec![0.0, 1.0],
+            _ if let Some((coordinate, name)) = generation_plane(variable) => {
+                (legacy.parameter(Owner::TexGen(element, coordinate), name)).to_vec()
+            }
             _ => self.builtin_matrix(variable, element)?.0.concat(),
         })
     }

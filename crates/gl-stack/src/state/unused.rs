@@ -2,7 +2,7 @@
 
 use crate::error::{bad_enum, ensure};
 use crate::gl::*;
-use crate::{Context, Result, State, limits};
+use crate::{Context, Result, State};
 
 /// The initial value of state that cannot change a result, whatever its value: the feature that
 /// reads it is refused, or it is a hint.
@@ -18,18 +18,10 @@ fn harmless(name: u32) -> Option<State> {
         // Only `GL_TRUE` would differ from this for the buffers that they apply to.
         CLAMP_FRAGMENT_COLOR | CLAMP_READ_COLOR => FIXED_ONLY.into(),
         LINE_STIPPLE_PATTERN => 0xffff.into(),
-        LINE_STIPPLE_REPEAT | ZOOM_X | ZOOM_Y => 1.into(),
-        COLOR_MATERIAL_FACE => FRONT_AND_BACK.into(),
-        COLOR_MATERIAL_PARAMETER => AMBIENT_AND_DIFFUSE.into(),
-        LIGHT_MODEL_COLOR_CONTROL => SINGLE_COLOR.into(),
+        LINE_STIPPLE_REPEAT => 1.into(),
         INDEX_WRITEMASK => (-1).into(),
         ACCUM_CLEAR_VALUE => [0; 4].into(),
-        PACK_LSB_FIRST
-        | UNPACK_LSB_FIRST
-        | INDEX_CLEAR_VALUE
-        | LIST_BASE
-        | LIGHT_MODEL_LOCAL_VIEWER
-        | LIGHT_MODEL_TWO_SIDE => 0.into(),
+        INDEX_CLEAR_VALUE => 0.into(),
         _ => return None,
     })
 }
@@ -48,8 +40,7 @@ fn fixed(name: u32) -> Option<State> {
         | GREEN_BIAS
         | BLUE_BIAS
         | ALPHA_BIAS
-        | DEPTH_BIAS
-        | POINT_SIZE_MIN => 0.into(),
+        | DEPTH_BIAS => 0.into(),
         RED_SCALE
         | GREEN_SCALE
         | BLUE_SCALE
@@ -57,8 +48,6 @@ fn fixed(name: u32) -> Option<State> {
         | DEPTH_SCALE
         | EDGE_FLAG
         | POINT_FADE_THRESHOLD_SIZE => 1.into(),
-        POINT_SIZE_MAX => limits::MAX_POINT_SIZE.into(),
-        POINT_DISTANCE_ATTENUATION => [1, 0, 0].into(),
         RENDER_MODE => RENDER.into(),
         _ => return None,
     })

@@ -21,13 +21,18 @@ fn float_format(size: i32, ty: u32, normalized: bool) -> AttributeFormat {
     format(size, ty, if normalized { Normalized } else { Float })
 }
 
-/// Sets a current value. The components that are not given are those of (0, 0, 0, 1).
-pub fn set<T: Into<f64> + Copy>(client: &mut Client, slot: VertexArraySlot, given: &[T]) -> Result {
+/// The components that are not given are those of (0, 0, 0, 1).
+pub fn padded<T: Into<f64> + Copy>(given: &[T]) -> [f64; 4] {
     let mut value = [0.0, 0.0, 0.0, 1.0];
     for (component, &given) in value.iter_mut().zip(given) {
         *component = given.into();
     }
-    client.set_current_attribute(slot, value)
+    value
+}
+
+/// Sets a current value.
+pub fn set<T: Into<f64> + Copy>(client: &mut Client, slot: VertexArraySlot, given: &[T]) -> Result {
+    client.set_current_attribute(slot, padded(given))
 }
 
 fn vector<T: Into<f64> + Copy, const N: usize>(

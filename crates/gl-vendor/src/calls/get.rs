@@ -4,15 +4,24 @@ use gl_stack::gl::*;
 use gl_stack::{Result, State};
 
 use super::{Answer, answer};
+use crate::boundary::lock;
 use crate::client::{Client, bad_enum, one_of, refuse};
 use crate::memory::Out;
 use crate::table::Table;
+use crate::winsys::SharedDrawable;
+
+fn is_double_buffered(client: &Client) -> bool {
+    let has_two = |[draw, _]: &[SharedDrawable; 2]| lock(draw).format.is_double_buffered;
+    let is_default = client.get(DRAW_FRAMEBUFFER_BINDING) == Ok(0.into());
+    is_default && client.drawables.as_ref().is_some_and(has_two)
+}
 
 fn get<T: Answer>(client: &mut Client, name: u32, values: Out<T>) -> Result {
     let own = match name {
         CONTEXT_FLAGS => Some(client.flags),
         RESET_NOTIFICATION_STRATEGY => Some(client.reset_strategy),
-        _ => client.debug.get(name),
+        DOUBLEBUFFER => Some(is_double_buffered(client).into()),
+        _ => client.debug.get(name).or_else(|| client.lists.get(name)),
     };
     answer(
         values,
@@ -47,7 +56,7 @@ fn pointer(client: &mut Client, name: u32, value: Out<usize>) -> Result {
             .callback
             .map_or(0, |callback| callback as usize),
         DEBUG_CALLBACK_USER_PARAM => client.debug.user_pointer,
-        _ => return bad_enum("a pointer that can be queried", name),
+        _ => client.legacy_pointer(name)?,
     }])
 }
 

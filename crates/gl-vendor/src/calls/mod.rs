@@ -5,11 +5,13 @@ mod buffers;
 mod compressed;
 mod debug;
 mod draws;
+mod fixed_function;
 mod framebuffers;
 mod get;
 mod images;
 mod introspection;
 mod legacy;
+mod lists;
 mod names;
 mod programs;
 mod queries;
@@ -17,6 +19,7 @@ mod state;
 mod textures;
 mod uniforms;
 mod unused;
+mod vertices;
 
 use gl_stack::{Object, Result, State, Values};
 
@@ -31,11 +34,13 @@ pub fn table() -> Table {
         compressed::add,
         debug::add,
         draws::add,
+        fixed_function::add,
         framebuffers::add,
         get::add,
         images::add,
         introspection::add,
         legacy::add,
+        lists::add,
         names::add,
         programs::add,
         queries::add,
@@ -43,6 +48,7 @@ pub fn table() -> Table {
         textures::add,
         uniforms::add,
         unused::add,
+        vertices::add,
     ];
     families.iter().for_each(|add| add(&mut table));
     table

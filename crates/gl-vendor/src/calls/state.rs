@@ -25,11 +25,7 @@ fn includes_viewport(first: u32, number: i32) -> Result<bool> {
 }
 
 fn point_parameters<T: Copy + Into<f64>>(client: &mut Client, name: u32, values: In<T>) -> Result {
-    let values = values.slice(if name == POINT_DISTANCE_ATTENUATION {
-        3
-    } else {
-        1
-    })?;
+    let values = values.slice(gl_stack::parameter_count(name))?;
     client.point_parameter(name, values.iter().copied().collect())
 }
 

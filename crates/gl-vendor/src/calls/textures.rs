@@ -49,12 +49,11 @@ fn set_vector<O: Owner, T: Value>(
     name: u32,
     values: In<T>,
 ) -> Result {
-    let has_four = matches!(name, TEXTURE_BORDER_COLOR | TEXTURE_SWIZZLE_RGBA);
     O::set(
         client,
         owner,
         name,
-        T::values(&values.slice(if has_four { 4 } else { 1 })?),
+        T::values(&values.slice(gl_stack::parameter_count(name))?),
     )
 }
 

@@ -18,29 +18,6 @@ fn pixel_transfer<T: Into<State>>(client: &mut Client, name: u32, value: T) -> R
     }
 }
 
-/// The mode has no effect, as the generation of coordinates cannot be enabled.
-fn generation_mode<T: Into<f64>>(
-    client: &mut Client,
-    coordinate: u32,
-    name: u32,
-    mode: T,
-) -> Result {
-    client.check_legacy()?;
-    one_of("a texture coordinate", coordinate, &[S, T, R, Q])?;
-    one_of("a parameter with one value", name, &[TEXTURE_GEN_MODE])?;
-    one_of(
-        "a mode",
-        mode.into() as u32,
-        &[
-            EYE_LINEAR,
-            OBJECT_LINEAR,
-            SPHERE_MAP,
-            NORMAL_MAP,
-            REFLECTION_MAP,
-        ],
-    )
-}
-
 pub fn add(table: &mut Table) {
     table.glPatchParameteri(|c, name, count| {
         one_of("a patch parameter", name, &[PATCH_VERTICES])?;
@@ -58,22 +35,12 @@ pub fn add(table: &mut Table) {
         legacy(c, LINE_STIPPLE_REPEAT, repeat.clamp(1, 256))?;
         legacy(c, LINE_STIPPLE_PATTERN, u32::from(pattern))
     });
-    table.glColorMaterial(|c, face, parameter| {
-        legacy(c, COLOR_MATERIAL_FACE, face)?;
-        legacy(c, COLOR_MATERIAL_PARAMETER, parameter)
-    });
-    table.glPixelZoom(|c, x, y| legacy(c, ZOOM_X, x).and(legacy(c, ZOOM_Y, y)));
     table.glPixelTransferf(pixel_transfer);
     table.glPixelTransferi(pixel_transfer);
     table.glIndexMask(|c, mask| legacy(c, INDEX_WRITEMASK, mask as i32));
     table.glClearIndex(|c, index| legacy(c, INDEX_CLEAR_VALUE, index));
     table.glClearAccum(|c, r, g, b, a| legacy(c, ACCUM_CLEAR_VALUE, [r, g, b, a]));
-    table.glListBase(|c, base| legacy(c, LIST_BASE, base));
+    table.glEdgeFlagv(|c, flag| legacy(c, EDGE_FLAG, flag.array::<1>()? != [0]));
     table.glEdgeFlag(|c, flag| legacy(c, EDGE_FLAG, flag));
     table.glRenderMode(|c, mode| legacy(c, RENDER_MODE, mode).map(|()| 0));
-    // Stippling cannot be enabled.
-    table.glPolygonStipple(|c, _| c.check_legacy());
-    table.glTexGeni(generation_mode);
-    table.glTexGenf(generation_mode);
-    table.glTexGend(generation_mode);
 }

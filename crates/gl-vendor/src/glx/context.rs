@@ -5,14 +5,15 @@ use std::collections::BTreeMap;
 use std::mem::ManuallyDrop;
 use std::sync::{Arc, Mutex};
 
-use gl_stack::gl;
+use gl_stack::{KeptPixels, gl};
 use x11_dl::xlib::XVisualInfo;
 
 use super::config::Config;
 use super::enums::*;
 use super::{Error, Handle, Opcode, Result, answer, attributes, call, drawable, require};
 use crate::boundary::{guard, lock};
-use crate::client::{self, SharedClient};
+use crate::client::{self, Client, SharedClient};
+use crate::lists;
 use crate::memory::{In, Out};
 use crate::winsys::x11::{Connection, Id, NativeDisplay};
 use crate::winsys::{self, Request};
@@ -54,7 +55,7 @@ fn request(list: In<i32>) -> Result<Request> {
         match name {
             CONTEXT_MAJOR_VERSION_ARB => request.version[0] = value,
             CONTEXT_MINOR_VERSION_ARB => request.version[1] = value,
-            CONTEXT_FLAGS_ARB => request.flags = value,
+            CONTEXT_FLAGS_ARB if value & !Request::FLAGS == 0 => request.flags = value,
             CONTEXT_PROFILE_MASK_ARB => request.profile = value,
             CONTEXT_RESET_NOTIFICATION_STRATEGY_ARB => {
                 request.reset_strategy = match value {
@@ -63,7 +64,8 @@ fn request(list: In<i32>) -> Result<Request> {
                     _ => return Err(Error::Value),
                 }
             }
-            RENDER_TYPE => require(value == RGBA_TYPE, Error::Match)?,
+            RENDER_TYPE if value == COLOR_INDEX_TYPE => return Err(Error::Match),
+            RENDER_TYPE => require(value == RGBA_TYPE, Error::Value)?,
             // The configuration has a screen already.
             SCREEN => {}
             _ => return Err(Error::Value),
@@ -71,7 +73,11 @@ fn request(list: In<i32>) -> Result<Request> {
     }
     request.is_es = request.profile == CONTEXT_ES_PROFILE_BIT_EXT;
     let is_desktop = matches!(request.profile, Request::CORE | Request::COMPATIBILITY);
-    require(request.is_es || is_desktop, Error::Profile).map(|()| request)
+    require(
+        is_desktop || (request.is_es && request.api().is_some()),
+        Error::Profile,
+    )
+    .map(|()| request)
 }
 
 fn create(config: Config, share: Handle, request: Request) -> Result<Handle> {
@@ -189,9 +195,31 @@ pub extern "C" fn copy(display: NativeDisplay, _from: Handle, _to: Handle, _mask
     call(display, Opcode::CopyContext, |_| Err(Error::Implementation))
 }
 
-pub extern "C" fn use_font(_font: Id, _first: i32, _count: i32, _first_list: i32) {
-    client::call("glXUseXFont", &mut |_| {
-        client::refuse(gl::INVALID_OPERATION, "the call is not implemented")
+/// Makes a display list that draws each character.
+pub extern "C" fn use_font(font: Id, first: i32, count: i32, first_list: i32) {
+    let Some((connection, _)) = current() else {
+        return;
+    };
+    client::call("glXUseXFont", &mut |client| {
+        for index in 0..count {
+            let glyph = connection.glyph(font, first.wrapping_add(index) as u16);
+            let Some(glyph) = glyph else {
+                return client::refuse(gl::INVALID_VALUE, format!("{font:#x} is not a font"));
+            };
+            let (bits, places) = (
+                KeptPixels::tight(glyph.bits),
+                [glyph.origin, [glyph.advance, 0.0]],
+            );
+            let draw = move |client: &mut Client| {
+                bits.unpacking(client, |own| {
+                    own.bitmap(glyph.size, places, &In::of_copy(bits.bytes()))
+                })
+            };
+            lists::open(client, first_list.wrapping_add(index) as u32, gl::COMPILE)?;
+            lists::compile(client, "glBitmap", Box::new(draw))?;
+            lists::close(client)?;
+        }
+        Ok(())
     });
 }
 

@@ -26,8 +26,11 @@ struct Entry {
 static ENTRIES: Mutex<Vec<Entry>> = Mutex::new(Vec::new());
 
 impl Entry {
+    /// Each connection has its own images for a window. A pbuffer belongs to the whole server.
     fn is(&self, connection: &Connection, id: Id) -> bool {
-        self.id == id && self.connection == *connection
+        let is_shared =
+            || lock(&self.drawable).window.is_none() && self.connection.has_server_of(connection);
+        self.id == id && (self.connection == *connection || is_shared())
     }
 }
 

@@ -153,6 +153,7 @@ fn probe(value: u32, program: u32, shader: u32) -> Vec<u32> {
         glGetBufferPointerv(ARRAY_BUFFER, value, out);
         glBindImageTexture(0, 0, 0, 0u8, 0, value, R8);
         glActiveTexture(value);
+        glActiveTexture(TEXTURE0);
         glBindTexture(value, 0);
         glGetTexLevelParameteriv(value, 0, TEXTURE_WIDTH, out);
         glGetTexLevelParameteriv(TEXTURE_2D, 0, value, out);
@@ -164,6 +165,14 @@ fn probe(value: u32, program: u32, shader: u32) -> Vec<u32> {
         glTexImage2D(TEXTURE_2D, 0, RGBA8, 1, 1, 0, value, FLOAT, none);
         glTexImage2D(TEXTURE_2D, 0, RGBA8, 1, 1, 0, RGBA, value, none);
         glTexGeni(S, TEXTURE_GEN_MODE, value);
+        glGetTexEnviv(TEXTURE_ENV, value, out);
+        glGetTexEnviv(value, TEXTURE_LOD_BIAS, out);
+        glGetTexEnviv(POINT_SPRITE, value, out);
+        glTexEnvi(TEXTURE_ENV, TEXTURE_ENV_MODE, value);
+        glTexEnvi(TEXTURE_ENV, COMBINE_RGB, value);
+        glTexEnvi(TEXTURE_ENV, SRC0_RGB, value);
+        glFogi(FOG_COORD_SRC, value);
+        glLightModeli(LIGHT_MODEL_COLOR_CONTROL, value);
         glVertexAttribFormat(0, 4, value, 0u8, 0);
         glGetVertexAttribiv(0, value, out);
         glCheckFramebufferStatus(value);

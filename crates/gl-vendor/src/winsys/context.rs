@@ -52,8 +52,10 @@ impl Request {
     pub const FORWARD_COMPATIBLE: i32 = 2;
     /// No access outside a buffer does harm, so every context is robust.
     pub const ROBUST: i32 = 4;
+    pub const FLAGS: i32 = Self::DEBUG | Self::FORWARD_COMPATIBLE | Self::ROBUST;
 
-    fn api(&self) -> Option<Api> {
+    /// The dialect that it asks for, unless there never was such a version.
+    pub fn api(&self) -> Option<Api> {
         let is_forward = self.flags & Self::FORWARD_COMPATIBLE != 0;
         Some(match (self.is_es, self.version, self.profile) {
             (true, [2, 0] | [3, 0..=2], _) if !is_forward => Api::Es,
@@ -76,8 +78,7 @@ impl Request {
             (Self::ROBUST, gl::CONTEXT_FLAG_ROBUST_ACCESS_BIT),
         ];
         let set = known.iter().filter(|(bit, _)| self.flags & bit != 0);
-        let (asked, flags) = set.fold((0, 0), |all, (bit, flag)| (all.0 | bit, all.1 | flag));
-        (asked == self.flags).then_some(flags)
+        (self.flags & !Self::FLAGS == 0).then(|| set.map(|(_, flag)| flag).sum())
     }
 
     /// A new context, unless this driver has no such context or `partner` cannot share with it.
@@ -101,6 +102,7 @@ impl Request {
         client.reset_strategy = self.reset_strategy;
         if let Some(partner) = &partner {
             client.debug.share_labels_of(&partner.debug);
+            client.lists.share_with(&partner.lists);
         }
         log_first_context();
         Some(Arc::new(Mutex::new(client)))

@@ -58,21 +58,18 @@ impl Drawable {
         self.images.clone()
     }
 
-    /// The colours as RGBA, with the bottom row first.
-    fn pixels(&self) -> Vec<[u8; 4]> {
-        let image = self.images.device().image(self.images.images()[0].id());
+    /// Ends a frame, and copies its colours to the window. False means that the window is gone.
+    fn show(&self) -> bool {
+        let shown = self.images.present();
+        let Some(window) = &self.window else {
+            return true;
+        };
+        let image = self.images.device().image(shown.id());
         let image = image.expect("the surface keeps it alive");
         let (bytes, has_alpha) = (image.buffer().to_vec(), self.format.alpha_bits > 0);
         let texels = bytes.chunks_exact(image.format().bytes.into());
         let pixel = |at: &[u8]| [at[0], at[1], at[2], if has_alpha { at[3] } else { 255 }];
-        texels.map(pixel).collect()
-    }
-
-    /// Copies the colours to the window. False means that the window is gone.
-    fn show(&self) -> bool {
-        self.images.present();
-        let window = self.window.as_ref();
-        window.is_none_or(|window| window.put(self.images.size(), &self.pixels()))
+        window.put(self.images.size(), &Vec::from_iter(texels.map(pixel)))
     }
 }
 

@@ -20,7 +20,7 @@ pub struct Format {
 impl Format {
     /// Each linear, single-buffered format, with the plainest first.
     pub fn all() -> impl Iterator<Item = Self> {
-        let colors = [(0, 0), (0, 8)].into_iter();
+        let colors = [(0, 0), (0, 8), (4, 0), (4, 8)].into_iter();
         colors.flat_map(|(samples, alpha_bits)| {
             [(0, 0), (16, 0), (24, 8)].map(|(depth_bits, stencil_bits)| Self {
                 alpha_bits,
@@ -53,6 +53,6 @@ impl Format {
             16 => Some(gl::DEPTH_COMPONENT16),
             _ => Some(gl::DEPTH24_STENCIL8),
         };
-        Surface::new(device, size, color, depth)
+        Surface::multisampled(device, size, (color, depth), self.samples)
     }
 }

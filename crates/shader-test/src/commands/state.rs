@@ -1,6 +1,6 @@
 //! Commands that set fixed-function state, clear, and check the link.
 
-use gl_stack::{Matrix, VertexArraySlot, gl};
+use gl_stack::{Matrix, Owner, Values, VertexArraySlot, gl, parameter_count};
 
 use super::Form;
 use crate::run::{Runner, Step, failed};
@@ -58,11 +58,12 @@ pub(super) const FORMS: &[Form] = &[
         Ok(r.gl.set_current_attribute(VertexArraySlot::TexCoord(a.uint(0)), a.doubles(1))?)
     }),
     ("light %i %e float %4f", |r, a| {
-        Ok(r.gl.set_legacy_parameter(
-            gl::LIGHT0.saturating_add(a.uint(0)),
+        let (light, name) = (
+            Owner::Light(gl::LIGHT0.saturating_add(a.uint(0))),
             a.uint(1),
-            &|index| a.numbers[2 + index],
-        )?)
+        );
+        let values = &a.numbers[2..][..parameter_count(name) as usize];
+        Ok(r.gl.set_legacy_parameter(light, name, Values::Doubles(values))?)
     }),
     ("frustum %6f", |r, a| {
         project(r, Matrix::frustum(a.doubles(0))?)

@@ -1,9 +1,12 @@
 //! Writes the C side of each GL call, and the enumerants of EGL and GLX, from the Khronos registry.
 
+mod families;
+mod lists;
+
 use std::fmt::{self, Write};
 use std::path::PathBuf;
 
-use gl_generator::{Api, Cmd, Fallbacks, Profile, Registry};
+use gl_generator::{Api, Binding, Cmd, Fallbacks, Profile, Registry};
 
 /// The Rust type with the same layout as one of the registry's.
 fn rust_type(ty: &str) -> String {
@@ -34,8 +37,14 @@ fn rust_type(ty: &str) -> String {
     name.to_owned()
 }
 
+/// A C argument as a body takes it, with a comma.
+fn argument(index: usize, parameter: &Binding) -> String {
+    let is_flag = parameter.ty == "types::GLboolean";
+    format!("p{index}{}, ", if is_flag { " != 0" } else { "" })
+}
+
 /// A method of `Table` that takes the call's body, and enters a C function that runs it.
-fn write_call(text: &mut String, call: &Cmd, aliases: &[String]) -> fmt::Result {
+fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str) -> fmt::Result {
     let name = format!("gl{}", call.proto.ident);
     let (mut parameters, mut types, mut arguments) = (String::new(), String::new(), String::new());
     for (index, parameter) in call.params.iter().enumerate() {
@@ -43,11 +52,7 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String]) -> fmt::Result 
         let is_flag = parameter.ty == "types::GLboolean";
         write!(parameters, "p{index}: {ty}, ")?;
         write!(types, "{}, ", if is_flag { "bool" } else { &ty })?;
-        write!(
-            arguments,
-            "p{index}{}, ",
-            if is_flag { " != 0" } else { "" }
-        )?;
+        arguments += &argument(index, parameter);
     }
     let (output, refused) = match &*call.proto.ty {
         "()" => ("()".to_owned(), "()"),
@@ -67,6 +72,7 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String]) -> fmt::Result 
             extern \"C\" fn entry({parameters}) -> {output} {{
                 let mut output = {refused};
                 call({name:?}, &mut |client| {{
+                    {prologue}
                     output = BODY.wait()(client, {arguments})?;
                     Ok(())
                 }});
@@ -78,7 +84,7 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String]) -> fmt::Result 
     )
 }
 
-fn calls() -> Result<String, fmt::Error> {
+fn gl_registry() -> Registry {
     let extensions = [
         "GL_ARB_shader_objects",
         "GL_EXT_framebuffer_object",
@@ -86,11 +92,24 @@ fn calls() -> Result<String, fmt::Error> {
         "GL_EXT_transform_feedback",
     ];
     let profile = Profile::Compatibility;
-    let registry = Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions);
+    Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions)
+}
+
+fn own_calls(registry: &Registry) -> impl Iterator<Item = &Cmd> {
+    registry.cmds.iter().filter(|call| call.alias.is_none())
+}
+
+fn calls(registry: &Registry, lengths: &lists::Lengths) -> Result<String, fmt::Error> {
     let mut text = "#[allow(dead_code, non_snake_case, clippy::all)]\nimpl Table {\n".to_owned();
-    for call in registry.cmds.iter().filter(|call| call.alias.is_none()) {
+    for call in own_calls(registry) {
         let aliases = registry.aliases.get(&call.proto.ident);
-        write_call(&mut text, call, aliases.map_or(&[], Vec::as_slice))?;
+        let prologue = lists::prologue(call, lengths);
+        write_call(
+            &mut text,
+            call,
+            aliases.map_or(&[], Vec::as_slice),
+            &prologue,
+        )?;
     }
     Ok(text + "}\n")
 }
@@ -127,11 +146,16 @@ fn enumerants(api: Api, version: (u8, u8), extensions: &[&str]) -> Result<String
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let folder = PathBuf::from(std::env::var("OUT_DIR")?);
-    std::fs::write(folder.join("calls.rs"), calls()?)?;
+    let (registry, lengths) = (gl_registry(), lists::Lengths::read()?);
+    std::fs::write(folder.join("calls.rs"), calls(&registry, &lengths)?)?;
+    std::fs::write(
+        folder.join("families.rs"),
+        families::write(own_calls(&registry))?,
+    )?;
     let egl = enumerants(Api::Egl, (1, 5), EGL_EXTENSIONS)?;
     std::fs::write(folder.join("egl.rs"), egl)?;
     let glx = enumerants(Api::Glx, (1, 4), GLX_EXTENSIONS)?;
     std::fs::write(folder.join("glx.rs"), glx)?;
-    println!("cargo::rerun-if-changed=build.rs");
+    println!("cargo::rerun-if-changed=build");
     Ok(())
 }
