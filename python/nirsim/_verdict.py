@@ -5,12 +5,12 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, Union
+from typing import Any, Literal
 
 from ._program import Error, StrPath, flag, records
 
 Kind = Literal["undefined", "uninitialized", "race", "nonfinite", "precision"]
-Uniform = Union[str, float, Iterable[float]]
+Uniform = str | float | Iterable[float]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,14 @@ import math
 import sys
 
 import numpy as np
-from gl_helpers import GL, Api, expect_no_error, fresh_context, new_framebuffer, new_texture
+from gl_helpers import (
+    GL,
+    Api,
+    expect_no_error,
+    fresh_context,
+    new_framebuffer,
+    new_texture,
+)
 
 SIDE = 48
 RANDOM = np.random.default_rng(1)
