@@ -331,3 +331,41 @@ fn passes_that_undo_each_other_are_named() {
         "{error}"
     );
 }
+
+#[test]
+fn a_pass_may_not_change_the_lanes_of_a_convergent_instruction() {
+    let text = "nir 1 fragment function @main() {
+        %x: 32 = load_input.0
+        %outer: 32 = subgroup.read_first %x
+        store_output.0 %outer
+        if %x { %inner: 32 = subgroup.read_first %x  store_output.1 %inner }
+    }";
+    let original = Shader::parse(&nir_core::Source::new("lanes.nir", text)).unwrap();
+    let convergent = |&inst: &Inst| original.entry()[inst].op.is_convergent();
+    let [outer, inner] = original
+        .entry()
+        .all_insts()
+        .filter(convergent)
+        .collect::<Vec<_>>()[..]
+    else {
+        panic!("there are two")
+    };
+    let verdict = |edit: &dyn Fn(&mut nir_core::Editor)| {
+        let (record, mut shader) = (nir_validate::Convergence::of(&original), original.clone());
+        edit(&mut shader.edit(Shader::ENTRY));
+        nir_validate::validate(&shader).unwrap();
+        record
+            .check(&shader)
+            .err()
+            .map(|violation| violation.message)
+    };
+    assert_eq!(verdict(&|_| {}), None);
+    assert_eq!(
+        verdict(&|editor| editor.move_to(inner, editor.after(outer))).unwrap(),
+        "a convergent instruction has moved into or out of a branch or a loop"
+    );
+    assert_eq!(
+        verdict(&|editor| editor.replace(inner, outer)).unwrap(),
+        "a convergent instruction has been merged with one in another block"
+    );
+}

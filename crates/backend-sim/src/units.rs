@@ -1,8 +1,13 @@
 //! The functional units, lane by lane. They compute an instruction's result words from its source
 //! words. The portable engine runs on them, and the JIT calls them for what it does not expand.
 
-use nir_core::{AluOp, AtomicOp, Derivative, Evaluation, Space, float};
-use sim_runtime::{Bindings, BufferRange, LANES, Row, TextureInstruction, field_in_word, lanes};
+use nir_core::{
+    AluOp, AtomicOp, Derivative, Evaluation, RayQuery, Reduction, Space, Subgroup, float,
+};
+use sim_runtime::{
+    Bindings, BufferRange, LANES, RayQueryState, Row, SubgroupInstruction, SubgroupLanes,
+    TextureInstruction, field_in_word, lanes,
+};
 
 use crate::isa::{Instruction, Operation, Program};
 
@@ -82,7 +87,10 @@ pub enum Unit {
     Derivative(Derivative, u8),
     Load(Space, u8),
     Store(Space, u8),
-    Atomic(Space, AtomicOp),
+    Atomic(Space, AtomicOp, u8),
+    Subgroup(Subgroup, u8),
+    RayQuery(RayQuery),
+    IsHelper,
     BufferSize,
     Texture(TextureInstruction),
 }
@@ -110,7 +118,10 @@ impl Unit {
             Operation::Derivative(derivative) => Self::Derivative(derivative, results[0].bits),
             Operation::Load(space) => Self::Load(space, results[0].bits),
             Operation::Store(space) => Self::Store(space, sources.last()?.bits),
-            Operation::Atomic(space, op) => Self::Atomic(space, op),
+            Operation::Atomic(space, op) => Self::Atomic(space, op, results[0].bits),
+            Operation::Subgroup(op) => Self::Subgroup(op, results.first()?.bits),
+            Operation::RayQuery(op) => Self::RayQuery(op),
+            Operation::IsHelper => Self::IsHelper,
             Operation::BufferSize => Self::BufferSize,
             Operation::Texture(texture) => Self::Texture(TextureInstruction::new(texture)),
             _ => return None,
@@ -180,29 +191,69 @@ impl Unit {
                     );
                 }
             }
-            // One thread runs a whole workgroup.
-            Self::Atomic(Space::Shared, op) => {
-                results[0] = Row::ZERO;
-                for lane in lanes(executing & !helpers) {
-                    let [offset, data, expected] = [0, 1, 2].map(|index| sources[index].0[lane]);
-                    let old = resources.shared.load(offset, 32) as u32;
-                    resources
-                        .shared
-                        .store(offset, 32, op.apply(old, data, expected).into());
-                    results[0].0[lane] = old;
-                }
-            }
-            Self::Atomic(space, op) => {
+            Self::Atomic(space, op, bits) => {
                 let (slots, rest) = address(space);
-                results[0] = Row::ZERO;
+                results[..2].fill(Row::ZERO);
                 each_lane(results, executing & !helpers, |lane| {
-                    let [offset, data, expected] = [0, 1, 2].map(|index| rest[index].0[lane]);
-                    resources
-                        .memory(space, slots[lane])
-                        .atomic(op, offset, data, expected)
-                        .into()
+                    let (memory, offset) = (resources.memory(space, slots[lane]), rest[0].0[lane]);
+                    let [data, expected] =
+                        [1, 1 + usize::from(bits / 32)].map(|row| read(&rest[row..], lane, bits));
+                    if space != Space::Shared {
+                        return memory.atomic(op, offset, bits, [data, expected]);
+                    }
+                    // One thread runs a whole workgroup.
+                    let old = memory.load(offset, bits);
+                    memory.store(offset, bits, op.apply(bits, old, data, expected));
+                    old
                 });
             }
+            Self::Subgroup(op, bits) => {
+                let evaluation = Evaluation {
+                    target,
+                    bits,
+                    result_bits: bits,
+                };
+                let instruction = SubgroupInstruction {
+                    op,
+                    bits,
+                    size: target.subgroup_size,
+                };
+                instruction.execute(
+                    &mut SubgroupRows {
+                        sources,
+                        results,
+                        evaluation,
+                    },
+                    executing,
+                    helpers,
+                );
+            }
+            Self::RayQuery(op) => lanes(executing).for_each(|lane| {
+                let offset = sources[0].0[lane];
+                let mut state = RayQueryState::load(|word| {
+                    scratch.word(lane, offset, word).map_or(0, |word| *word)
+                });
+                let mut result =
+                    state.execute(op, |index| sources[1 + index].0[lane], resources.bindings);
+                if !matches!(op, RayQuery::Read { .. }) {
+                    for (index, value) in state.words().into_iter().enumerate() {
+                        scratch
+                            .word(lane, offset, index)
+                            .into_iter()
+                            .for_each(|word| *word = value);
+                    }
+                }
+                if op.result().bits == 1 {
+                    result[0] = result[0].wrapping_neg();
+                }
+                results
+                    .iter_mut()
+                    .zip(result)
+                    .for_each(|(row, word)| row.0[lane] = word);
+            }),
+            Self::IsHelper => each_lane(results, executing, |lane| {
+                (helpers >> lane & 1).wrapping_neg()
+            }),
             Self::BufferSize => {
                 each_lane(results, executing, |lane| {
                     resources
@@ -248,6 +299,53 @@ impl Arithmetic {
                 value => value,
             }
         });
+    }
+}
+
+/// The rows of a subgroup operation.
+struct SubgroupRows<'a> {
+    sources: &'a [Row],
+    results: &'a mut [Row],
+    evaluation: Evaluation<'a>,
+}
+
+impl SubgroupLanes for SubgroupRows<'_> {
+    type Value = u64;
+
+    /// A ballot's condition is read at the size of its result, and only its lowest bit counts.
+    #[inline]
+    fn operand(&self, index: usize, lane: usize) -> u64 {
+        match (index, self.evaluation.bits) {
+            (0, bits) => read(self.sources, lane, bits),
+            (_, bits) => self.sources[usize::from(bits.div_ceil(32))].0[lane].into(),
+        }
+    }
+
+    fn bits(value: u64) -> u64 {
+        value
+    }
+
+    fn constant(bits: u64) -> u64 {
+        bits
+    }
+
+    #[inline]
+    fn combine(&mut self, op: Reduction, _: usize, a: u64, b: u64) -> u64 {
+        // The commonest one is spared the opcode table's dispatch.
+        match op {
+            Reduction::IAdd => AluOp::IAdd.evaluate(&self.evaluation, [a, b, 0]),
+            _ => op.alu().evaluate(&self.evaluation, [a, b, 0]),
+        }
+    }
+
+    #[inline]
+    fn set_result(&mut self, lane: usize, value: u64) {
+        let value = if self.evaluation.bits == 1 {
+            value.wrapping_neg()
+        } else {
+            value
+        };
+        (self.results[0].0[lane], self.results[1].0[lane]) = (value as u32, (value >> 32) as u32);
     }
 }
 

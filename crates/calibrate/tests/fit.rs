@@ -16,8 +16,10 @@ fn every_field_that_changes_a_result_has_a_probe() {
     let (probes, fields) = (probes(), Profile::default().fields());
     let is_probed = |path: &str| probes.iter().any(|probe| fits(probe, path));
     // The others are fitted together with one that is named, or only choose among instructions.
+    // WebGL 2, in which the probes are written, has no subgroups.
     let is_exempt = |path: &str| {
         [
+            "subgroup_size",
             "always_precise_flrp",
             "native_frexp",
             "pow_of_negative",

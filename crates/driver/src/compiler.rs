@@ -206,16 +206,21 @@ impl Compiler {
         Ok(runner.history.expect("it has been kept"))
     }
 
-    /// A GPU's arithmetic may differ between stages, and a shader may choose what subnormals do.
+    /// A GPU's arithmetic may differ between stages, and a shader may choose its subgroup size
+    /// and what subnormals do.
     fn for_shader(&self, shader: &Shader) -> Self {
         let (own, info) = (&self.options.profile, &shader.info);
         let variant = own.variant_for(shader.stage);
-        if variant.is_none() && info.keep_subnormals.is_empty() && info.flush_subnormals.is_empty()
+        if variant.is_none()
+            && info.subgroup_size.is_none()
+            && info.keep_subnormals.is_empty()
+            && info.flush_subnormals.is_empty()
         {
             return self.clone();
         }
         let mut profile = variant.unwrap_or_else(|| own.clone());
         let target = &mut profile.target;
+        target.subgroup_size = info.subgroup_size.unwrap_or(target.subgroup_size);
         for (size, traits) in [
             (16, &mut target.float16),
             (32, &mut target.float32),

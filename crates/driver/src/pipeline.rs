@@ -20,6 +20,7 @@ static SIMPLIFY: &[&Pass] = &[
     &OPT_UNDEF,
     &OPT_IF,
     &OPT_PEEPHOLE_SELECT,
+    &OPT_SHUFFLE_SELECT,
     &OPT_PHI_PRECISION,
     &OPT_LOOP_UNROLL,
     &OPT_LIBRARY_FOLDING,
@@ -32,6 +33,7 @@ static SIMPLIFY_VARIABLES: &[&Pass] = &[
     &SPLIT_VARS,
     &OPT_COPY_PROP_VARS,
     &OPT_CONSTANT_TABLES,
+    &OPT_RAY_QUERIES,
 ];
 
 /// The phase in which ANGLE folds constants. It unrolls no loop, so it finds no constants in one.
@@ -71,6 +73,7 @@ fn standard_phases() -> Vec<Phase> {
             &[
                 &LOWER_INDIRECT_DEREFS,
                 &VARS_TO_SSA,
+                &OPT_RAY_QUERY_RANGES,
                 &LOWER_SCRATCH,
                 &SCALARIZE,
                 &OPT_IDIV_CONST,
@@ -80,6 +83,7 @@ fn standard_phases() -> Vec<Phase> {
         Phase::repeated("simplify", SIMPLIFY),
         // Only after CSE can `lower_flrp` see which flrps share operands.
         Phase::once("lower_arithmetic", &[&LOWER_FLRP, &SPLIT_FFMA]),
+        Phase::once("combine_atomics", &[&OPT_UNIFORM_ATOMICS]),
         Phase::repeated("simplify_lowered", SIMPLIFY),
         Phase::once("fuse", &[&OPT_FUSE_FFMA, &OPT_ALGEBRAIC_LATE]),
         Phase::once(

@@ -113,11 +113,19 @@ impl<'a> Runner<'a> {
         }
         let is_printed = self.options.prints(pass, self.shader.stage);
         let before = is_printed.then(|| self.shader.to_stable_string());
+        let convergence =
+            (self.options.validate).then(|| nir_validate::Convergence::of(&self.shader));
         let start = Instant::now();
         let changed = pass.run(&mut self.shader, &mut self.context)?;
         record.time += start.elapsed();
         if changed {
             self.after_change(pass, before)?;
+            if let Some(Err(violation)) = convergence.map(|record| record.check(&self.shader)) {
+                return Err(Error::Invalid {
+                    pass: pass.name,
+                    violation: Box::new(violation),
+                });
+            }
         } else {
             record.idle_at = Some(self.shader.revision());
         }

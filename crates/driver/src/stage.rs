@@ -46,7 +46,13 @@ impl Behaviour {
                     read[start..end].fill(true);
                 }
                 Op::Intrinsic(Intrinsic::Derivative(_)) => behaviour.takes_derivatives = true,
-                Op::Intrinsic(Intrinsic::Discard) => behaviour.discards = true,
+                // A shuffle may read any lane of its quad.
+                Op::Intrinsic(Intrinsic::Subgroup(nir_core::Subgroup::Shuffle)) => {
+                    behaviour.takes_derivatives = true
+                }
+                Op::Intrinsic(Intrinsic::Discard | Intrinsic::DiscardIf) => {
+                    behaviour.discards = true
+                }
                 Op::Intrinsic(
                     Intrinsic::Store(Space::Storage) | Intrinsic::Atomic(Space::Storage, _),
                 ) => {

@@ -97,7 +97,11 @@ impl Annotator {
 
     /// Records that a variable has no defined value at the editor's cursor.
     pub fn unwritten(&self, editor: &mut Editor, variable: Variable) {
-        if self.is_on() {
+        let data = &editor.variables()[variable];
+        // A ray query has no value to spoil, and a view no memory of its own.
+        let mut levels = std::iter::successors(Some(data.ty.clone()), nir_core::Type::element);
+        let has_none = data.qualifiers.view || levels.any(|ty| ty == nir_core::Type::RayQuery);
+        if self.is_on() && !has_none && data.qualifiers.initializer.is_none() {
             self.add(Annotation::Unwritten(editor.deref(variable)));
         }
     }

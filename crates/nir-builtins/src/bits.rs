@@ -106,3 +106,67 @@ pub(crate) fn unpack_halves(word: Term) -> Term {
         })
         .read_as(Base::Float)
 }
+
+/// The low and the high word of 64-bit integers.
+fn words(x: Term) -> [Term; 2] {
+    [AluOp::Unpack64Low, AluOp::Unpack64High].map(|op| x.apply_to(op, &[], Scalar::U32))
+}
+
+/// Integers of up to 32 bits, extended with zeros.
+fn as_word(x: Term) -> Term {
+    x.read_as(Base::Uint).convert(Scalar::U32)
+}
+
+pub(crate) fn count(x: Term) -> Term {
+    match x.scalar.bits {
+        64 => count(words(x)[0]) + count(words(x)[1]),
+        _ => as_word(x).apply_to(AluOp::BitCount, &[], Scalar::I32),
+    }
+}
+
+/// Setting bit 5 adds 32 to a bit's number, and leaves the -1 of a word without one.
+pub(crate) fn lowest(x: Term) -> Term {
+    if x.scalar.bits < 64 {
+        return as_word(x).apply_to(AluOp::FindLsb, &[], Scalar::I32);
+    }
+    let [low, high] = words(x).map(|word| lowest(word).read_as(Base::Uint));
+    low.min(high | 32.0).read_as(Base::Int)
+}
+
+pub(crate) fn highest(x: Term) -> Term {
+    match (x.scalar.base, x.scalar.bits) {
+        (Base::Int, 64) => highest((x ^ (x >> x.words(&[63]))).read_as(Base::Uint)),
+        (Base::Int, _) => x.convert(Scalar::I32).apply(AluOp::IFindMsb, &[]),
+        (_, 64) => {
+            let [low, high] = words(x).map(highest);
+            low.max(high | 32.0)
+        }
+        _ => as_word(x).apply_to(AluOp::UFindMsb, &[], Scalar::I32),
+    }
+}
+
+/// One integer of all the components' bits. The first is lowest.
+pub(crate) fn concatenate(x: Term) -> Term {
+    let (bits, count) = (x.scalar.bits, x.count());
+    let starts = [0, 1, 2, 3].map(|index| index * u64::from(bits));
+    let joined = match bits {
+        32 => x.at(0).apply_to(AluOp::Pack64, &[x.at(1)], Scalar::U64),
+        _ => {
+            let wide = x
+                .read_as(Base::Uint)
+                .convert(Scalar::new(Base::Uint, bits * count));
+            (wide << x.words(&starts[..count.into()])).reduce(|low, high| low | high)
+        }
+    };
+    joined.read_as(x.scalar.base)
+}
+
+/// The reverse of [`concatenate`], into parts of this size.
+pub(crate) fn split(x: Term, bits: u8) -> Term {
+    if bits == 32 {
+        return Term::gather(words(x)).read_as(x.scalar.base);
+    }
+    let starts = [0, 1, 2, 3].map(|index| index * u64::from(bits));
+    (x >> x.words(&starts[..usize::from(x.scalar.bits / bits)]))
+        .convert(Scalar::new(x.scalar.base, bits))
+}

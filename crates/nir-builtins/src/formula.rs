@@ -153,9 +153,13 @@ formulas! {
     BitfieldExtract(x, offset, count) = bits::extract(x, offset, count);
     BitfieldInsert(base, field, offset, count) = bits::insert(base, field, offset, count);
     BitfieldReverse(x) = x.apply(AluOp::BitfieldReverse, &[]);
-    BitCount(x) = x.apply_to(AluOp::BitCount, &[], Scalar::I32);
-    FindLsb(x) = x.apply_to(AluOp::FindLsb, &[], Scalar::I32);
-    FindMsb(x) = x.apply_to(if x.scalar.base == Base::Int { IFindMsb } else { UFindMsb }, &[], Scalar::I32);
+    BitCount(x) = bits::count(x);
+    FindLsb(x) = bits::lowest(x);
+    FindMsb(x) = bits::highest(x);
+    Join(x) = bits::concatenate(x);
+    Split8(x) = bits::split(x, 8);
+    Split16(x) = bits::split(x, 16);
+    Split32(x) = bits::split(x, 32);
 }
 
 fn degrees(x: Term) -> Term {

@@ -23,6 +23,8 @@ mod interpolate;
 mod library;
 mod machine;
 pub mod matrix;
+pub mod memory;
+mod subgroup;
 mod term;
 mod trigonometry;
 mod undefined;
@@ -31,4 +33,7 @@ pub use annotation::{Annotation, Annotations, Annotator, Call, Marked};
 pub use formula::Formula;
 pub use interpolate::{Location, interpolate};
 pub use machine::{Folder, ForTarget, Machine};
+pub use subgroup::{
+    Combine, GroupFunction, Typed, initialize_subgroup_variable, is_subgroup_variable,
+};
 pub use term::{Term, Terms};

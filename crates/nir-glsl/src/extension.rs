@@ -1,5 +1,7 @@
 //! The extensions that `#extension` can enable.
 
+use crate::language::Language;
+
 /// Each row gives the first desktop version and the first ES version that has the extension, or 0.
 macro_rules! extensions {
     ($($flag:ident = $name:literal, $desktop:literal, $es:literal;)*) => {
@@ -8,8 +10,8 @@ macro_rules! extensions {
 
         bitflags::bitflags! {
             #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-            pub(crate) struct Extensions: u64 {
-                $(const $flag = 1 << Bit::$flag as u64;)*
+            pub(crate) struct Extensions: u128 {
+                $(const $flag = 1 << Bit::$flag as u32;)*
             }
         }
 
@@ -72,18 +74,78 @@ extensions! {
     OES_IO_BLOCKS = "GL_OES_shader_io_blocks", 0, 310;
     DERIVATIVES =  "GL_OES_standard_derivatives", 0, 100;
     TEXTURE_3D = "GL_OES_texture_3D", 0, 100;
+    // From here on they are GLSL's alone, and GL's list of extensions does not name them.
+    EXPLICIT_TYPES = "GL_EXT_shader_explicit_arithmetic_types", 140, 310;
+    INT64 = "GL_ARB_gpu_shader_int64", 400, 0;
+    BALLOT = "GL_ARB_shader_ballot", 140, 0;
+    GROUP_VOTE = "GL_ARB_shader_group_vote", 110, 0;
+    EXPLICIT_INT8 = "GL_EXT_shader_explicit_arithmetic_types_int8", 140, 310;
+    EXPLICIT_INT16 = "GL_EXT_shader_explicit_arithmetic_types_int16", 140, 310;
+    EXPLICIT_INT32 = "GL_EXT_shader_explicit_arithmetic_types_int32", 140, 310;
+    EXPLICIT_INT64 = "GL_EXT_shader_explicit_arithmetic_types_int64", 140, 310;
+    EXPLICIT_FLOAT32 = "GL_EXT_shader_explicit_arithmetic_types_float32", 140, 310;
+    EXPLICIT_FLOAT64 = "GL_EXT_shader_explicit_arithmetic_types_float64", 140, 310;
+    STORAGE_8 = "GL_EXT_shader_8bit_storage", 140, 310;
+    STORAGE_16 = "GL_EXT_shader_16bit_storage", 140, 310;
+    ATOMIC_INT64 = "GL_EXT_shader_atomic_int64", 140, 310;
+    SUBGROUP_BASIC = "GL_KHR_shader_subgroup_basic", 140, 310;
+    SUBGROUP_VOTE = "GL_KHR_shader_subgroup_vote", 140, 310;
+    SUBGROUP_ARITHMETIC = "GL_KHR_shader_subgroup_arithmetic", 140, 310;
+    SUBGROUP_BALLOT = "GL_KHR_shader_subgroup_ballot", 140, 310;
+    SUBGROUP_SHUFFLE = "GL_KHR_shader_subgroup_shuffle", 140, 310;
+    SUBGROUP_RELATIVE = "GL_KHR_shader_subgroup_shuffle_relative", 140, 310;
+    SUBGROUP_CLUSTERED = "GL_KHR_shader_subgroup_clustered", 140, 310;
+    SUBGROUP_QUAD = "GL_KHR_shader_subgroup_quad", 140, 310;
+    SUBGROUP_ROTATE = "GL_KHR_shader_subgroup_rotate", 140, 310;
+    SUBGROUP_INT8 = "GL_EXT_shader_subgroup_extended_types_int8", 140, 310;
+    SUBGROUP_INT16 = "GL_EXT_shader_subgroup_extended_types_int16", 140, 310;
+    SUBGROUP_INT64 = "GL_EXT_shader_subgroup_extended_types_int64", 140, 310;
+    SUBGROUP_FLOAT16 = "GL_EXT_shader_subgroup_extended_types_float16", 140, 310;
+    FLOW_ATTRIBUTES = "GL_EXT_control_flow_attributes", 140, 310;
+    // From here on only Vulkan's GLSL has them. `#extension` cannot name the first.
+    VULKAN = "Vulkan's GLSL", 140, 310;
+    BUFFER_REFERENCE = "GL_EXT_buffer_reference", 450, 320;
+    REFERENCE_ARITHMETIC = "GL_EXT_buffer_reference2", 450, 320;
+    REFERENCE_UVEC2 = "GL_EXT_buffer_reference_uvec2", 450, 320;
+    DEMOTE = "GL_EXT_demote_to_helper_invocation", 140, 310;
+    MAXIMAL_RECONVERGENCE = "GL_EXT_maximal_reconvergence", 140, 310;
+    NONUNIFORM = "GL_EXT_nonuniform_qualifier", 140, 310;
+    NULL_INITIALIZER = "GL_EXT_null_initializer", 140, 310;
+    RAY_QUERY = "GL_EXT_ray_query", 460, 0;
+    PRIMITIVE_CULLING = "GL_EXT_ray_flags_primitive_culling", 460, 0;
+    SAMPLERLESS = "GL_EXT_samplerless_texture_functions", 140, 310;
+    SCALAR_LAYOUT = "GL_EXT_scalar_block_layout", 140, 310;
+    LOAD_FORMATTED = "GL_EXT_shader_image_load_formatted", 140, 0;
+    UNIFORM_CONTROL_FLOW = "GL_EXT_subgroup_uniform_control_flow", 140, 310;
+    TERMINATE = "GL_EXT_terminate_invocation", 140, 310;
+    MEMORY_SCOPES = "GL_KHR_memory_scope_semantics", 140, 310;
 }
 
 impl Extensions {
-    /// The extension with this name, if the given version of the language has it.
-    pub fn find(name: &str, version: u16, es: bool) -> Option<Self> {
+    /// The extension with this name, if the language has it.
+    pub fn find(name: &str, language: &Language) -> Option<Self> {
         let index = EXTENSIONS.iter().position(|known| *known == name)?;
         Some(Self::from_bits_retain(1 << index))
-            .filter(|&flag| Self::available(version, es).contains(flag))
+            .filter(|&flag| Self::available(language).contains(flag))
     }
 
-    /// All that a version of the language has.
-    pub fn available(version: u16, es: bool) -> Self {
+    /// All that `#extension` can enable in a language.
+    pub fn available(language: &Language) -> Self {
+        let all = Self::of_version(language.version, language.es) - Self::VULKAN;
+        if language.is_vulkan() {
+            all
+        } else {
+            all & Self::VULKAN.earlier()
+        }
+    }
+
+    /// Those that stand before this one in the table.
+    fn earlier(self) -> Self {
+        Self::from_bits_retain(self.bits() - 1)
+    }
+
+    /// All that a version has, in either API.
+    pub fn of_version(version: u16, es: bool) -> Self {
         let firsts = FIRST_VERSIONS
             .iter()
             .map(|first| if es { first.1 } else { first.0 });
@@ -101,7 +163,7 @@ impl Extensions {
     }
 }
 
-/// The extensions that `#extension` can enable in a version of GLSL, or of GLSL ES.
+/// The extensions of GL that `#extension` can enable in a version of GLSL, or of GLSL ES.
 pub fn extension_names(version: u16, es: bool) -> impl Iterator<Item = &'static str> {
-    Extensions::available(version, es).names()
+    (Extensions::of_version(version, es) & Extensions::EXPLICIT_TYPES.earlier()).names()
 }

@@ -57,10 +57,57 @@ pub(crate) mod feature {
     pub const COMPUTE: Feature = since(430, 310).or(X::COMPUTE_SHADER);
     pub const CUBE_ARRAYS: Feature = since(400, 320).or(X::CUBE_MAP_ARRAY);
     pub const CULL_DISTANCE: Feature = since(450, 0).or(X::CULL_DISTANCE);
-    pub const DOUBLES: Feature = since(400, 0).or(X::FP64);
+    pub const DOUBLES: Feature = since(400, 0)
+        .or(X::FP64)
+        .or(X::EXPLICIT_FLOAT64)
+        .or(X::EXPLICIT_TYPES);
+    pub const VULKAN: Feature = NEVER.or(X::VULKAN);
+    pub const BYTES: Feature = NEVER
+        .or(X::EXPLICIT_TYPES)
+        .or(X::EXPLICIT_INT8)
+        .or(X::STORAGE_8);
+    pub const SHORTS: Feature = NEVER
+        .or(X::EXPLICIT_TYPES)
+        .or(X::EXPLICIT_INT16)
+        .or(X::STORAGE_16);
+    pub const LONGS: Feature = NEVER
+        .or(X::EXPLICIT_TYPES)
+        .or(X::EXPLICIT_INT64)
+        .or(X::INT64);
+    /// Any of the extensions that give types a size in their names.
+    pub const SIZED_TYPES: Feature = NEVER
+        .or(X::EXPLICIT_TYPES)
+        .or(X::EXPLICIT_INT8)
+        .or(X::EXPLICIT_INT16)
+        .or(X::EXPLICIT_INT32)
+        .or(X::EXPLICIT_INT64)
+        .or(X::FLOAT16)
+        .or(X::EXPLICIT_FLOAT32)
+        .or(X::EXPLICIT_FLOAT64);
+    /// Each of the other `GL_KHR_shader_subgroup` extensions enables the basic one.
+    pub const SUBGROUPS: Feature = NEVER
+        .or(X::SUBGROUP_BASIC)
+        .or(X::SUBGROUP_VOTE)
+        .or(X::SUBGROUP_ARITHMETIC)
+        .or(X::SUBGROUP_BALLOT)
+        .or(X::SUBGROUP_SHUFFLE)
+        .or(X::SUBGROUP_RELATIVE)
+        .or(X::SUBGROUP_CLUSTERED)
+        .or(X::SUBGROUP_QUAD)
+        .or(X::SUBGROUP_ROTATE);
+    pub const RAY_QUERIES: Feature = NEVER.or(X::RAY_QUERY);
+    pub const REFERENCES: Feature = NEVER
+        .or(X::BUFFER_REFERENCE)
+        .or(X::REFERENCE_ARITHMETIC)
+        .or(X::REFERENCE_UVEC2);
+    pub const MEMORY_SCOPES: Feature = NEVER.or(X::MEMORY_SCOPES);
     pub const ENHANCED_LAYOUTS: Feature = since(440, 0).or(X::ENHANCED_LAYOUTS);
     pub const GPU_SHADER5: Feature = since(400, 0).or(X::GPU_SHADER5);
-    pub const HALVES: Feature = NEVER.or(X::HALF_FLOAT).or(X::FLOAT16);
+    pub const HALVES: Feature = NEVER
+        .or(X::HALF_FLOAT)
+        .or(X::FLOAT16)
+        .or(X::EXPLICIT_TYPES)
+        .or(X::STORAGE_16);
     pub const IMAGES: Feature = since(420, 310).or(X::IMAGE_LOAD_STORE);
     pub const SAMPLE_COUNTS: Feature = since(450, 0).or(X::IMAGE_SAMPLES);
     pub const INT_TO_UINT: Feature = GPU_SHADER5.or(X::INTEGER_FUNCTIONS);
@@ -95,6 +142,10 @@ impl Language {
         (first != 0 && self.version >= first) || self.extensions.intersects(feature.extensions)
     }
 
+    pub fn is_vulkan(&self) -> bool {
+        self.extensions.contains(Extensions::VULKAN)
+    }
+
     pub fn is_es_100(&self) -> bool {
         self.es && self.version == 100
     }
@@ -114,7 +165,7 @@ impl Language {
             return Ok(());
         }
         let first = self.first_version(feature);
-        let extensions = feature.extensions & Extensions::available(self.version, self.es);
+        let extensions = feature.extensions & Extensions::of_version(self.version, self.es);
         let version = (first != 0).then(|| version_name(first, self.es));
         let remedies: Vec<_> = version
             .into_iter()

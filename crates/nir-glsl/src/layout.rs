@@ -1,4 +1,4 @@
-//! The std140 and std430 rules for where the members of a block lie.
+//! The std140, std430 and scalar rules for where the members of a block lie.
 
 use std::sync::Arc;
 
@@ -24,9 +24,26 @@ struct Placed {
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct Rule {
-    /// What arrays and structs are aligned to at least: 16 in std140.
-    least_align: u64,
+    packing: Packing,
     row_major: bool,
+}
+
+/// What arrays and structs are aligned to at least.
+fn least_align(packing: Packing) -> u64 {
+    if matches!(packing, Packing::Std430 | Packing::Scalar) {
+        1
+    } else {
+        16
+    }
+}
+
+/// The size of an array or a struct whose last part ends at `end`. The scalar layout adds no padding.
+fn padded(packing: Packing, end: u64, align: u64) -> u64 {
+    if packing == Packing::Scalar {
+        end
+    } else {
+        end.next_multiple_of(align)
+    }
 }
 
 /// Lays each struct out once for each rule. The structs must outlive it.
@@ -35,15 +52,20 @@ pub(crate) struct Layouts {
     structs: HashMap<(*const StructType, Rule), Placed>,
 }
 
-/// A vector's alignment and size. Three components are aligned like four.
-fn vector(scalar: Scalar, count: u8) -> (u64, u64) {
+/// A vector's alignment and size. Outside the scalar layout, three components are aligned like four.
+fn vector(packing: Packing, scalar: Scalar, count: u8) -> (u64, u64) {
     let bytes = if scalar == Scalar::BOOL {
         4
     } else {
         u64::from(scalar.bits / 8)
     };
     (
-        bytes * u64::from(count.next_power_of_two()),
+        bytes
+            * if packing == Packing::Scalar {
+                1
+            } else {
+                count.next_power_of_two().into()
+            },
         bytes * u64::from(count),
     )
 }
@@ -57,29 +79,39 @@ impl Layouts {
                 } else {
                     (matrix.rows, matrix.columns)
                 };
-                let align = vector(matrix.scalar, length).0.max(rule.least_align);
+                let (align, size) = vector(rule.packing, matrix.scalar, length);
+                let align = align.max(least_align(rule.packing));
+                let stride = size.next_multiple_of(align);
                 let ty = Type::Matrix(MatrixType {
-                    stride: Some(align as u32),
+                    stride: Some(stride as u32),
                     row_major: rule.row_major,
                     ..*matrix
                 });
                 Placed {
                     ty,
                     align,
-                    size: align * u64::from(count),
+                    size: stride * u64::from(count),
                 }
             }
             Type::Array(array) => {
                 let element = recurse(|| self.place(rule, &array.element));
-                let align = element.align.max(rule.least_align);
+                let align = element.align.max(least_align(rule.packing));
                 let stride = element.size.next_multiple_of(align);
-                let size = (stride * u64::from(array.length.unwrap_or(0))).min(HUGE);
+                let end = array
+                    .length
+                    .map_or(0, |length| stride * u64::from(length - 1) + element.size);
+                let size = padded(rule.packing, end, align).min(HUGE);
                 Placed {
                     ty: Type::array(element.ty, array.length, Some(stride as u32)),
                     align,
                     size,
                 }
             }
+            _ if types::is_reference(ty) => Placed {
+                ty: ty.clone(),
+                align: 8,
+                size: 8,
+            },
             Type::Struct(members) => {
                 let key = (Arc::as_ptr(members), rule);
                 if !self.structs.contains_key(&key) {
@@ -88,18 +120,16 @@ impl Layouts {
                         ..MemberLayout::default()
                     };
                     let (placed, _) = recurse(|| {
-                        self.members(rule.least_align, &members.name, &members.fields, |_| {
-                            inherited
-                        })
+                        self.members(rule.packing, &members.name, &members.fields, |_| inherited)
                     });
                     self.structs.insert(key, placed);
                 }
                 self.structs[&key].clone()
             }
             _ => {
-                let (align, size) = ty
-                    .as_vector()
-                    .map_or((4, 4), |(scalar, count)| vector(scalar, count));
+                let (align, size) = ty.as_vector().map_or((4, 4), |(scalar, count)| {
+                    vector(rule.packing, scalar, count)
+                });
                 Placed {
                     ty: ty.clone(),
                     align,
@@ -112,17 +142,18 @@ impl Layouts {
     /// Also gives the first member whose `offset` qualifier is misaligned or overlaps.
     fn members<'f>(
         &mut self,
-        least_align: u64,
+        packing: Packing,
         name: &str,
         members: &'f [Field],
         layout: impl Fn(usize) -> MemberLayout,
     ) -> (Placed, Option<&'f Field>) {
-        let (mut fields, mut end, mut align, mut misplaced) = (Vec::new(), 0, least_align, None);
+        let (mut fields, mut end, mut align, mut misplaced) =
+            (Vec::new(), 0, least_align(packing), None);
         for (index, field) in members.iter().enumerate() {
             let layout = layout(index);
             let placed = self.place(
                 Rule {
-                    least_align,
+                    packing,
                     row_major: layout.row_major,
                 },
                 &field.ty,
@@ -145,7 +176,7 @@ impl Layouts {
             Placed {
                 ty: Type::structure(name, fields),
                 align,
-                size: end.next_multiple_of(align),
+                size: padded(packing, end, align),
             },
             misplaced,
         )
@@ -174,13 +205,9 @@ impl Layouts {
                 field.qualifiers.implicit_size = true;
             }
         }
-        let least_align = if block.qualifiers.packing == Some(Packing::Std430) {
-            1
-        } else {
-            16
-        };
+        let packing = block.qualifiers.packing.unwrap_or(Packing::Std140);
         let (placed, misplaced) =
-            self.members(least_align, &members.name, &fields, |index| layouts[index]);
+            self.members(packing, &members.name, &fields, |index| layouts[index]);
         let misplaced = misplaced.map(|field| &field.name[..]).unwrap_or_default();
         ensure!(
             misplaced.is_empty(),

@@ -50,6 +50,8 @@ pub enum Api {
     Core,
     /// OpenGL ES, which takes only GLSL ES.
     Es,
+    /// Vulkan, whose GLSL has descriptor sets, push constants and specialization constants.
+    Vulkan,
 }
 
 /// What a source's meaning depends on, beside its text.
@@ -67,6 +69,8 @@ pub struct Options {
     /// Give a fragment shader that has `mainImage` and no `main` what Shadertoy would: its
     /// uniforms, its default precision and a `main`.
     pub shadertoy: bool,
+    /// The values of Vulkan's specialization constants: each `constant_id`, and the bits.
+    pub specializations: Vec<(u32, u64)>,
     /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
     #[doc(hidden)]
     pub mediump_is_16_bit: bool,
@@ -126,13 +130,8 @@ fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit
     let preprocessed = preprocessed.map_err(fail)?;
     let language = preprocessed.language;
     let declarations = parse::parse(preprocessed.tokens, language, &arena).map_err(fail)?;
-    let tree = check::check(
-        &declarations,
-        language,
-        preprocessed.all_invariant,
-        &options.target,
-    )
-    .map_err(|errors| locate(errors, Severity::Error))?;
+    let tree = check::check(&declarations, language, preprocessed.all_invariant, options)
+        .map_err(|errors| locate(errors, Severity::Error))?;
     let warnings = locate(preprocessed.warnings, Severity::Warning);
     let unit = Unit {
         files,

@@ -1,7 +1,7 @@
 //! What operators and constructors compute, both for constants and as code.
 
 use nir_builtins::{Machine, Term, Terms, matrix};
-use nir_core::{MatrixType, Type};
+use nir_core::{MatrixType, Scalar, Type};
 use smallvec::{SmallVec, smallvec};
 
 use crate::operator::{Binary, Unary};
@@ -37,6 +37,7 @@ pub(crate) fn apply<'m>(operation: Operation, ty: &Type, operands: &[Operand<'m>
         }
         Operation::Binary(operator) => binary(operator, &operands[0], &operands[1]),
         Operation::Construct => construct(ty, operands),
+        Operation::Combine => smallvec![operands[0].terms[0] + operands[1].terms[0]],
         Operation::Formula(formula) => formula.apply(
             &operands
                 .iter()
@@ -84,8 +85,8 @@ fn by_component<'m>(operator: Binary, a: Term<'m>, b: Term<'m>) -> Term<'m> {
         Binary::Remainder => a.remainder(b),
         Binary::Add => a + b,
         Binary::Subtract => a - b,
-        Binary::ShiftLeft => a << b,
-        Binary::ShiftRight => a >> b,
+        Binary::ShiftLeft => a << b.convert(Scalar::new(b.scalar.base, 32)),
+        Binary::ShiftRight => a >> b.convert(Scalar::new(b.scalar.base, 32)),
         Binary::Less => a.less(b),
         Binary::Greater => b.less(a),
         Binary::LessEqual => b.at_least(a),

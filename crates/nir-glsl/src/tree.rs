@@ -33,6 +33,25 @@ pub(crate) struct Tree {
     /// What the initializers of globals call, and where.
     pub initializer_calls: Vec<CallSite>,
     pub settings: Settings,
+    pub references: Vec<Reference>,
+}
+
+/// A type that `layout(buffer_reference)` declares.
+#[derive(Debug)]
+pub(crate) struct Reference {
+    /// A struct that holds the address; see [`crate::types::is_reference`].
+    pub ty: Type,
+    /// There is none after only a forward declaration.
+    pub block: Option<Pointee>,
+}
+
+/// The block that a reference points at.
+#[derive(Clone, Debug)]
+pub(crate) struct Pointee {
+    pub ty: Type,
+    pub explicit: Type,
+    /// `buffer_reference_align`.
+    pub align: u32,
 }
 
 /// What a shader declares about its whole stage.
@@ -68,6 +87,8 @@ pub(crate) struct Variable {
     pub initializer: Option<ExpressionId>,
     /// The least length that constant indices demand of an array without a size.
     pub least_length: u32,
+    /// For the block of push constants, the name of the uniform that it becomes.
+    pub pushed_as: Option<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -107,6 +128,7 @@ impl Variable {
             written: false,
             initializer: None,
             least_length: 0,
+            pushed_as: None,
         }
     }
 
@@ -154,6 +176,8 @@ pub(crate) struct Expression {
     /// It holds a comma operator, which keeps some places from taking it as constant.
     pub has_sequence: bool,
     pub has_effects: bool,
+    /// It may hold an operation of a subgroup.
+    pub is_convergent: bool,
     /// Roughly how many operations it takes, saturating.
     pub cost: u8,
 }
@@ -180,6 +204,8 @@ pub(crate) enum Kind {
     Call(Callee, Box<[Argument]>),
     /// The length of an array that is only known when linking or running.
     Length(ExpressionId),
+    /// The block at an address, with an index into [`Tree::references`].
+    Dereference(ExpressionId, usize),
 }
 
 pub(crate) type Components = SmallVec<[u8; 4]>;
@@ -192,6 +218,8 @@ pub(crate) enum Operation {
     /// A constructor or a conversion, to the expression's type.
     Construct,
     Formula(Formula),
+    /// A sampler of a texture and a sampler state, whose handle is the sum of theirs.
+    Combine,
 }
 
 #[derive(Clone, Copy, Debug)]

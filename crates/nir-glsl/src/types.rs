@@ -14,13 +14,24 @@ pub(crate) const UINT: Type = Type::Vector(Scalar::U32, 1);
 pub(crate) const FLOAT: Type = Type::Vector(Scalar::F32, 1);
 
 /// Each scalar's name, and the prefix of its vectors and matrices.
-const SCALARS: [(Scalar, &str, &str); 6] = [
+const SCALARS: [(Scalar, &str, &str); 16] = [
     (Scalar::F32, "float", ""),
     (Scalar::I32, "int", "i"),
     (Scalar::U32, "uint", "u"),
     (Scalar::BOOL, "bool", "b"),
     (Scalar::F64, "double", "d"),
     (Scalar::F16, "float16_t", "f16"),
+    (Scalar::I64, "int64_t", "i64"),
+    (Scalar::U64, "uint64_t", "u64"),
+    (Scalar::new(Base::Int, 16), "int16_t", "i16"),
+    (Scalar::new(Base::Uint, 16), "uint16_t", "u16"),
+    (Scalar::new(Base::Int, 8), "int8_t", "i8"),
+    (Scalar::new(Base::Uint, 8), "uint8_t", "u8"),
+    // Other names for types above.
+    (Scalar::I32, "int32_t", "i32"),
+    (Scalar::U32, "uint32_t", "u32"),
+    (Scalar::F32, "float32_t", "f32"),
+    (Scalar::F64, "float64_t", "f64"),
 ];
 
 /// A longer name comes before the one that it begins with.
@@ -59,7 +70,8 @@ pub(crate) fn eat_dimension(text: &mut &str) -> Option<(Dimension, bool)> {
     Some((dimension, layered && eat(text, "Array")))
 }
 
-fn prefixed(scalar: Scalar, mut rest: &str) -> Option<Type> {
+/// `is_short` says that the prefix has no size, as those of opaque types do not.
+fn prefixed(scalar: Scalar, mut rest: &str, is_short: bool) -> Option<Type> {
     match rest.as_bytes() {
         [b'v', b'e', b'c', count @ b'2'..=b'4'] => Some(Type::Vector(scalar, count - b'0')),
         [
@@ -73,27 +85,27 @@ fn prefixed(scalar: Scalar, mut rest: &str) -> Option<Type> {
         | [b'm', b'a', b't', columns @ rows @ b'2'..=b'4'] => {
             (scalar.base == Base::Float).then(|| matrix(scalar, columns - b'0', rows - b'0'))
         }
-        _ if scalar.bits == 32 => {
-            let image = eat(&mut rest, "image");
-            if !image && !eat(&mut rest, "sampler") {
-                return None;
-            }
+        _ if is_short && scalar.bits == 32 => {
+            let class = ["image", "sampler", "texture"]
+                .into_iter()
+                .find(|class| eat(&mut rest, class))?;
             let (dimension, array) = eat_dimension(&mut rest)?;
             let compares = !matches!(
                 dimension,
                 Dimension::D3 | Dimension::Buffer | Dimension::Multisample
             );
-            let shadow = !image && compares && scalar == Scalar::F32 && eat(&mut rest, "Shadow");
+            let shadow =
+                class == "sampler" && compares && scalar == Scalar::F32 && eat(&mut rest, "Shadow");
             let kind = TextureKind {
                 dimension,
                 array,
                 shadow,
                 texel: scalar.base,
             };
-            rest.is_empty().then_some(if image {
-                Type::Image(kind)
-            } else {
-                Type::Sampler(kind)
+            rest.is_empty().then_some(match class {
+                "image" => Type::Image(kind),
+                "sampler" => Type::Sampler(kind),
+                _ => Type::Texture(kind),
             })
         }
         _ => None,
@@ -105,11 +117,15 @@ pub(crate) fn from_name(name: &str) -> Option<Type> {
     match name {
         "void" => Some(VOID),
         "atomic_uint" => Some(Type::AtomicCounter),
+        "sampler" => Some(Type::SamplerState { shadow: false }),
+        "samplerShadow" => Some(Type::SamplerState { shadow: true }),
+        "accelerationStructureEXT" => Some(Type::AccelerationStructure),
+        "rayQueryEXT" => Some(Type::RayQuery),
         _ => SCALARS
             .iter()
             .find_map(|&(scalar, own, prefix)| match name == own {
                 true => Some(Type::Vector(scalar, 1)),
-                false => prefixed(scalar, name.strip_prefix(prefix)?),
+                false => prefixed(scalar, name.strip_prefix(prefix)?, prefix.len() < 2),
             }),
     }
 }
@@ -135,16 +151,16 @@ impl fmt::Display for Name<'_> {
             Type::Matrix(m) => write!(f, "{}mat{}x{}", names(m.scalar).1, m.columns, m.rows)?,
             Type::Struct(members) if members.name.is_empty() => write!(f, "struct")?,
             Type::Struct(members) => write!(f, "{}", members.name)?,
-            opaque @ (Type::Sampler(kind) | Type::Image(kind)) => {
+            opaque @ (Type::Sampler(kind) | Type::Image(kind) | Type::Texture(kind)) => {
                 let prefix = names(Scalar {
                     base: kind.texel,
                     bits: 32,
                 })
                 .1;
-                let class = if matches!(opaque, Type::Image(_)) {
-                    "image"
-                } else {
-                    "sampler"
+                let class = match opaque {
+                    Type::Image(_) => "image",
+                    Type::Texture(_) => "texture",
+                    _ => "sampler",
                 };
                 let dimension = DIMENSIONS
                     .iter()
@@ -157,6 +173,10 @@ impl fmt::Display for Name<'_> {
                     if kind.shadow { "Shadow" } else { "" }
                 )?;
             }
+            Type::SamplerState { shadow: false } => write!(f, "sampler")?,
+            Type::SamplerState { shadow: true } => write!(f, "samplerShadow")?,
+            Type::AccelerationStructure => write!(f, "accelerationStructureEXT")?,
+            Type::RayQuery => write!(f, "rayQueryEXT")?,
             Type::AtomicCounter | Type::Array(_) => write!(f, "atomic_uint")?,
         }
         dimensions(self.0).try_for_each(|length| match length {
@@ -192,6 +212,11 @@ pub(crate) fn with_dimensions(
     lengths.into_iter().rfold(element, |element, length| {
         Type::array(element, length, None)
     })
+}
+
+/// A buffer reference is a struct whose one member, which the source cannot name, is the address.
+pub(crate) fn is_reference(ty: &Type) -> bool {
+    matches!(ty, Type::Struct(members) if matches!(&members.fields[..], [only] if only.qualifiers.address))
 }
 
 pub(crate) fn is_array(ty: &Type) -> bool {

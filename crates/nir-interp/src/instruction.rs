@@ -7,6 +7,12 @@ use crate::Group;
 use crate::frame::Frame;
 use crate::lane_set::LaneSet;
 
+/// The lanes in which a discard, with or without a condition, drops the fragment.
+pub(crate) fn discarding(frame: &Frame, inst: Inst, lanes: &LaneSet) -> LaneSet {
+    let condition = frame.function.arguments(inst).next();
+    lanes.filter(|lane| condition.is_none_or(|condition| frame.get(condition, 0, lane) != 0))
+}
+
 impl Group<'_> {
     pub(crate) fn execute(&mut self, frame: &mut Frame, inst: Inst, lanes: &LaneSet) {
         let function = frame.function;
@@ -74,12 +80,23 @@ impl Group<'_> {
                     }
                 });
             }
-            Intrinsic::Discard => {
-                self.discarded.add(lanes);
+            Intrinsic::Discard | Intrinsic::DiscardIf => {
+                let lanes = discarding(frame, inst, lanes);
+                self.discarded.add(&lanes);
                 lanes
                     .masks()
                     .for_each(|(wave, mask)| self.waves[wave].helpers |= mask);
             }
+            Intrinsic::IsHelper => {
+                frame.define(inst, lanes, |_, _, lane| self.is_helper(lane).into())
+            }
+            // A deref's value holds the slot in its high half.
+            Intrinsic::AddressOf => frame.define(inst, lanes, |frame, component, lane| {
+                let address = frame.get(argument(0), 0, lane);
+                [address >> 32, address & 0xffff_ffff][usize::from(component)]
+            }),
+            Intrinsic::Subgroup(op) => self.subgroup(frame, inst, op, lanes, None),
+            Intrinsic::RayQuery(op) => self.ray_query(frame, inst, op, lanes),
             Intrinsic::Barrier | Intrinsic::MemoryBarrier => {}
             _ => self.access(frame, inst, intrinsic, lanes),
         }

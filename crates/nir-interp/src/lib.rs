@@ -9,6 +9,7 @@ mod frame;
 mod instruction;
 mod lane_set;
 mod memory;
+mod subgroup;
 mod trace;
 
 use nir_core::{Shader, Stage, Target};

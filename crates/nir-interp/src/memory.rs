@@ -2,9 +2,9 @@
 
 use cranelift_entity::SecondaryMap;
 use nir_core::{
-    Inst, Intrinsic, Mode, Op, Place, ShaderInfo, Space, Variable, VariableData, float,
+    Inst, Intrinsic, Mode, Op, Place, RayQuery, ShaderInfo, Space, Variable, VariableData, float,
 };
-use sim_runtime::{Buffer, BufferRange, LANES, Row};
+use sim_runtime::{Buffer, BufferRange, LANES, RayQueryState, Row};
 
 use crate::Group;
 use crate::frame::{Frame, Pointer};
@@ -45,7 +45,7 @@ impl Memory {
         if self.variables[variable].is_none() {
             self.variables[variable] = match data.mode {
                 Mode::Private | Mode::Output => Some(zeroed(bytes * self.lanes)),
-                Mode::Shared => Some(zeroed(bytes)),
+                Mode::Shared if !data.qualifiers.view => Some(zeroed(bytes)),
                 Mode::Constant => Some(Buffer::from_words(&data.initial_words())),
                 _ => None,
             };
@@ -207,6 +207,7 @@ impl Group<'_> {
         let store = match (&self.memory.variables[variable], data.mode) {
             (Some(_), Mode::Private | Mode::Output) => self.own_copy(variable, lane),
             (Some(buffer), _) => Store::Buffer(buffer.all()),
+            (None, Mode::Shared) => self.space(Space::Shared, 0, lane),
             _ if data.qualifiers.placement.is_none() => Store::Words(&[]),
             (None, Mode::Input) => self.inputs(lane),
             (None, Mode::StorageBlock) => self.space(Space::Storage, slot, lane),
@@ -308,12 +309,12 @@ impl Group<'_> {
             Intrinsic::AtomicDeref(op) | Intrinsic::Atomic(_, op) => {
                 frame.define(inst, lanes, |frame, _, lane| {
                     let [data, expected] = [count - op.operand_count(), count - 1]
-                        .map(|index| frame.get(argument(index), 0, lane) as u32);
+                        .map(|index| frame.get(argument(index), 0, lane));
                     let (store, offset) = self.locate(frame, inst, space, lane);
                     if self.is_helper(lane) {
                         0
                     } else {
-                        store.writable().atomic(op, offset, data, expected).into()
+                        store.writable().atomic(op, offset, bits, [data, expected])
                     }
                 })
             }
@@ -335,6 +336,30 @@ impl Group<'_> {
                 });
             }
             _ => unreachable!("`{intrinsic}` touches no memory"),
+        }
+    }
+
+    pub(crate) fn ray_query(&self, frame: &mut Frame, inst: Inst, op: RayQuery, lanes: &LaneSet) {
+        let function = frame.function;
+        let space = (!function[function.argument(inst, 0)].op.is_deref()).then_some(Space::Scratch);
+        let operands: Vec<_> = (function.arguments(inst).skip(1))
+            .flat_map(|value| {
+                (0..function[value].shape.components).map(move |component| (value, component))
+            })
+            .collect();
+        for lane in lanes.iter() {
+            let (store, start) = self.locate(frame, inst, space, lane);
+            let offset = |word: usize| start.saturating_add(4 * word as u32);
+            let mut state = RayQueryState::load(|word| store.load(offset(word), 32) as u32);
+            let operand =
+                |index: usize| frame.get(operands[index].0, operands[index].1, lane) as u32;
+            let result = state.execute(op, operand, self.bindings);
+            for (word, value) in state.words().into_iter().enumerate() {
+                store.writable().store(offset(word), 32, value.into());
+            }
+            for (component, word) in (0..op.result().components).zip(result) {
+                frame.set(inst, component, lane, word.into());
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use std::collections::BTreeMap;
 use hashbrown::HashMap;
 use nir_core::{
     AluOp, ConstructData, Evaluation, Inst, InstData, Intrinsic, Mode, Op, Position, Role,
-    Sampling, Space, TextureOp, Variable,
+    Sampling, Space, Subgroup, TextureOp, Variable,
 };
 
 use crate::frame::Frame;
@@ -136,6 +136,10 @@ pub trait Tracer {
 
     /// Sees the workgroup pass a barrier.
     fn barrier(&mut self) {}
+
+    /// Sees some lanes of a subgroup, or a whole one, about to read each other's values or to wait
+    /// for each other. What has steered one of them may then change the results of all.
+    fn exchange(&mut self, _subgroup: std::ops::Range<usize>, _op: Subgroup) {}
 }
 
 /// What a traced run has done.
@@ -254,6 +258,9 @@ impl Group<'_> {
                     .compute(site(lane), alu.op, &evaluation, operands)
             });
         }
+        if let Op::Intrinsic(Intrinsic::Subgroup(op)) = data.op {
+            return self.trace_subgroup(tracing, frame, inst, op, lanes);
+        }
         if let Op::Texture(texture) = data.op
             && let Some(sampling) = tracing.tracer.sampling(data.position)
         {
@@ -311,15 +318,33 @@ impl Group<'_> {
                     );
                 }
             }
-            Op::Intrinsic(Intrinsic::Discard) => {
-                lanes.iter().for_each(|lane| {
-                    tracing.write(
-                        Output::Discard { lane },
-                        Word { bits: 1, tag: 0 },
-                        1,
-                        site(lane),
-                    )
-                });
+            Op::Intrinsic(Intrinsic::RayQuery(_)) => {
+                for value in function.arguments(inst).skip(1) {
+                    for component in 0..function[value].shape.components {
+                        lanes.iter().for_each(|lane| {
+                            tracing
+                                .tracer
+                                .steer(lane, frame.word(value, component, lane))
+                        });
+                    }
+                }
+            }
+            Op::Intrinsic(Intrinsic::Discard | Intrinsic::DiscardIf) => {
+                for condition in function.arguments(inst) {
+                    lanes.iter().for_each(|lane| {
+                        tracing.tracer.steer(lane, frame.word(condition, 0, lane))
+                    });
+                }
+                crate::instruction::discarding(frame, inst, lanes)
+                    .iter()
+                    .for_each(|lane| {
+                        tracing.write(
+                            Output::Discard { lane },
+                            Word { bits: 1, tag: 0 },
+                            1,
+                            site(lane),
+                        )
+                    });
             }
             Op::Intrinsic(Intrinsic::Barrier) => {
                 tracing.touches.clear();
@@ -351,6 +376,31 @@ impl Group<'_> {
             frame,
             lanes,
         });
+    }
+
+    fn trace_subgroup(
+        &self,
+        tracing: &mut Tracing,
+        frame: &mut Frame,
+        inst: Inst,
+        op: Subgroup,
+        lanes: &LaneSet,
+    ) {
+        if matches!(op, Subgroup::Ballot | Subgroup::Shuffle) {
+            let steering = frame.function.argument(inst, op.operand_count() - 1);
+            lanes
+                .iter()
+                .for_each(|lane| tracing.tracer.steer(lane, frame.word(steering, 0, lane)));
+        }
+        if op.is_convergent() {
+            let size = usize::from(self.subgroup_size());
+            let mut firsts: Vec<usize> = lanes.iter().map(|lane| lane / size * size).collect();
+            firsts.dedup();
+            firsts
+                .into_iter()
+                .for_each(|first| tracing.tracer.exchange(first..first + size, op));
+        }
+        self.subgroup(frame, inst, op, lanes, Some(&mut *tracing.tracer));
     }
 
     fn trace_texture(&self, tracing: &mut Tracing, frame: &Frame, site: Site) {
@@ -473,7 +523,7 @@ impl Group<'_> {
             }
             let word = stored.map_or(
                 Word {
-                    bits: store.load(offset, 32),
+                    bits: store.load(offset, shape.bits),
                     tag: 0,
                 },
                 |value| frame.word(value, component, lane),

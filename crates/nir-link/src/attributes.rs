@@ -2,24 +2,21 @@
 
 use std::cmp::Reverse;
 
-use nir_core::limits::gl::{MAX_TEXTURE_COORDS, MAX_VERTEX_ATTRIBS};
-use nir_core::{Mode, Shader};
+use nir_core::limits::gl::MAX_VERTEX_ATTRIBS;
+use nir_core::{BuiltIn, Mode, Shader};
 
 use crate::locations::{Request, assign, component_mask};
 use crate::types::as_locations;
 use crate::{Attribute, AttributeSource, Checked, LinkOptions, is_builtin, words};
 
 fn builtin_source(name: &str) -> Option<AttributeSource> {
-    Some(match name {
-        "gl_Vertex" => AttributeSource::Position,
-        "gl_Normal" => AttributeSource::Normal,
-        "gl_Color" => AttributeSource::Color,
-        "gl_SecondaryColor" => AttributeSource::SecondaryColor,
-        "gl_FogCoord" => AttributeSource::FogCoord,
-        _ => {
-            let set = name.strip_prefix("gl_MultiTexCoord")?.parse().ok();
-            AttributeSource::TexCoord(set.filter(|&set| set < MAX_TEXTURE_COORDS)?)
-        }
+    Some(match BuiltIn::named(name)? {
+        BuiltIn::Vertex => AttributeSource::Position,
+        BuiltIn::Normal => AttributeSource::Normal,
+        BuiltIn::Color => AttributeSource::Color,
+        BuiltIn::SecondaryColor => AttributeSource::SecondaryColor,
+        BuiltIn::FogCoord => AttributeSource::FogCoord,
+        other => AttributeSource::TexCoord(other.texture_coordinate_set()?),
     })
 }
 

@@ -1,7 +1,7 @@
 //! Gives the fragment stage's outputs their draw buffers and words.
 
 use nir_core::limits::gl::{MAX_DRAW_BUFFERS, MAX_DUAL_SOURCE_DRAW_BUFFERS};
-use nir_core::{Mode, Shader};
+use nir_core::{BuiltIn, Mode, Shader};
 
 use crate::locations::{Request, SharedLocations, assign, component_mask};
 use crate::types::as_locations;
@@ -15,17 +15,17 @@ pub(crate) fn place(
     for variable in words::used(shader, Mode::Output) {
         let word = words::place(variable, &mut interface.layout.output_words)?;
         let (name, qualifiers) = (variable.name.as_str(), &variable.qualifiers);
-        let (location, index) = match name {
-            "gl_FragDepth" | "gl_FragDepthEXT" => {
+        let (location, index) = match variable.built_in() {
+            Some(BuiltIn::FragDepth) => {
                 interface.depth = Some(word);
                 continue;
             }
-            "gl_SampleMask" => {
+            Some(BuiltIn::SampleMask) => {
                 interface.sample_mask = Some(word);
                 continue;
             }
-            "gl_FragColor" => (None, 0),
-            "gl_FragData" => (Some(0), 0),
+            Some(BuiltIn::FragColor) => (None, 0),
+            Some(BuiltIn::FragData) => (Some(0), 0),
             _ if is_builtin(name) => return Err(format!("`{name}` is not a fragment output")),
             _ => match (qualifiers.location, options.output_locations.get(name)) {
                 (None, Some(&(location, index))) => (Some(location), index),
@@ -72,7 +72,8 @@ pub(crate) fn place(
 }
 
 fn assign_locations(colors: &mut [ColorOutput], index: u32, limit: u32) -> Checked {
-    let chosen = |color: &ColorOutput| color.index == index && color.name != "gl_FragColor";
+    let chosen =
+        |color: &ColorOutput| color.index == index && color.name != BuiltIn::FragColor.name();
     let requests: Vec<_> = (colors.iter().filter(|color| chosen(color)))
         .map(|color| Request {
             name: &color.name,

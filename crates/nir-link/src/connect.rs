@@ -1,6 +1,7 @@
 //! Says which output word of a vertex stage feeds each input word of a fragment stage.
 
 use hashbrown::HashMap;
+use nir_core::BuiltIn;
 use nir_core::{Base, Interpolation, Scalar};
 
 use crate::types::for_each_vector;
@@ -27,9 +28,11 @@ pub struct Varying {
 
 /// The front and back outputs that feed a built-in colour input.
 pub(crate) fn color_outputs(input: &str) -> Option<[&'static str; 2]> {
-    match input {
-        "gl_Color" => Some(["gl_FrontColor", "gl_BackColor"]),
-        "gl_SecondaryColor" => Some(["gl_FrontSecondaryColor", "gl_BackSecondaryColor"]),
+    match BuiltIn::named(input)? {
+        BuiltIn::Color => Some([BuiltIn::FrontColor, BuiltIn::BackColor].map(BuiltIn::name)),
+        BuiltIn::SecondaryColor => {
+            Some([BuiltIn::FrontSecondaryColor, BuiltIn::BackSecondaryColor].map(BuiltIn::name))
+        }
         _ => None,
     }
 }

@@ -2,7 +2,7 @@
 //!
 //! A *word* is the number of a 32-bit row among a wave's inputs or outputs.
 
-use nir_core::{Interpolation, Scalar, Type};
+use nir_core::{BuiltIn, Interpolation, Scalar, Type};
 
 use crate::{Resources, SystemValue};
 
@@ -45,6 +45,11 @@ impl VertexInterface {
     /// The output with this name.
     pub fn output(&self, name: &str) -> Option<&Port> {
         self.outputs.iter().find(|port| port.name == name)
+    }
+
+    /// One of the built-in outputs.
+    pub fn built_in(&self, built_in: BuiltIn) -> Option<&Port> {
+        self.output(built_in.name())
     }
 }
 

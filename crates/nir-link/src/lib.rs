@@ -9,6 +9,7 @@ mod bindings;
 mod blocks;
 mod colors;
 mod connect;
+mod descriptors;
 mod flatten;
 mod interface;
 mod locations;
@@ -26,6 +27,7 @@ use std::collections::BTreeMap;
 use nir_core::{Diagnostic, Shader, Stage};
 
 pub use connect::{Varying, connect};
+pub use descriptors::{Descriptor, DescriptorUse, PushConstant};
 pub use interface::*;
 pub use resources::*;
 pub use system::SystemValue;
@@ -45,6 +47,10 @@ pub struct LinkOptions {
     pub separable: bool,
     /// Blocks, samplers and images that declare no binding each get a free one, and not 0.
     pub distinct_bindings: bool,
+    /// The lengths of Vulkan's arrays of descriptors that have none in the source, by set and binding.
+    pub descriptor_counts: BTreeMap<(u32, u32), u32>,
+    /// The subgroup size that all stages must run with: one of [`nir_core::SUBGROUP_SIZES`].
+    pub subgroup_size: Option<u8>,
 }
 
 /// The first rule that a program breaks.
@@ -65,8 +71,12 @@ fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interf
     };
     let mut interface = Interface::default();
     for shader in shaders.iter_mut() {
+        shader.info.subgroup_size = options
+            .subgroup_size
+            .filter(|size| nir_core::SUBGROUP_SIZES.contains(size))
+            .or(shader.info.subgroup_size);
         for variable in shader.variables.values_mut() {
-            variable.qualifiers.placement = None;
+            variable.qualifiers.placement = variable.qualifiers.view.then(Default::default);
         }
         match shader.stage {
             Stage::Vertex => {
@@ -77,11 +87,13 @@ fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interf
             other => return Err(format!("a {other} shader cannot be linked")),
         }
     }
+    let descriptors = descriptors::Declared::renumber(shaders, options);
     if options.distinct_bindings {
         bindings::assign(shaders)?;
     }
     blocks::place(shaders, &mut interface.resources)?;
     uniforms::place(shaders, &mut interface.resources)?;
+    descriptors.finish(shaders, &mut interface.resources);
     Ok(interface)
 }
 

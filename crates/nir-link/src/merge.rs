@@ -34,6 +34,10 @@ enum Key<'a> {
     Name(&'a str),
     Location(u32),
     Binding(u32),
+    /// A Vulkan handle, with its binding.
+    Handle(&'a str, Option<u32>),
+    /// Push constants, of which each stage may declare its own part.
+    Pushed(&'a str, &'a [u32]),
     /// Subroutine uniforms, and what has nothing to be known by.
     Alone(usize, Variable),
 }
@@ -44,8 +48,16 @@ fn key<'a>(shader: &Shader, variable: &'a VariableData, alone: Key<'a>) -> Key<'
     match (qualifiers.location, qualifiers.binding) {
         _ if !qualifiers.subroutines.is_empty() => alone,
         (Some(location), _) if !is_glsl => Key::Location(location),
-        (_, Some(binding)) if !is_glsl && variable.mode != Mode::Uniform => Key::Binding(binding),
+        (_, Some(binding))
+            if (!is_glsl || qualifiers.set.is_some()) && variable.mode != Mode::Uniform =>
+        {
+            Key::Binding(binding)
+        }
         _ if variable.name.is_empty() => alone,
+        _ if !qualifiers.push_offsets.is_empty() => {
+            Key::Pushed(&variable.name, &qualifiers.push_offsets)
+        }
+        (_, binding) if qualifiers.set.is_some() => Key::Handle(&variable.name, binding),
         _ => Key::Name(&variable.name),
     }
 }
@@ -55,7 +67,11 @@ pub(crate) fn merge(shaders: &[Shader], mode: Mode) -> Checked<Vec<Global>> {
     let mut globals = Vec::<Global>::new();
     let mut indices = HashMap::<Key, usize>::new();
     for (index, shader) in shaders.iter().enumerate() {
-        for (id, variable) in shader.variables.iter().filter(|(_, v)| v.mode == mode) {
+        for (id, variable) in shader
+            .variables
+            .iter()
+            .filter(|(_, v)| v.mode == mode && !v.qualifiers.view)
+        {
             let mut key = key(shader, variable, Key::Alone(index, id));
             // SPIR-V may give one binding to several variables of a stage, each with its own type.
             if (indices.get(&key)).is_some_and(|&at| globals[at].declarations[0].0 == index) {
@@ -87,7 +103,7 @@ fn combine(global: &mut Global, other: &VariableData, shader: &Shader) -> Checke
         _ => "block",
     };
     let differs = |how: &str| format!("{what} `{}` has different {how} in two stages", other.name);
-    if shader.info.version == 0 && data.mode != Mode::Uniform {
+    if (shader.info.version == 0 || other.qualifiers.set.is_some()) && data.mode != Mode::Uniform {
         // Each stage may declare only the members that it needs.
         if other.ty.packed_size() > data.ty.packed_size() {
             data.ty = other.ty.clone();

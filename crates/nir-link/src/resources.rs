@@ -5,6 +5,8 @@ use std::ops::Range;
 use hashbrown::HashMap;
 use nir_core::{Stage, TextureKind, Type};
 
+use crate::{Descriptor, DescriptorUse, PushConstant};
+
 /// A set of stages.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Stages(u8);
@@ -41,6 +43,13 @@ pub struct Resources {
     pub subroutine_uniforms: Vec<SubroutineUniform>,
     /// The default block's words before the API sets any. It is uniform slot 0.
     pub initial_words: Vec<u32>,
+    /// Each use of a Vulkan descriptor. A descriptor may have several.
+    pub descriptors: Vec<(Descriptor, DescriptorUse)>,
+    /// How Vulkan's push constants get into the default block.
+    pub push_constants: Vec<PushConstant>,
+    /// The samplers without a texture. A texture without a sampler has an element of `samplers`
+    /// for itself, and then one for its pair with each of these.
+    pub(crate) separate_samplers: u32,
     /// For each uniform location, an index into `uniforms` and an array element.
     pub(crate) locations: Vec<Option<(u32, u32)>>,
     pub(crate) uniform_indices: HashMap<String, usize>,

@@ -2,7 +2,7 @@
 
 use hashbrown::HashSet;
 use nir_core::limits::gl::*;
-use nir_core::{Mode, Shader, Stage, Variable, VariableData, interpolant};
+use nir_core::{BuiltIn, Mode, Shader, Stage, Variable, VariableData, interpolant};
 
 use crate::varyings::{check_ports, port};
 use crate::{
@@ -11,12 +11,12 @@ use crate::{
 };
 
 /// The outputs that clipping and rasterisation read.
-const FIXED_FUNCTION_OUTPUTS: [&str; 5] = [
-    "gl_Position",
-    "gl_PointSize",
-    "gl_ClipVertex",
-    "gl_ClipDistance",
-    "gl_CullDistance",
+const FIXED_FUNCTION_OUTPUTS: [BuiltIn; 5] = [
+    BuiltIn::Position,
+    BuiltIn::PointSize,
+    BuiltIn::ClipVertex,
+    BuiltIn::ClipDistance,
+    BuiltIn::CullDistance,
 ];
 
 pub(crate) fn check(shaders: &[Shader]) -> Checked {
@@ -57,7 +57,7 @@ pub(crate) fn place_vertex(
         }
         let mut port = port(variable);
         let wanted = needed.is_none_or(|needed| needed.contains(&id))
-            || FIXED_FUNCTION_OUTPUTS.contains(&port.name.as_str());
+            || BuiltIn::named(&port.name).is_some_and(|own| FIXED_FUNCTION_OUTPUTS.contains(&own));
         let captured = port.feedback.is_some() || options.kept_outputs.contains(&port.name);
         if (wanted && !variable.qualifiers.unused) || captured {
             port.word = words::place(variable, &mut layout.output_words)?;
@@ -76,24 +76,27 @@ pub(crate) fn place_vertex(
 
 fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) -> Checked {
     let info = &shader.info;
-    if !info.es && (1..140).contains(&info.version) && interface.output("gl_Position").is_none() {
+    if !info.es
+        && (1..140).contains(&info.version)
+        && interface.built_in(BuiltIn::Position).is_none()
+    {
         return Err("before GLSL 1.40, a vertex shader must write `gl_Position`".to_owned());
     }
     let size = |name| {
         interface
-            .output(name)
+            .built_in(name)
             .map_or(0, |port| port.ty.scalar_count())
     };
-    let distances = size("gl_ClipDistance") + size("gl_CullDistance");
-    if distances > 0 && size("gl_ClipVertex") > 0 {
+    let distances = size(BuiltIn::ClipDistance) + size(BuiltIn::CullDistance);
+    if distances > 0 && size(BuiltIn::ClipVertex) > 0 {
         return Err("a shader cannot write both `gl_ClipVertex` and clip distances".to_owned());
     }
     for (name, components) in [
-        ("gl_Position", 4),
-        ("gl_ClipVertex", 4),
-        ("gl_PointSize", 1),
+        (BuiltIn::Position, 4),
+        (BuiltIn::ClipVertex, 4),
+        (BuiltIn::PointSize, 1),
     ] {
-        if interface.output(name).is_some() && size(name) != components {
+        if interface.built_in(name).is_some() && size(name) != components {
             return Err(format!("`{name}` must have {components} components"));
         }
     }
@@ -149,10 +152,13 @@ pub(crate) fn place_compute(shader: &mut Shader) -> Checked<ComputeInterface> {
         workgroup_size.iter().product(),
         MAX_COMPUTE_WORK_GROUP_INVOCATIONS,
     )?;
+    let viewed = shader.info.shared_bytes;
     let add = |sum: u32, shared: &mut VariableData| sum.saturating_add(shared.ty.packed_size());
     check_limit(
         "bytes of shared variables",
-        words::used(shader, Mode::Shared).fold(0, add),
+        words::used(shader, Mode::Shared)
+            .filter(|own| !own.qualifiers.view)
+            .fold(viewed, add),
         MAX_COMPUTE_SHARED_MEMORY_SIZE,
     )?;
     Ok(ComputeInterface {

@@ -1,6 +1,6 @@
 //! The inputs that the fixed-function stages make up.
 
-use nir_core::Stage;
+use nir_core::{BuiltIn, Stage};
 
 /// A built-in input that no vertex array or vertex shader feeds. Each is named after its GLSL
 /// variable.
@@ -33,31 +33,31 @@ pub enum SystemValue {
 }
 
 impl SystemValue {
-    pub(crate) fn from_name(stage: Stage, name: &str) -> Option<Self> {
+    pub(crate) fn of(stage: Stage, built_in: BuiltIn) -> Option<Self> {
         use Stage::{Compute, Fragment, Vertex};
-        Some(match (stage, name.strip_suffix("ARB").unwrap_or(name)) {
-            (Vertex, "gl_VertexID" | "gl_VertexIndex") => Self::VertexId,
-            (Vertex, "gl_InstanceID") => Self::InstanceId,
-            (Vertex, "gl_InstanceIndex") => Self::InstanceIndex,
-            (Vertex, "gl_BaseVertex") => Self::BaseVertex,
-            (Vertex, "gl_BaseInstance") => Self::BaseInstance,
-            (Vertex, "gl_DrawID") => Self::DrawId,
-            (Fragment, "gl_FragCoord") => Self::FragCoord,
-            (Fragment, "gl_FrontFacing") => Self::FrontFacing,
-            (Fragment, "gl_PointCoord") => Self::PointCoord,
-            (Fragment, "gl_PrimitiveID") => Self::PrimitiveId,
-            (Fragment, "gl_SampleID") => Self::SampleId,
-            (Fragment, "gl_SamplePosition") => Self::SamplePosition,
-            (Fragment, "gl_SampleMaskIn") => Self::SampleMaskIn,
-            (Fragment, "gl_HelperInvocation") => Self::HelperInvocation,
-            (Fragment, "gl_Layer") => Self::Layer,
-            (Fragment, "gl_ViewportIndex") => Self::ViewportIndex,
-            (Compute, "gl_NumWorkGroups") => Self::NumWorkGroups,
-            (Compute, "gl_WorkGroupSize") => Self::WorkGroupSize,
-            (Compute, "gl_WorkGroupID") => Self::WorkGroupId,
-            (Compute, "gl_LocalInvocationID") => Self::LocalInvocationId,
-            (Compute, "gl_GlobalInvocationID") => Self::GlobalInvocationId,
-            (Compute, "gl_LocalInvocationIndex") => Self::LocalInvocationIndex,
+        Some(match (stage, built_in) {
+            (Vertex, BuiltIn::VertexId | BuiltIn::VertexIndex) => Self::VertexId,
+            (Vertex, BuiltIn::InstanceId) => Self::InstanceId,
+            (Vertex, BuiltIn::InstanceIndex) => Self::InstanceIndex,
+            (Vertex, BuiltIn::BaseVertex) => Self::BaseVertex,
+            (Vertex, BuiltIn::BaseInstance) => Self::BaseInstance,
+            (Vertex, BuiltIn::DrawId) => Self::DrawId,
+            (Fragment, BuiltIn::FragCoord) => Self::FragCoord,
+            (Fragment, BuiltIn::FrontFacing) => Self::FrontFacing,
+            (Fragment, BuiltIn::PointCoord) => Self::PointCoord,
+            (Fragment, BuiltIn::PrimitiveId) => Self::PrimitiveId,
+            (Fragment, BuiltIn::SampleId) => Self::SampleId,
+            (Fragment, BuiltIn::SamplePosition) => Self::SamplePosition,
+            (Fragment, BuiltIn::SampleMaskIn) => Self::SampleMaskIn,
+            (Fragment, BuiltIn::HelperInvocation) => Self::HelperInvocation,
+            (Fragment, BuiltIn::Layer) => Self::Layer,
+            (Fragment, BuiltIn::ViewportIndex) => Self::ViewportIndex,
+            (Compute, BuiltIn::NumWorkGroups) => Self::NumWorkGroups,
+            (Compute, BuiltIn::WorkGroupSize) => Self::WorkGroupSize,
+            (Compute, BuiltIn::WorkGroupId) => Self::WorkGroupId,
+            (Compute, BuiltIn::LocalInvocationId) => Self::LocalInvocationId,
+            (Compute, BuiltIn::GlobalInvocationId) => Self::GlobalInvocationId,
+            (Compute, BuiltIn::LocalInvocationIndex) => Self::LocalInvocationIndex,
             _ => return None,
         })
     }

@@ -99,6 +99,11 @@ pub fn type_name(ty: &Type) -> String {
         Type::Sampler(kind) => opaque_name("sampler", *kind),
         Type::Image(kind) => opaque_name("image", *kind),
         Type::AtomicCounter => "atomic_uint".to_owned(),
+        Type::Texture(kind) => opaque_name("texture", *kind),
+        Type::SamplerState { shadow: false } => "sampler".to_owned(),
+        Type::SamplerState { shadow: true } => "samplerShadow".to_owned(),
+        Type::AccelerationStructure => "accelerationStructureEXT".to_owned(),
+        Type::RayQuery => "rayQueryEXT".to_owned(),
         Type::Array(_) => unreachable!("the arrays are stripped"),
     };
     (dimensions.iter()).fold(name, |name, length| format!("{name}[{length}]"))

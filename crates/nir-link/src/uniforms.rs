@@ -4,10 +4,11 @@ use hashbrown::HashSet;
 use nir_core::limits::gl::*;
 use nir_core::{Mode, Placement, Shader, Stage, Type};
 
+use crate::descriptors;
 use crate::flatten::Flattener;
 use crate::locations::{Request, assign};
 use crate::merge::{Global, merge};
-use crate::types::for_each_vector;
+use crate::types::{for_each_vector, strip_arrays};
 use crate::{
     Block, Checked, Member, Opaque, Resources, SubroutineUniform, check_limit, is_builtin,
 };
@@ -15,7 +16,22 @@ use crate::{
 /// Storage blocks must have their slots already: atomic counter buffers take the next ones.
 pub(crate) fn place(shaders: &mut [Shader], resources: &mut Resources) -> Checked {
     let mut counter_words = HashSet::new();
-    for global in merge(shaders, Mode::Uniform)? {
+    let globals = merge(shaders, Mode::Uniform)?;
+    let is_sampler = |global: &&Global| {
+        global.is_used() && matches!(strip_arrays(&global.data.ty).0, Type::SamplerState { .. })
+    };
+    let counts = globals
+        .iter()
+        .filter(is_sampler)
+        .map(|global| descriptors::elements(&global.data));
+    resources.separate_samplers = counts.fold(0, u32::saturating_add);
+    check_limit(
+        "separate samplers",
+        resources.separate_samplers,
+        MAX_TEXTURE_IMAGE_UNITS,
+    )?;
+    let mut samplers = 0;
+    for global in globals {
         // An explicit location or an initializer stays visible to the API even if nothing uses it.
         let qualifiers = &global.data.qualifiers;
         if !global.is_used() && qualifiers.location.is_none() && qualifiers.initializer.is_none() {
@@ -28,7 +44,25 @@ pub(crate) fn place(shaders: &mut [Shader], resources: &mut Resources) -> Checke
         push_initial_words(&global, &mut resources.initial_words);
         let mut members = flatten(&global, offset)?;
         if global.data.qualifiers.subroutines.is_empty() {
-            add_handles(&global, &members, resources, &mut counter_words)?;
+            add_handles(
+                &global,
+                &members,
+                resources,
+                &mut counter_words,
+                &mut samplers,
+            )?;
+            // GL knows a separate texture as a sampler, and the other two not at all.
+            members.retain(|member| {
+                !matches!(
+                    member.ty,
+                    Type::SamplerState { .. } | Type::AccelerationStructure
+                )
+            });
+            for member in &mut members {
+                if let Type::Texture(kind) = member.ty {
+                    member.ty = Type::Sampler(kind);
+                }
+            }
             resources.uniforms.append(&mut members);
         } else {
             add_subroutine_uniforms(&global, members, shaders, resources);
@@ -95,6 +129,7 @@ fn add_handles(
     members: &[Member],
     resources: &mut Resources,
     counter_words: &mut HashSet<u32>,
+    separate_samplers: &mut u32,
 ) -> Checked {
     let (name, binding) = (&global.data.name, global.data.qualifiers.binding);
     let opaque = |member: &&Member| !matches!(member.ty, Type::Vector(..) | Type::Matrix(_));
@@ -115,6 +150,24 @@ fn add_handles(
                 kind,
                 MAX_COMBINED_TEXTURE_IMAGE_UNITS,
             )?,
+            Type::Texture(kind) => {
+                let alone = add(
+                    &mut resources.samplers,
+                    kind,
+                    MAX_COMBINED_TEXTURE_IMAGE_UNITS,
+                )?;
+                let pairs = std::iter::repeat_n(
+                    Opaque { kind, unit },
+                    resources.separate_samplers as usize,
+                );
+                resources.samplers.extend(pairs);
+                alone
+            }
+            Type::SamplerState { .. } => {
+                *separate_samplers += 1;
+                *separate_samplers
+            }
+            Type::AccelerationStructure => add_scene(global, unit, resources)?,
             Type::Image(kind) => add(&mut resources.images, kind, MAX_IMAGE_UNITS)?,
             _ => {
                 let handle = add_counter(global, number, resources)?;
@@ -127,6 +180,30 @@ fn add_handles(
         resources.initial_words[(member.offset / 4 + element) as usize] = handle;
     }
     Ok(())
+}
+
+/// An acceleration structure is a storage block without members.
+fn add_scene(global: &Global, binding: u32, resources: &mut Resources) -> Checked<u32> {
+    let slot = resources.storage_blocks.len() as u32;
+    check_limit(
+        "atomic counter buffers beside an acceleration structure",
+        resources.counter_buffers.len() as u32,
+        0,
+    )?;
+    check_limit(
+        "storage blocks and acceleration structures",
+        slot.max(binding).saturating_add(1),
+        MAX_COMBINED_SHADER_STORAGE_BLOCKS,
+    )?;
+    resources.storage_blocks.push(Block {
+        name: global.data.name.clone(),
+        binding,
+        slot,
+        size: 0,
+        members: 0..0,
+        stages: global.stages,
+    });
+    Ok(slot)
 }
 
 /// Makes room for the counter with this number in a uniform, and gives its handle.

@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use hashbrown::{HashMap, HashSet};
 use nir_core::limits::gl::{MAX_VARYING_COMPONENTS, MAX_VARYING_VECTORS};
-use nir_core::{Interpolation, Mode, Shader, Stage, Variable, VariableData};
+use nir_core::{BuiltIn, Interpolation, Mode, Shader, Variable, VariableData};
 
 use crate::connect::{color_outputs, located_words};
 use crate::locations::SharedLocations;
 use crate::types::{Match, as_locations, same_type, type_name};
-use crate::{Checked, FeedbackPlace, Port, Sampling, SystemValue, check_limit, is_builtin};
+use crate::{Checked, FeedbackPlace, Port, Sampling, check_limit, is_builtin};
 
 /// A variable as a port, at word 0.
 pub(crate) fn port(variable: &VariableData) -> Port {
@@ -215,13 +215,14 @@ impl Rules {
 
     /// In GLSL ES 1.00 a fragment's position can be invariant only if the vertex's is.
     fn check_invariant_system_value(&self, input: &VariableData, vertex: &Shader) -> Checked {
-        let source = match SystemValue::from_name(Stage::Fragment, &input.name) {
-            Some(SystemValue::FragCoord) => "gl_Position",
-            Some(SystemValue::PointCoord) => "gl_PointSize",
+        let source = match input.built_in() {
+            Some(BuiltIn::FragCoord) => BuiltIn::Position,
+            Some(BuiltIn::PointCoord) => BuiltIn::PointSize,
             _ => return Ok(()),
         };
         let is_invariant_source = |(_, output): (_, &VariableData)| {
-            output.name == source && (output.qualifiers.invariant || output.qualifiers.precise)
+            output.built_in() == Some(source)
+                && (output.qualifiers.invariant || output.qualifiers.precise)
         };
         if self.before(0, 300)
             && input.qualifiers.invariant

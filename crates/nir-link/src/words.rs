@@ -29,7 +29,10 @@ pub(crate) fn place_system_values(shader: &mut Shader) -> Checked<WaveLayout> {
     let stage = shader.stage;
     let mut layout = WaveLayout::default();
     for variable in used(shader, Mode::Input) {
-        if let Some(value) = SystemValue::from_name(stage, &variable.name) {
+        if let Some(value) = variable
+            .built_in()
+            .and_then(|own| SystemValue::of(stage, own))
+        {
             let word = place(variable, &mut layout.input_words)?;
             layout.system_values.push((value, word));
         }

@@ -165,8 +165,16 @@ passes! {
         function |editor, _| opt::licm::opt_licm(editor);
     optional OPT_SINK "opt_sink" "Moves instructions down to where they are needed":
         function |editor, _| opt::sink::opt_sink(editor);
-    optional OPT_PHI_PRECISION "opt_phi_precision" "Narrows phis that carry only 16 bits":
+    optional OPT_PHI_PRECISION "opt_phi_precision" "Narrows phis whose upper bits are lost or known":
         function |editor, context| opt::phi_precision::opt_phi_precision(editor, &context.target);
+    optional OPT_SHUFFLE_SELECT "opt_shuffle_select" "Makes one shuffle of a select between two":
+        function |editor, _| opt::shuffle_select::opt_shuffle_select(editor);
+    optional OPT_UNIFORM_ATOMICS "opt_uniform_atomics" "Makes one atomic of those that a subgroup aims at one address":
+        shader |shader, _| { let stage = shader.stage; shader.edit_each(|editor| opt::uniform_atomics::opt_uniform_atomics(editor, stage)) };
+    optional OPT_RAY_QUERIES "opt_ray_queries" "Removes ray queries whose results are never used":
+        inlined |editor, _| opt::ray_queries::opt_ray_queries(editor);
+    optional OPT_RAY_QUERY_RANGES "opt_ray_query_ranges" "Lets ray queries that are never live together share storage":
+        inlined |editor, _| opt::ray_queries::opt_ray_query_ranges(editor);
     optional REMOVE_DEAD_VARYINGS "remove_dead_varyings" "Removes outputs that the next stage never reads":
         function |editor, context| opt::dead_varyings::remove_dead_varyings(editor, &context.unread_outputs);
     optional SPLIT_VARS "split_vars" "Splits structs and arrays into the parts that are used apart":

@@ -4,6 +4,7 @@
 //! freely, and it works out edges and dominance by methods of its own.
 
 mod calls;
+mod convergence;
 mod dominance;
 mod flow;
 mod structure;
@@ -13,6 +14,7 @@ mod violation;
 
 use nir_core::{FunctionId, Shader};
 
+pub use convergence::Convergence;
 pub use violation::Violation;
 use violation::{Checked, Flaw};
 

@@ -7,7 +7,7 @@ use nir_core::{Diagnostic, Shader, Source, Stage};
 use nir_interp::Interpreter;
 use sim_runtime::Executable;
 
-use crate::setting::{Outcome, Setting};
+use crate::setting::{Outcome, SUBGROUP_SIZES, Setting};
 use crate::{Case, Language};
 
 /// What went wrong with a case.
@@ -42,7 +42,11 @@ fn blame_compiler(error: driver::Error) -> Finding {
 impl Case {
     /// Compares the program as it is written with what the compiler makes of it.
     pub fn check(&self) -> Result<(), Finding> {
-        let checked = catch_unwind(AssertUnwindSafe(|| self.check_translation(self.to_ir()?)));
+        let checked = catch_unwind(AssertUnwindSafe(|| {
+            let original = self.to_ir()?;
+            (SUBGROUP_SIZES.into_iter())
+                .try_for_each(|size| self.check_translation(original.clone(), size))
+        }));
         checked.unwrap_or_else(|panic| {
             let message = panic
                 .downcast_ref::<String>()
@@ -65,9 +69,12 @@ impl Case {
                 .find(|twin| (&twin.name, twin.mode) == (&variable.name, variable.mode));
             variable.qualifiers.placement = twin.and_then(|twin| twin.qualifiers.placement);
         }
-        Trial::new(Setting::new(self.seed), &original)?
-            .interpret(&shader)
-            .map_err(blame("SPIR-V"))
+        Trial::new(
+            Setting::new(self.seed, SUBGROUP_SIZES[self.seed as usize % 3]),
+            &original,
+        )?
+        .interpret(&shader)
+        .map_err(blame("SPIR-V"))
     }
 
     fn to_ir(&self) -> Result<Shader, Finding> {
@@ -84,8 +91,8 @@ impl Case {
         Ok(shader)
     }
 
-    fn check_translation(&self, original: Shader) -> Result<(), Finding> {
-        let trial = Trial::new(Setting::new(self.seed), &original)?;
+    fn check_translation(&self, original: Shader, subgroup_size: u8) -> Result<(), Finding> {
+        let trial = Trial::new(Setting::new(self.seed, subgroup_size), &original)?;
         let (options, shuffled) = (&trial.setting.options, &trial.setting.shuffled);
         let compiler = Compiler::new(options.clone());
         let prepared = compiler
@@ -140,14 +147,15 @@ impl Trial {
             .setting
             .run(executable)
             .map_err(|fault| fault.to_string())?;
-        let gpu = &self.setting.options.profile.name;
+        let profile = &self.setting.options.profile;
+        let (gpu, size) = (&profile.name, profile.target.subgroup_size);
         match found
             .iter()
             .zip(&self.expected)
             .find(|(found, expected)| found != expected)
         {
             Some((((place, word, lane), found), (_, expected))) => Err(format!(
-                "{place} word {word} of lane {lane} is {found:#x}, not {expected:#x}, on {gpu}"
+                "{place} word {word} of lane {lane} is {found:#x}, not {expected:#x}, on {gpu} with subgroups of {size}"
             )),
             None => Ok(()),
         }

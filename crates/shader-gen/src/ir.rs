@@ -2,8 +2,8 @@
 //! indices out of range, and `halt`. All float arithmetic is exact.
 
 use nir_core::{
-    AluOp, Base, Class, Editor, Freedoms, FunctionId, Intrinsic, Jump, Mode, Scalar, Shader, Shape,
-    Space, Stage, Swizzled, Type, Value, Variable, VariableData,
+    AluOp, Base, Class, Editor, Freedoms, FunctionId, Intrinsic, Jump, Mode, Reduction, Scalar,
+    Shader, Shape, Space, Stage, Subgroup, Swizzled, Type, Value, Variable, VariableData,
 };
 
 use crate::dice::Dice;
@@ -197,6 +197,39 @@ impl Builder<'_, '_> {
         self.values.push((result, op.result().is_float()));
     }
 
+    fn across_lanes(&mut self) {
+        let (op, cluster) = (
+            self.dice.pick(Reduction::ALL),
+            self.dice.pick(&[2, 8, 64, 64]),
+        );
+        let subgroup = self.dice.pick(&[
+            Subgroup::Size,
+            Subgroup::Invocation,
+            Subgroup::Elect,
+            Subgroup::Ballot,
+            Subgroup::ReadFirst,
+            Subgroup::Shuffle,
+            Subgroup::Shuffle,
+            Subgroup::Reduce { op, cluster },
+            Subgroup::InclusiveScan(op),
+            Subgroup::ExclusiveScan(op),
+        ]);
+        let class = subgroup
+            .reduction()
+            .map_or(Class::Any, |op| op.alu().result());
+        let bits = if subgroup == Subgroup::Ballot {
+            1
+        } else {
+            self.dice.pick(class.sizes())
+        };
+        let value = self.operand(Shape::new(bits, 1), class.is_float());
+        let operands = [self.b.materialize(value), self.whole(Shape::WORD)];
+        let result = self
+            .b
+            .subgroup(subgroup, &operands[..subgroup.operand_count()]);
+        self.values.push((result, class.is_float()));
+    }
+
     fn leaf(&mut self) -> (Value, Shape) {
         let variable = self.dice.pick(&self.variables);
         let (mut deref, mut ty) = (
@@ -315,6 +348,7 @@ impl Builder<'_, '_> {
                         .map(|&variable| self.b.deref(variable));
                     self.b.call(*callee, argument.as_slice());
                 }
+                13 | 14 => self.across_lanes(),
                 _ => self.arithmetic(),
             }
         }

@@ -15,6 +15,11 @@ pub(crate) const WORDS: u16 = 16;
 pub(crate) const LANE_WORD: u16 = 0;
 /// The words of the storage buffer that each lane has to itself.
 pub(crate) const STORAGE_WORDS: u32 = 4;
+/// The words after those, which all lanes share.
+pub(crate) const COMMON_WORDS: std::ops::Range<u32> =
+    LANES as u32 * STORAGE_WORDS..LANES as u32 * STORAGE_WORDS + 4;
+/// Each program runs at these subgroup sizes.
+pub(crate) const SUBGROUP_SIZES: [u8; 3] = [4, 32, 64];
 /// Far more than any generated program needs.
 const STEP_BUDGET: u64 = 1 << 18;
 
@@ -31,7 +36,7 @@ pub(crate) struct Setting {
 pub(crate) type Outcome = Vec<((&'static str, usize, usize), u32)>;
 
 impl Setting {
-    pub fn new(seed: u64) -> Self {
+    pub fn new(seed: u64, subgroup_size: u8) -> Self {
         let mut dice = Dice::new(!seed);
         let mut options = Options::default();
         (options.validate, options.jobs, options.profile) =
@@ -42,6 +47,7 @@ impl Setting {
                 1 + dice.below(2) as u32,
             );
         }
+        options.profile.target.subgroup_size = subgroup_size;
         let mut movable: Vec<_> = PASSES
             .iter()
             .copied()
@@ -88,7 +94,7 @@ impl Setting {
             shuffled,
             wave,
             uniforms: Buffer::from_words(&words(64)),
-            storage: words(LANES * STORAGE_WORDS as usize),
+            storage: words(COMMON_WORDS.end as usize),
         }
     }
 

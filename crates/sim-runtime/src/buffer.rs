@@ -3,6 +3,7 @@
 use std::fmt;
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::{Mutex, PoisonError};
 
 use nir_core::AtomicOp;
 use zerocopy::{FromZeros, IntoBytes};
@@ -176,15 +177,31 @@ impl<'a> BufferRange<'a> {
         }
     }
 
-    /// A shader's atomic. It gives the old word.
+    /// A shader's atomic of 32 or 64 bits. It gives the old value.
     #[inline]
-    pub fn atomic(self, op: AtomicOp, offset: u32, data: u32, expected: u32) -> u32 {
-        self.atomic_at(op, offset as usize / 4, data, expected)
+    pub fn atomic(self, op: AtomicOp, offset: u32, bits: u8, [data, expected]: [u64; 2]) -> u64 {
+        let index = offset as usize / 4;
+        if bits == 32 {
+            return self
+                .atomic_at(op, index, data as u32, expected as u32)
+                .into();
+        }
+        // Two words cannot change at once, so 64-bit atomics on one address take the same lock.
+        static LOCKS: [Mutex<()>; 61] = [const { Mutex::new(()) }; 61];
+        let address = self.words.as_ptr().addr() / 4 + index;
+        let _guard = LOCKS[address % LOCKS.len()]
+            .lock()
+            .unwrap_or_else(PoisonError::into_inner);
+        let old = self.load(offset, 64);
+        self.store(offset, 64, op.apply(64, old, data, expected));
+        old
     }
 
     pub(crate) fn atomic_at(self, op: AtomicOp, index: usize, data: u32, expected: u32) -> u32 {
         self.words.get(index).map_or(0, |word| {
-            word.update(SeqCst, SeqCst, |old| op.apply(old, data, expected))
+            word.update(SeqCst, SeqCst, |old| {
+                op.apply(32, old.into(), data.into(), expected.into()) as u32
+            })
         })
     }
 

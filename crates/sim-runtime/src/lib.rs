@@ -4,7 +4,9 @@ mod buffer;
 mod executable;
 mod format;
 mod image;
+mod ray;
 mod simd;
+mod subgroup;
 mod texture;
 mod wave;
 
@@ -12,6 +14,8 @@ pub use buffer::*;
 pub use executable::*;
 pub use format::*;
 pub use image::*;
+pub use ray::*;
 pub use simd::*;
+pub use subgroup::*;
 pub use texture::*;
 pub use wave::*;

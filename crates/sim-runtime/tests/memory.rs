@@ -14,8 +14,8 @@ fn shader_accesses_are_aligned_and_bounded() {
     assert_eq!(range.load(u32::MAX, 64), 0);
     range.store(1, 8, 0x1ff);
     range.store(4, 64, u64::MAX);
-    assert_eq!(range.atomic(AtomicOp::Add, 4, 3, 0), u32::MAX);
-    assert_eq!(range.atomic(AtomicOp::Exchange, 8, 3, 0), 0);
+    assert_eq!(range.atomic(AtomicOp::Add, 4, 32, [3, 0]), 0xffff_ffff);
+    assert_eq!(range.atomic(AtomicOp::Exchange, 8, 32, [3, 0]), 0);
     assert_eq!(
         [0, 1, 2].map(|index| buffer.all().word(index)),
         [0x4433_ff11, 2, 9]
@@ -103,4 +103,18 @@ fn known_texels_encode() {
         Format::RGB9_E5.unpack(16 << 27 | 128 << 9 | 256),
         [1.0, 0.5, 0.0, 1.0].map(f32::to_bits)
     );
+}
+
+#[test]
+fn threads_lose_no_carry_of_a_64_bit_atomic() {
+    let buffer = Buffer::zeroed(8).unwrap();
+    let add = || {
+        (0..10_000).for_each(|_| {
+            _ = buffer
+                .all()
+                .atomic(AtomicOp::Add, 0, 64, [u32::MAX.into(), 0])
+        })
+    };
+    std::thread::scope(|scope| (0..4).for_each(|_| _ = scope.spawn(add)));
+    assert_eq!(buffer.all().load(0, 64), 40_000 * u64::from(u32::MAX));
 }

@@ -173,7 +173,7 @@ impl Checker<'_> {
         };
         let problem = if !instruction.operands().all(legal) {
             "it names a place that it cannot reach"
-        } else if operation.tests_flag() && !is_flag(&sources[0]) {
+        } else if operation.tests_flag() && !sources.first().is_none_or(is_flag) {
             "its condition is not in a flag"
         } else if operation.is_comparison() && results[0].bits == 1 && !is_flag(&results[0]) {
             "a comparison must write a flag"

@@ -116,7 +116,7 @@ impl Cache {
             position,
         } = instruction;
         let mut placed = SmallVec::<[Operand; 4]>::from(sources);
-        if operation.tests_flag() && self.find(sources[0]).is_none() {
+        if operation.tests_flag() && !sources.is_empty() && self.find(sources[0]).is_none() {
             let number = self.claim(position);
             self.code
                 .push(Operation::Move, &[flag(number)], &sources[..1], position);

@@ -65,6 +65,8 @@ pub fn compile_validated(shader: &Shader, profile: &Profile) -> Result<MachineCo
 }
 
 fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode, Error> {
+    let mut target = profile.target;
+    target.subgroup_size = shader.info.subgroup_size.unwrap_or(target.subgroup_size);
     let mut selected = select::select(shader.entry(), profile)?;
     schedule::schedule(&mut selected.code, profile.registers);
     let (mut code, usage, spills) = place(&selected, profile);
@@ -95,7 +97,7 @@ fn run(shader: &Shader, profile: &Profile, validate: bool) -> Result<MachineCode
     Ok(MachineCode(Arc::new(Program {
         step_costs: crate::isa::step_costs(&code, lanes.div_ceil(LANES as u64)),
         code,
-        target: profile.target,
+        target,
         usage,
         spills,
         scratch_words,

@@ -395,13 +395,17 @@ impl Selector<'_> {
             Intrinsic::Store(space) => self.direct(inst, Operation::Store(space)),
             Intrinsic::Atomic(space, op) => self.direct(inst, Operation::Atomic(space, op)),
             Intrinsic::BufferSize => self.direct(inst, Operation::BufferSize),
-            Intrinsic::Discard => self.direct(inst, Operation::Discard),
+            Intrinsic::Discard | Intrinsic::DiscardIf => self.direct(inst, Operation::Discard),
+            Intrinsic::IsHelper => self.direct(inst, Operation::IsHelper),
+            Intrinsic::Subgroup(op) => self.direct(inst, Operation::Subgroup(op)),
+            Intrinsic::RayQuery(op) => self.direct(inst, Operation::RayQuery(op)),
             Intrinsic::Barrier => self.direct(inst, Operation::Barrier),
             // The machine finishes each access before it begins the next.
             Intrinsic::MemoryBarrier => {}
             Intrinsic::LoadDeref { .. }
             | Intrinsic::StoreDeref { .. }
             | Intrinsic::AtomicDeref(_)
+            | Intrinsic::AddressOf
             | Intrinsic::ArrayLength => {
                 return Err(self.lacks("deref", position));
             }

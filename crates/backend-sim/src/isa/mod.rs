@@ -8,7 +8,7 @@ mod operand;
 mod stats;
 mod steps;
 
-use nir_core::{AluOp, AtomicOp, Derivative, Position, Space, Target, Texture};
+use nir_core::{AluOp, AtomicOp, Derivative, Position, RayQuery, Space, Subgroup, Target, Texture};
 pub use operand::{Operand, Place, Virtual};
 use sim_runtime::{Buffer, Wave};
 pub use stats::Stats;
@@ -36,6 +36,11 @@ pub enum Operation {
     BufferSize,
     Derivative(Derivative),
     Texture(Texture),
+    Subgroup(Subgroup),
+    /// Its first source is the query's offset in scratch memory.
+    RayQuery(RayQuery),
+    IsHelper,
+    /// With a flag as its source, only where that is set.
     Discard,
     Barrier,
     /// Up to the matching `Else` or `EndIf`, only the lanes whose flag is set execute.
@@ -65,15 +70,16 @@ impl Operation {
         use Operation::*;
         matches!(
             self,
-            Move | Swap | Copy | Load(_) | Store(_) | Atomic(..) | Texture(_)
+            Move | Swap | Copy | Load(_) | Store(_) | Atomic(..) | Texture(_) | RayQuery(_)
         )
     }
 
-    /// Whether its first source must be a flag.
+    /// Whether its first source, if it has one, must be a flag.
     pub fn tests_flag(self) -> bool {
         matches!(
             self,
             Self::If
+                | Self::Discard
                 | Self::Alu {
                     op: AluOp::Bcsel,
                     ..

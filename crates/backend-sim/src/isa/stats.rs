@@ -1,6 +1,6 @@
 //! The cost of a program on the simulated GPU.
 
-use nir_core::{AluOp, Space};
+use nir_core::{AluOp, RayQuery, Space, Subgroup};
 use serde::{Deserialize, Serialize};
 
 use super::{Instruction, Operation, Place, Program};
@@ -40,6 +40,10 @@ pub(super) fn cycles(instruction: Instruction) -> u64 {
         Operation::Load(Space::Shared) | Operation::Store(Space::Shared) => 4,
         Operation::Load(_) | Operation::Store(_) | Operation::Barrier => 8,
         Operation::Atomic(..) | Operation::Texture(_) => 16,
+        Operation::Subgroup(op) if op.reduction().is_some() => 8,
+        Operation::Subgroup(Subgroup::Shuffle) => 4,
+        Operation::RayQuery(RayQuery::Proceed) => 64,
+        Operation::RayQuery(_) => 8,
         operation if operation.is_flow() => 2,
         _ => 1,
     };

@@ -45,8 +45,8 @@ impl Flow {
         }
     }
 
-    pub fn discard(&mut self) {
-        self.discarded |= self.executing;
+    pub fn discard(&mut self, lanes: u64) {
+        self.discarded |= lanes;
     }
 
     /// Runs a control-flow instruction whose region, if it opens one, ends at `end`.

@@ -40,8 +40,10 @@ impl Portable {
             match instruction.operation {
                 Operation::Barrier => return Ok(false),
                 Operation::Discard => {
-                    flow.discard();
-                    context.wave.helpers |= flow.executing;
+                    let chosen = (instruction.sources.first())
+                        .map_or(u64::MAX, |&flag| context.true_lanes(flag));
+                    flow.discard(flow.executing & chosen);
+                    context.wave.helpers |= flow.executing & chosen;
                 }
                 operation if operation.is_flow() => {
                     let condition = instruction

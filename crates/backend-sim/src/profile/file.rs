@@ -53,6 +53,8 @@ struct File {
     sampling: Option<Sampling>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     raster: Option<Raster>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    subgroup_size: Option<SubgroupSize>,
     registers: Bounded<{ Profile::MIN_REGISTERS }, { Profile::MAX_REGISTERS }>,
     flags: Bounded<1, { Profile::MAX_FLAGS }>,
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
@@ -88,6 +90,21 @@ impl<'de, const LOW: u32, const HIGH: u32> Deserialize<'de> for Bounded<LOW, HIG
             )));
         }
         Ok(Self(count))
+    }
+}
+
+#[derive(serde::Serialize)]
+struct SubgroupSize(u8);
+
+impl<'de> Deserialize<'de> for SubgroupSize {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        let size = u32::deserialize(deserializer)?;
+        let known = nir_core::SUBGROUP_SIZES
+            .into_iter()
+            .find(|&known| size == u32::from(known));
+        known
+            .map(Self)
+            .ok_or_else(|| Error::custom(format!("expected 4, 8, 16, 32 or 64, not {size}")))
     }
 }
 
@@ -129,6 +146,7 @@ impl From<&Profile> for File {
             undefined: Some(target.undefined),
             sampling: Some(target.sampling),
             raster: Some(target.raster),
+            subgroup_size: Some(SubgroupSize(target.subgroup_size)),
             registers: Bounded(profile.registers),
             flags: Bounded(profile.flags),
             sources: sources
@@ -153,6 +171,9 @@ impl From<File> for Profile {
         target.undefined = file.undefined.unwrap_or_default();
         target.sampling = file.sampling.unwrap_or_default();
         target.raster = file.raster.unwrap_or_default();
+        target.subgroup_size = file
+            .subgroup_size
+            .map_or(target.subgroup_size, |size| size.0);
         let sources = file
             .sources
             .into_iter()
@@ -182,6 +203,7 @@ impl Profile {
         if self.evidence == Evidence::default()
             && self.target.choices() == Target::IEEE.choices()
             && self.target.division != Division::Interpolated
+            && self.target.subgroup_size == Target::IEEE.subgroup_size
         {
             file.version = Version(1);
             (
@@ -190,10 +212,22 @@ impl Profile {
                 file.expansions,
                 file.optimizer,
             ) = Default::default();
-            (file.undefined, file.sampling, file.raster) = Default::default();
+            (
+                file.undefined,
+                file.sampling,
+                file.raster,
+                file.subgroup_size,
+            ) = Default::default();
         } else {
             for (path, _) in self.fields() {
                 file.sources.entry(Path(path)).or_default();
+            }
+            // A profile that says nothing of subgroups is written as it was read.
+            if self.target.subgroup_size == Target::IEEE.subgroup_size
+                && self.origin("subgroup_size") == Origin::Assumed
+            {
+                file.subgroup_size = None;
+                file.sources.remove(&Path("subgroup_size".to_owned()));
             }
         }
         serde_json::to_string_pretty(&file).expect("all keys are strings")

@@ -6,4 +6,5 @@ mod generator;
 mod harness;
 mod memory;
 mod opcodes;
+mod subgroups;
 mod textures;

@@ -22,7 +22,7 @@ pub(super) fn type_enumerant(ty: &Type) -> u32 {
         Type::Image(kind) => opaque_name("IMAGE", kind),
         Type::AtomicCounter => "UNSIGNED_INT_ATOMIC_COUNTER".to_owned(),
         Type::Array(ref array) => return type_enumerant(&array.element),
-        Type::Struct(_) => return gl::NONE,
+        _ => return gl::NONE,
     };
     gl::value_of(&format!("GL_{name}")).unwrap_or(gl::NONE)
 }

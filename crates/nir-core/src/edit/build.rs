@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::ir::uses::UseData;
 use crate::{
     AluOp, Block, Class, ConstantIndex, Editor, FunctionId, Inst, IntoSource, Intrinsic, Jump, Op,
-    Shape, Swizzled, Texture, Value, Variable, float,
+    RayQuery, Shape, Subgroup, Swizzled, Texture, Value, Variable, float,
 };
 
 impl Editor<'_> {
@@ -198,6 +198,23 @@ impl Editor<'_> {
     /// An intrinsic with a result of this shape.
     pub fn intrinsic(&mut self, intrinsic: Intrinsic, operands: &[Value], shape: Shape) -> Inst {
         self.emit(Op::Intrinsic(intrinsic), operands, shape)
+    }
+
+    /// A subgroup operation on scalars.
+    pub fn subgroup(&mut self, op: Subgroup, operands: &[Value]) -> Inst {
+        let shape = match op {
+            Subgroup::Size | Subgroup::Invocation => Shape::WORD,
+            Subgroup::Elect => Shape::BOOL,
+            Subgroup::Ballot => Shape::new(64, 1),
+            Subgroup::Barrier => Shape::NONE,
+            _ => self[operands[0]].shape,
+        };
+        self.intrinsic(Intrinsic::Subgroup(op), operands, shape)
+    }
+
+    /// An operation on a ray query, which is the first operand.
+    pub fn ray_query(&mut self, op: RayQuery, operands: &[Value]) -> Inst {
+        self.intrinsic(Intrinsic::RayQuery(op), operands, op.result())
     }
 
     /// A texture or image operation, with the operands that [`Texture::operands`] lists.

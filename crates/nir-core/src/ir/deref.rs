@@ -93,7 +93,7 @@ impl Place {
         Self {
             ty: variable.ty.clone(),
             outside_block: block,
-            in_buffer: block,
+            in_buffer: block || variable.qualifiers.view,
             spread: None,
         }
     }

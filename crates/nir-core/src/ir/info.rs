@@ -24,6 +24,8 @@ facts! {
         es: bool,
         /// A compute shader's local size.
         workgroup_size: Option<[u32; 3]>,
+        /// The subgroup size that it must run with, whatever the GPU has otherwise.
+        subgroup_size: Option<u8>,
         /// `layout(origin_upper_left)` on `gl_FragCoord`.
         origin_upper_left: bool,
         /// `layout(pixel_center_integer)` on `gl_FragCoord`.

@@ -87,6 +87,17 @@ impl Op {
         }
     }
 
+    /// Whether it depends on which lanes execute it together. No pass may move it into or out of a
+    /// branch or a loop, or merge it with one in another block. It is never pure.
+    #[inline]
+    pub fn is_convergent(self) -> bool {
+        match self {
+            Self::Intrinsic(intrinsic) => intrinsic.is_convergent(),
+            Self::Texture(texture) => texture.takes_derivatives(),
+            _ => false,
+        }
+    }
+
     /// Whether its value depends on nothing but its operands, so that it may be moved or merged.
     #[inline]
     pub fn is_pure(self) -> bool {

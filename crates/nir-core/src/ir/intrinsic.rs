@@ -2,6 +2,11 @@
 
 use crate::keyword::keyword_enum;
 use crate::methods::Derivatives;
+use crate::{RayQuery, Shape, Subgroup, float};
+
+/// The storage slot that the high word of a buffer address counts from. The low word is the byte
+/// offset. This slot itself holds the null pointer, and stays unbound.
+pub const FIRST_ADDRESSED_SLOT: u32 = 64;
 
 keyword_enum! {
     /// Memory that is addressed in bytes. An address is rounded down to a multiple of the size
@@ -33,7 +38,7 @@ impl Space {
 }
 
 keyword_enum! {
-    /// A read-modify-write of one 32-bit word. It gives the old word.
+    /// A read-modify-write of one integer of 32 or 64 bits. It gives the old value.
     AtomicOp {
         Add = "add",
         IMin = "imin",
@@ -50,13 +55,15 @@ keyword_enum! {
 }
 
 impl AtomicOp {
-    /// The word that replaces `old`.
-    pub fn apply(self, old: u32, data: u32, expected: u32) -> u32 {
+    /// The value that replaces `old`. All have `bits` bits, extended with zeros.
+    #[inline]
+    pub fn apply(self, bits: u8, old: u64, data: u64, expected: u64) -> u64 {
+        let signed = |value: &u64| float::sign_extend(*value, bits);
         match self {
-            Self::Add => old.wrapping_add(data),
-            Self::IMin => (old as i32).min(data as i32) as u32,
+            Self::Add => old.wrapping_add(data) & float::mask(bits),
+            Self::IMin => std::cmp::min_by_key(old, data, signed),
             Self::UMin => old.min(data),
-            Self::IMax => (old as i32).max(data as i32) as u32,
+            Self::IMax => std::cmp::max_by_key(old, data, signed),
             Self::UMax => old.max(data),
             Self::And => old & data,
             Self::Or => old | data,
@@ -126,7 +133,7 @@ pub enum Intrinsic {
         /// The components that are written.
         mask: u8,
     },
-    /// `(deref, data...)`, on a 32-bit integer in shared memory or a storage block.
+    /// `(deref, data...)`, on an integer of 32 or 64 bits in shared memory or a storage block.
     AtomicDeref(AtomicOp),
     /// `(deref)`: the length of an array that is as long as its buffer allows.
     ArrayLength,
@@ -163,6 +170,16 @@ pub enum Intrinsic {
     Barrier,
     /// `()`: no memory access moves across it.
     MemoryBarrier,
+    /// `(condition)`: a [`Discard`](Self::Discard) in the lanes where the condition is true.
+    DiscardIf,
+    /// `()`: whether the lane is a helper by now.
+    IsHelper,
+    /// `(deref)`: where a part of a storage block or of a view lies, as its slot and its byte offset.
+    AddressOf,
+    /// An operation among the lanes of a subgroup.
+    Subgroup(Subgroup),
+    /// An operation on a ray query.
+    RayQuery(RayQuery),
 }
 
 impl Intrinsic {
@@ -174,12 +191,17 @@ impl Intrinsic {
             | Self::LoadInput(_)
             | Self::Discard
             | Self::Barrier
-            | Self::MemoryBarrier => 0,
+            | Self::MemoryBarrier
+            | Self::IsHelper => 0,
+            Self::Subgroup(op) => op.operand_count(),
+            Self::RayQuery(op) => 1 + op.operands().len(),
             Self::LoadDeref { .. }
             | Self::ArrayLength
             | Self::LoadRegister
             | Self::StoreOutput(_)
             | Self::BufferSize
+            | Self::DiscardIf
+            | Self::AddressOf
             | Self::Derivative(_) => 1,
             Self::StoreDeref { .. } | Self::StoreRegister => 2,
             Self::AtomicDeref(op) => 1 + op.operand_count(),
@@ -191,7 +213,11 @@ impl Intrinsic {
 
     /// Whether it gives a value.
     pub fn has_result(self) -> bool {
-        !self.has_effect() || matches!(self, Self::AtomicDeref(_) | Self::Atomic(..))
+        match self {
+            Self::AtomicDeref(_) | Self::Atomic(..) => true,
+            Self::RayQuery(op) => op.result() != Shape::NONE,
+            _ => !self.has_effect(),
+        }
     }
 
     /// Whether it must run even if nothing uses its value.
@@ -207,7 +233,18 @@ impl Intrinsic {
                 | Self::Discard
                 | Self::Barrier
                 | Self::MemoryBarrier
-        )
+                | Self::DiscardIf
+                | Self::Subgroup(Subgroup::Barrier)
+        ) || matches!(self, Self::RayQuery(op) if !matches!(op, RayQuery::Read { .. }))
+    }
+
+    /// Whether it depends on which lanes execute it together.
+    pub fn is_convergent(self) -> bool {
+        match self {
+            Self::Subgroup(op) => op.is_convergent(),
+            Self::Derivative(_) | Self::Barrier => true,
+            _ => false,
+        }
     }
 
     /// Whether its value depends on nothing but its operands, wherever it stands.
@@ -215,7 +252,8 @@ impl Intrinsic {
         match self {
             Self::LoadDeref { reorder } => reorder,
             Self::Load { space, reorder } => reorder || space.is_read_only(),
-            Self::ArrayLength | Self::LoadInput(_) | Self::BufferSize => true,
+            Self::ArrayLength | Self::LoadInput(_) | Self::BufferSize | Self::AddressOf => true,
+            Self::Subgroup(op) => !op.is_convergent(),
             _ => false,
         }
     }

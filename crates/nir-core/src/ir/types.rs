@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use crate::keyword::keyword_enum;
 use crate::limits::recurse;
-use crate::{Qualifiers, Shape, TextureKind};
+use crate::{Qualifiers, RAY_QUERY_BYTES, Shape, TextureKind};
 
 keyword_enum! {
     /// How the bits of a scalar are read.
@@ -62,6 +62,16 @@ impl Scalar {
         bits: 64,
     };
 
+    /// GLSL's `int64_t`.
+    pub const I64: Self = Self::new(Base::Int, 64);
+    /// GLSL's `uint64_t`.
+    pub const U64: Self = Self::new(Base::Uint, 64);
+
+    /// A scalar type.
+    pub const fn new(base: Base, bits: u8) -> Self {
+        Self { base, bits }
+    }
+
     /// The bytes that it takes in the packed layout.
     pub fn packed_size(self) -> u32 {
         if self.bits == 64 { 8 } else { 4 }
@@ -85,6 +95,17 @@ pub enum Type {
     Image(TextureKind),
     /// A handle: a storage buffer's slot in the top 8 bits, and a byte offset in the low 24.
     AtomicCounter,
+    /// A handle of a texture without a sampler. By itself it serves for fetches and queries.
+    Texture(TextureKind),
+    /// A handle of a sampler without a texture. Its sum with a texture's handle names the pair.
+    SamplerState {
+        /// GLSL declares it as `samplerShadow`.
+        shadow: bool,
+    },
+    /// A handle: the slot of the storage buffer that holds a scene for ray queries.
+    AccelerationStructure,
+    /// The state of a search along a ray. Only [`RayQuery`](crate::RayQuery) operations reach it.
+    RayQuery,
 }
 
 /// Types may be deep, and may share parts many times over.
@@ -95,8 +116,11 @@ impl PartialEq for Type {
             (Self::Matrix(a), Self::Matrix(b)) => a == b,
             (Self::Array(a), Self::Array(b)) => Arc::ptr_eq(a, b) || recurse(|| a == b),
             (Self::Struct(a), Self::Struct(b)) => Arc::ptr_eq(a, b) || recurse(|| a == b),
-            (Self::Sampler(a), Self::Sampler(b)) | (Self::Image(a), Self::Image(b)) => a == b,
-            (a, b) => matches!((a, b), (Self::AtomicCounter, Self::AtomicCounter)),
+            (Self::Sampler(a), Self::Sampler(b))
+            | (Self::Image(a), Self::Image(b))
+            | (Self::Texture(a), Self::Texture(b)) => a == b,
+            (Self::SamplerState { shadow: a }, Self::SamplerState { shadow: b }) => a == b,
+            (a, b) => std::mem::discriminant(a) == std::mem::discriminant(b),
         }
     }
 }
@@ -238,8 +262,22 @@ impl Type {
             Self::Matrix(matrix) => of(matrix.scalar, matrix.columns * matrix.rows),
             Self::Array(array) => array.size,
             Self::Struct(members) => members.starts[members.fields.len()],
-            Self::Sampler(_) | Self::Image(_) | Self::AtomicCounter => of(Scalar::U32, 1),
+            Self::RayQuery => of(Scalar::U32, 1).times(RAY_QUERY_BYTES / 4),
+            _ => of(Scalar::U32, 1),
         }
+    }
+
+    /// Whether it is a 32-bit handle of a resource.
+    pub fn is_handle(&self) -> bool {
+        matches!(
+            self,
+            Self::Sampler(_)
+                | Self::Image(_)
+                | Self::AtomicCounter
+                | Self::Texture(_)
+                | Self::SamplerState { .. }
+                | Self::AccelerationStructure
+        )
     }
 
     /// The bytes that it takes in the packed layout, saturating.
@@ -256,8 +294,7 @@ impl Type {
     pub fn as_vector(&self) -> Option<(Scalar, u8)> {
         match self {
             Self::Vector(scalar, count) => Some((*scalar, *count)),
-            Self::Sampler(_) | Self::Image(_) | Self::AtomicCounter => Some((Scalar::U32, 1)),
-            Self::Matrix(_) | Self::Array(_) | Self::Struct(_) => None,
+            _ => self.is_handle().then_some((Scalar::U32, 1)),
         }
     }
 

@@ -3,8 +3,8 @@
 use cranelift_entity::entity_impl;
 use serde::{Deserialize, Serialize};
 
-use crate::Type;
 use crate::keyword::{is_default, keyword_enum};
+use crate::{BuiltIn, ImageFormat, Type};
 
 /// A variable of a [`Shader`](crate::Shader).
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -71,6 +71,7 @@ keyword_enum! {
         Packed = "packed",
         Std140 = "std140",
         Std430 = "std430",
+        Scalar = "scalar",
     }
 }
 
@@ -122,6 +123,18 @@ facts! {
         index: Option<u32>,
         /// `layout(binding)`.
         binding: Option<u32>,
+        /// Vulkan's descriptor set. A whole array then has one binding, and its elements count within that.
+        set: Option<u32>,
+        /// An array of descriptors that the source gives no length. The linker may change its length.
+        runtime_sized: bool,
+        /// For a uniform that is Vulkan's push constants, each scalar's byte offset among them, in packed order.
+        push_offsets: Vec<u32>,
+        /// Its 64-bit integers are buffer addresses; see [`FIRST_ADDRESSED_SLOT`](crate::FIRST_ADDRESSED_SLOT).
+        address: bool,
+        /// It owns no memory, and lays its explicit type over that of others. A storage block is
+        /// then an array over all storage slots, and a shared variable starts at byte 0 of the
+        /// workgroup's [`shared_bytes`](crate::ShaderInfo::shared_bytes). Pointers go through views.
+        view: bool,
         /// The byte offset of an atomic counter, or of a field in an explicit layout.
         offset: Option<u32>,
         /// As written: `None` is not the same as `smooth` to the linker or the shade model.
@@ -155,8 +168,8 @@ facts! {
         volatile: bool,
         /// `restrict`.
         restrict: bool,
-        /// An image's format, as in `rgba8`.
-        format: Option<String>,
+        /// An image's format.
+        format: Option<ImageFormat>,
         /// A block's layout rule.
         packing: Option<Packing>,
         /// A block has an instance name, so the API knows its members as `Block.member`.
@@ -200,6 +213,11 @@ impl VariableData {
             ty,
             qualifiers: Qualifiers::default(),
         }
+    }
+
+    /// Which built-in input or output it is, if any.
+    pub fn built_in(&self) -> Option<BuiltIn> {
+        BuiltIn::named(&self.name).filter(|_| matches!(self.mode, Mode::Input | Mode::Output))
     }
 
     /// The initializer in the packed layout. What it does not give is zero.

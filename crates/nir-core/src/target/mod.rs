@@ -88,6 +88,8 @@ pub struct Target {
     pub sampling: Sampling,
     /// Interpolation, and the output of colours.
     pub raster: Raster,
+    /// The lanes of a subgroup: one of [`SUBGROUP_SIZES`](crate::SUBGROUP_SIZES).
+    pub subgroup_size: u8,
     /// Where the front ends would emit other code than for the default GPU, they emit both, and a
     /// `bcsel` that takes the default's. Its condition is a [`Target::marker`].
     #[doc(hidden)]
@@ -126,6 +128,7 @@ impl Target {
             undefined: Undefined::STANDARD,
             sampling: Sampling::STANDARD,
             raster: Raster::STANDARD,
+            subgroup_size: 32,
             marks_departures: false,
         }
     };

@@ -4,11 +4,32 @@ use std::fmt;
 
 use super::COMPONENTS;
 use crate::{
-    AluOp, AtomicOp, Base, Derivative, Dimension, Intrinsic, Jump, Op, Space, Texture, TextureKind,
-    TextureOp, Type,
+    AluOp, AtomicOp, Base, Derivative, Dimension, Intrinsic, Jump, Op, RayField, RayQuery,
+    Reduction, Space, Subgroup, Texture, TextureKind, TextureOp, Type,
 };
 
-const PLAIN_INTRINSICS: [(&str, Intrinsic); 8] = [
+const PLAIN_SUBGROUP_OPS: [(&str, Subgroup); 7] = [
+    ("size", Subgroup::Size),
+    ("invocation", Subgroup::Invocation),
+    ("elect", Subgroup::Elect),
+    ("ballot", Subgroup::Ballot),
+    ("read_first", Subgroup::ReadFirst),
+    ("shuffle", Subgroup::Shuffle),
+    ("barrier", Subgroup::Barrier),
+];
+
+const PLAIN_RAY_QUERY_OPS: [(&str, RayQuery); 5] = [
+    ("initialize", RayQuery::Initialize),
+    ("proceed", RayQuery::Proceed),
+    ("terminate", RayQuery::Terminate),
+    ("confirm", RayQuery::Confirm),
+    ("generate", RayQuery::Generate),
+];
+
+const PLAIN_INTRINSICS: [(&str, Intrinsic); 11] = [
+    ("discard_if", Intrinsic::DiscardIf),
+    ("is_helper", Intrinsic::IsHelper),
+    ("address_of", Intrinsic::AddressOf),
     ("array_length", Intrinsic::ArrayLength),
     ("declare_register", Intrinsic::DeclareRegister),
     ("load_register", Intrinsic::LoadRegister),
@@ -93,7 +114,36 @@ impl fmt::Display for Intrinsic {
             Self::Store(space) => write!(f, "store.{space}"),
             Self::Atomic(space, op) => write!(f, "atomic.{space}.{op}"),
             Self::Derivative(kind) => write!(f, "derivative.{kind}"),
+            Self::Subgroup(op) => op.fmt(f),
+            Self::RayQuery(op) => op.fmt(f),
             plain => f.write_str(name_in(&PLAIN_INTRINSICS, plain)),
+        }
+    }
+}
+
+impl fmt::Display for Subgroup {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Reduce { op, cluster: 64 } => write!(f, "subgroup.reduce.{op}"),
+            Self::Reduce { op, cluster } => write!(f, "subgroup.reduce.{op}.{cluster}"),
+            Self::InclusiveScan(op) => write!(f, "subgroup.inclusive_scan.{op}"),
+            Self::ExclusiveScan(op) => write!(f, "subgroup.exclusive_scan.{op}"),
+            plain => write!(f, "subgroup.{}", name_in(&PLAIN_SUBGROUP_OPS, plain)),
+        }
+    }
+}
+
+impl fmt::Display for RayQuery {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match *self {
+            Self::Read { field, committed } => {
+                write!(
+                    f,
+                    "ray_query.read.{field}{}",
+                    suffix(committed, ".committed")
+                )
+            }
+            plain => write!(f, "ray_query.{}", name_in(&PLAIN_RAY_QUERY_OPS, plain)),
         }
     }
 }
@@ -156,6 +206,12 @@ impl fmt::Display for Type {
             Self::Sampler(kind) => write!(f, "sampler.{kind}"),
             Self::Image(kind) => write!(f, "image.{kind}"),
             Self::AtomicCounter => f.write_str("atomic_counter"),
+            Self::Texture(kind) => write!(f, "texture.{kind}"),
+            Self::SamplerState { shadow } => {
+                write!(f, "sampler_state{}", suffix(*shadow, ".shadow"))
+            }
+            Self::AccelerationStructure => f.write_str("acceleration_structure"),
+            Self::RayQuery => f.write_str("ray_query"),
         }
     }
 }
@@ -207,6 +263,31 @@ fn parse_texture(name: &str, words: &[&str]) -> Option<Texture> {
     })
 }
 
+fn parse_subgroup(words: &[&str]) -> Option<Subgroup> {
+    Some(match *words {
+        ["reduce", op] => Subgroup::reduce(Reduction::from_name(op)?),
+        ["reduce", op, cluster] => Subgroup::Reduce {
+            op: Reduction::from_name(op)?,
+            cluster: cluster.parse().ok()?,
+        },
+        ["inclusive_scan", op] => Subgroup::InclusiveScan(Reduction::from_name(op)?),
+        ["exclusive_scan", op] => Subgroup::ExclusiveScan(Reduction::from_name(op)?),
+        [name] => named_in(&PLAIN_SUBGROUP_OPS, name)?,
+        _ => return None,
+    })
+}
+
+fn parse_ray_query(words: &[&str]) -> Option<RayQuery> {
+    match *words {
+        ["read", field] | ["read", field, "committed"] => Some(RayQuery::Read {
+            field: RayField::from_name(field)?,
+            committed: words.len() == 3,
+        }),
+        [name] => named_in(&PLAIN_RAY_QUERY_OPS, name),
+        _ => None,
+    }
+}
+
 fn parse_intrinsic(words: &[&str]) -> Option<Intrinsic> {
     Some(match *words {
         ["load_deref"] => Intrinsic::LoadDeref { reorder: false },
@@ -232,6 +313,8 @@ fn parse_intrinsic(words: &[&str]) -> Option<Intrinsic> {
             Intrinsic::Atomic(Space::from_name(space)?, AtomicOp::from_name(op)?)
         }
         ["derivative", kind] => Intrinsic::Derivative(Derivative::from_name(kind)?),
+        ["subgroup", ref rest @ ..] => Intrinsic::Subgroup(parse_subgroup(rest)?),
+        ["ray_query", ref rest @ ..] => Intrinsic::RayQuery(parse_ray_query(rest)?),
         [name] => named_in(&PLAIN_INTRINSICS, name)?,
         _ => return None,
     })

@@ -206,6 +206,11 @@ fn parse_type(scanner: &mut Scanner, depth: usize) -> Parsed<Type> {
         scanner.word("a type", |word| {
             match *word.split('.').collect::<Vec<_>>() {
                 ["atomic_counter"] => Some(Type::AtomicCounter),
+                ["acceleration_structure"] => Some(Type::AccelerationStructure),
+                ["ray_query"] => Some(Type::RayQuery),
+                ["sampler_state"] => Some(Type::SamplerState { shadow: false }),
+                ["sampler_state", "shadow"] => Some(Type::SamplerState { shadow: true }),
+                ["texture", ref kind @ ..] => parse_texture_kind(kind).map(Type::Texture),
                 ["sampler", ref kind @ ..] => parse_texture_kind(kind).map(Type::Sampler),
                 ["image", ref kind @ ..] => parse_texture_kind(kind).map(Type::Image),
                 _ => read_vector(word).map(|(scalar, count)| Type::Vector(scalar, count)),

@@ -102,3 +102,52 @@ pub(super) fn draw_buffers(language: &Language) -> u32 {
         1
     }
 }
+
+/// The type and the value of a constant that is an operand of some built-in function.
+pub(crate) fn enumerant(name: &str, language: &Language) -> Option<(nir_core::Scalar, u32)> {
+    let name = name.strip_prefix("gl_")?;
+    if let Some(name) = name
+        .strip_suffix("EXT")
+        .filter(|_| language.has(RAY_QUERIES))
+    {
+        let value = match name {
+            "RayFlagsNone"
+            | "RayQueryCommittedIntersectionNone"
+            | "RayQueryCandidateIntersectionTriangle" => 0,
+            "RayFlagsOpaque"
+            | "RayQueryCommittedIntersectionTriangle"
+            | "RayQueryCandidateIntersectionAABB" => 1,
+            "RayFlagsNoOpaque" | "RayQueryCommittedIntersectionGenerated" => 2,
+            "RayFlagsTerminateOnFirstHit" => 4,
+            "RayFlagsSkipClosestHitShader" => 8,
+            "RayFlagsCullBackFacingTriangles" => 0x10,
+            "RayFlagsCullFrontFacingTriangles" => 0x20,
+            "RayFlagsCullOpaque" => 0x40,
+            "RayFlagsCullNoOpaque" => 0x80,
+            "RayFlagsSkipTriangles" => 0x100,
+            "RayFlagsSkipAABB" => 0x200,
+            _ => return None,
+        };
+        return Some((nir_core::Scalar::U32, value));
+    }
+    let value = match name {
+        "SemanticsRelaxed" | "StorageSemanticsNone" => 0,
+        "ScopeDevice" => 1,
+        "ScopeWorkgroup" | "SemanticsAcquire" => 2,
+        "ScopeSubgroup" => 3,
+        "ScopeInvocation" | "SemanticsRelease" => 4,
+        "ScopeQueueFamily" => 5,
+        "SemanticsAcquireRelease" => 8,
+        "StorageSemanticsBuffer" => 0x40,
+        "StorageSemanticsShared" => 0x100,
+        "StorageSemanticsImage" => 0x800,
+        "StorageSemanticsOutput" => 0x1000,
+        "SemanticsMakeAvailable" => 0x2000,
+        "SemanticsMakeVisible" => 0x4000,
+        "SemanticsVolatile" => 0x8000,
+        _ => return None,
+    };
+    language
+        .has(MEMORY_SCOPES)
+        .then_some((nir_core::Scalar::I32, value))
+}

@@ -7,6 +7,9 @@
 //! | `f` | `float`, and `float16_t` where that exists |
 //! | `s`, `d` | `float` alone; `double` where that exists |
 //! | `i`, `u`, `b` | `int`, `uint`, `bool` |
+//! | `j`, `v` | the signed and the unsigned integers of other sizes, where they exist |
+//! | `l`, `m` | `int64_t`, `uint64_t` |
+//! | `h`, `x`, `y` | `float16_t`, `int16_t`, `uint16_t` |
 //!
 //! The types are the result's and then the parameters', with `>` before an output and `&` before
 //! one that goes both ways. A leading `!` means high precision.
@@ -19,10 +22,11 @@
 //! | `M`, `X`, `Q` | a matrix; its transpose; a square matrix |
 //! | `C`, `R`, `O` | a column; a row; their outer product |
 //! | `A` | `atomic_uint` |
+//! | `:name` | that scalar type, with as many components as `T` |
 
 use nir_builtins::Formula::*;
 use nir_core::Derivative::{XCoarse, XFine, YCoarse, YFine};
-use nir_core::{AtomicOp, Scalar, Stage, Type};
+use nir_core::{AtomicOp, Base, Scalar, Stage, Type};
 
 use super::Action::{
     self, Atomic, Counter, Derivative, Formula as Pure, FreeDerivative, FreeWidth, Width,
@@ -36,10 +40,10 @@ use crate::types;
 
 pub(super) struct Row {
     pub feature: Feature,
-    stage: Option<Stage>,
-    scalars: &'static str,
-    types: &'static str,
-    action: Action,
+    pub stage: Option<Stage>,
+    pub scalars: &'static str,
+    pub types: &'static str,
+    pub action: Action,
 }
 
 const BIT_ENCODING: Feature = since(330, 300).or(X::BIT_ENCODING).or(X::GPU_SHADER5);
@@ -72,6 +76,8 @@ macro_rules! functions {
     };
 }
 
+pub(super) use functions;
+
 functions! {
     "radians" => (ALWAYS, "f", "T T", Pure(Radians));
     "degrees" => (ALWAYS, "f", "T T", Pure(Degrees));
@@ -96,8 +102,8 @@ functions! {
     "sqrt" => (ALWAYS, "fd", "T T", Pure(Sqrt));
     "inversesqrt" => (ALWAYS, "fd", "T T", Pure(InverseSqrt));
 
-    "abs" => (ALWAYS, "fd", "T T", Pure(Abs)) (V130, "i", "T T", Pure(Abs));
-    "sign" => (ALWAYS, "fd", "T T", Pure(Sign)) (V130, "i", "T T", Pure(Sign));
+    "abs" => (ALWAYS, "fd", "T T", Pure(Abs)) (V130, "ij", "T T", Pure(Abs));
+    "sign" => (ALWAYS, "fd", "T T", Pure(Sign)) (V130, "ij", "T T", Pure(Sign));
     "floor" => (ALWAYS, "fd", "T T", Pure(Floor));
     "ceil" => (ALWAYS, "fd", "T T", Pure(Ceil));
     "trunc" => (V130, "fd", "T T", Pure(Trunc));
@@ -107,16 +113,17 @@ functions! {
     "mod" => (ALWAYS, "fd", "T T T", Pure(Mod)) (ALWAYS, "fd", "V V t", Pure(Mod));
     "modf" => (V130, "fd", "T T >T", Pure(Modf));
     "min" => (ALWAYS, "fd", "T T T", Pure(Min)) (ALWAYS, "fd", "V V t", Pure(Min))
-        (V130, "iu", "T T T", Pure(Min)) (V130, "iu", "V V t", Pure(Min));
+        (V130, "iujv", "T T T", Pure(Min)) (V130, "iujv", "V V t", Pure(Min));
     "max" => (ALWAYS, "fd", "T T T", Pure(Max)) (ALWAYS, "fd", "V V t", Pure(Max))
-        (V130, "iu", "T T T", Pure(Max)) (V130, "iu", "V V t", Pure(Max));
+        (V130, "iujv", "T T T", Pure(Max)) (V130, "iujv", "V V t", Pure(Max));
     "clamp" => (ALWAYS, "fd", "T T T T", Pure(Clamp)) (ALWAYS, "fd", "V V t t", Pure(Clamp))
-        (V130, "iu", "T T T T", Pure(Clamp)) (V130, "iu", "V V t t", Pure(Clamp));
+        (V130, "iujv", "T T T T", Pure(Clamp)) (V130, "iujv", "V V t t", Pure(Clamp));
     "min3" => (TRINARY, "fiu", "T T T T", Pure(Min3));
     "max3" => (TRINARY, "fiu", "T T T T", Pure(Max3));
     "mid3" => (TRINARY, "fiu", "T T T T", Pure(Mid3));
     "mix" => (ALWAYS, "fd", "T T T T", Pure(Mix)) (ALWAYS, "fd", "V V V t", Pure(Mix))
-        (V130, "fd", "T T T B", Pure(Choose)) (INTEGER_MIX, "iub", "T T T B", Pure(Choose));
+        (V130, "fd", "T T T B", Pure(Choose)) (INTEGER_MIX, "iub", "T T T B", Pure(Choose))
+        (ALWAYS, "jv", "T T T B", Pure(Choose));
     "step" => (ALWAYS, "fd", "T T T", Pure(Step)) (ALWAYS, "fd", "V t V", Pure(Step));
     "smoothstep" => (ALWAYS, "fd", "T T T T", Pure(SmoothStep))
         (ALWAYS, "fd", "V t t V", Pure(SmoothStep));
@@ -161,12 +168,12 @@ functions! {
     "determinant" => (since(150, 300), "fd", "t Q", Pure(Determinant));
     "inverse" => (since(140, 300), "fd", "Q Q", Pure(Inverse));
 
-    "lessThan" => (ALWAYS, "fdiu", "B V V", Pure(Less));
-    "lessThanEqual" => (ALWAYS, "fdiu", "B V V", Pure(LessEqual));
-    "greaterThan" => (ALWAYS, "fdiu", "B V V", Pure(Greater));
-    "greaterThanEqual" => (ALWAYS, "fdiu", "B V V", Pure(GreaterEqual));
-    "equal" => (ALWAYS, "fdiub", "B V V", Pure(Equal));
-    "notEqual" => (ALWAYS, "fdiub", "B V V", Pure(NotEqual));
+    "lessThan" => (ALWAYS, "fdiujv", "B V V", Pure(Less));
+    "lessThanEqual" => (ALWAYS, "fdiujv", "B V V", Pure(LessEqual));
+    "greaterThan" => (ALWAYS, "fdiujv", "B V V", Pure(Greater));
+    "greaterThanEqual" => (ALWAYS, "fdiujv", "B V V", Pure(GreaterEqual));
+    "equal" => (ALWAYS, "fdiujvb", "B V V", Pure(Equal));
+    "notEqual" => (ALWAYS, "fdiujvb", "B V V", Pure(NotEqual));
     "any" => (ALWAYS, "b", "t V", Pure(Any));
     "all" => (ALWAYS, "b", "t V", Pure(All));
     "not" => (ALWAYS, "b", "V V", Pure(Not));
@@ -178,9 +185,9 @@ functions! {
     "bitfieldExtract" => (INTEGER_FUNCTIONS, "iu", "T T int int", Pure(BitfieldExtract));
     "bitfieldInsert" => (INTEGER_FUNCTIONS, "iu", "T T T int int", Pure(BitfieldInsert));
     "bitfieldReverse" => (INTEGER_FUNCTIONS, "iu", "!T T", Pure(BitfieldReverse));
-    "bitCount" => (INTEGER_FUNCTIONS, "iu", "I T", Pure(BitCount));
-    "findLSB" => (INTEGER_FUNCTIONS, "iu", "I T", Pure(FindLsb));
-    "findMSB" => (INTEGER_FUNCTIONS, "iu", "I T", Pure(FindMsb));
+    "bitCount" => (INTEGER_FUNCTIONS, "iujv", "I T", Pure(BitCount));
+    "findLSB" => (INTEGER_FUNCTIONS, "iujv", "I T", Pure(FindLsb));
+    "findMSB" => (INTEGER_FUNCTIONS, "iujv", "I T", Pure(FindMsb));
 
     "dFdx" => (DERIVATIVES, "f", "T T", FreeDerivative(XFine), Fragment);
     "dFdy" => (DERIVATIVES, "f", "T T", FreeDerivative(YFine), Fragment);
@@ -240,6 +247,11 @@ functions! {
     "memoryBarrierShared" | "groupMemoryBarrier" => (COMPUTE, "s", "void", Action::MemoryBarrier, Compute);
 }
 
+/// A function's rows in this table and in that of the extensions.
+pub(super) fn all_rows(name: &str) -> impl Iterator<Item = &'static Row> + use<> {
+    rows(name).iter().chain(super::extended::rows(name))
+}
+
 const fn counter(op: AtomicOp) -> Action {
     Counter(CounterOp::Other(op))
 }
@@ -282,6 +294,10 @@ fn instantiate(word: &str, scalar: Scalar, arguments: &[Type]) -> Option<Type> {
         "R" => Type::Vector(scalar, vector(1)?),
         "O" => types::matrix(scalar, vector(1)?, vector(0)?),
         "A" => Type::AtomicCounter,
+        _ if let Some(name) = word.strip_prefix(':') => Type::Vector(
+            types::scalar(&types::from_name(name)?)?,
+            arguments.first().map_or(1, count),
+        ),
         name => types::from_name(name)?,
     })
 }
@@ -297,9 +313,15 @@ impl Row {
     }
 
     fn scalars(&self, language: &Language) -> impl Iterator<Item = Scalar> {
-        const LETTERS: [(&str, Scalar, Feature); 6] = [
+        const LETTERS: [(&str, Scalar, Feature); 12] = [
+            ("j", Scalar::new(Base::Int, 8), BYTES),
+            ("v", Scalar::new(Base::Uint, 8), BYTES),
+            ("jx", Scalar::new(Base::Int, 16), SHORTS),
+            ("vy", Scalar::new(Base::Uint, 16), SHORTS),
+            ("jl", Scalar::I64, LONGS),
+            ("vm", Scalar::U64, LONGS),
             ("fs", Scalar::F32, ALWAYS),
-            ("f", Scalar::F16, HALVES),
+            ("fh", Scalar::F16, HALVES),
             ("d", Scalar::F64, DOUBLES),
             ("i", Scalar::I32, ALWAYS),
             ("u", Scalar::U32, V130),
@@ -339,7 +361,7 @@ impl Row {
 }
 
 pub(super) fn signatures(name: &str, arguments: &[Type], language: &Language) -> Vec<Signature> {
-    let rows = rows(name).iter().filter(|row| row.is_in(language));
+    let rows = all_rows(name).filter(|row| row.is_in(language));
     rows.flat_map(|row| {
         row.scalars(language)
             .filter_map(|scalar| row.signature(scalar, arguments))

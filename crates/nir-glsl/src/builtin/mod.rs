@@ -4,13 +4,14 @@
 //! overloads that could fit its arguments' shapes are made.
 
 pub(crate) mod constants;
+mod extended;
 mod functions;
 mod image;
 mod texture;
 pub(crate) mod variables;
 
-use nir_builtins::Formula;
-use nir_core::{AtomicOp, Derivative, TextureOp, Type};
+use nir_builtins::{Formula, GroupFunction};
+use nir_core::{AtomicOp, Derivative, RayField, RayQuery, TextureOp, Type};
 use smallvec::SmallVec;
 
 use crate::language::{Feature, Language};
@@ -51,6 +52,16 @@ pub(crate) enum Action {
     Counter(CounterOp),
     Barrier,
     MemoryBarrier,
+    /// Its first argument is the scope that waits.
+    ControlBarrier,
+    SubgroupBarrier,
+    Group(GroupFunction),
+    /// Its last argument is the size of a cluster.
+    Clustered(GroupFunction),
+    IsHelper,
+    Ray(RayQuery),
+    /// Gives these fields, as columns if there are several. A second argument chooses the committed hit.
+    RayRead(&'static [RayField]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -85,9 +96,23 @@ impl Action {
     pub fn has_effects(self) -> bool {
         match self {
             Self::Image(op) => matches!(op, TextureOp::ImageStore | TextureOp::ImageAtomic(_)),
-            Self::Atomic(_) | Self::Counter(_) | Self::Barrier | Self::MemoryBarrier => true,
-            _ => false,
+            Self::Atomic(_)
+            | Self::Counter(_)
+            | Self::Barrier
+            | Self::MemoryBarrier
+            | Self::ControlBarrier
+            | Self::Ray(_) => true,
+            // So that it runs only in the lanes that the source says.
+            _ => self.is_convergent(),
         }
+    }
+
+    /// Whether it is an operation of a subgroup.
+    pub fn is_convergent(self) -> bool {
+        matches!(
+            self,
+            Self::Group(_) | Self::Clustered(_) | Self::SubgroupBarrier
+        )
     }
 }
 
@@ -107,22 +132,49 @@ impl Signature {
 pub(crate) fn signatures(name: &str, arguments: &[Type], language: &Language) -> Vec<Signature> {
     let found = match arguments.first() {
         Some(&Type::Sampler(kind)) => texture::signatures(name, kind, language),
+        Some(&Type::Texture(kind)) => without_sampler(name, kind, language),
         Some(&Type::Image(kind)) => image::signature(name, kind, language).map(|only| vec![only]),
         _ => Some(functions::signatures(name, arguments, language)),
     };
     found.unwrap_or_default()
 }
 
+/// The fetches and queries on a texture that has no sampler.
+fn without_sampler(
+    name: &str,
+    kind: nir_core::TextureKind,
+    language: &Language,
+) -> Option<Vec<Signature>> {
+    let is_allowed = kind.dimension == nir_core::Dimension::Buffer
+        || language
+            .extensions
+            .contains(crate::extension::Extensions::SAMPLERLESS);
+    let mut all = texture::signatures(name, kind, language).filter(|_| is_allowed)?;
+    all.retain(|own| {
+        matches!(
+            own.action,
+            Action::Texture(Lookup {
+                op: TextureOp::Fetch | TextureOp::Size | TextureOp::Levels | TextureOp::Samples,
+                ..
+            })
+        )
+    });
+    for signature in &mut all {
+        signature.parameters[0].0 = Type::Texture(kind);
+    }
+    Some(all)
+}
+
 /// Whether any overload exists in this language and stage.
 pub(crate) fn exists(name: &str, language: &Language) -> bool {
-    functions::rows(name).iter().any(|row| row.is_in(language))
+    functions::all_rows(name).any(|row| row.is_in(language))
         || texture::exists(name, language)
         || image::exists(name, language)
 }
 
 /// The feature that would bring a function of this name.
 pub(crate) fn feature_of(name: &str) -> Option<Feature> {
-    let plain = functions::rows(name).first().map(|row| row.feature);
+    let plain = functions::all_rows(name).next().map(|row| row.feature);
     plain
         .or_else(|| texture::feature_of(name))
         .or_else(|| image::feature_of(name))

@@ -1,7 +1,7 @@
 //! The built-in variables, and the structs of the fixed-function state.
 
 use nir_core::limits::gl::{MAX_CLIP_DISTANCES, MAX_LIGHTS, MAX_TEXTURE_COORDS};
-use nir_core::{Mode, Position, Precision, Stage, Type};
+use nir_core::{BuiltIn, Mode, Position, Precision, Stage, Type};
 
 use super::constants::draw_buffers;
 use crate::error::{Result, bail, ensure};
@@ -31,12 +31,14 @@ enum Presence {
 
 impl Row<'_> {
     pub fn precision(&self, language: &Language) -> Option<Precision> {
-        Some(match self.name {
+        Some(match BuiltIn::from_name(self.name) {
             _ if !language.es || matches!(self.ty, "bool" | "gl_DepthRangeParameters") => {
                 return None;
             }
-            "gl_FragColor" | "gl_FragData" | "gl_PointCoord" => Precision::Medium,
-            "gl_FragCoord" | "gl_PointSize" if language.is_es_100() => Precision::Medium,
+            Some(BuiltIn::FragColor | BuiltIn::FragData | BuiltIn::PointCoord) => Precision::Medium,
+            Some(BuiltIn::FragCoord | BuiltIn::PointSize) if language.is_es_100() => {
+                Precision::Medium
+            }
             _ => Precision::High,
         })
     }
@@ -48,83 +50,134 @@ impl Row<'_> {
 
 type Entry = (Mode, &'static str, Option<Option<u32>>, Presence);
 
+/// The variable that a name means. `GL_ARB_shader_ballot` has spellings of its own.
+pub(crate) fn built_in(name: &str) -> Option<BuiltIn> {
+    match name
+        .strip_prefix("gl_SubGroup")
+        .map(|rest| rest.trim_end_matches("ARB"))
+    {
+        Some("Invocation") => Some(BuiltIn::SubgroupInvocationId),
+        Some(rest) => BuiltIn::from_name(&format!("gl_Subgroup{rest}")),
+        None => BuiltIn::named(name),
+    }
+}
+
+/// The variables that are spelled with an extension's suffix.
+fn with_suffix(name: &str, stage: Stage) -> Option<Entry> {
+    use BuiltIn::*;
+    let from = |extension| Presence::With(NEVER.or(extension));
+    let (is_arb, is_ballot) = (
+        name.ends_with("ARB"),
+        name.starts_with("gl_SubGroup") && name.ends_with("ARB"),
+    );
+    Some(match (stage, built_in(name)?) {
+        (Stage::Vertex, InstanceId) if is_arb => {
+            (Mode::Input, "int", None, from(X::DRAW_INSTANCED))
+        }
+        (Stage::Fragment, FragDepth) if !is_arb => {
+            (Mode::Output, "float", None, from(X::FRAG_DEPTH))
+        }
+        (_, SubgroupSize | SubgroupInvocationId) if is_ballot => {
+            (Mode::Input, "uint", None, from(X::BALLOT))
+        }
+        (_, SubgroupEqMask | SubgroupGeMask | SubgroupGtMask | SubgroupLeMask | SubgroupLtMask)
+            if is_ballot =>
+        {
+            (Mode::Input, "uint64_t", None, from(X::BALLOT))
+        }
+        _ => return None,
+    })
+}
+
 fn of_stage(name: &str, language: &Language) -> Option<Entry> {
+    use BuiltIn as B;
     use Mode::{Input, Output};
     use Presence::*;
     use Stage::*;
+    let Some(variable) = BuiltIn::from_name(name) else {
+        return with_suffix(name, language.stage);
+    };
     let varying = if language.stage == Vertex {
         Output
     } else {
         Input
     };
     let (open, multisample) = (Some(None), With(since(400, 320).or(X::SAMPLE_SHADING)));
-    Some(match (language.stage, name) {
-        (Vertex, "Position") => (Output, "vec4", None, With(ALWAYS)),
-        (Vertex, "PointSize") => (Output, "float", None, With(ALWAYS)),
-        (Vertex, "VertexID") => (Input, "int", None, With(V130)),
-        (Vertex, "InstanceID") => (
+    Some(match (language.stage, variable) {
+        (Vertex, B::Position) => (Output, "vec4", None, With(ALWAYS)),
+        (Vertex, B::PointSize) => (Output, "float", None, With(ALWAYS)),
+        (_, B::VertexId | B::InstanceId | B::FragColor | B::FragData) if language.is_vulkan() => {
+            return None;
+        }
+        (Vertex, B::VertexId) => (Input, "int", None, With(V130)),
+        (Vertex, B::InstanceId) => (
             Input,
             "int",
             None,
             With(since(140, 300).or(X::DRAW_INSTANCED)),
         ),
-        (Vertex, "InstanceIDARB") => (Input, "int", None, With(NEVER.or(X::DRAW_INSTANCED))),
-        (Vertex, "BaseVertex" | "BaseInstance" | "DrawID") => {
+        (Vertex, B::VertexIndex | B::InstanceIndex) => (Input, "int", None, With(VULKAN)),
+        (Vertex, B::BaseVertex | B::BaseInstance | B::DrawId) => {
             (Input, "int", None, With(since(460, 0)))
         }
-        (Vertex, "Vertex") | (Vertex | Fragment, "Color" | "SecondaryColor") => {
+        (Vertex, B::Vertex) | (Vertex | Fragment, B::Color | B::SecondaryColor) => {
             (Input, "vec4", None, FixedFunction)
         }
-        (Vertex, _)
-            if matches!(
-                name.strip_prefix("MultiTexCoord").map(str::as_bytes),
-                Some([b'0'..=b'7'])
-            ) =>
-        {
+        (Vertex, _) if variable.texture_coordinate_set().is_some() => {
             (Input, "vec4", None, FixedFunction)
         }
-        (Vertex, "Normal") => (Input, "vec3", None, FixedFunction),
-        (Vertex, "FogCoord") => (Input, "float", None, FixedFunction),
+        (Vertex, B::Normal) => (Input, "vec3", None, FixedFunction),
+        (Vertex, B::FogCoord) => (Input, "float", None, FixedFunction),
         (
             Vertex,
-            "ClipVertex"
-            | "FrontColor"
-            | "BackColor"
-            | "FrontSecondaryColor"
-            | "BackSecondaryColor",
+            B::ClipVertex
+            | B::FrontColor
+            | B::BackColor
+            | B::FrontSecondaryColor
+            | B::BackSecondaryColor,
         ) => (Output, "vec4", None, FixedFunction),
-        (Vertex | Fragment, "TexCoord") => (varying, "vec4", open, FixedFunction),
-        (Vertex | Fragment, "FogFragCoord") => (varying, "float", None, FixedFunction),
-        (Vertex | Fragment, "ClipDistance") => (varying, "float", open, With(since(130, 0))),
-        (Vertex | Fragment, "CullDistance") => (varying, "float", open, With(CULL_DISTANCE)),
-        (Fragment, "FragCoord") => (Input, "vec4", None, With(ALWAYS)),
-        (Fragment, "FrontFacing") => (Input, "bool", None, With(ALWAYS)),
-        (Fragment, "PointCoord") => (Input, "vec2", None, With(ALWAYS)),
-        (Fragment, "PrimitiveID") => (Input, "int", None, With(since(150, 320))),
-        (Fragment, "Layer" | "ViewportIndex") => (Input, "int", None, With(since(430, 0))),
-        (Fragment, "HelperInvocation") => (
+        (Vertex | Fragment, B::TexCoord) => (varying, "vec4", open, FixedFunction),
+        (Vertex | Fragment, B::FogFragCoord) => (varying, "float", None, FixedFunction),
+        (Vertex | Fragment, B::ClipDistance) => (varying, "float", open, With(since(130, 0))),
+        (Vertex | Fragment, B::CullDistance) => (varying, "float", open, With(CULL_DISTANCE)),
+        (Fragment, B::FragCoord) => (Input, "vec4", None, With(ALWAYS)),
+        (Fragment, B::FrontFacing) => (Input, "bool", None, With(ALWAYS)),
+        (Fragment, B::PointCoord) => (Input, "vec2", None, With(ALWAYS)),
+        (Fragment, B::PrimitiveId) => (Input, "int", None, With(since(150, 320))),
+        (Fragment, B::Layer | B::ViewportIndex) => (Input, "int", None, With(since(430, 0))),
+        (Fragment, B::HelperInvocation) => (
             Input,
             "bool",
             None,
-            With(since(450, 310).or(X::ES3_1_COMPATIBILITY)),
+            With(since(450, 310).or(X::ES3_1_COMPATIBILITY).or(X::VULKAN)),
         ),
-        (Fragment, "SampleID") => (Input, "int", None, multisample),
-        (Fragment, "SamplePosition") => (Input, "vec2", None, multisample),
-        (Fragment, "SampleMask") => (Output, "int", Some(Some(1)), multisample),
-        (Fragment, "SampleMaskIn") => (Input, "int", Some(Some(1)), With(SAMPLE_INTERPOLATION)),
-        (Fragment, "FragColor") => (Output, "vec4", None, Deprecated),
-        (Fragment, "FragData") => (
+        (Fragment, B::SampleId) => (Input, "int", None, multisample),
+        (Fragment, B::SamplePosition) => (Input, "vec2", None, multisample),
+        (Fragment, B::SampleMask) => (Output, "int", Some(Some(1)), multisample),
+        (Fragment, B::SampleMaskIn) => (Input, "int", Some(Some(1)), With(SAMPLE_INTERPOLATION)),
+        (Fragment, B::FragColor) => (Output, "vec4", None, Deprecated),
+        (Fragment, B::FragData) => (
             Output,
             "vec4",
             Some(Some(draw_buffers(language))),
             Deprecated,
         ),
-        (Fragment, "FragDepth") => (Output, "float", None, With(since(110, 300))),
-        (Fragment, "FragDepthEXT") => (Output, "float", None, With(NEVER.or(X::FRAG_DEPTH))),
-        (Compute, "NumWorkGroups" | "WorkGroupID" | "LocalInvocationID" | "GlobalInvocationID") => {
-            (Input, "uvec3", None, With(ALWAYS))
-        }
-        (Compute, "LocalInvocationIndex") => (Input, "uint", None, With(ALWAYS)),
+        (Fragment, B::FragDepth) => (Output, "float", None, With(since(110, 300))),
+        (
+            Compute,
+            B::NumWorkGroups | B::WorkGroupId | B::LocalInvocationId | B::GlobalInvocationId,
+        ) => (Input, "uvec3", None, With(ALWAYS)),
+        (Compute, B::LocalInvocationIndex) => (Input, "uint", None, With(ALWAYS)),
+        (_, B::SubgroupSize | B::SubgroupInvocationId)
+        | (Compute, B::SubgroupId | B::NumSubgroups) => (Input, "uint", None, With(SUBGROUPS)),
+        (
+            _,
+            B::SubgroupEqMask
+            | B::SubgroupGeMask
+            | B::SubgroupGtMask
+            | B::SubgroupLeMask
+            | B::SubgroupLtMask,
+        ) => (Input, "uvec4", None, With(NEVER.or(X::SUBGROUP_BALLOT))),
         _ => return None,
     })
 }
@@ -180,10 +233,7 @@ fn state(name: &str) -> Option<Entry> {
 }
 
 pub(crate) fn find<'a>(name: Word<'a>, language: &Language) -> Result<Row<'a>> {
-    let entry = name
-        .text
-        .strip_prefix("gl_")
-        .and_then(|short| of_stage(short, language).or_else(|| state(short)));
+    let entry = of_stage(name.text, language).or_else(|| state(name.text.strip_prefix("gl_")?));
     let Some((mode, ty, length, presence)) = entry else {
         bail!(
             name.at,
@@ -268,9 +318,9 @@ pub(crate) fn structure(
 
 /// Checks the length that a shader gives to a built-in array.
 pub(crate) fn check_length(name: &str, length: u32, at: Position) -> Result<()> {
-    let limit = match name {
-        "gl_TexCoord" => MAX_TEXTURE_COORDS,
-        "gl_ClipDistance" | "gl_CullDistance" => MAX_CLIP_DISTANCES,
+    let limit = match BuiltIn::from_name(name) {
+        Some(BuiltIn::TexCoord) => MAX_TEXTURE_COORDS,
+        Some(BuiltIn::ClipDistance | BuiltIn::CullDistance) => MAX_CLIP_DISTANCES,
         _ => return Ok(()),
     };
     ensure!(

@@ -62,15 +62,26 @@ impl Checker<'_> {
     }
 
     pub(super) fn root_mode(&self, id: ExpressionId) -> Option<Mode> {
-        self.root(id)
-            .map(|(variable, _)| self.tree.variables[variable].mode)
+        let declared = self
+            .root(id)
+            .map(|(variable, _)| self.tree.variables[variable].mode);
+        declared.or(self.is_referenced(id).then_some(Mode::StorageBlock))
+    }
+
+    /// Whether an access goes through a buffer reference.
+    fn is_referenced(&self, id: ExpressionId) -> bool {
+        self.chain(id)
+            .any(|node| matches!(node.kind, Kind::Dereference(..)))
     }
 
     pub(super) fn mark_written(&mut self, id: ExpressionId) -> Result<()> {
-        let at = self.node(id).at;
-        let Some((root, at)) = self.root(id) else {
-            bail!(at, "this is not a variable that can be assigned to")
-        };
+        let root = self.root(id);
+        let at = root.map_or(self.node(id).at, |(_, at)| at);
+        ensure!(
+            root.is_some() || self.is_referenced(id),
+            at,
+            "this is not a variable that can be assigned to"
+        );
         for node in self.chain(id) {
             if let Kind::Swizzle(_, picked) = &node.kind {
                 let repeats =
@@ -96,6 +107,7 @@ impl Checker<'_> {
                 member.name
             );
         }
+        let Some((root, _)) = root else { return Ok(()) };
         let variable = &mut self.tree.variables[root];
         let read_only = variable.constant
             || matches!(
@@ -113,6 +125,10 @@ impl Checker<'_> {
         index: ExpressionId,
         at: Position,
     ) -> Result<ExpressionId> {
+        if types::is_reference(self.type_of(base)) {
+            return self.advance_reference(crate::operator::Binary::Add, [base, index], at);
+        }
+        let index = self.as_word(index)?;
         let (ty, index_type) = (self.type_of(base).clone(), self.type_of(index));
         let Some(element) = ty.element() else {
             bail!(at, "`{}` cannot be indexed", Name(&ty))
@@ -184,13 +200,19 @@ impl Checker<'_> {
     fn check_dynamic_index(&self, base: ExpressionId, at: Position) -> Result<()> {
         let (ty, mode, language) = (self.type_of(base), self.root_mode(base), &self.language);
         let in_block = self.member(base).is_some();
-        let sized = ty.length().is_some() || (mode == Some(Mode::StorageBlock) && in_block);
+        let is_runtime_sized = self
+            .root(base)
+            .is_some_and(|(root, _)| self.tree.variables[root].qualifiers.runtime_sized);
+        let sized = is_runtime_sized
+            || ty.length().is_some()
+            || (mode == Some(Mode::StorageBlock) && in_block);
         ensure!(
             sized,
             at,
             "an array without a size takes only constant indices"
         );
         let (needed, what) = match (types::innermost(ty), mode) {
+            _ if language.is_vulkan() => return Ok(()),
             (_, Some(Mode::UniformBlock)) if !in_block => (feature::PRECISE, "uniform blocks"),
             (_, Some(Mode::StorageBlock)) if !in_block => (feature::GPU_SHADER5, "storage blocks"),
             (Type::Sampler(_), _) if language.has(feature::V130) => (feature::PRECISE, "samplers"),
@@ -211,7 +233,10 @@ impl Checker<'_> {
         )
     }
 
-    pub(super) fn field(&mut self, base: ExpressionId, name: Word) -> Result<ExpressionId> {
+    pub(super) fn field(&mut self, mut base: ExpressionId, name: Word) -> Result<ExpressionId> {
+        if types::is_reference(self.type_of(base)) {
+            base = self.dereference(base, name.at)?;
+        }
         self.spend(
             types::part_count(self.type_of(base)).min(1 << 20) as usize / 64,
             name.at,
@@ -337,6 +362,11 @@ impl Checker<'_> {
         self.language
             .require(needed, at, format_args!("`length()` of `{}`", Name(&ty)))?;
         let Some(length) = ty.length() else {
+            ensure!(
+                !self.is_referenced(base),
+                at,
+                "an open array in a buffer reference has no `length()`"
+            );
             self.language.require(
                 feature::STORAGE_BLOCKS,
                 at,

@@ -5,7 +5,7 @@ use nir_core::limits::gl;
 use nir_core::{Field, Membership, Mode, Packing, Qualifiers, Stage, Type};
 
 use super::Checker;
-use super::interface::{VARYING, check_binding};
+use super::interface::VARYING;
 use super::qualifier::{Class, Declared};
 use super::scope::{Symbol, check_name};
 use super::specifier::{Contents, check_size};
@@ -75,7 +75,16 @@ impl<'a> Checker<'a> {
         if name.text.starts_with("gl_") {
             return self.redeclare_block(block, mode);
         }
+        let is_reference = declared.has(Class::REFERENCE) && mode == Mode::StorageBlock;
+        let reference = is_reference
+            .then(|| self.declare_reference(name))
+            .transpose()?;
+        if block.members.is_empty() {
+            ensure!(is_reference, name.at, "a block needs a member");
+            return Ok(());
+        }
         match self.scopes.get(name.text) {
+            _ if is_reference => {}
             Some(Symbol::Block(modes)) if !modes.contains(&mode) => self
                 .scopes
                 .set(name.text, Symbol::Block([modes, &[mode][..]].concat())),
@@ -94,7 +103,7 @@ impl<'a> Checker<'a> {
             )?;
             ty = self.array_of(ty, instance.dimensions, instance.name.at)?;
             let open = types::dimensions(&ty)
-                .skip(usize::from(!self.language.es))
+                .skip(usize::from(!self.language.es || self.language.is_vulkan()))
                 .any(|length| length.is_none());
             ensure!(!open, instance.name.at, "an array of blocks needs a size");
         }
@@ -104,10 +113,26 @@ impl<'a> Checker<'a> {
             instanced: block.instance.is_some(),
             ..declared.facts.clone()
         };
+        if declared.has(Class::PUSH_CONSTANT) {
+            variable.pushed_as = Some(
+                block
+                    .instance
+                    .map_or(name, |instance| instance.name)
+                    .text
+                    .to_owned(),
+            );
+        }
         let symbols = match mode {
             Mode::Input | Mode::Output => self.split_block(&mut variable, &declared, &members)?,
             _ => self.buffer_block(&mut variable, &declared, &members)?,
         };
+        if let Some(index) = reference {
+            return self.define_reference(index, &variable, &declared);
+        } else if variable.pushed_as.is_some() {
+            self.check_push_constants(&variable)?;
+        } else if self.language.is_vulkan() && matches!(variable.role, Role::Buffer(_)) {
+            self.place_descriptor(&mut variable)?;
+        }
         let id = self.tree.variables.push(variable);
         match block.instance {
             Some(instance) => self.scopes.declare(instance.name, Symbol::Variable(id)),
@@ -260,18 +285,28 @@ impl<'a> Checker<'a> {
             } else {
                 Class::empty()
             };
+        let is_pushed = block.pushed_as.is_some();
+        let own = match (is_pushed, storage) {
+            (true, _) => Class::PUSH_CONSTANT,
+            (_, true) => Class::BINDING | Class::REFERENCE,
+            _ => Class::BINDING,
+        };
         declared.allow_only(
-            shared | Class::PACKING | Class::BINDING,
+            shared | Class::PACKING | own,
             format_args!("a `{}` block", declared.storage),
         )?;
         let defaults = self.block_defaults[usize::from(storage)];
-        let packing = *block.qualifiers.packing.get_or_insert(defaults.packing);
+        let packing = *block.qualifiers.packing.get_or_insert(if is_pushed {
+            Packing::Std430
+        } else {
+            defaults.packing
+        });
         ensure!(
-            storage || packing != Packing::Std430,
+            storage || is_pushed || self.allows_tight_uniforms() || packing != Packing::Std430,
             declared.position(Class::PACKING, block.at),
             "`std430` is only for storage blocks"
         );
-        check_binding(
+        self.check_binding(
             block,
             if storage {
                 gl::MAX_SHADER_STORAGE_BUFFER_BINDINGS
@@ -298,12 +333,12 @@ impl<'a> Checker<'a> {
                 .or(declared.find(Class::ALIGN))
             {
                 self.language.require(
-                    feature::ENHANCED_LAYOUTS,
+                    feature::ENHANCED_LAYOUTS.or(X::VULKAN),
                     word.at,
                     format_args!("{word} in blocks"),
                 )?;
                 ensure!(
-                    matches!(packing, Packing::Std140 | Packing::Std430),
+                    matches!(packing, Packing::Std140 | Packing::Std430 | Packing::Scalar),
                     word.at,
                     "{word} needs `std140` or `std430`"
                 );

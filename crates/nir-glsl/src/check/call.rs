@@ -9,6 +9,7 @@ use super::conversion::Choice;
 use super::scope::Symbol;
 use crate::builtin::{self, Action, Offsets, Parameter, Signature};
 use crate::error::{Error, Result, bail, ensure};
+use crate::extension::Extensions as X;
 use crate::language::{feature, since};
 use crate::operator::Binary;
 use crate::parse::feature_of;
@@ -276,6 +277,9 @@ impl<'a> Checker<'a> {
         let (ty, precision) = (result.clone(), *precision);
         let id = self.push(Kind::Call(callee, arguments), ty, at, operands);
         self.tree.expressions[id].has_effects = true;
+        self.tree.expressions[id].is_convergent |= self
+            .language
+            .has(feature::SUBGROUPS.or(X::BALLOT).or(X::GROUP_VOTE));
         Ok(self.with_precision(id, precision))
     }
 
@@ -358,6 +362,7 @@ impl<'a> Checker<'a> {
             .and_then(|&handle| self.node(handle).precision);
         let node = &mut self.tree.expressions[id];
         node.has_effects |= has_outputs || action.has_effects();
+        node.is_convergent |= action.is_convergent();
         if matches!(action, Action::Texture(_) | Action::Image(_)) {
             (node.cost, node.precision) =
                 (node.cost.saturating_add(TEXTURE_COST), handle_precision);
@@ -393,6 +398,25 @@ impl<'a> Checker<'a> {
                     "{name} needs a `buffer` or `shared` variable"
                 );
             }
+            Action::Clustered(_) => {
+                let size =
+                    self.integer_value(operands[operands.len() - 1], "the size of a cluster")?;
+                ensure!(
+                    size > 0 && size.count_ones() == 1,
+                    name.at,
+                    "the size of a cluster must be a power of 2"
+                );
+            }
+            Action::ControlBarrier => {
+                _ = self.integer_value(operands[0], "the scope of a barrier")?
+            }
+            Action::RayRead(_) => ensure!(
+                operands
+                    .get(1)
+                    .is_none_or(|&committed| self.node(committed).value.is_some()),
+                name.at,
+                "the second argument of {name} must be a constant expression"
+            ),
             Action::Interpolate => {
                 let swizzled = matches!(self.node(operands[0]).kind, Kind::Swizzle(..))
                     && !self.language.has(since(440, 0));

@@ -15,7 +15,7 @@ use crate::operation::{self, Operand};
 use crate::operator::Binary;
 use crate::parse::syntax;
 use crate::tree::*;
-use crate::types::{self, INT, Name, UINT};
+use crate::types::{self, Name};
 
 impl<'a> Checker<'a> {
     pub(super) fn constant(&mut self, ty: Type, value: Scalars, at: Position) -> ExpressionId {
@@ -141,18 +141,17 @@ impl<'a> Checker<'a> {
     pub(super) fn integer_value(&self, id: ExpressionId, what: impl Display) -> Result<i64> {
         let node = self.node(id);
         match node.value.as_deref() {
-            _ if node.ty != INT && node.ty != UINT => bail!(
+            _ if !crate::types::is_integer(&node.ty) || node.ty.scalar_count() != 1 => bail!(
                 node.at,
                 "{what} must be an integer, not `{}`",
                 Name(&node.ty)
             ),
-            Some(&[bits]) if !node.has_sequence || self.language.is_es_100() => {
-                Ok(if node.ty == INT {
-                    (bits as i32).into()
-                } else {
-                    bits as i64
-                })
-            }
+            Some(&[bits]) if !node.has_sequence || self.language.is_es_100() => Ok(match node.ty {
+                Type::Vector(scalar, _) if scalar.base == nir_core::Base::Int => {
+                    nir_core::float::sign_extend(bits, scalar.bits)
+                }
+                _ => bits.min(i64::MAX as u64) as i64,
+            }),
             _ => bail!(node.at, "{what} must be a constant expression"),
         }
     }

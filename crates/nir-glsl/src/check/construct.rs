@@ -16,6 +16,14 @@ impl Checker<'_> {
         mut operands: Operands,
         at: Position,
     ) -> Result<ExpressionId> {
+        if let (&Type::Sampler(kind), true) = (&ty, self.language.is_vulkan()) {
+            return self.combine(kind, operands, at);
+        } else if let [only] = operands[..]
+            && (types::is_reference(&ty)
+                || (types::is_reference(self.type_of(only)) && types::scalar(&ty).is_some()))
+        {
+            return self.convert_reference(ty, only, at);
+        }
         ensure!(
             *types::innermost(&ty) != VOID && !self.holds(&ty, Contents::OPAQUE),
             at,

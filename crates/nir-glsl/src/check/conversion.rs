@@ -6,6 +6,7 @@ use smallvec::smallvec;
 use super::Checker;
 use crate::builtin::Parameter;
 use crate::error::{Result, ensure};
+use crate::extension::Extensions as X;
 use crate::language::{feature, since};
 use crate::tree::*;
 use crate::types::{self, Name};
@@ -14,9 +15,12 @@ use crate::types::{self, Name};
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Conversion {
     Exact,
-    HalfToFloat,
+    /// To 32 bits, from a narrower number of the same kind.
+    Promotion,
     ToDouble,
     IntegerToFloat,
+    /// To another wider integer, which can hold every value.
+    Widening,
     IntegerToDouble,
     /// It is neither better nor worse than another conversion of an integer.
     IntToUint,
@@ -40,14 +44,32 @@ impl Checker<'_> {
     pub(super) fn scalar_conversion(&self, from: Scalar, to: Scalar) -> Option<Conversion> {
         let (conversion, needed) = match (from.base, to) {
             _ if from == to => return Some(Conversion::Exact),
-            (Base::Int, Scalar::U32) => (Conversion::IntToUint, feature::INT_TO_UINT),
+            (Base::Bool, _) => return None,
+            _ if to.bits < from.bits => return None,
+            (Base::Int | Base::Uint, Scalar::I32) if from.bits < 32 => {
+                (Conversion::Promotion, feature::ALWAYS)
+            }
+            (Base::Int, Scalar::U32) if from.bits == 32 => (
+                Conversion::IntToUint,
+                feature::INT_TO_UINT.or(X::EXPLICIT_TYPES),
+            ),
+            (Base::Int, _) if to.base == Base::Uint => (Conversion::IntToUint, feature::ALWAYS),
+            (Base::Int | Base::Uint, _) if to.base == from.base => {
+                (Conversion::Widening, feature::ALWAYS)
+            }
+            (Base::Uint, _) if to.base == Base::Int && to.bits > from.bits => {
+                (Conversion::Widening, feature::SIZED_TYPES)
+            }
+            (Base::Int | Base::Uint, Scalar::F32 | Scalar::F16) if from.bits < 32 => {
+                (Conversion::IntegerToFloat, feature::ALWAYS)
+            }
             (Base::Int | Base::Uint, Scalar::F32) => (Conversion::IntegerToFloat, since(120, 0)),
             (Base::Int | Base::Uint, Scalar::F64) => {
                 (Conversion::IntegerToDouble, feature::DOUBLES)
             }
             (Base::Float, Scalar::F64) => (Conversion::ToDouble, feature::DOUBLES),
             (Base::Float, Scalar::F32) if from.bits == 16 => {
-                (Conversion::HalfToFloat, feature::HALVES)
+                (Conversion::Promotion, feature::HALVES)
             }
             _ => return None,
         };
@@ -83,6 +105,25 @@ impl Checker<'_> {
             Ok(id)
         } else {
             self.pure(Operation::Construct, smallvec![id], to.clone(), *at)
+        }
+    }
+
+    /// An index or a selector of another size than 32 bits becomes one of that size.
+    pub(super) fn as_word(&mut self, id: ExpressionId) -> Result<ExpressionId> {
+        match *self.type_of(id) {
+            Type::Vector(
+                Scalar {
+                    base: base @ (Base::Int | Base::Uint),
+                    bits,
+                },
+                1,
+            ) if bits != 32 => self.pure(
+                Operation::Construct,
+                smallvec![id],
+                Type::Vector(Scalar::new(base, 32), 1),
+                self.node(id).at,
+            ),
+            _ => Ok(id),
         }
     }
 

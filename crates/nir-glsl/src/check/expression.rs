@@ -35,11 +35,13 @@ impl<'a> Checker<'a> {
             value: None,
             has_sequence,
             has_effects,
+            is_convergent: false,
             cost,
         };
         for operand in operands.iter().map(|&id| self.node(id)) {
             node.has_sequence |= operand.has_sequence;
             node.has_effects |= operand.has_effects;
+            node.is_convergent |= operand.is_convergent;
             node.cost = node.cost.saturating_add(operand.cost);
             if types::scalar(&operand.ty) != Some(Scalar::BOOL) {
                 node.precision = node.precision.max(operand.precision);
@@ -215,6 +217,22 @@ impl<'a> Checker<'a> {
     }
 
     fn integer_literal(&self, text: &str, at: Position) -> Result<(Scalar, u64)> {
+        let number = text.trim_end_matches(['u', 'U', 'l', 'L', 's', 'S']);
+        let sized = match &text[number.len()..] {
+            "l" | "L" => Some((Scalar::I64, feature::LONGS)),
+            "ul" | "UL" => Some((Scalar::U64, feature::LONGS)),
+            "s" | "S" => Some((Scalar::new(nir_core::Base::Int, 16), feature::SHORTS)),
+            "us" | "US" => Some((Scalar::new(nir_core::Base::Uint, 16), feature::SHORTS)),
+            _ => None,
+        };
+        if let Some((scalar, needed)) = sized {
+            self.language
+                .require(needed, at, format_args!("literals like `{text}`"))?;
+            return match integer_value(number) {
+                Some(value) if value <= nir_core::float::mask(scalar.bits) => Ok((scalar, value)),
+                _ => bail!(at, "`{text}` is not a number of {} bits", scalar.bits),
+            };
+        }
         let digits = text.strip_suffix(['u', 'U']);
         if digits.is_some() {
             self.language

@@ -205,7 +205,8 @@ impl<'a> Checker<'a> {
         if direction != Direction::In {
             declared.forbid(Class::CONST, "an output parameter")?;
             ensure!(
-                !self.holds(&ty, Contents::OPAQUE),
+                !self.holds(&ty, Contents::OPAQUE)
+                    || *types::innermost(&ty) == nir_core::Type::RayQuery,
                 name.at,
                 "an output parameter cannot have the type `{}`",
                 Name(&ty)

@@ -1,10 +1,10 @@
 //! The rules that each kind of storage sets for a variable's type and qualifiers.
 
 use nir_core::limits::gl;
-use nir_core::{Interpolation, Mode, Stage, Type};
+use nir_core::{BuiltIn, Interpolation, Mode, Stage, Type};
 
 use super::Checker;
-use super::layout::format_base;
+
 use super::qualifier::{Class, Declared};
 use super::specifier::Contents;
 use crate::error::{Result, bail, ensure};
@@ -18,33 +18,37 @@ pub(super) const VARYING: Class = Class::INTERPOLATION
     .union(Class::AUXILIARY)
     .union(Class::INVARIANT);
 const PLACED: Class = Class::LOCATION.union(Class::COMPONENT);
-const EXPLICIT_LOCATIONS: Feature = since(330, 300).or(X::ATTRIB_LOCATION);
-
-/// Checks that the bindings of a variable or block, which may be an array, all exist.
-pub(super) fn check_binding(variable: &Variable, limit: u32) -> Result<()> {
-    let count = types::dimensions(&variable.ty).fold(1, |count: u32, length| {
-        count.saturating_mul(length.unwrap_or(1))
-    });
-    let fits = variable
-        .qualifiers
-        .binding
-        .is_none_or(|binding| binding.saturating_add(count) <= limit);
-    ensure!(
-        fits,
-        variable.at,
-        "the binding of `{}` passes the limit of {limit}",
-        variable.name
-    );
-    Ok(())
-}
+const EXPLICIT_LOCATIONS: Feature = since(330, 300).or(X::ATTRIB_LOCATION).or(X::VULKAN);
 
 impl Checker<'_> {
+    /// Checks that the bindings of a variable or block, which may be an array, all exist. Vulkan's may be any.
+    pub(super) fn check_binding(&self, variable: &Variable, limit: u32) -> Result<()> {
+        let count = types::dimensions(&variable.ty).fold(1, |count: u32, length| {
+            count.saturating_mul(length.unwrap_or(1))
+        });
+        let fits = (variable.qualifiers.binding)
+            .is_none_or(|binding| binding.saturating_add(count) <= limit);
+        ensure!(
+            fits || self.language.is_vulkan(),
+            variable.at,
+            "the binding of `{}` passes the limit of {limit}",
+            variable.name
+        );
+        Ok(())
+    }
+
     pub(super) fn check_storage(
         &mut self,
         variable: &mut Variable,
         declared: &Declared,
     ) -> Result<()> {
-        let opaque = self.holds(&variable.ty, Contents::OPAQUE);
+        let is_query = *types::innermost(&variable.ty) == Type::RayQuery;
+        ensure!(
+            !is_query || variable.mode == Mode::Private,
+            variable.at,
+            "a ray query has no storage qualifier"
+        );
+        let opaque = self.holds(&variable.ty, Contents::OPAQUE) && !is_query;
         ensure!(
             !opaque || variable.mode == Mode::Uniform,
             variable.at,
@@ -56,7 +60,10 @@ impl Checker<'_> {
             (Mode::Input, Stage::Vertex) => self.check_attribute(variable, declared),
             (Mode::Output, Stage::Fragment) => self.check_fragment_output(variable, declared),
             (Mode::Input | Mode::Output, _) => self.check_varying(variable, declared),
-            _ => declared.allow_only(COMMON | Class::CONST, format_args!("`{}`", variable.name)),
+            _ => declared.allow_only(
+                COMMON | Class::CONST | Class::CONSTANT_ID,
+                format_args!("`{}`", variable.name),
+            ),
         }
     }
 
@@ -200,13 +207,23 @@ impl Checker<'_> {
             "`{}` cannot be interpolated, and must be `flat`",
             Name(&variable.ty)
         );
-        self.check_location(variable, declared, since(410, 310).or(X::SEPARATE_OBJECTS))
+        self.check_location(
+            variable,
+            declared,
+            since(410, 310).or(X::SEPARATE_OBJECTS).or(X::VULKAN),
+        )
     }
 
     fn check_uniform(&mut self, variable: &mut Variable, declared: &Declared) -> Result<()> {
+        if self.language.is_vulkan() {
+            self.place_descriptor(variable)?;
+        }
         let own = match types::innermost(&variable.ty) {
+            Type::Texture(_) | Type::SamplerState { .. } | Type::AccelerationStructure => {
+                Class::BINDING
+            }
             Type::Sampler(_) => {
-                check_binding(variable, gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS)?;
+                self.check_binding(variable, gl::MAX_COMBINED_TEXTURE_IMAGE_UNITS)?;
                 Class::BINDING | Class::LOCATION
             }
             Type::Image(_) => {
@@ -228,15 +245,15 @@ impl Checker<'_> {
 
     fn check_image(&self, variable: &Variable) -> Result<()> {
         let (facts, at) = (&variable.qualifiers, variable.at);
-        match (facts.format.as_deref(), types::innermost(&variable.ty)) {
+        match (facts.format, types::innermost(&variable.ty)) {
             (Some(format), Type::Image(kind)) => {
                 ensure!(
-                    format_base(format) == Some(kind.texel),
+                    format.base() == kind.texel,
                     at,
                     "`{format}` is no format of `{}`",
                     Name(&variable.ty)
                 );
-                let one_way = facts.readonly || facts.writeonly || format.starts_with("r32");
+                let one_way = facts.readonly || facts.writeonly || format.is_one_word();
                 ensure!(
                     one_way || !self.language.es,
                     at,
@@ -245,12 +262,12 @@ impl Checker<'_> {
             }
             _ if self.language.es => bail!(at, "an image needs a format"),
             _ => ensure!(
-                facts.writeonly,
+                facts.writeonly || self.language.extensions.contains(X::LOAD_FORMATTED),
                 at,
                 "an image needs a format, unless it is `writeonly`"
             ),
         }
-        check_binding(variable, gl::MAX_IMAGE_UNITS)
+        self.check_binding(variable, gl::MAX_IMAGE_UNITS)
     }
 
     /// Gives an atomic counter the next offset of its binding, if it names none.
@@ -287,7 +304,10 @@ impl Checker<'_> {
             .values()
             .filter(|variable| variable.mode == Mode::Output && variable.written);
         let mut colours = written.filter(|output| {
-            matches!(&*output.name, "gl_FragColor" | "gl_FragData") || !output.is_builtin()
+            matches!(
+                BuiltIn::from_name(&output.name),
+                Some(BuiltIn::FragColor | BuiltIn::FragData)
+            ) || !output.is_builtin()
         });
         if let Some(first) = colours.next()
             && let Some(other) = colours.find(|other| first.is_builtin() || other.is_builtin())

@@ -1,7 +1,7 @@
 //! Layout qualifiers, and the declarations that hold nothing else.
 
 use nir_core::limits::gl;
-use nir_core::{Base, Packing, Position, Stage};
+use nir_core::{Packing, Position, Stage};
 
 use super::Checker;
 use super::qualifier::{Class, Declared};
@@ -26,20 +26,6 @@ const ES_FORMATS: [&str; 13] = [
     "r32ui",
 ];
 
-/// What the channels of an image format read as, if this names one.
-pub(super) fn format_base(name: &str) -> Option<Base> {
-    let sized = ["rgba", "rg", "r"]
-        .iter()
-        .find_map(|channels| name.strip_prefix(channels))?;
-    match (name, sized) {
-        ("r11f_g11f_b10f" | "rgb10_a2", _)
-        | (_, "32f" | "16f" | "16" | "8" | "16_snorm" | "8_snorm") => Some(Base::Float),
-        (_, "32i" | "16i" | "8i") => Some(Base::Int),
-        ("rgb10_a2ui", _) | (_, "32ui" | "16ui" | "8ui") => Some(Base::Uint),
-        _ => None,
-    }
-}
-
 impl<'a> Declared<'a> {
     /// Records an item that has no value.
     fn layout_flag(&mut self, name: &str) -> Option<(Class, Feature)> {
@@ -58,22 +44,23 @@ impl<'a> Declared<'a> {
             "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => {
                 (Class::DEPTH, since(420, 0).or(X::CONSERVATIVE_DEPTH))
             }
+            "push_constant" => (Class::PUSH_CONSTANT, feature::VULKAN),
+            "buffer_reference" => (Class::REFERENCE, feature::REFERENCES),
             "early_fragment_tests" => (Class::EARLY_TESTS, feature::IMAGES),
             _ if let Some(packing) = Packing::from_name(name) => {
                 self.facts.packing = Some(packing);
                 let blocks = feature::UNIFORM_BLOCKS.or(X::STORAGE_BUFFER);
                 (
                     Class::PACKING,
-                    if packing == Packing::Std430 {
-                        feature::STORAGE_BLOCKS
-                    } else {
-                        blocks
+                    match packing {
+                        Packing::Std430 => feature::STORAGE_BLOCKS,
+                        Packing::Scalar => feature::NEVER.or(X::SCALAR_LAYOUT),
+                        _ => blocks,
                     },
                 )
             }
             _ => {
-                format_base(name)?;
-                self.facts.format = Some(name.to_owned());
+                self.facts.format = Some(nir_core::ImageFormat::from_name(name)?);
                 (
                     Class::FORMAT,
                     if ES_FORMATS.contains(&name) {
@@ -92,8 +79,31 @@ impl<'a> Declared<'a> {
         let binding = feature::FREE_QUALIFIERS
             .or(X::ATOMIC_COUNTERS)
             .or(X::STORAGE_BUFFER)
-            .or(X::IMAGE_LOAD_STORE);
+            .or(X::IMAGE_LOAD_STORE)
+            .or(X::VULKAN);
         Some(match name {
+            "set" => (&mut facts.set, Class::BINDING, feature::VULKAN),
+            "constant_id" => (&mut self.constant_id, Class::CONSTANT_ID, feature::VULKAN),
+            "local_size_x_id" => (
+                &mut self.local_size_ids[0],
+                Class::LOCAL_SIZE,
+                feature::VULKAN,
+            ),
+            "local_size_y_id" => (
+                &mut self.local_size_ids[1],
+                Class::LOCAL_SIZE,
+                feature::VULKAN,
+            ),
+            "local_size_z_id" => (
+                &mut self.local_size_ids[2],
+                Class::LOCAL_SIZE,
+                feature::VULKAN,
+            ),
+            "buffer_reference_align" => (
+                &mut self.reference_align,
+                Class::REFERENCE,
+                feature::REFERENCES,
+            ),
             "location" => (&mut facts.location, Class::LOCATION, feature::ALWAYS),
             "component" => (
                 &mut facts.component,
@@ -210,7 +220,9 @@ impl<'a> Checker<'a> {
                 )?;
                 let storage = declared.storage == "buffer";
                 ensure!(
-                    storage || declared.facts.packing != Some(Packing::Std430),
+                    storage
+                        || self.allows_tight_uniforms()
+                        || declared.facts.packing != Some(Packing::Std430),
                     at,
                     "`std430` is only for storage blocks"
                 );
@@ -239,7 +251,7 @@ impl<'a> Checker<'a> {
                     Class::STORAGE | Class::LOCAL_SIZE,
                     "a compute shader's `in`",
                 )?;
-                self.local_size(declared.local_size.map(|size| size.unwrap_or(1)), at)?;
+                self.local_size(self.specialized_local_size(&declared), at)?;
             }
             _ => bail!(at, "these qualifiers need something to declare"),
         }
@@ -260,6 +272,9 @@ impl<'a> Checker<'a> {
             at,
             "the workgroup passes the limit of {limit} invocations"
         );
+        if self.language.is_vulkan() {
+            self.tree.settings.local_size = None;
+        }
         let earlier = *self.tree.settings.local_size.get_or_insert(size);
         ensure!(
             earlier == size,

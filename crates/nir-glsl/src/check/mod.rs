@@ -14,10 +14,12 @@ mod layout;
 mod operators;
 mod qualifier;
 mod redeclaration;
+mod reference;
 mod scope;
 mod specifier;
 mod statement;
 mod variable;
+mod vulkan;
 
 use hashbrown::HashMap;
 use nir_core::limits::MAX_INSTRUCTIONS;
@@ -59,6 +61,7 @@ struct Context {
 struct Checker<'a> {
     language: Language,
     target: &'a Target,
+    specializations: &'a [(u32, u64)],
     tree: Tree,
     scopes: Scopes<'a>,
     overloads: HashMap<&'a str, Vec<FunctionId>>,
@@ -84,11 +87,17 @@ pub(crate) fn check(
     declarations: &[Declaration],
     language: Language,
     all_invariant: bool,
-    target: &Target,
+    options: &crate::Options,
 ) -> std::result::Result<Tree, Vec<Error>> {
+    let packings = if language.is_vulkan() {
+        [Packing::Std140, Packing::Std430]
+    } else {
+        [Packing::Shared; 2]
+    };
     let mut checker = Checker {
         language,
-        target,
+        target: &options.target,
+        specializations: &options.specializations,
         tree: Tree::default(),
         scopes: Scopes::default(),
         overloads: HashMap::new(),
@@ -96,10 +105,10 @@ pub(crate) fn check(
         builtin_structs: HashMap::new(),
         structs: HashMap::new(),
         layouts: Layouts::default(),
-        block_defaults: [BlockDefaults {
-            packing: Packing::Shared,
+        block_defaults: packings.map(|packing| BlockDefaults {
+            packing,
             row_major: false,
-        }; 2],
+        }),
         counter_offsets: HashMap::new(),
         default_feedback_buffer: 0,
         context: Context::default(),

@@ -143,6 +143,11 @@ impl<'a> Checker<'a> {
         operands
             .iter()
             .try_for_each(|&operand| self.check_readable(operand))?;
+        if matches!(operator, Binary::Add | Binary::Subtract)
+            && types::is_reference(self.type_of(operands[0]))
+        {
+            return self.advance_reference(operator, operands, at);
+        }
         let (operands, ty) = self.operands(operator, operands, at)?;
         self.pure(
             Operation::Binary(operator),

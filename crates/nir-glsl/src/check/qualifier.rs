@@ -37,6 +37,9 @@ bitflags::bitflags! {
         /// The keyword `layout` itself, which is allowed wherever its items are.
         const LAYOUT = 1 << 22;
         const FEEDBACK = 1 << 23;
+        const PUSH_CONSTANT = 1 << 24;
+        const CONSTANT_ID = 1 << 25;
+        const REFERENCE = 1 << 26;
     }
 }
 
@@ -52,6 +55,9 @@ pub(super) struct Declared<'a> {
     pub align: Option<u32>,
     pub local_size: [Option<u32>; 3],
     pub frag_coord: [bool; 2],
+    pub local_size_ids: [Option<u32>; 3],
+    pub constant_id: Option<u32>,
+    pub reference_align: Option<u32>,
     pub subroutine_types: Vec<Word<'a>>,
 }
 
@@ -92,7 +98,12 @@ impl<'a> Declared<'a> {
             "precise" => (&mut facts.precise, Class::PRECISE),
             "readonly" => (&mut facts.readonly, Class::MEMORY),
             "writeonly" => (&mut facts.writeonly, Class::MEMORY),
-            "coherent" => (&mut facts.coherent, Class::MEMORY),
+            "coherent"
+            | "devicecoherent"
+            | "queuefamilycoherent"
+            | "workgroupcoherent"
+            | "subgroupcoherent"
+            | "nonprivate" => (&mut facts.coherent, Class::MEMORY),
             "volatile" => (&mut facts.volatile, Class::MEMORY),
             "restrict" => (&mut facts.restrict, Class::MEMORY),
             "const" => return Class::CONST,
@@ -133,7 +144,7 @@ fn rank(class: Class) -> Option<usize> {
 impl<'a> Checker<'a> {
     pub(super) fn qualifiers(&mut self, qualifiers: &[Qualifier<'a>]) -> Result<Declared<'a>> {
         let mut declared = Declared::default();
-        let free = self.language.has(feature::FREE_QUALIFIERS);
+        let free = self.language.has(feature::FREE_QUALIFIERS) || self.language.is_vulkan();
         for &Qualifier { word, items } in qualifiers {
             let class = declared.record(word);
             let repeats = class == Class::MEMORY || (class == Class::LAYOUT && free);

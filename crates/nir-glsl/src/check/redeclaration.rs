@@ -78,6 +78,10 @@ impl<'a> Checker<'a> {
                 bail!(name.at, "{name} is used before the local size is declared")
             };
             (Type::Vector(Scalar::U32, 3), size.map(u64::from).into())
+        } else if let Some((scalar, value)) =
+            crate::builtin::constants::enumerant(name.text, &self.language)
+        {
+            (Type::Vector(scalar, 1), [u64::from(value)].into())
         } else {
             let Some(values) = crate::builtin::constants::find(name.text, &self.language) else {
                 return Ok(None);

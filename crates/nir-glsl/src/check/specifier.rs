@@ -52,7 +52,11 @@ pub(super) fn check_size(ty: &Type, at: Position) -> Result<()> {
 /// The keyword under which a type's default precision is kept, if the type has a precision.
 fn precision_key<'a>(ty: &Type, name: &'a str) -> Option<&'a str> {
     match types::innermost(ty) {
-        Type::Sampler(_) | Type::Image(_) | Type::AtomicCounter => Some(name),
+        Type::Sampler(_)
+        | Type::Image(_)
+        | Type::AtomicCounter
+        | Type::Texture(_)
+        | Type::SamplerState { .. } => Some(name),
         element => match types::scalar(element)? {
             scalar if scalar.bits != 32 => None,
             scalar if scalar.base == Base::Float => Some("float"),
@@ -73,11 +77,12 @@ impl<'a> Checker<'a> {
                 .structs
                 .get(&Arc::as_ptr(members))
                 .map_or(plain(Contents::STRUCT), |known| known.0),
-            Type::Sampler(_) | Type::Image(_) => plain(Contents::OPAQUE),
             Type::AtomicCounter => plain(Contents::OPAQUE | Contents::COUNTER),
+            element if element.is_handle() || *element == Type::RayQuery => plain(Contents::OPAQUE),
             element => plain(
                 match types::scalar(element).map(|scalar| (scalar.base, scalar.bits)) {
                     Some((Base::Bool, _)) => Contents::BOOL,
+                    Some((Base::Int | Base::Uint, 64)) => Contents::INTEGER | Contents::DOUBLE,
                     Some((Base::Int | Base::Uint, _)) => Contents::INTEGER,
                     Some((_, 64)) => Contents::DOUBLE,
                     _ => Contents::empty(),
@@ -201,7 +206,7 @@ impl<'a> Checker<'a> {
             size.at,
             "an array's size must be greater than 0"
         );
-        Ok(length as u32)
+        Ok(length.min(u32::MAX.into()) as u32)
     }
 
     fn structure(&mut self, name: Word<'a>, members: &[Variables<'a>]) -> Result<Type> {
@@ -236,6 +241,11 @@ impl<'a> Checker<'a> {
                     !self.holds(&ty, Contents::COUNTER),
                     name.at,
                     "a struct cannot hold an atomic counter"
+                );
+                ensure!(
+                    *types::innermost(&ty) != Type::RayQuery,
+                    name.at,
+                    "a struct cannot hold a ray query"
                 );
                 let qualifiers = Qualifiers {
                     precision,
@@ -280,8 +290,8 @@ impl<'a> Checker<'a> {
             ) {
                 _ if !self.language.es => return Ok(None),
                 (Some(precision), ..) | (_, Some(&Symbol::Precision(precision)), _) => precision,
-                (.., Type::AtomicCounter) => Precision::High,
-                (.., Type::Sampler(kind))
+                (.., Type::AtomicCounter | Type::SamplerState { .. }) => Precision::High,
+                (.., Type::Sampler(kind) | Type::Texture(kind))
                     if matches!(kind.dimension, Dimension::D2 | Dimension::Cube)
                         && !kind.array
                         && !kind.shadow

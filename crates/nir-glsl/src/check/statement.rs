@@ -205,7 +205,10 @@ impl<'a> Checker<'a> {
         body: &[syntax::Statement<'a>],
     ) -> Result<Statement> {
         let at = selector.at;
-        let selector = self.value(selector)?;
+        let mut selector = self.value(selector)?;
+        if types::scalar(self.type_of(selector)).is_some_and(|scalar| scalar.bits < 32) {
+            selector = self.as_word(selector)?;
+        }
         let ty = self.type_of(selector).clone();
         ensure!(
             ty == INT || ty == UINT,

@@ -141,7 +141,18 @@ impl<'a> Checker<'a> {
     ) -> Result<()> {
         let name = declarator.name;
         let initializer = match &declarator.initializer {
-            Some(initializer) => Some(self.variable_initializer(&mut variable, initializer)?),
+            // Shared memory is zero at first, so this only makes that a promise.
+            Some(syntax::Expression {
+                kind: ExpressionKind::List([]),
+                ..
+            }) if variable.mode == Mode::Shared => {
+                variable.qualifiers.initializer = Some(Vec::new());
+                None
+            }
+            Some(initializer) => {
+                let value = self.variable_initializer(&mut variable, initializer)?;
+                Some(self.specialize(&mut variable, declared, value)?)
+            }
             None => None,
         };
         ensure!(
@@ -159,7 +170,8 @@ impl<'a> Checker<'a> {
         let inner_unsized = types::dimensions(&variable.ty)
             .skip(1)
             .any(|length| length.is_none());
-        let open = inner_unsized || (self.language.es && types::is_unsized(&variable.ty));
+        let open = inner_unsized
+            || (self.language.es && !self.language.is_vulkan() && types::is_unsized(&variable.ty));
         ensure!(
             !open,
             name.at,
@@ -277,6 +289,16 @@ impl<'a> Checker<'a> {
                 "the initializer",
             );
         };
+        if items.is_empty() {
+            ensure!(
+                !types::is_unsized(ty),
+                at,
+                "`{{}}` cannot give an array its size"
+            );
+            check_size(ty, at)?;
+            self.spend(ty.scalar_count() as usize, at)?;
+            return Ok(self.constant(ty.clone(), vec![0; ty.scalar_count() as usize].into(), at));
+        }
         let count = if types::is_array(ty) {
             ty.length().unwrap_or(items.len() as u32)
         } else {

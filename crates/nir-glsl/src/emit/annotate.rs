@@ -59,6 +59,7 @@ impl Emitter<'_, '_> {
                 self.b.variable_mut(variable).qualifiers.unused = false;
             }
             match global.mode {
+                Mode::Input if super::lanes::subgroup_variable(global).is_some() => {}
                 Mode::Input => (self.annotator).add(Annotation::Declared(variable, global.at)),
                 Mode::Private | Mode::Output | Mode::Shared if global.initializer.is_none() => {
                     self.annotator.unwritten(&mut self.b, variable);
@@ -86,7 +87,9 @@ impl Emitter<'_, '_> {
     pub(super) fn annotate_declaration(&mut self, id: VariableId) -> Result<()> {
         if self.annotator.is_on() {
             self.locate(self.tree.variables[id].at)?;
-            if let Access::Place(place) = self.variable(id) {
+            if let Access::Place(place) = self.variable(id)
+                && *crate::types::innermost(&place.ty) != nir_core::Type::RayQuery
+            {
                 self.annotator.add(Annotation::Unwritten(place.deref));
             }
         }

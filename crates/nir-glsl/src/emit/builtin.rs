@@ -13,6 +13,9 @@ use crate::types;
 /// Where an atomic counter's handle keeps the slot of its buffer.
 const COUNTER_SLOT_SHIFT: u32 = 24;
 
+/// `gl_ScopeSubgroup`.
+const SUBGROUP_SCOPE: u64 = 3;
+
 impl Emitter<'_, '_> {
     pub(super) fn builtin(
         &mut self,
@@ -21,12 +24,18 @@ impl Emitter<'_, '_> {
         arguments: &[Argument],
     ) -> Result<Vectors> {
         let (mut inputs, mut places) = (SmallVec::<[_; 4]>::new(), Vec::new());
-        let precision = node
-            .precision
-            .filter(|_| !matches!(action, Action::Texture(_) | Action::Image(_)));
+        let precision = node.precision.filter(|_| {
+            !matches!(
+                action,
+                Action::Texture(_) | Action::Image(_) | Action::Ray(_)
+            )
+        });
         for argument in arguments {
             let is_interpolant = matches!(action, Action::Interpolate) && places.is_empty();
-            if argument.direction == Direction::In && !is_interpolant {
+            if argument.direction == Direction::In
+                && !is_interpolant
+                && argument.ty != nir_core::Type::RayQuery
+            {
                 let value = self.value(argument.expression)?;
                 inputs.push((
                     &argument.ty,
@@ -95,21 +104,53 @@ impl Emitter<'_, '_> {
             Action::Image(op) => return Ok(self.image(op, node, &arguments[0].ty, &values)),
             Action::Atomic(op) => {
                 let deref = self.scalar_deref(&places[0]);
-                let old = self.atomic(Intrinsic::AtomicDeref(op), &[deref], &values);
-                self.whole(
-                    old,
-                    types::scalar(&node.ty).expect("an atomic gives a scalar"),
-                )
+                let scalar = types::scalar(&places[0].ty).expect("an atomic works on a scalar");
+                // The scope and the semantics follow the data. `atomicLoad` has no data.
+                let zero = self.b.int(scalar.bits, 0);
+                let data = match values.len() {
+                    3 => &[self.whole(zero, scalar)],
+                    _ => &values[..op.operand_count()],
+                };
+                let old = self.atomic(Intrinsic::AtomicDeref(op), &[deref], data);
+                return Ok(types::scalar(&node.ty)
+                    .map(|scalar| self.whole(old, scalar))
+                    .into_iter()
+                    .collect());
+            }
+            Action::Group(function) => self.group(function, node, &values, None),
+            Action::Clustered(function) => {
+                let cluster = self.constant_argument(&arguments[arguments.len() - 1]);
+                self.group(function, node, &values, Some(cluster as u32))
+            }
+            Action::IsHelper => {
+                let is_helper = self.b.intrinsic(Intrinsic::IsHelper, &[], Shape::BOOL);
+                self.whole(is_helper, Scalar::BOOL)
+            }
+            Action::Ray(op) => return Ok(self.ray_query(op, node, places[0].deref, &values)),
+            Action::RayRead(fields) => {
+                let committed = arguments
+                    .get(1)
+                    .is_some_and(|flag| self.constant_argument(flag) != 0);
+                return Ok(self.ray_fields(fields, node, places[0].deref, committed));
             }
             Action::Counter(op) => {
                 let count = self.counter(op, values[0], &values[1..]);
                 self.whole(count, Scalar::U32)
             }
-            Action::Barrier | Action::MemoryBarrier => {
-                let barrier = if matches!(action, Action::Barrier) {
-                    Intrinsic::Barrier
-                } else {
-                    Intrinsic::MemoryBarrier
+            Action::Barrier
+            | Action::MemoryBarrier
+            | Action::ControlBarrier
+            | Action::SubgroupBarrier => {
+                let barrier = match action {
+                    Action::MemoryBarrier => Intrinsic::MemoryBarrier,
+                    Action::Barrier => Intrinsic::Barrier,
+                    Action::ControlBarrier
+                        if self.linked.stage == nir_core::Stage::Compute
+                            && self.constant_argument(&arguments[0]) != SUBGROUP_SCOPE =>
+                    {
+                        Intrinsic::Barrier
+                    }
+                    _ => Intrinsic::Subgroup(nir_core::Subgroup::Barrier),
                 };
                 self.b.intrinsic(barrier, &[], Shape::NONE);
                 return Ok(Vectors::new());
@@ -147,7 +188,8 @@ impl Emitter<'_, '_> {
                 .rev()
                 .map(|vector| self.b.materialize(vector.source)),
         );
-        self.b.intrinsic(intrinsic, &operands, Shape::WORD)
+        self.b
+            .intrinsic(intrinsic, &operands, Shape::new(data[0].scalar.bits, 1))
     }
 
     fn counter(&mut self, op: CounterOp, handle: Vector, data: &[Vector]) -> Value {

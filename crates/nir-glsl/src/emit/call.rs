@@ -16,6 +16,8 @@ enum Passed {
     Copied(Option<Vectors>, Option<Place>),
     /// An array or struct that nothing can change, which a callee may read where it is.
     Unchanging(Place),
+    /// A ray query, which cannot be copied.
+    Shared(Place),
 }
 
 impl Emitter<'_, '_> {
@@ -72,7 +74,9 @@ impl Emitter<'_, '_> {
             ref ty,
         }: &Argument,
     ) -> Result<Passed> {
-        if direction != Direction::In {
+        if *crate::types::innermost(ty) == Type::RayQuery {
+            return self.place(expression).map(Passed::Shared);
+        } else if direction != Direction::In {
             let place = self.place(expression)?;
             return Ok(Passed::Copied(
                 (direction == Direction::InOut).then(|| self.load(&place)),
@@ -118,6 +122,10 @@ impl Emitter<'_, '_> {
                 &self.linked.units[callee.0].tree.variables[own],
             );
             let value = match argument {
+                Passed::Shared(place) => {
+                    places.push(place.clone());
+                    continue;
+                }
                 Passed::Unchanging(place) if !own.written && place.ty == ty => {
                     places.push(place.clone());
                     continue;

@@ -5,6 +5,7 @@ mod builtin;
 mod call;
 mod expression;
 mod gpu;
+mod lanes;
 mod place;
 mod statement;
 mod switch;
@@ -58,6 +59,8 @@ struct Emitter<'a, 'e> {
     tree: &'a Tree,
     locals: HashMap<VariableId, Binding>,
     result: Option<Variable>,
+    /// The view for each unit's buffer references.
+    views: HashMap<(usize, usize), Variable>,
     /// The loops and switches around, innermost last.
     enclosures: Vec<Enclosure>,
     /// How many instructions this function may still have.
@@ -82,6 +85,7 @@ pub(crate) fn emit(linked: &Linked, annotate: bool) -> Result<(Shader, Annotatio
             tree: &linked.units[definition.0].tree,
             locals: HashMap::new(),
             result: None,
+            views: HashMap::new(),
             enclosures: Vec::new(),
             allowance,
             annotator: Annotator::new(annotate),
@@ -101,6 +105,7 @@ impl<'a> Emitter<'a, '_> {
         );
         if declared.id == Shader::ENTRY {
             self.annotate_globals();
+            self.initialize_subgroup_variables();
             self.initialize_globals()?;
             self.enter_unit(definition.0);
         }

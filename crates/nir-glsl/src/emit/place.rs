@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use nir_builtins::{Formula, Location, Machine, Term};
+use nir_builtins::{Formula, Location, Machine, Term, memory};
 use nir_core::limits::recurse;
 use nir_core::{Mode, Scalar, Type, Value, Variable, VariableData};
 
@@ -69,7 +69,31 @@ impl Emitter<'_, '_> {
                 let base = self.access(base)?;
                 Ok(swizzle(base, picked))
             }
+            Kind::Dereference(address, index) => {
+                self.dereference(address, index).map(Access::Place)
+            }
             _ => self.value(id).map(Access::Value),
+        })
+    }
+
+    fn dereference(&mut self, address: ExpressionId, index: usize) -> Result<Place> {
+        let block = self.tree.references[index].block.as_ref();
+        let ty = block
+            .expect("the checker has found its members")
+            .explicit
+            .clone();
+        let address = self.value(address)?[0];
+        let view = *self.views.entry((self.unit, index)).or_insert_with(|| {
+            self.b.add_variable(memory::view(
+                &types::Name(&ty).to_string(),
+                Mode::StorageBlock,
+                ty.clone(),
+            ))
+        });
+        Ok(Place {
+            deref: memory::follow_pointer(&mut self.b, view, address.source),
+            ty,
+            swizzle: None,
         })
     }
 

@@ -78,9 +78,33 @@ impl Emitter<'_, '_> {
         }
     }
 
-    fn repeat(&mut self, parts: Loop) -> Result<()> {
-        self.locate(parts.at)?;
+    /// Opens a loop. If what comes between two iterations holds a subgroup operation, all lanes must run
+    /// that together, and not each at its own `continue`. It then moves from `parts` to the loop's start.
+    fn begin_loop(&mut self, parts: &mut Loop) -> Result<nir_core::Construct> {
+        let between = [parts.step, parts.condition.filter(|_| parts.tests_last)];
+        if !between
+            .into_iter()
+            .flatten()
+            .any(|id| self.node(id).is_convergent)
+        {
+            return Ok(self.b.begin_loop());
+        }
+        let repeats = self.temporary("repeats", crate::types::BOOL);
+        self.set_flag(repeats, false);
         let body = self.b.begin_loop();
+        let flag = self.b.deref(repeats);
+        let flag = self.b.load(flag);
+        let test = self.b.begin_if(flag);
+        self.end_iteration(*parts)?;
+        self.b.end(test);
+        self.set_flag(repeats, true);
+        (parts.step, parts.condition) = (None, parts.condition.filter(|_| !parts.tests_last));
+        Ok(body)
+    }
+
+    fn repeat(&mut self, mut parts: Loop) -> Result<()> {
+        self.locate(parts.at)?;
+        let body = self.begin_loop(&mut parts)?;
         self.statements(parts.declaration.as_slice())?;
         if !parts.tests_last {
             self.leave_unless(parts.condition)?;

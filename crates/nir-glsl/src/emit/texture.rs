@@ -37,7 +37,7 @@ impl Emitter<'_, '_> {
         arguments: &[Argument],
         values: &[Vector],
     ) -> Vector {
-        let Type::Sampler(kind) = arguments[0].ty else {
+        let (Type::Sampler(kind) | Type::Texture(kind)) = arguments[0].ty else {
             unreachable!("the first argument is a sampler")
         };
         let mut rest = values.iter().map(|vector| vector.source);

@@ -55,17 +55,39 @@ fn describe(unit: &Unit, variable: &tree::Variable, mut ty: Type) -> VariableDat
         ty = types::with_dimensions(types::innermost(&ty).clone(), lengths);
         qualifiers.implicit_size = true;
     }
-    match variable.mode {
+    let mode = if super::lanes::subgroup_variable(variable).is_some() {
+        Mode::Private
+    } else {
+        variable.mode
+    };
+    match mode {
         Mode::Private | Mode::Parameter => ty = narrowed(unit, &ty, qualifiers.precision),
         Mode::Output if variable.is_builtin() => qualifiers.unused = !variable.written,
         _ => qualifiers.unused = !variable.used,
     }
     VariableData {
         name: variable.name.clone(),
-        mode: variable.mode,
+        mode,
         ty,
         qualifiers,
     }
+}
+
+/// The block of push constants becomes a uniform struct, which knows where its scalars come from.
+fn push_constants(name: &str, block: &Type, explicit: VariableData) -> VariableData {
+    let Type::Struct(members) = block else {
+        unreachable!("a block is a struct")
+    };
+    let mut fields = members.fields.clone();
+    fields
+        .iter_mut()
+        .for_each(|field| field.qualifiers.offset = None);
+    let mut uniform =
+        VariableData::new(name, Mode::Uniform, Type::structure(&members.name, fields));
+    uniform.qualifiers.unused = explicit.qualifiers.unused;
+    uniform.qualifiers.push_offsets =
+        nir_builtins::memory::push_offsets(&explicit.ty).unwrap_or_default();
+    uniform
 }
 
 impl Declarations {
@@ -83,6 +105,9 @@ impl Declarations {
                 variable,
                 layouts.explicit_type(variable)?,
             );
+            if let Some(name) = &variable.pushed_as {
+                data = push_constants(name, &variable.ty, data);
+            }
             if let Some(buffer) = data.qualifiers.xfb_buffer {
                 let stride = |unit: &&Unit| unit.tree.settings.xfb_strides[buffer as usize];
                 let mut strides = linked.units.iter().filter_map(stride);

@@ -139,7 +139,8 @@ fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
         workgroup_size: agreed(units, "the local size", |unit| {
             unit.tree.settings.local_size
         })?,
-        origin_upper_left,
+        origin_upper_left: origin_upper_left
+            || (units[0].language.is_vulkan() && units[0].stage() == nir_core::Stage::Fragment),
         pixel_center_integer,
         early_fragment_tests: units
             .iter()

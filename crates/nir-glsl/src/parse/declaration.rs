@@ -34,6 +34,11 @@ fn is_qualifier(keyword: &str) -> bool {
             | "writeonly"
             | "layout"
             | "subroutine"
+            | "devicecoherent"
+            | "queuefamilycoherent"
+            | "workgroupcoherent"
+            | "subgroupcoherent"
+            | "nonprivate"
     )
 }
 
@@ -82,6 +87,14 @@ impl<'a> Parser<'a, '_> {
             match (self.peek().kind, self.ahead(1).text) {
                 _ if self.symbol() == ";" => return Ok(Declaration::Defaults(qualifiers)),
                 (Kind::Name, "{") => return self.block(qualifiers).map(Declaration::Block),
+                (Kind::Name, ";") if qualifiers.iter().any(|own| own.word.text == "buffer") => {
+                    return Ok(Declaration::Block(Block {
+                        qualifiers,
+                        name: self.advance(),
+                        members: &[],
+                        instance: None,
+                    }));
+                }
                 (Kind::Name, ";" | ",") if requalifies => {
                     return Ok(Declaration::Requalify(
                         qualifiers,

@@ -31,6 +31,17 @@ impl<'a> Parser<'a, '_> {
         if !self.eat("{") {
             return self.assignment();
         }
+        if self
+            .language
+            .extensions
+            .contains(crate::extension::Extensions::NULL_INITIALIZER)
+            && self.eat("}")
+        {
+            return Ok(Expression {
+                kind: ExpressionKind::List(&[]),
+                at,
+            });
+        }
         self.language
             .require(feature::PACK_420, at, "initializers in braces")?;
         let mut items = vec![self.nested(at, Self::initializer)?];

@@ -18,7 +18,8 @@ const LAYOUT: Feature = UNIFORM_BLOCKS
     .or(X::COMPUTE_SHADER)
     .or(X::STORAGE_BUFFER)
     .or(X::ATOMIC_COUNTERS)
-    .or(X::IMAGE_LOAD_STORE);
+    .or(X::IMAGE_LOAD_STORE)
+    .or(X::VULKAN);
 const MEMORY: Feature = IMAGES.or(X::STORAGE_BUFFER);
 
 /// When a word has its meaning, and when it is reserved without one.
@@ -47,6 +48,14 @@ fn keyword(word: &str) -> Option<(Feature, Feature)> {
         | "long" | "short" | "half" | "fixed" | "unsigned" | "input" | "output" | "hvec2"
         | "hvec3" | "hvec4" | "fvec2" | "fvec3" | "fvec4" | "sampler3DRect" | "sizeof" | "cast"
         | "namespace" | "using" => (NEVER, ALWAYS),
+        "nonuniformEXT" => (NEVER.or(X::NONUNIFORM), NEVER),
+        "demote" => (NEVER.or(X::DEMOTE), NEVER),
+        "terminateInvocation" => (NEVER.or(X::TERMINATE), NEVER),
+        "devicecoherent"
+        | "queuefamilycoherent"
+        | "workgroupcoherent"
+        | "subgroupcoherent"
+        | "nonprivate" => (MEMORY_SCOPES, NEVER),
         "superp" => (NEVER, since(130, 100)),
         "common" | "partition" | "active" | "filter" | "image1DShadow" | "image2DShadow"
         | "image1DArrayShadow" | "image2DArrayShadow" => (NEVER, V130),
@@ -100,6 +109,12 @@ fn type_name(word: &str) -> Option<(Feature, Feature)> {
             (Type::Sampler(kind), _) => sampler(*kind),
             (Type::Image(kind), _) => image(*kind),
             (Type::AtomicCounter, _) => (ATOMIC_COUNTERS, since(0, 300)),
+            (Type::Texture(_) | Type::SamplerState { .. }, _) => (VULKAN, NEVER),
+            (Type::AccelerationStructure | Type::RayQuery, _) => (RAY_QUERIES, NEVER),
+            (_, Some((Base::Int | Base::Uint, 8))) => (BYTES, NEVER),
+            (_, Some((Base::Int | Base::Uint, 16))) => (SHORTS, NEVER),
+            (_, Some((Base::Int | Base::Uint, 64))) => (LONGS, NEVER),
+            _ if word.contains("32") || word.contains("64") => (SIZED_TYPES, NEVER),
             (_, Some((_, 16))) => (HALVES, NEVER),
             (Type::Matrix(_), Some((_, 64))) => (DOUBLES, NEVER),
             (_, Some((_, 64))) => (DOUBLES, ALWAYS),

@@ -41,6 +41,7 @@ pub(crate) fn parse<'a>(
         );
         token.kind = keywords::classify(token.text, &language);
     }
+    drop_hints(&mut tokens, &language);
     let mut parser = Parser {
         arena,
         language,
@@ -55,6 +56,36 @@ pub(crate) fn parse<'a>(
         }
     }
     Ok(declarations)
+}
+
+/// Removes `nonuniformEXT` and attributes such as `[[unroll]]`. Neither can change a result here: any
+/// index may differ between lanes, and lanes always reconverge as early as they can.
+fn drop_hints(tokens: &mut Vec<Token>, language: &Language) {
+    use crate::extension::Extensions as X;
+    let has_attributes = language
+        .extensions
+        .intersects(X::FLOW_ATTRIBUTES | X::UNIFORM_CONTROL_FLOW | X::MAXIMAL_RECONVERGENCE);
+    if !has_attributes && !language.extensions.contains(X::NONUNIFORM) {
+        return;
+    }
+    let are =
+        |pair: &[Token], text| pair.len() >= 2 && pair[0].text == text && pair[1].text == text;
+    let (mut kept, mut rest) = (Vec::with_capacity(tokens.len()), &tokens[..]);
+    while let [token, after @ ..] = rest {
+        if has_attributes && are(rest, "[") {
+            match rest.windows(2).position(|pair| are(pair, "]")) {
+                Some(end) => rest = &rest[end + 2..],
+                // The parser refuses the brackets.
+                None => kept.extend(std::mem::take(&mut rest)),
+            }
+            continue;
+        }
+        kept.extend(
+            (token.kind != Kind::Keyword || token.text != "nonuniformEXT").then_some(*token),
+        );
+        rest = after;
+    }
+    *tokens = kept;
 }
 
 /// The value of a decimal, octal or hexadecimal number without a suffix.

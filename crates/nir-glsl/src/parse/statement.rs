@@ -60,7 +60,10 @@ impl<'a> Parser<'a, '_> {
             "default" => |this| this.expect(":").map(|()| StatementKind::Label(None)),
             "break" => |this| this.expect(";").map(|()| StatementKind::Break),
             "continue" => |this| this.expect(";").map(|()| StatementKind::Continue),
-            "discard" => |this| this.expect(";").map(|()| StatementKind::Discard),
+            // A discarded lane goes on as a helper, as `demote` asks, and nothing that it does then shows.
+            "discard" | "demote" | "terminateInvocation" => {
+                |this| this.expect(";").map(|()| StatementKind::Discard)
+            }
             "return" => |this| this.optional_expression(";").map(StatementKind::Return),
             _ => return self.simple_statement(),
         };

@@ -98,6 +98,7 @@ impl<'a> Preprocessor<'a, '_> {
         let language = &self.language;
         let has_profiles = !language.es && language.version >= 150;
         let present = match token.text {
+            "VULKAN" if language.is_vulkan() => return Some(100),
             name if !name.starts_with("GL_") && !name.starts_with("__") => false,
             "__LINE__" => return Some(i64::from(token.at.line) + self.line_shift),
             "__FILE__" => return Some(self.file_number),
@@ -109,7 +110,7 @@ impl<'a> Preprocessor<'a, '_> {
             "GL_FRAGMENT_PRECISION_HIGH" => {
                 language.es || (language.version >= 130 && language.stage != Stage::Compute)
             }
-            name => Extensions::find(name, language.version, language.es).is_some(),
+            name => Extensions::find(name, language).is_some(),
         };
         present.then_some(1)
     }

@@ -23,11 +23,9 @@ fn language(
 ) -> Language {
     let inherited = version < 140 || (version == 140 && api == Api::Compatibility);
     // Rectangle textures are older than `#extension`, and so are on from the start.
-    let extensions = if es {
-        Extensions::empty()
-    } else {
-        Extensions::TEXTURE_RECTANGLE
-    };
+    let mut extensions = Extensions::empty();
+    extensions.set(Extensions::TEXTURE_RECTANGLE, !es);
+    extensions.set(Extensions::VULKAN, api == Api::Vulkan);
     Language {
         stage,
         version,
@@ -100,6 +98,11 @@ impl<'a> Preprocessor<'a, '_> {
             at,
             "a core context does not take the compatibility profile"
         );
+        ensure!(
+            api != Api::Vulkan || (version >= if es { 310 } else { 140 } && !compatibility),
+            number.at,
+            "Vulkan takes GLSL from 1.40 on and GLSL ES from 3.10 on, without the compatibility profile"
+        );
         self.language = language(self.language.stage, version, es, compatibility, api);
         Ok(())
     }
@@ -116,7 +119,7 @@ impl<'a> Preprocessor<'a, '_> {
             bail!(at, "expected `#extension NAME : BEHAVIOR`");
         };
         ensure!(
-            self.output.is_empty(),
+            self.output.is_empty() || self.language.is_vulkan(),
             at,
             "`#extension` must come before the first declaration"
         );
@@ -126,7 +129,7 @@ impl<'a> Preprocessor<'a, '_> {
             behavior.at,
             "expected `require`, `enable`, `warn` or `disable`, found {behavior}"
         );
-        let Language { version, es, .. } = self.language;
+
         let chosen = if name.text == "all" {
             ensure!(
                 matches!(behavior.text, "warn" | "disable"),
@@ -134,9 +137,9 @@ impl<'a> Preprocessor<'a, '_> {
                 "cannot {} all extensions",
                 behavior.text
             );
-            Some(Extensions::available(version, es))
+            Some(Extensions::available(&self.language))
         } else {
-            Extensions::find(name.text, version, es)
+            Extensions::find(name.text, &self.language)
         };
         let Some(chosen) = chosen else {
             let error = Error::new(

@@ -1,9 +1,12 @@
-//! Which values may differ between the lanes that compute them together.
+//! Which values may differ between the lanes of a subgroup that compute them together.
 
 use cranelift_entity::EntitySet;
-use nir_core::{Construct, Function, Inst, Intrinsic, Jump, Op, Region, User, Value};
+use nir_core::{
+    BuiltIn, Construct, Editor, Function, Inst, Intrinsic, Jump, Mode, Op, Region, Space, Subgroup,
+    User, Value, VariableData, Variables,
+};
 
-/// The values that are not known to be the same in all executing lanes.
+/// The values that are not known to be the same in all executing lanes of a subgroup.
 pub struct Divergence {
     values: EntitySet<Value>,
     /// The `if`s at which lanes may part, and the loops that they may leave or repeat apart.
@@ -11,24 +14,73 @@ pub struct Divergence {
     pending: Vec<Value>,
 }
 
-/// Whether an instruction may give each lane its own result, even from equal operands.
-fn is_source(function: &Function, inst: Inst) -> bool {
-    match function[inst].op {
-        Op::Intrinsic(Intrinsic::LoadInput(_) | Intrinsic::LoadDeref { .. }) => true,
-        Op::Phi => false,
+/// Whether an input has one value for a whole subgroup, which never spans workgroups.
+fn is_uniform_input(variable: &VariableData) -> bool {
+    matches!(
+        variable.built_in(),
+        Some(BuiltIn::WorkGroupId | BuiltIn::NumWorkGroups | BuiltIn::WorkGroupSize)
+    )
+}
+
+fn is_uniform_word(variables: &Variables, word: u16) -> bool {
+    let holds = |variable: &VariableData| {
+        let start = variable.qualifiers.placement?.offset;
+        Some((start..start + variable.ty.packed_size()).contains(&(4 * u32::from(word))))
+    };
+    (variables.values()).any(|variable| {
+        variable.mode == Mode::Input && holds(variable) == Some(true) && is_uniform_input(variable)
+    })
+}
+
+/// Whether an instruction may give each lane its own result, even from equal operands. A load from a
+/// storage buffer may, since another workgroup can write between two lanes' loads.
+fn is_source(editor: &Editor, inst: Inst) -> bool {
+    match editor[inst].op {
+        Op::Intrinsic(Intrinsic::LoadInput(word)) => {
+            editor.info().workgroup_size.is_none() || !is_uniform_word(editor.variables(), word)
+        }
+        Op::Intrinsic(Intrinsic::LoadDeref { .. }) => true,
+        Op::Intrinsic(Intrinsic::Load {
+            space: Space::Shared,
+            ..
+        })
+        | Op::Phi => false,
+        Op::Intrinsic(Intrinsic::Subgroup(op)) => match op {
+            Subgroup::Reduce { cluster, .. } => cluster < 64,
+            Subgroup::Size
+            | Subgroup::Ballot
+            | Subgroup::ReadFirst
+            | Subgroup::Shuffle
+            | Subgroup::Barrier => false,
+            Subgroup::Invocation
+            | Subgroup::Elect
+            | Subgroup::InclusiveScan(_)
+            | Subgroup::ExclusiveScan(_) => true,
+        },
         op => !op.is_pure(),
+    }
+}
+
+/// Whether an instruction's result diverges if this operand does.
+fn passes_on(function: &Function, user: Inst, value: Value) -> bool {
+    match function[user].op {
+        Op::Intrinsic(Intrinsic::Subgroup(Subgroup::Shuffle)) => {
+            function.argument(user, 1) == value
+        }
+        Op::Intrinsic(Intrinsic::Subgroup(_)) => false,
+        _ => true,
     }
 }
 
 impl Divergence {
     /// Spreads divergence from its sources along uses and through control flow.
-    pub fn new(function: &Function) -> Self {
+    pub fn new(editor: &Editor) -> Self {
+        let function: &Function = editor;
         let mut divergence = Self {
             values: EntitySet::with_capacity(function.inst_capacity()),
             constructs: EntitySet::new(),
-            pending: function
-                .all_insts()
-                .filter(|&inst| is_source(function, inst))
+            pending: (function.all_insts())
+                .filter(|&inst| is_source(editor, inst))
                 .collect(),
         };
         let leavers = ifs_that_jump_out(function);
@@ -38,12 +90,20 @@ impl Divergence {
             }
             for operand in function.uses(value) {
                 match function.user(operand) {
-                    User::Inst(user) => divergence.pending.push(user),
+                    User::Inst(user) if passes_on(function, user, value) => {
+                        divergence.pending.push(user)
+                    }
+                    User::Inst(_) => {}
                     User::If(user) => divergence.part_at(function, user, leavers.contains(user)),
                 }
             }
         }
         divergence
+    }
+
+    /// Whether a value that existed at the time of the analysis may differ between lanes.
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.values.contains(value)
     }
 
     /// Whether lanes may take different branches of an `if`.

@@ -90,6 +90,7 @@ pub fn deref_access(editor: &Editor, inst: Inst) -> Option<(Intrinsic, Value)> {
             access @ (Intrinsic::LoadDeref { .. }
             | Intrinsic::StoreDeref { .. }
             | Intrinsic::AtomicDeref(_)
+            | Intrinsic::AddressOf
             | Intrinsic::ArrayLength),
         ) => Some((access, editor.argument(inst, 0))),
         _ => None,
@@ -159,8 +160,13 @@ pub fn lower_access(b: &mut Editor, inst: Inst, space: Space, base: Placement) {
         Intrinsic::AtomicDeref(op) => {
             let mut operands = address.operands(b, space, 0);
             operands.extend(b.arguments(inst).skip(1));
-            let old = b.intrinsic(Intrinsic::Atomic(space, op), &operands, Shape::WORD);
+            let old = b.intrinsic(Intrinsic::Atomic(space, op), &operands, b[inst].shape);
             b.replace(inst, old);
+        }
+        Intrinsic::AddressOf => {
+            let parts = [address.slot.emit(b, 0), address.offset.emit(b, 0)];
+            let both = b.vec(&parts);
+            b.replace(inst, both);
         }
         // The length is (max(size, start) - start) / stride.
         _ => {

@@ -28,6 +28,9 @@ pub fn lower_io(editor: &mut Editor) {
         match (data.mode, data.qualifiers.placement) {
             (Mode::Private | Mode::Parameter | Mode::Constant, _) => {}
             (Mode::Output, _) if !outputs_are_simple => {}
+            (Mode::Shared, _) if data.qualifiers.view => {
+                lower_access(b, inst, Space::Shared, Placement::default())
+            }
             (Mode::Shared, _) => {
                 let size = data.ty.packed_size();
                 let offset = *shared.entry(variable).or_insert_with(|| {

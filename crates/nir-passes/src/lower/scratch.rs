@@ -2,16 +2,21 @@
 
 use hashbrown::HashMap;
 use nir_core::limits::MAX_VARIABLE_BYTES;
-use nir_core::{Diagnostic, Editor, Mode, Placement, Space};
+use nir_core::{Diagnostic, Editor, Intrinsic, Mode, Op, Placement, Space};
 
-use super::address::{deref_access, lower_access};
+use super::address::{Address, deref_access, lower_access};
 
 /// It refuses more than [`MAX_VARIABLE_BYTES`].
 pub fn lower_scratch(editor: &mut Editor) -> Result<(), Diagnostic> {
     let mut homes = HashMap::new();
     for inst in editor.all_insts().collect::<Vec<_>>() {
-        let Some((_, deref)) = deref_access(editor, inst) else {
-            continue;
+        let is_query = matches!(editor[inst].op, Op::Intrinsic(Intrinsic::RayQuery(_)));
+        let deref = match deref_access(editor, inst) {
+            Some((_, deref)) => deref,
+            None if is_query && editor[editor.argument(inst, 0)].op.is_deref() => {
+                editor.argument(inst, 0)
+            }
+            None => continue,
         };
         let variable = editor.deref_variable(deref);
         let data = &editor.variables()[variable];
@@ -40,15 +45,17 @@ pub fn lower_scratch(editor: &mut Editor) -> Result<(), Diagnostic> {
             homes.insert(variable, used);
         }
         editor.stand_in_for(inst);
-        lower_access(
-            editor,
-            inst,
-            space,
-            Placement {
-                slot: 0,
-                offset: homes[&variable],
-            },
-        );
+        let base = Placement {
+            slot: 0,
+            offset: homes[&variable],
+        };
+        if is_query {
+            let offset = Address::of(editor, deref, base).offset.emit(editor, 0);
+            editor.set_value(editor.operand(inst, 0), offset);
+            editor.remove_if_unused(deref);
+        } else {
+            lower_access(editor, inst, space, base);
+        }
     }
     // The GPU has no derefs, so those that nothing used cannot wait for an optional pass.
     editor.for_each_inst(|b, inst| {

@@ -43,6 +43,10 @@ pub(crate) fn fold(b: &mut Editor, inst: Inst, target: &Target) -> bool {
             b.as_alu(inst).and_then(|alu| evaluate(b, &alu, target))
         }
         Op::Intrinsic(Intrinsic::LoadDeref { .. }) => table_entry(b, inst),
+        Op::Intrinsic(Intrinsic::Subgroup(nir_core::Subgroup::Size)) => {
+            let size = b.info().subgroup_size.unwrap_or(target.subgroup_size);
+            Some(Components::from_slice(&[size.into()]))
+        }
         Op::Phi => return fold_phi(b, inst),
         _ => None,
     };

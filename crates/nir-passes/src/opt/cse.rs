@@ -14,12 +14,13 @@ enum Key<'a> {
     Phi(Block, Vec<(Block, Value)>),
     /// The commonest case, in a form that is quick to make and to hash.
     Alu(AluOp, Shape, Swizzled, Swizzled, Swizzled),
-    /// The block is there for what depends on which lanes are executing.
-    Other(Op, Shape, SmallVec<[Swizzled; 3]>, Option<Block>),
+    /// A convergent instruction also has its block, and the number of discards before it, since
+    /// those make helpers of some lanes.
+    Other(Op, Shape, SmallVec<[Swizzled; 3]>, Option<(Block, u32)>),
 }
 
 #[inline]
-fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
+fn key(function: &Function, inst: Inst, discards: u32) -> Option<Key<'_>> {
     let (op, shape) = (function[inst].op, function[inst].shape);
     let block = match op {
         Op::Const(_) => return Some(Key::Constant(shape.bits, function.constant(inst)?)),
@@ -39,8 +40,7 @@ fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
             return Some(Key::Alu(op, shape, sources[0], sources[1], sources[2]));
         }
         _ if op.is_pure() => None,
-        Op::Intrinsic(Intrinsic::Derivative(_)) => Some(function.block_of(inst)),
-        Op::Texture(texture) if texture.takes_derivatives() => Some(function.block_of(inst)),
+        _ if op.is_convergent() && !op.has_effect() => Some((function.block_of(inst), discards)),
         _ => return None,
     };
     let operands = function
@@ -53,17 +53,24 @@ fn key(function: &Function, inst: Inst) -> Option<Key<'_>> {
 /// The survivor keeps only the float freedoms that both had.
 pub fn opt_cse(editor: &mut Editor) {
     let hasher = DefaultHashBuilder::default();
-    let mut seen = HashTable::<(u64, Inst)>::with_capacity(editor.all_insts().count());
+    let mut seen = HashTable::<(u64, Inst, u32)>::with_capacity(editor.all_insts().count());
+    let mut discards = 0;
     editor.for_each_inst(|editor, inst| {
-        let Some(own) = key(editor, inst) else { return };
-        let hash = hasher.hash_one(&own);
-        let is_equal = |&(known, other): &(u64, Inst)| {
-            known == hash && key(editor, other).as_ref() == Some(&own)
+        discards += u32::from(matches!(
+            editor[inst].op,
+            Op::Intrinsic(Intrinsic::Discard | Intrinsic::DiscardIf)
+        ));
+        let Some(own) = key(editor, inst, discards) else {
+            return;
         };
-        let entry = seen.entry(hash, is_equal, |&(hash, _)| hash);
+        let hash = hasher.hash_one(&own);
+        let is_equal = |&(known, other, discards): &(u64, Inst, u32)| {
+            known == hash && key(editor, other, discards).as_ref() == Some(&own)
+        };
+        let entry = seen.entry(hash, is_equal, |&(hash, ..)| hash);
         drop(own);
         let Entry::Occupied(mut entry) = entry else {
-            entry.insert((hash, inst));
+            entry.insert((hash, inst, discards));
             return;
         };
         let earlier = entry.get().1;
@@ -74,7 +81,7 @@ pub fn opt_cse(editor: &mut Editor) {
             editor.replace(inst, earlier);
         } else {
             // The walk has left the earlier one's branch.
-            entry.get_mut().1 = inst;
+            *entry.get_mut() = (hash, inst, discards);
         }
     });
 }

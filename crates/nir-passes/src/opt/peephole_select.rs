@@ -1,6 +1,7 @@
 //! Replaces an `if` whose branches are short and harmless by both branches and selects.
+//! A `discard` in a branch becomes a `discard_if`.
 
-use nir_core::{AluOp, Construct, Cursor, Editor, Function, Inst, Op, Region};
+use nir_core::{AluOp, Construct, Cursor, Editor, Function, Inst, Intrinsic, Op, Region, Shape};
 
 use crate::analysis::divergence::Divergence;
 use crate::flow::{inner_first, is_free};
@@ -60,6 +61,8 @@ fn speculation_cost(op: Op) -> Option<usize> {
     use AluOp::*;
     match op {
         Op::Texture(_) => None,
+        Op::Intrinsic(Intrinsic::Discard) => Some(1),
+        Op::Intrinsic(Intrinsic::DiscardIf) => Some(2),
         _ if !op.is_pure() => None,
         _ if is_free(op) => Some(0),
         Op::Alu(FDiv | FPow | FSin | FCos | FExp2 | FLog2 | IDiv | UDiv | IRem | UMod) => Some(4),
@@ -67,17 +70,36 @@ fn speculation_cost(op: Op) -> Option<usize> {
     }
 }
 
+/// Replaces a discard by one at the cursor, for the lanes in which `condition` has this truth.
+fn discard_where(b: &mut Editor, discard: Inst, mut condition: nir_core::Value, truth: bool) {
+    b.position = b[discard].position;
+    if b[condition].shape != Shape::BOOL {
+        let zero = b.word(0);
+        condition = b.ine(condition, zero);
+    }
+    if !truth {
+        condition = b.inot(condition);
+    }
+    if b.operands(discard).len() == 1 {
+        condition = b.iand(condition, b.argument(discard, 0));
+    }
+    b.intrinsic(Intrinsic::DiscardIf, &[condition], Shape::NONE);
+    b.remove(discard);
+}
+
 fn flatten(editor: &mut Editor, construct: Construct) {
     let condition = editor.condition(construct).expect("it is an if");
     let branches =
         [Region::Then(construct), Region::Else(construct)].map(|region| editor.span(region).first);
     editor.cursor = Cursor::End(editor[construct].before);
-    for inst in branches
-        .iter()
-        .flat_map(|&block| editor.insts(block))
-        .collect::<Vec<Inst>>()
-    {
-        editor.move_to(inst, editor.cursor);
+    for (block, truth) in branches.into_iter().zip([true, false]) {
+        for inst in editor.insts(block).collect::<Vec<Inst>>() {
+            if editor[inst].op.has_effect() {
+                discard_where(editor, inst, condition, truth);
+            } else {
+                editor.move_to(inst, editor.cursor);
+            }
+        }
     }
     editor.position = editor[construct].position;
     for phi in editor.phis(editor[construct].after).collect::<Vec<_>>() {

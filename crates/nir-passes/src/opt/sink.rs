@@ -1,7 +1,8 @@
 //! Moves each pure instruction down to the last block from which it still reaches all its uses.
 //!
 //! What only one branch needs then runs only there, and holds no register before. Nothing moves
-//! into a loop, where it would run more often, or out of one, where its operands would live longer.
+//! into a loop, where it would run more often. What is used only after a loop leaves it and runs once,
+//! unless that would keep more values alive through the loop than before.
 
 use cranelift_entity::EntitySet;
 use nir_core::{Block, Cursor, Editor, Function, Inst, Intrinsic, Op};
@@ -29,6 +30,21 @@ fn is_plain_load(function: &Function, inst: Inst) -> bool {
             .all(|value| function.constant(value).is_some())
 }
 
+/// Whether the loops around an instruction allow it to move to a later block.
+fn may_move(function: &Function, inst: Inst, block: Block) -> bool {
+    let (graph, home) = (function.graph(), function.block_of(inst));
+    let (from, to) = (graph.innermost_loop(home), graph.innermost_loop(block));
+    let is_around_home = |around| {
+        graph
+            .numbers_within(function, around)
+            .contains(&graph.number(home))
+    };
+    let needs_register = |&value: &Inst| function.constant(value).is_none();
+    from == to
+        || (to.is_none_or(is_around_home)
+            && function.arguments(inst).filter(needs_register).count() <= 1)
+}
+
 fn destination(function: &Function, inst: Inst) -> Option<Block> {
     let (graph, home) = (function.graph(), function.block_of(inst));
     let numbers = || {
@@ -40,9 +56,7 @@ fn destination(function: &Function, inst: Inst) -> Option<Block> {
     let mut block = graph.order()[first as usize];
     while graph.number(block) > graph.number(home) {
         let region = function.region_of(block)?;
-        if last <= graph.number(function.span(region).last)
-            && graph.innermost_loop(block) == graph.innermost_loop(home)
-        {
+        if last <= graph.number(function.span(region).last) && may_move(function, inst, block) {
             // Further down its own region it runs just as often, and only a load is sure to gain.
             let gains = function.region_of(home) != Some(region) || is_plain_load(function, inst);
             return (gains && function.dominance().is_reachable(block)).then_some(block);

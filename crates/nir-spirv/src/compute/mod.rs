@@ -173,6 +173,11 @@ fn checked<'m>(
         terms[0] = match letter {
             'i' | 'w' => own.read_as(Base::Int),
             'u' | 'x' => own.read_as(Base::Uint),
+            'c' | 'k' if bits == 64 => {
+                let signed = own.read_as(Base::Int);
+                let [low, high] = [i32::MIN, i32::MAX].map(|bound| signed.like(bound.into()));
+                signed.max(low).min(high).convert(Scalar::I32)
+            }
             'c' | 'k' => own.read_as(Base::Int).convert(Scalar::I32),
             _ => own,
         };

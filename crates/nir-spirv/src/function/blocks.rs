@@ -38,7 +38,7 @@ impl Block<'_> {
 }
 
 /// A pointer is not a value: it is worked out anew wherever it is used.
-fn is_pointer(op: Op) -> bool {
+pub(super) fn is_pointer(op: Op) -> bool {
     matches!(
         op,
         Op::AccessChain | Op::InBoundsAccessChain | Op::ImageTexelPointer | Op::CopyObject

@@ -1,6 +1,7 @@
 //! Walks structured control flow.
 //!
-//! A loop's continue construct is translated anew at each branch to it.
+//! A loop's continue construct is translated anew at each branch to it, unless it may hold a subgroup
+//! operation. All lanes must run that together, so the body then goes into a loop that runs once.
 
 use nir_core::limits::{MAX_NESTING, recurse};
 use nir_core::{Intrinsic, Jump, Shape, Variable};
@@ -23,6 +24,11 @@ pub(super) enum Enclosure {
     /// A switch inside a loop that runs once. The variables say that the `break` which left that
     /// stands for a `break`, or a `continue`, of the real loop around.
     WrappedSwitch { merge: Id, pending: [Variable; 2] },
+    /// A loop's body inside a loop that runs once, with the same variables. It ends at this block.
+    WrappedBody {
+        continue_target: Id,
+        pending: [Variable; 2],
+    },
 }
 
 /// What a branch to a block means where it stands.
@@ -46,6 +52,9 @@ impl Translator<'_, '_> {
         for enclosure in self.enclosures.iter().rev() {
             match *enclosure {
                 Enclosure::WrappedSwitch { merge, .. } if merge == to => return Edge::LeaveSwitch,
+                Enclosure::WrappedBody {
+                    continue_target, ..
+                } if continue_target == to => return Edge::Repeat,
                 Enclosure::Loop { merge, .. } if merge == to => return Edge::LeaveLoop,
                 Enclosure::Loop { header, .. } if header == to => return Edge::Repeat,
                 Enclosure::Loop {
@@ -99,7 +108,9 @@ impl Translator<'_, '_> {
             .iter()
             .rfind(|enclosure| !matches!(enclosure, Enclosure::Branch(_)))
         {
-            Some(&Enclosure::WrappedSwitch { pending, .. }) => {
+            Some(
+                &Enclosure::WrappedSwitch { pending, .. } | &Enclosure::WrappedBody { pending, .. },
+            ) => {
                 self.set_flag(pending[usize::from(jump == Jump::Continue)], true);
                 self.b.jump(Jump::Break);
             }
@@ -133,13 +144,65 @@ impl Translator<'_, '_> {
             continue_target,
             merge,
         });
-        if let Some(next) = self.block(header, block)? {
+        let next = match continue_target != header
+            && self.may_converge(continue_target, [header, merge])?
+        {
+            true => self
+                .wrapped_body(header, continue_target)
+                .map(|()| Some(continue_target))?,
+            false => self.block(header, block)?,
+        };
+        if let Some(next) = next {
             self.walk(next)?;
         }
         self.enclosures.pop();
         self.drop_last_jump(Jump::Continue);
         self.b.end(body);
         Ok(Some(merge))
+    }
+
+    /// Whether the blocks from one up to any of `ends` may hold a subgroup operation.
+    fn may_converge(&self, first: Id, ends: [Id; 2]) -> Result<bool> {
+        let (mut seen, mut pending) = (hashbrown::HashSet::<Id>::from(ends), vec![first]);
+        while let Some(label) = pending.pop().filter(|_| self.module.has_subgroups) {
+            if seen.insert(label) {
+                let block = self.blocks.get(label)?;
+                self.module.spend(1 + block.body.len() as u32)?;
+                if (block.body.iter()).any(|own| {
+                    own.op() == Op::FunctionCall || super::group::is_group_instruction(own)
+                }) {
+                    return Ok(true);
+                }
+                pending.extend(block.successors());
+            }
+        }
+        Ok(false)
+    }
+
+    /// Translates a loop up to its continue target, at which all lanes that go on then meet.
+    fn wrapped_body(&mut self, header: Id, continue_target: Id) -> Result<()> {
+        let pending = ["breaks", "continues"]
+            .map(|name| self.temporary(name, nir_core::Type::Vector(nir_core::Scalar::BOOL, 1)));
+        self.set_flag(pending[0], false);
+        let once = self.b.begin_loop();
+        self.enclosures.push(Enclosure::WrappedBody {
+            continue_target,
+            pending,
+        });
+        if let Some(next) = self.block(header, self.blocks.get(header)?)? {
+            self.walk(next)?;
+        }
+        self.enclosures.pop();
+        if !self.b.follows_jump() {
+            self.b.jump(Jump::Break);
+        }
+        self.b.end(once);
+        let breaks = self.b.deref(pending[0]);
+        let breaks = self.b.load(breaks);
+        let test = self.b.begin_if(breaks);
+        self.b.jump(Jump::Break);
+        self.b.end(test);
+        Ok(())
     }
 
     fn block(&mut self, label: Id, block: &Block) -> Result<Option<Id>> {

@@ -25,7 +25,7 @@ const OPTIONAL: [(ImageOperands, Role); 8] = [
 ];
 
 fn kind_of(image: &Data) -> Result<TextureKind> {
-    let (Type::Sampler(kind) | Type::Image(kind)) = image.ty else {
+    let (Type::Sampler(kind) | Type::Image(kind) | Type::Texture(kind)) = image.ty else {
         bail!("expected an image, found {}", image.ty)
     };
     Ok(kind)

@@ -4,10 +4,10 @@ use nir_builtins::{Annotation, Location, Term};
 use nir_core::{
     Base, Derivative, Freedoms, IntoSource, Intrinsic, Mode, Position, Scalar, Shape, Type, Value,
 };
-use rspirv::spirv::{GlslStd450Op, Op};
+use rspirv::spirv::{GlslStd450Op, Op, Scope};
 
-use super::Translator;
 use super::memory::Pointer;
+use super::{Translator, blocks, group};
 use crate::compute::{self, Data, vectors};
 use crate::error::{Result, bail, ensure};
 use crate::module::Declared;
@@ -28,7 +28,9 @@ impl<'a> Translator<'a, '_> {
                 None
             }
             _ if instruction.result_type().is_none() => self.effect(instruction).map(|()| None)?,
-            _ if matches!(module.declared(ty)?, Declared::Pointer(..)) => {
+            op if matches!(module.declared(ty)?, Declared::Pointer(..))
+                && (!module.is_address(ty) || blocks::is_pointer(op)) =>
+            {
                 self.define_pointer(instruction).map(|()| None)?
             }
             _ => {
@@ -60,7 +62,15 @@ impl<'a> Translator<'a, '_> {
             }
             Op::AtomicStore => return self.atomic(instruction).map(drop),
             Op::ImageWrite => return self.image(instruction).map(drop),
+            Op::ControlBarrier
+                if self.module.constant_word(instruction.id(0)?)? == Scope::Subgroup as u32 =>
+            {
+                Intrinsic::Subgroup(nir_core::Subgroup::Barrier)
+            }
             Op::ControlBarrier => Intrinsic::Barrier,
+            _ if instruction.name().starts_with("RayQuery") => {
+                return self.ray_query(instruction).map(drop);
+            }
             Op::MemoryBarrier => Intrinsic::MemoryBarrier,
             Op::DemoteToHelperInvocation => Intrinsic::Discard,
             _ => bail!("this instruction is not supported"),
@@ -107,7 +117,9 @@ impl<'a> Translator<'a, '_> {
                 self.texels.insert(id, instruction);
                 return Ok(());
             }
-            _ => bail!("variable pointers are not supported"),
+            _ => bail!(
+                "a pointer of this storage class cannot be a value, or the capability for that is missing"
+            ),
         };
         self.pointers.insert(id, pointer);
         Ok(())
@@ -158,7 +170,51 @@ impl<'a> Translator<'a, '_> {
                 });
             }
             Op::ExtInst => return self.extended(instruction, ty),
-            Op::SampledImage | Op::Image => self.whole(instruction.id(0)?)?,
+            Op::Image => {
+                self.extracted_images.insert(instruction.result());
+                self.whole(instruction.id(0)?)?
+            }
+            Op::SampledImage => {
+                let is_own = !self.extracted_images.contains(&instruction.id(0)?);
+                ensure!(
+                    is_own,
+                    "the image of a sampled image cannot get another sampler here"
+                );
+                let (texture, sampler) = (
+                    self.whole(instruction.id(0)?)?,
+                    self.whole(instruction.id(1)?)?,
+                );
+                self.b.iadd(texture, sampler)
+            }
+            Op::IsHelperInvocationEXT => self.b.intrinsic(Intrinsic::IsHelper, &[], Shape::BOOL),
+            Op::PtrAccessChain
+            | Op::InBoundsPtrAccessChain
+            | Op::PtrEqual
+            | Op::PtrNotEqual
+            | Op::PtrDiff
+            | Op::ConvertUToPtr
+            | Op::ConvertPtrToU => self.pointer_arithmetic(instruction, ty)?,
+            _ if group::is_group_instruction(instruction) => self.group(instruction)?,
+            _ if instruction.name().starts_with("RayQuery") => {
+                let columns = self.ray_query(instruction)?;
+                let shapes = vectors(ty)
+                    .into_iter()
+                    .map(|(scalar, count)| Shape::new(scalar.bits, count));
+                ensure!(
+                    columns
+                        .iter()
+                        .map(|&column| self.b[column].shape)
+                        .eq(shapes),
+                    "the result cannot have the type {ty}"
+                );
+                let components = |&column: &Value| {
+                    (0..self.b[column].shape.components).map(move |index| column.component(index))
+                };
+                return Ok(Data {
+                    ty: ty.clone(),
+                    scalars: columns.iter().flat_map(components).collect(),
+                });
+            }
             Op::ArrayLength => {
                 let mut array = self.pointer(instruction.id(0)?)?;
                 array.enter(instruction.literal(0))?;
@@ -315,16 +371,15 @@ impl<'a> Translator<'a, '_> {
         let signature = &self.signatures[&instruction.id(0)?];
         let mut derefs = Vec::new();
         for argument in instruction.ids().skip(1) {
-            let pointer = if self.pointers.contains_key(&argument)
-                || self.module.variables.contains_key(&argument)
-            {
-                self.pointer(argument)?
-            } else {
-                let value = self.value(argument)?;
-                let copy = self.temporary("argument", value.ty.clone());
-                self.store(&self.pointer_to(copy), &value)?;
-                self.pointer_to(copy)
-            };
+            let pointer =
+                if self.is_known_pointer(argument) && self.module.pointee(argument)?.is_none() {
+                    self.pointer(argument)?
+                } else {
+                    let value = self.value(argument)?;
+                    let copy = self.temporary("argument", value.ty.clone());
+                    self.store(&self.pointer_to(copy), &value)?;
+                    self.pointer_to(copy)
+                };
             derefs.push(self.deref(&pointer)?);
         }
         let result = signature

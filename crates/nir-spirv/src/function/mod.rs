@@ -6,9 +6,11 @@
 mod annotate;
 mod blocks;
 mod flow;
+mod group;
 mod image;
 mod instruction;
 mod memory;
+mod ray_query;
 mod switch;
 
 use hashbrown::HashMap;
@@ -22,6 +24,7 @@ use crate::module::{Declared, Module};
 use crate::read::{Id, Instruction};
 use blocks::Blocks;
 use flow::Enclosure;
+pub(crate) use group::is_group_instruction;
 use memory::Pointer;
 
 struct Signature {
@@ -46,6 +49,10 @@ struct Translator<'a, 'e> {
     pointers: HashMap<Id, Pointer>,
     /// The `OpImageTexelPointer`s.
     texels: HashMap<Id, &'a Instruction>,
+    /// The view for the pointers to each type, in shared memory or not.
+    views: HashMap<(Id, Mode), Variable>,
+    /// The results of `OpImage`.
+    extracted_images: hashbrown::HashSet<Id>,
     enclosures: Vec<Enclosure>,
     depth: usize,
     annotator: Annotator,
@@ -91,6 +98,8 @@ pub(crate) fn translate_all(
             incoming: HashMap::new(),
             pointers: HashMap::new(),
             texels: HashMap::new(),
+            views: HashMap::new(),
+            extracted_images: Default::default(),
             enclosures: Vec::new(),
             depth: 0,
             annotator: Annotator::new(annotate),
@@ -118,7 +127,9 @@ fn declare(module: &Module, code: &[Instruction], shader: &mut Shader) -> Result
     let mut parameters = Vec::new();
     for (name, ty) in named.chain(returns.then_some(("result", result))) {
         let ty = match *module.declared(ty)? {
-            Declared::Pointer(class, pointee) => module.stored_type(class, pointee)?,
+            Declared::Pointer(class, pointee) if !module.is_addressed(class) => {
+                module.stored_type(class, pointee)?
+            }
             _ => module.value_type(ty)?.clone(),
         };
         parameters.push(
@@ -147,6 +158,9 @@ impl Translator<'_, '_> {
     fn function(&mut self, signature: &Signature, code: &[Instruction]) -> Result<()> {
         if signature.id == Shader::ENTRY {
             self.annotate_globals();
+            for &(built_in, variable) in &self.module.subgroup_variables {
+                nir_builtins::initialize_subgroup_variable(&mut self.b, built_in, variable);
+            }
         }
         for &(variable, constant) in self
             .module
@@ -160,8 +174,8 @@ impl Translator<'_, '_> {
         for (parameter, &variable) in parameters(code).zip(&signature.parameters) {
             if matches!(
                 self.module.declared(parameter.result_type().unwrap_or(0))?,
-                Declared::Pointer(..)
-            ) {
+                &Declared::Pointer(class, _) if !self.module.is_addressed(class))
+            {
                 self.pointers
                     .insert(parameter.result(), self.pointer_to(variable));
             } else {
@@ -185,6 +199,10 @@ impl Translator<'_, '_> {
             return Ok(known.clone());
         } else if let Some(&home) = self.homes.get(&id) {
             self.load(&self.pointer_to(home))?
+        } else if self.is_known_pointer(id) && self.module.pointee(id)?.is_some() {
+            let deref = self.deref(&self.pointer(id)?)?;
+            let address = nir_builtins::memory::pointer_to(&mut self.b, deref);
+            self.typed(address, &memory::ADDRESS)?
         } else {
             let (constant, folder) = (self.module.constant_data(id)?, &self.module.folder);
             let data = self.compute(|machine| {

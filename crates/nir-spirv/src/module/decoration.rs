@@ -17,7 +17,7 @@ pub(crate) struct Facts<'i> {
     pub qualifiers: Qualifiers,
     pub builtin: Option<BuiltIn>,
     pub specialization: Option<u32>,
-    pub descriptor_set: u32,
+
     /// Of an array, or of a member's matrices.
     pub stride: Option<u32>,
     pub row_major: bool,
@@ -96,7 +96,7 @@ impl<'i> Facts<'i> {
         let qualifiers = &mut self.qualifiers;
         match decoration {
             Decoration::SpecId => self.specialization = number,
-            Decoration::DescriptorSet => self.descriptor_set = number.unwrap_or(0),
+            Decoration::DescriptorSet => qualifiers.set = number,
             Decoration::ArrayStride | Decoration::MatrixStride => self.stride = number,
             Decoration::RowMajor => self.row_major = true,
             Decoration::Block => self.is_block = true,

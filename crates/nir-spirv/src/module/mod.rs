@@ -2,6 +2,7 @@
 
 mod controls;
 mod decoration;
+mod pointers;
 mod support;
 mod types;
 mod variables;
@@ -13,12 +14,13 @@ use nir_builtins::{Folder, Term};
 use nir_core::limits::MAX_INSTRUCTIONS;
 use nir_core::{Base, Shader, ShaderInfo, Stage, Type};
 use rspirv::dr::Operand;
-use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op};
+use rspirv::spirv::{BuiltIn, ExecutionMode, ExecutionModel, Op, StorageClass};
 
 use crate::compute::Data;
 use crate::error::{Result, bail, ensure};
 use crate::read::{Id, Instruction};
 use decoration::Annotations;
+pub(crate) use pointers::Pointee;
 pub(crate) use types::Declared;
 pub(crate) use variables::Root;
 
@@ -64,8 +66,14 @@ pub(crate) struct Module<'i> {
     pub variables: HashMap<Id, (Root, Type)>,
     /// The variables that have an initializer, with its id.
     pub initialized: Vec<(Id, Id)>,
-    /// The descriptor set that uses each binding of each kind of resource.
-    bindings: HashMap<(&'static str, u32), u32>,
+    /// The private variables that stand for the built-in ones of subgroups.
+    pub subgroup_variables: Vec<(nir_core::BuiltIn, nir_core::Variable)>,
+    /// It has an instruction on subgroups.
+    pub has_subgroups: bool,
+    /// The storage classes whose pointers are values.
+    addressed: Vec<StorageClass>,
+    /// The type of each result.
+    result_types: HashMap<Id, Id>,
     /// From `OpFunction` to just before `OpFunctionEnd`.
     pub functions: HashMap<Id, &'i [Instruction]>,
     /// The texts of `OpString` and `OpExtInstImport`.
@@ -103,6 +111,11 @@ impl<'i> Module<'i> {
             entry: id,
             annotations: Annotations::new(declarations)?,
             modes: controls::Modes::new(declarations, id, &mut shader.info)?,
+            has_subgroups: code.iter().any(crate::function::is_group_instruction),
+            addressed: pointers::addressed_classes(declarations),
+            result_types: (instructions.iter())
+                .filter_map(|own| Some((own.result(), own.result_type()?)))
+                .collect(),
             ..Self::default()
         };
         if let Some((unknown, _)) = specializations
@@ -147,6 +160,13 @@ impl<'i> Module<'i> {
             }
             // Outside functions there is only debug information.
             (Op::ExtInst, _) => {}
+            // The pointer's own declaration takes this one's place.
+            (Op::TypeForwardPointer, _) => {
+                self.types.insert(
+                    instruction.id(0)?,
+                    Declared::Pointer(StorageClass::PhysicalStorageBuffer, 0),
+                );
+            }
             (Op::DecorationGroup, _) => bail!("decoration groups are not supported"),
             (_, Some(ty)) => {
                 let specialization = self.annotations.of(id).specialization;
@@ -161,7 +181,10 @@ impl<'i> Module<'i> {
             _ if id != 0 => {
                 let declared = self.declare_type(instruction)?;
                 ensure!(
-                    self.types.insert(id, declared).is_none(),
+                    matches!(
+                        self.types.insert(id, declared),
+                        None | Some(Declared::Pointer(_, 0))
+                    ),
                     "%{id} is defined twice"
                 );
             }

@@ -32,6 +32,13 @@ fn is_implemented(capability: Capability) -> bool {
             | ShaderNonUniform | UniformBufferArrayNonUniformIndexing | SampledImageArrayNonUniformIndexing
             | StorageBufferArrayNonUniformIndexing | StorageImageArrayNonUniformIndexing
             | UniformTexelBufferArrayNonUniformIndexing | StorageTexelBufferArrayNonUniformIndexing
+            | RuntimeDescriptorArray | Int64Atomics | WorkgroupMemoryExplicitLayoutKHR
+            | WorkgroupMemoryExplicitLayout8BitAccessKHR | WorkgroupMemoryExplicitLayout16BitAccessKHR
+            | VariablePointers | VariablePointersStorageBuffer | PhysicalStorageBufferAddresses
+            | GroupNonUniform | GroupNonUniformVote | GroupNonUniformArithmetic | GroupNonUniformBallot
+            | GroupNonUniformShuffle | GroupNonUniformShuffleRelative | GroupNonUniformClustered
+            | GroupNonUniformQuad | GroupNonUniformRotateKHR | SubgroupBallotKHR | SubgroupVoteKHR
+            | RayQueryKHR | RayTraversalPrimitiveCullingKHR
             // All memory is coherent.
             | VulkanMemoryModel | VulkanMemoryModelDeviceScope
             // Other entry points need these, and so does `PrimitiveId` in a fragment shader.
@@ -55,6 +62,8 @@ fn is_known_mode(mode: ExecutionMode) -> bool {
             | RoundingModeRTE
             | RoundingModeRTZ
             | FPFastMathDefault
+            | SubgroupUniformControlFlowKHR
+            | MaximallyReconvergesKHR
     );
     // These only repeat or promise what the code and its decorations do.
     is_honoured
@@ -75,6 +84,9 @@ pub(super) fn is_harmless(decoration: Decoration, number: Option<u32>) -> bool {
                 | GLSLShared
                 | GLSLPacked
                 | Aliased
+                | AliasedPointer
+                | RestrictPointer
+                | Alignment
                 | Patch
                 | Uniform
                 | UniformId

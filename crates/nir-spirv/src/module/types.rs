@@ -26,7 +26,7 @@ pub(crate) struct DataType {
     pub innermost: Id,
     pub format: Option<ImageFormat>,
     /// It holds an array that is as long as its buffer allows.
-    is_open: bool,
+    pub is_open: bool,
     depth: usize,
 }
 
@@ -51,6 +51,17 @@ impl Module<'_> {
     }
 
     pub(super) fn data_type(&self, id: Id) -> Result<&DataType> {
+        static ADDRESS: DataType = DataType {
+            packed: Type::Vector(Scalar::U64, 1),
+            explicit: Type::Vector(Scalar::U64, 1),
+            innermost: 0,
+            format: None,
+            is_open: false,
+            depth: 0,
+        };
+        if self.is_address(id) {
+            return Ok(&ADDRESS);
+        }
         let Declared::Data(data) = self.declared(id)? else {
             bail!("the type %{id} is not one of data")
         };
@@ -77,6 +88,7 @@ impl Module<'_> {
             StorageClass::Uniform | StorageClass::StorageBuffer => {
                 self.data_type(id)?.explicit.clone()
             }
+            _ if self.is_addressed(class) => self.data_type(id)?.explicit.clone(),
             StorageClass::AtomicCounter => {
                 map_innermost(self.value_type(id)?, &|_| Type::AtomicCounter)
             }
@@ -150,12 +162,13 @@ impl Module<'_> {
                 image(instruction, *dim, &inner()?.packed)?
             }
             (Op::TypeSampledImage, _)
-                if let Type::Sampler(kind) | Type::Image(kind) = inner()?.packed =>
+                if let Type::Texture(kind) | Type::Image(kind) = inner()?.packed =>
             {
                 Type::Sampler(kind)
             }
-            // A texture unit has its own sampler state, so a separate sampler holds nothing.
-            (Op::TypeSampler, _) => Type::Vector(Scalar::BOOL, 1),
+            (Op::TypeSampler, _) => Type::SamplerState { shadow: false },
+            (Op::TypeAccelerationStructureKHR, _) => Type::AccelerationStructure,
+            (Op::TypeRayQueryKHR, _) => Type::RayQuery,
             _ => bail!("this type is not supported"),
         };
         let format = instruction.operands().iter().find_map(|operand| {
@@ -208,6 +221,8 @@ impl Module<'_> {
                 self.annotations.of_member(id, index),
             );
             self.spend(member.depth as u32)?;
+            // No other type has the id 0.
+            let address = member.innermost == 0;
             let laid_out = |ty: &Type| match *ty {
                 Type::Matrix(matrix) => Type::Matrix(MatrixType {
                     stride: facts.stride,
@@ -224,12 +239,18 @@ impl Module<'_> {
             packed.push(Field {
                 name: name.clone(),
                 ty: member.packed.clone(),
-                qualifiers: Qualifiers::default(),
+                qualifiers: Qualifiers {
+                    address,
+                    ..Qualifiers::default()
+                },
             });
             explicit.push(Field {
                 name,
                 ty: map_innermost(&member.explicit, &laid_out),
-                qualifiers: facts.qualifiers.clone(),
+                qualifiers: Qualifiers {
+                    address,
+                    ..facts.qualifiers.clone()
+                },
             });
             (is_open, depth) = (is_open || member.is_open, depth.max(member.depth + 1));
         }
@@ -271,6 +292,6 @@ fn image(instruction: &Instruction, dim: Dim, texel: &Type) -> Result<Type> {
     Ok(if sampled == 2 {
         Type::Image(kind)
     } else {
-        Type::Sampler(kind)
+        Type::Texture(kind)
     })
 }

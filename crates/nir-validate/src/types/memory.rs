@@ -1,6 +1,6 @@
 //! Derefs and intrinsics.
 
-use nir_core::{Base, Intrinsic, Mode, Op, Shape, Space, Stage, Type};
+use nir_core::{Intrinsic, Mode, Op, Shape, Space, Stage, Type};
 
 use super::Inspection;
 use crate::violation::{Checked, reject, require};
@@ -25,6 +25,14 @@ impl Inspection<'_> {
         Ok((ty, shader.variables[function.deref_variable(deref)].mode))
     }
 
+    /// Whether operand 0, which is a deref, points into a view.
+    fn is_in_view(self) -> bool {
+        let variable = self
+            .function
+            .deref_variable(self.function.argument(self.inst, 0));
+        self.shader.variables[variable].qualifiers.view
+    }
+
     pub(super) fn deref(self) -> Checked {
         let Self {
             shader,
@@ -47,6 +55,12 @@ impl Inspection<'_> {
                     inst,
                     "a constant's initializer has {given} scalars, not {needed}"
                 );
+                require!(
+                    !data.qualifiers.view || matches!(data.mode, Mode::StorageBlock | Mode::Shared),
+                    inst,
+                    "a variable of mode `{}` cannot be a view",
+                    data.mode
+                );
                 let is_block = matches!(data.mode, Mode::UniformBlock | Mode::StorageBlock);
                 let mut levels = std::iter::successors(Some(data.ty.clone()), Type::element);
                 require!(
@@ -55,7 +69,7 @@ impl Inspection<'_> {
                     "a block is not a struct or an array of them"
                 );
                 require!(
-                    is_block || needed > 0,
+                    is_block || data.qualifiers.view || needed > 0,
                     inst,
                     "a variable outside a buffer has no size"
                 );
@@ -69,7 +83,8 @@ impl Inspection<'_> {
                 self.operand_count(2)?;
                 let (ty, mode) = self.pointee(0)?;
                 require!(ty.element().is_some(), inst, "{ty} cannot be indexed");
-                let may_be_endless = matches!(mode, Mode::StorageBlock | Mode::Parameter);
+                let may_be_endless =
+                    matches!(mode, Mode::StorageBlock | Mode::Parameter) || self.is_in_view();
                 require!(
                     ty.length().is_some() || may_be_endless,
                     inst,
@@ -152,14 +167,15 @@ impl Inspection<'_> {
             }
             Intrinsic::AtomicDeref(_) => {
                 let (ty, mode) = self.pointee(0)?;
-                let is_word = matches!(ty, Type::Vector(scalar, 1) if scalar.bits == 32 && scalar.base != Base::Bool);
+                let is_word = matches!(ty, Type::Vector(scalar, 1) if scalar.bits >= 32);
                 let is_shared = matches!(mode, Mode::Shared | Mode::StorageBlock | Mode::Parameter);
                 require!(
                     is_word && is_shared,
                     inst,
                     "an atomic on {ty} of mode `{mode}`"
                 );
-                self.words(1..count).and(self.result_is(Shape::WORD))
+                self.result_is(self.accessed()?.0)?;
+                (1..count).try_for_each(|index| self.operand_is(index, result))
             }
             Intrinsic::ArrayLength => {
                 let (ty, mode) = self.pointee(0)?;
@@ -191,14 +207,33 @@ impl Inspection<'_> {
                 self.words(0..count - 1)
                     .and(self.moves_scalar(self.data(count - 1)?, 8))
             }
-            Intrinsic::Atomic(space, _) => {
+            Intrinsic::Atomic(space, op) => {
                 require!(
                     matches!(space, Space::Storage | Space::Shared),
                     inst,
                     "an atomic on {space} memory"
                 );
-                self.words(0..count).and(self.result_is(Shape::WORD))
+                let data = count - op.operand_count();
+                self.words(0..data).and(self.moves_scalar(result, 32))?;
+                (data..count).try_for_each(|index| self.operand_is(index, result))
             }
+            Intrinsic::AddressOf => {
+                let (_, mode) = self.pointee(0)?;
+                require!(
+                    mode == Mode::StorageBlock || self.is_in_view(),
+                    inst,
+                    "a variable of mode `{mode}` has no address"
+                );
+                self.result_is(Shape::new(32, 2))
+            }
+            Intrinsic::DiscardIf => self
+                .only_in(Stage::Fragment)
+                .and(self.operand_is(0, Shape::BOOL)),
+            Intrinsic::IsHelper => self
+                .only_in(Stage::Fragment)
+                .and(self.result_is(Shape::BOOL)),
+            Intrinsic::Subgroup(op) => self.subgroup(op),
+            Intrinsic::RayQuery(op) => self.ray_query(op),
             Intrinsic::BufferSize => self.words(0..count).and(self.result_is(Shape::WORD)),
             Intrinsic::Derivative(_) => {
                 require!(

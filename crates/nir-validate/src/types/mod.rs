@@ -1,6 +1,7 @@
 //! Each instruction has the operands and the result that its operation calls for.
 
 mod alu;
+mod lanes;
 mod memory;
 
 use nir_core::{
@@ -19,6 +20,13 @@ struct Inspection<'a> {
 }
 
 pub(crate) fn check(shader: &Shader, function: &Function, layout: &Layout) -> Checked {
+    if let Some(size) = shader.info.subgroup_size {
+        require!(
+            nir_core::SUBGROUP_SIZES.contains(&size),
+            (),
+            "the subgroup size {size} is not a power of two from 4 to 64"
+        );
+    }
     for &parameter in &function.parameters {
         let is_parameter = shader
             .variables

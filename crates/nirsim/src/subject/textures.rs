@@ -208,8 +208,10 @@ impl Script<'_> {
         let declared = self
             .declaration(member)
             .and_then(|data| data.qualifiers.format.as_ref());
-        let format =
-            declared.map_or_else(|| format_name(kind.texel, 4), |name| name.to_uppercase());
+        let format = declared.map_or_else(
+            || format_name(kind.texel, 4),
+            |own| own.name().to_uppercase(),
+        );
         let (unit, [width, height, depth]) = (self.take_unit(image), self.extent);
         let is_plain = (kind.dimension, kind.array) == (Dimension::D2, false);
         let side = if is_plain { IMAGE_SIDE } else { 16 };

@@ -43,6 +43,8 @@ const INTEGERS: &[&str] = &[
     "($T >> $N)",
     "($T << ($I & 31))",
     "($T >> ($I & 31))",
+];
+const BITFIELDS: &[&str] = &[
     "bitfieldExtract($T, $N, $M)",
     "bitfieldInsert($T, $T, $N, $M)",
     "bitfieldReverse($T)",
@@ -56,6 +58,48 @@ const SIGNED: &[&str] = &[
     "(($T & 4095) % (($T & 7) + 1))",
 ];
 const UNSIGNED: &[&str] = &["($T % $T)", "($T % $K)"];
+const ACROSS_LANES: &[&str] = &[
+    "subgroupBroadcastFirst($T)",
+    "subgroupShuffle($T, a.y)",
+    "subgroupShuffleXor($T, 1u)",
+    "subgroupShuffleUp($T, 2u)",
+    "subgroupShuffleDown($T, a.z & 3u)",
+    "subgroupQuadSwapDiagonal($T)",
+    "subgroupQuadBroadcast($T, 2u)",
+    "($b ? subgroupShuffleXor($T, 2u) : $T)",
+    "mix(subgroupShuffle($T, a.y), subgroupShuffleDown($TT, 1u), $B)",
+];
+const SCANS: &[&str] = &[
+    "subgroupAdd($T)",
+    "subgroupMul($T)",
+    "subgroupMin($T)",
+    "subgroupInclusiveAdd($T)",
+    "subgroupInclusiveMax($T)",
+    "subgroupExclusiveAdd($T)",
+    "subgroupExclusiveMin($T)",
+    "subgroupClusteredMax($T, 4u)",
+];
+const BIT_SCANS: &[&str] = &[
+    "subgroupXor($T)",
+    "subgroupInclusiveOr($T)",
+    "subgroupExclusiveAnd($T)",
+];
+const VOTES: &[&str] = &[
+    "subgroupElect()",
+    "subgroupAll($T)",
+    "subgroupAny($T)",
+    "subgroupAllEqual($V)",
+    "subgroupInverseBallot(subgroupBallot($T))",
+    "subgroupBallotBitExtract(gl_SubgroupGeMask, a.y & 3u)",
+];
+const COUNTS: &[&str] = &[
+    "(gl_SubgroupInvocationID + gl_SubgroupSize)",
+    "subgroupBallot($b).y",
+    "subgroupBallotBitCount(subgroupBallot($b))",
+    "subgroupBallotExclusiveBitCount(subgroupBallot($b))",
+    "subgroupBallotFindLSB(subgroupBallot($b))",
+    "subgroupBallotFindMSB(subgroupBallot($b))",
+];
 const FLOATS: &[&str] = &[
     "abs($T)",
     "sign($T)",
@@ -136,6 +180,7 @@ impl Writer {
                 format!("{:?}{suffix}", if is_plain { value } else { 3.0 })
             }
             (Kind::Bool, _) => self.dice.one_in(2).to_string(),
+            (Kind::Int64 | Kind::Uint64, _) => format!("{}ul", self.dice.integer(64)),
             _ => format!("{}u", self.dice.integer(32)),
         }
     }
@@ -196,7 +241,12 @@ impl Writer {
         if depth == 0 || self.dice.one_in(5) {
             return self.variable(ty);
         }
-        let tables: &[&[&str]] = match (ty.kind, self.dice.below(12)) {
+        let tables: &[&[&str]] = match (ty.kind, self.dice.below(13)) {
+            (Kind::Bool, 12) if ty.count == 1 => &[VOTES, BIT_SCANS, &ACROSS_LANES[..2]],
+            (Kind::Bool, 12) => &[ACROSS_LANES, BIT_SCANS],
+            (Kind::Uint, 12) if ty.count == 1 => &[COUNTS, SCANS],
+            (Kind::Half | Kind::Float | Kind::Double, 12) => &[ACROSS_LANES, SCANS],
+            (_, 12) => &[ACROSS_LANES, SCANS, BIT_SCANS],
             (_, 0) => {
                 return format!("{ty}({})", {
                     let other = Kind::random(&mut self.dice).times(ty.count);
@@ -217,8 +267,12 @@ impl Writer {
             }
             (Kind::Bool, _) if ty.count == 1 => &[TRUTHS],
             (Kind::Bool, _) => &[TRUTH_VECTORS],
-            (Kind::Int, _) => &[NUMBERS, INTEGERS, SIGNED],
-            (Kind::Uint, _) => &[NUMBERS, INTEGERS, UNSIGNED],
+            (Kind::Int, _) => &[NUMBERS, INTEGERS, BITFIELDS, SIGNED],
+            (Kind::Uint, _) => &[NUMBERS, INTEGERS, BITFIELDS, UNSIGNED],
+            (Kind::Int8 | Kind::Int16 | Kind::Int64, _) => {
+                &[NUMBERS, INTEGERS, &["abs($T)", "sign($T)"]]
+            }
+            (Kind::Uint8 | Kind::Uint16 | Kind::Uint64, _) => &[NUMBERS, INTEGERS, UNSIGNED],
             (Kind::Double, _) => &[NUMBERS, FLOATS],
             (Kind::Half | Kind::Float, _) => &[NUMBERS, NUMBERS, FLOATS, NARROW],
         };
@@ -228,6 +282,8 @@ impl Writer {
 
     fn fill(&mut self, template: &str, ty: Vector, depth: usize) -> String {
         let other = self.dice.pick(&[
+            Kind::Int64,
+            Kind::Uint8,
             Kind::Int,
             Kind::Uint,
             Kind::Half,

@@ -12,7 +12,18 @@ use crate::setting::STORAGE_WORDS;
 use types::{Access, Kind, Type, Vector};
 
 const PROLOGUE: &str = "#version 450
-#extension GL_AMD_gpu_shader_half_float : require
+#extension GL_EXT_shader_explicit_arithmetic_types : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+#extension GL_KHR_shader_subgroup_ballot : require
+#extension GL_KHR_shader_subgroup_clustered : require
+#extension GL_KHR_shader_subgroup_quad : require
+#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_shuffle_relative : require
+#extension GL_KHR_shader_subgroup_vote : require
+#extension GL_EXT_shader_subgroup_extended_types_float16 : require
+#extension GL_EXT_shader_subgroup_extended_types_int8 : require
+#extension GL_EXT_shader_subgroup_extended_types_int16 : require
+#extension GL_EXT_shader_subgroup_extended_types_int64 : require
 struct S { vec2 f; int a[3]; uvec3 u; };
 layout(location = 0) in uvec4 a;
 layout(location = 1) in ivec3 b;
@@ -172,6 +183,9 @@ impl Writer {
         );
         for _ in 0..3 {
             self.declaration();
+        }
+        if self.dice.one_in(3) {
+            self.ticket();
         }
         self.statements(usize::MAX);
         for access in self.accesses(true) {

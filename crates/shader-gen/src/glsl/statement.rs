@@ -2,7 +2,7 @@
 
 use super::Writer;
 use super::types::{Access, Kind, Type};
-use crate::setting::STORAGE_WORDS;
+use crate::setting::{COMMON_WORDS, STORAGE_WORDS};
 
 const MAX_DEPTH: usize = 6;
 
@@ -119,6 +119,7 @@ impl Writer {
                 bits(&format!("{value} - {}({floats}({value}))", access.vector))
             ),
             Kind::Half | Kind::Float => bits(&value),
+            Kind::Int64 | Kind::Uint64 => format!("{words}({value}) + 7u * {words}({value} >> 32)"),
             _ => format!("{words}({value})"),
         };
         let target = format!("results[{}].{}", self.dice.below(4), &"wzyx"[..count]);
@@ -242,6 +243,17 @@ impl Writer {
             .push((name, Type::Vector(function.result), true));
     }
 
+    /// An atomic on a common word whose result is used. Only one may run, so that the lanes go in order.
+    pub(super) fn ticket(&mut self) {
+        let (name, uint) = (self.name("v"), Kind::Uint.times(1));
+        let (condition, value) = (self.condition(), self.expression(uint, 1));
+        let function = self.dice.pick(&["atomicAdd", "atomicMin", "atomicOr"]);
+        // One in four lies outside the buffer.
+        let index = COMMON_WORDS.end - 1 + u32::from(self.dice.one_in(4));
+        self.line(format!("precise uint {name} = {value}; if ({condition}) {name} = {function}(words[{index}], {name});"));
+        self.variables.push((name, Type::Vector(uint), true));
+    }
+
     fn memory(&mut self) {
         let (name, uint) = (self.name("v"), Kind::Uint.times(1));
         let index = if self.dice.one_in(3) {
@@ -250,8 +262,15 @@ impl Writer {
             format!("{}u", self.dice.below(2))
         };
         let (word, value) = (format!("words[lane + {index}]"), self.expression(uint, 1));
-        let result = match self.dice.below(5) {
+        let result = match self.dice.below(6) {
             0 | 1 => format!("{word} = {name}"),
+            // All lanes share these words. Each has one operation, so the order does not matter.
+            5 => {
+                let (function, index) =
+                    self.dice
+                        .pick(&[("atomicAdd", 0), ("atomicMax", 1), ("atomicXor", 2)]);
+                format!("{function}(words[{}], {name})", COMMON_WORDS.start + index)
+            }
             2 => format!(
                 "{name} = {}({word}, {name})",
                 self.dice

@@ -12,6 +12,12 @@ pub(super) enum Kind {
     Half,
     Float,
     Double,
+    Int8,
+    Uint8,
+    Int16,
+    Uint16,
+    Int64,
+    Uint64,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -42,6 +48,9 @@ pub(super) struct Access {
 impl Kind {
     pub fn random(dice: &mut Dice) -> Self {
         use Kind::*;
+        if dice.one_in(4) {
+            return dice.pick(&[Int8, Uint8, Int16, Uint16, Int64, Uint64]);
+        }
         dice.pick(&[
             Bool, Int, Int, Uint, Uint, Half, Float, Float, Float, Double,
         ])
@@ -132,6 +141,12 @@ impl fmt::Display for Vector {
             ("float16_t", "f16"),
             ("float", ""),
             ("double", "d"),
+            ("int8_t", "i8"),
+            ("uint8_t", "u8"),
+            ("int16_t", "i16"),
+            ("uint16_t", "u16"),
+            ("int64_t", "i64"),
+            ("uint64_t", "u64"),
         ][self.kind as usize];
         if self.count == 1 {
             f.write_str(scalar)

@@ -161,6 +161,13 @@ fn differs_by_lane(operation: Operation) -> bool {
     use Operation::*;
     matches!(
         operation,
-        LoadInput(_) | Load(Space::Scratch) | Atomic(..) | Derivative(_) | Texture(_)
+        LoadInput(_)
+            | Load(Space::Scratch)
+            | Atomic(..)
+            | Derivative(_)
+            | Texture(_)
+            | Subgroup(_)
+            | RayQuery(_)
+            | IsHelper
     )
 }

@@ -9,7 +9,7 @@ mod texture;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{AluOp, Space, TextureOp};
+use nir_core::{AluOp, Space, Subgroup, TextureOp};
 use sim_runtime::LookupPlan;
 use smallvec::SmallVec;
 
@@ -39,7 +39,16 @@ type Words = SmallVec<[Value; 6]>;
 pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) -> Lowered {
     let (webs, ends) = (Webs::of(program), program.code.region_ends());
     let divergence = analysis::analyse(&program.code, &ends, &webs);
-    let mut b = Builder::new(Width { vector, copies: 2 }, 2 * program.code.len());
+    // A pass holds whole subgroups, however narrow the host's vectors are.
+    let has_subgroups =
+        (program.code.iter()).any(|at| matches!(at.operation, Operation::Subgroup(_)));
+    let subgroup = if has_subgroups {
+        program.target.subgroup_size.into()
+    } else {
+        0
+    };
+    let copies = usize::max(2, subgroup / vector);
+    let mut b = Builder::new(Width { vector, copies }, 2 * program.code.len());
     let mut lowerer = Lowerer {
         flow: flow::Flow::new(&mut b, &program.code),
         b,
@@ -82,7 +91,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         .zip(&divergence.constructs)
         .any(|(at, construct)| at.operation == Operation::Loop && construct.divergent);
     if !waits && program.scratch_words == 0 && code.is_bound_by_latency() {
-        code.width.copies = 4;
+        code.width.copies = copies.max(4);
     }
     if vector == 16 {
         code.use_mask_registers(&reads, zero);
@@ -188,9 +197,15 @@ impl Lowerer<'_> {
             Operation::Store(space) => self.store(space, instruction.sources.last()?.bits, sources),
             Operation::Texture(texture) => self.texture(instruction, texture, sources),
             Operation::Discard => {
-                self.b.effect(Op::Discard, &[self.flow.executing()]);
+                let executing = self.flow.executing();
+                let lanes = sources
+                    .first()
+                    .map_or(executing, |&flag| self.b.and(flag, executing));
+                self.b.effect(Op::Discard, &[lanes]);
                 Some(Words::new())
             }
+            // The lanes of a pass run in step, and the waiting stores have just been made.
+            Operation::Subgroup(Subgroup::Barrier) => Some(Words::new()),
             Operation::Barrier => {
                 self.b.effect(Op::Barrier, &[]);
                 Some(Words::new())

@@ -31,6 +31,9 @@ pub struct Width {
 }
 
 impl Width {
+    /// A whole wave in the narrowest vectors.
+    pub const MAX_COPIES: usize = 8;
+
     pub fn lanes(self) -> usize {
         self.vector * self.copies
     }

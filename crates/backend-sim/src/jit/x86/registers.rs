@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::assembler::general::*;
 use super::assembler::{Assembler, Rm};
 use super::opcodes as x86;
-use crate::jit::vector::{Home, Inst, Lifetimes, NEVER, Value, VectorCode};
+use crate::jit::vector::{Home, Inst, Lifetimes, NEVER, Value, VectorCode, Width};
 
 /// The general registers that keep one meaning. Calls preserve them all.
 pub const PASS: u8 = RBP;
@@ -56,11 +56,11 @@ pub struct Registers<'a> {
     pub lifetimes: Lifetimes,
     contents: Contents,
     /// The register of each copy of each value.
-    places: Vec<[Option<u8>; 4]>,
+    places: Vec<[Option<u8>; Width::MAX_COPIES]>,
     /// Where each value is next read.
     upcoming: SecondaryMap<Value, u32>,
     /// The register that each copy of a variable had at the top of the latest loop.
-    loop_places: Vec<[Option<u8>; 4]>,
+    loop_places: Vec<[Option<u8>; Width::MAX_COPIES]>,
     /// The register that the present result had best be in.
     pub favoured: Option<u8>,
     /// As bits: all registers, and those that the present instruction needs.
@@ -77,8 +77,8 @@ impl<'a> Registers<'a> {
             upcoming: std::mem::take(&mut lifetimes.first_uses),
             lifetimes,
             contents: Contents::default(),
-            places: vec![[None; 4]; code.values.len()],
-            loop_places: vec![[None; 4]; code.values.len()],
+            places: vec![[None; Width::MAX_COPIES]; code.values.len()],
+            loop_places: vec![[None; Width::MAX_COPIES]; code.values.len()],
             favoured: None,
             locked: 0,
         }

@@ -1,0 +1,140 @@
+//! Checks that a pass has left each convergent instruction to the same lanes.
+//!
+//! No single state of the IR shows that, so the check compares a state with a record of the one
+//! before. It follows the instructions and constructs that both have, and so does not see copies.
+
+use hashbrown::HashMap;
+use nir_core::{AluOp, Block, Construct, Function, FunctionId, Inst, Op, Shader, Use, Value};
+
+use crate::Violation;
+use crate::violation::{Checked, require};
+
+/// What decides which lanes enter a construct together.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Guard {
+    /// An `if` on this value or its negation. Two such may be merged.
+    Condition(Value),
+    Loop(Construct),
+}
+
+/// Where the convergent instructions of one function stand.
+#[derive(Default)]
+struct Record {
+    guards: HashMap<Construct, Guard>,
+    homes: HashMap<Inst, (Block, Vec<Guard>)>,
+    /// The uses of those instructions, each with the instruction that has it and the one it reads.
+    uses: Vec<(Inst, Use, Inst)>,
+}
+
+/// A record of a valid shader, made before a pass runs.
+pub struct Convergence(Vec<Record>);
+
+impl Convergence {
+    /// Records where the convergent instructions stand.
+    pub fn of(shader: &Shader) -> Self {
+        Self(shader.functions().values().map(Record::of).collect())
+    }
+
+    /// Checks the valid shader that the pass has made of the recorded one.
+    pub fn check(&self, shader: &Shader) -> Result<(), Violation> {
+        // Inlining writes a new function.
+        if shader.functions().len() != self.0.len() {
+            return Ok(());
+        }
+        let check = |((id, function), record): ((FunctionId, _), &Record)| {
+            record
+                .check(function)
+                .map_err(|flaw| Violation::new(shader, id, flaw))
+        };
+        shader.functions().iter().zip(&self.0).try_for_each(check)
+    }
+}
+
+/// There is none for an `if` on a constant, which parts no lanes, or for one with a jump: the code
+/// after that runs in the same lanes as the other branch, and passes move code between the two.
+fn guard(function: &Function, construct: Construct) -> Option<Guard> {
+    let Some(mut condition) = function.condition(construct) else {
+        return Some(Guard::Loop(construct));
+    };
+    while function[condition].op == Op::Alu(AluOp::INot) {
+        condition = function.argument(condition, 0);
+    }
+    let is_known = matches!(function[condition].op, Op::Const(_) | Op::Undef);
+    let leaves = |block| {
+        let around = function.graph().innermost_loop(function[construct].before);
+        match function.jump_of(block) {
+            Some(nir_core::Jump::Break | nir_core::Jump::Continue) => {
+                function.graph().innermost_loop(block) == around
+            }
+            jump => jump.is_some(),
+        }
+    };
+    (!is_known && !function.blocks_within(construct).any(leaves))
+        .then_some(Guard::Condition(condition))
+}
+
+impl Record {
+    fn of(function: &Function) -> Self {
+        let convergent: Vec<Inst> = (function.all_insts())
+            .filter(|&inst| function[inst].op.is_convergent())
+            .collect();
+        let mut record = Self::default();
+        if convergent.is_empty() {
+            return record;
+        }
+        record.guards = (function.constructs())
+            .filter_map(|construct| Some((construct, guard(function, construct)?)))
+            .collect();
+        for inst in convergent {
+            let block = function.block_of(inst);
+            record
+                .homes
+                .insert(inst, (block, record.guards_of(function, block)));
+            let uses = function.inst_uses(inst);
+            record
+                .uses
+                .extend(uses.map(|(user, operand)| (user, operand, inst)));
+        }
+        record
+    }
+
+    /// The recorded guards around a block.
+    fn guards_of(&self, function: &Function, block: Block) -> Vec<Guard> {
+        (function.enclosing_regions(block))
+            .filter_map(|region| self.guards.get(&region.owner()?).copied())
+            .collect()
+    }
+
+    fn check(&self, function: &Function) -> Checked {
+        if self.homes.is_empty() {
+            return Ok(());
+        }
+        let loops: hashbrown::HashSet<Guard> = function.constructs().map(Guard::Loop).collect();
+        for inst in function.all_insts() {
+            let Some((_, before)) = self.homes.get(&inst) else {
+                continue;
+            };
+            // A loop that has been unrolled is gone, and its last iteration may keep the original code.
+            let before = (before.iter().copied())
+                .filter(|guard| matches!(guard, Guard::Condition(_)) || loops.contains(guard));
+            require!(
+                before.eq(self.guards_of(function, function.block_of(inst))),
+                inst,
+                "a convergent instruction has moved into or out of a branch or a loop"
+            );
+        }
+        for &(user, operand, old) in &self.uses {
+            let is_there =
+                function.is_live(user) && function.operands(user).any(|own| own == operand);
+            if is_there && let Some((home, _)) = self.homes.get(&function.value(operand)) {
+                require!(
+                    *home == self.homes[&old].0
+                        || function[function.value(operand)].op != function[old].op,
+                    user,
+                    "a convergent instruction has been merged with one in another block"
+                );
+            }
+        }
+        Ok(())
+    }
+}
