@@ -72,6 +72,7 @@ def programs_that_lose_inputs():
         uniform sampler2D wood;
         writeonly uniform image2D marks;
         void main() { imageStore(marks, ivec2(0), texture(wood, vec2(0.0))); }""")
+    h.multisample_target()
     GL.glDrawArraysInstanced(GL.GL_POINTS, 0, 40000, 2)
 
 

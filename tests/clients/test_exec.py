@@ -109,14 +109,8 @@ class Exec(unittest.TestCase):
         on_nirsim(*command, flags=["--save-programs", self.folder])
         sections = [path.read_text().split("\n\n")[0] for path in sorted(self.folder.iterdir())]
         unused, drawn = (re.findall("^INCOMPLETE (.*)", text, re.MULTILINE) for text in sections)
-        self.assertEqual(unused, ["no direct draw or dispatch with this program was seen"])
-        expected = [
-            "one instance is drawn, not 2",
-            "the draw is cut to its first 30000 vertices",
-            "the image marks is unbound",
-            "the texels of wood are replaced by a stand-in",
-        ]
-        self.assertEqual(drawn, expected)
+        self.assertEqual(unused, ["no draw or dispatch with this program was seen"])
+        self.assertEqual(drawn, ["each pixel has one sample, not four"])
 
     def test_the_benchmark_draws_what_llvmpipe_draws(self):
         command = [sys.executable, ROOT / "bench/frame_time.py", ROOT / "bench/blur.frag"]

@@ -12,10 +12,11 @@ use crate::workspace::{self, root, target};
 /// What a careless page would take for markup.
 const MARKUP: &str = "// </span></pre><script>document.title = 'ran'</script><img src=x> &amp;";
 
-/// Loads the report in a frame, and replaces itself by what it finds there.
+/// Loads the report in a frame, and replaces itself by what `FINDINGS` finds there.
 const INSPECTOR: &str = r#"<!DOCTYPE html><iframe src="report.html" width="1200" height="900"></iframe><script>
 onload = () => {
   const page = frames[0].document, all = selector => [...page.querySelectorAll(selector)];
+  const opened = all('details[open] > summary').map(summary => summary.textContent);
   all('details').forEach(details => details.open = true);
   const pictures = all('img').map(image => image.getBoundingClientRect());
   const background = element => frames[0].getComputedStyle(element).backgroundColor;
@@ -23,16 +24,29 @@ onload = () => {
     pictures: all('img').map(image => image.naturalWidth),
     side_by_side: pictures[0].top == pictures[1].top && pictures[0].right <= pictures[1].left,
     blamed: all('.source > span').filter(line => background(line) != background(page.body)).map(line => line.id),
-    last_line: all('.source > span').pop().textContent,
     links_work: all('a').every(link => page.getElementById(link.hash.slice(1))),
-    shows_fusion: all('details .added').some(line => line.innerText.includes('ffma')),
     scripts: page.scripts.length,
     fits: page.documentElement.scrollWidth <= 1200,
+    FINDINGS
   });
 };
 </script>"#;
 
-fn inspect(folder: &Path) -> anyhow::Result<Value> {
+const OF_A_SHADER: &str = "
+    last_line: all('.source > span').pop().textContent,
+    shows_fusion: all('details .added').some(line => line.innerText.includes('ffma')),";
+
+const OF_A_PROGRAM: &str = "
+    opened,
+    programs: all('.frame').map(frame => [...frame.querySelectorAll('td:nth-child(2)')].map(cell => cell.innerText)),
+    blamed_draws: all('tr.blamed').map(row => row.id),
+    hazard_leads_to: all('.hazard a').map(link => link.hash),";
+
+fn inspect(folder: &Path, findings: &str) -> anyhow::Result<Value> {
+    fs::write(
+        folder.join("inspector.html"),
+        INSPECTOR.replace("FINDINGS", findings),
+    )?;
     let output = Command::new("chromium")
         .args([
             "--headless",
@@ -67,12 +81,41 @@ fn inspect(folder: &Path) -> anyhow::Result<Value> {
     )?)
 }
 
+fn expect(subject: &str, found: &Value, expected: &Value) -> anyhow::Result<()> {
+    ensure!(
+        found == expected,
+        "the report of {subject} shows\n{found}\nand should show\n{expected}"
+    );
+    println!("the report of {subject} is as it should be");
+    Ok(())
+}
+
+fn check_program(nirsim: &Path, folder: &Path) -> anyhow::Result<()> {
+    let mut report = Command::new(nirsim);
+    report
+        .current_dir(folder)
+        .args(["diff", "--html=report.html"]);
+    workspace::records(report.arg(root().join("examples/three_passes.capture")))?;
+    let expected = json!({
+        "pictures": vec![64; 3],
+        "side_by_side": true,
+        "blamed": ["file-2-line-7"],
+        "links_work": true,
+        "scripts": 0,
+        "fits": true,
+        "opened": ["Frame 2: 3 draws", "glow (fragment)"],
+        "programs": vec![["glow", "blur", "tint"]; 3],
+        "blamed_draws": ["frame-2-draw-0"],
+        "hazard_leads_to": ["#file-2-line-7", "#frame-2-draw-0"],
+    });
+    expect("a program", &inspect(folder, OF_A_PROGRAM)?, &expected)
+}
+
 pub fn run() -> anyhow::Result<()> {
     let (nirsim, folder) = (workspace::nirsim()?, target().join("browser"));
     fs::create_dir_all(&folder)?;
     let shader = fs::read_to_string(root().join("examples/mosaic.frag"))? + MARKUP;
     fs::write(folder.join("mosaic.frag"), shader)?;
-    fs::write(folder.join("inspector.html"), INSPECTOR)?;
     for (command, pictures) in [("explain", 2), ("diff", 6)] {
         let mut report = Command::new(&nirsim);
         report.current_dir(&folder).args([
@@ -107,12 +150,7 @@ pub fn run() -> anyhow::Result<()> {
             "scripts": 0,
             "fits": true,
         });
-        let found = inspect(&folder)?;
-        ensure!(
-            found == expected,
-            "the report of {command} shows\n{found}\nand should show\n{expected}"
-        );
-        println!("the report of {command} is as it should be");
+        expect(command, &inspect(&folder, OF_A_SHADER)?, &expected)?;
     }
-    Ok(())
+    check_program(&nirsim, &folder)
 }

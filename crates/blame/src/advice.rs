@@ -1,5 +1,7 @@
 //! Tries one qualifier on one variable at a time, to see whether the GPUs then agree.
 
+use std::sync::Arc;
+
 use driver::{Options, Source};
 use serde::Serialize;
 use sim_capture::Workload;
@@ -124,9 +126,9 @@ fn candidates<'a>(source: &'a Source, causes: &[Cause]) -> Vec<Declaration<'a>> 
 
 /// The change to one declaration that brings the `rivals` nearest together, if any helps, and what
 /// it does for `all` GPUs. `rebuild` makes the test from a text of the file.
-pub fn advise<W: Workload>(
+pub fn advise(
     source: &Source,
-    rebuild: &dyn Fn(String) -> Option<W>,
+    rebuild: &dyn Fn(String) -> Option<Arc<dyn Workload>>,
     [rivals, all]: [&[Options]; 2],
     causes: &[Cause],
 ) -> Option<Advice> {
@@ -137,7 +139,7 @@ pub fn advise<W: Workload>(
     } else {
         &["precise"]
     };
-    let before = Agreement::of(&rebuild(source.text.clone())?, rivals)?;
+    let before = Agreement::of(&*rebuild(source.text.clone())?, rivals)?;
     let (unchanged, mut nearest, mut best) = (before.difference, before, None);
     let candidates = candidates(source, causes);
     let changes = candidates
@@ -148,7 +150,7 @@ pub fn advise<W: Workload>(
         let tried = extensions.find_map(|extension| {
             let (text, declaration) = change(source, own, qualifier, extension)?;
             let test = rebuild(text)?;
-            let agreement = Agreement::of(&test, rivals)?;
+            let agreement = Agreement::of(&*test, rivals)?;
             let advice = Advice {
                 qualifier,
                 variable: own.name.to_owned(),
@@ -170,7 +172,7 @@ pub fn advise<W: Workload>(
     }
     let (advice, test) = best?;
     Some(Advice {
-        agreeing: Agreement::of(&test, all)?.gpus,
+        agreeing: Agreement::of(&*test, all)?.gpus,
         ..advice
     })
 }

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use driver::{Compiler, Options, Program};
-use nir_core::{Base, Scalar};
+use nir_core::Scalar;
 use serde::Serialize;
-use sim_capture::{Layout, Outcome, Output, Picture, Role, RunOptions, Workload};
+use sim_capture::{Outcome, Output, Picture, Role, RunOptions, Workload};
 
 use crate::change::for_each_change;
 use crate::watch::has_run;
@@ -134,36 +134,8 @@ impl Results {
         distance
     }
 
-    /// One of the outputs as a picture, if it has texels. Depth is grey, and integers count in
-    /// 255ths. Of layers and samples it shows the first.
+    /// One of the outputs as a picture, if it has texels.
     pub fn picture(&self, output: usize) -> Option<Picture> {
-        let Output { layout, bytes, .. } = self.outputs.get(output)?;
-        let &Layout::Texels {
-            format, size, role, ..
-        } = layout
-        else {
-            return None;
-        };
-        let stride = bytes
-            .len()
-            .checked_div(self.outputs[output].element_count() as usize)?;
-        let color = |texel: &[u8]| {
-            let color = format.decode(texel).map(|bits| match format.base() {
-                Base::Float => f32::from_bits(bits),
-                _ => (bits & 255) as f32 / 255.0,
-            });
-            if role == Role::Depth {
-                [color[0]; 4]
-            } else {
-                color
-            }
-        };
-        let texels = bytes
-            .chunks(stride)
-            .take(size[0] as usize * size[1] as usize);
-        Some(Picture {
-            size: [size[0], size[1]],
-            colors: texels.map(color).collect(),
-        })
+        self.outputs.get(output)?.picture()
     }
 }

@@ -9,7 +9,6 @@ use sim_runtime::lanes;
 
 use crate::chain::{Chain, Probe};
 use crate::hybrid::WRITTEN;
-use crate::place::Namer;
 use crate::scan::{Census, Leaders, Rationing, Reading, pairs, trace};
 use crate::value::Gap;
 use crate::watch::{Counterpart, Unit, Visitor, history, watch};
@@ -75,7 +74,7 @@ struct Search {
 
 impl Visitor for Search {
     fn visit(&mut self, unit: Unit) {
-        let Some(other) = self.other.stage(unit.stage.stage()) else {
+        let Some(other) = self.other.stage(&unit) else {
             return;
         };
         let (stages, unread) = ([unit.stage, other], unread([unit.stage, other]));
@@ -97,10 +96,7 @@ impl Visitor for Search {
             return;
         };
         rationing.charge(&unit, &sample, &first.outcome);
-        let namer = Namer {
-            program: self.other.0.as_deref(),
-            shader: unit.original(),
-        };
+        let namer = unit.namer();
         for (output, written, bits) in
             pairs([&first.outcome, &second.outcome]).filter(|pair| pair.2[0] != pair.2[1])
         {
@@ -142,14 +138,10 @@ impl Study {
             output, written, ..
         }: Reading,
     ) -> Option<Difference> {
-        let stage = unit.stage.stage();
-        let stages = [unit.stage, self.other.stage(stage)?];
+        let stages = [unit.stage, self.other.stage(unit)?];
         let (unread, mut sample) = (unread(stages), unit.sample_around(written.lane));
         sample.unread_outputs = &unread;
-        let namer = Namer {
-            program: self.other.0.as_deref(),
-            shader: unit.original(),
-        };
+        let namer = unit.namer();
         let scalar = namer.scalar(
             output,
             written.size,
@@ -161,7 +153,7 @@ impl Study {
             scalar,
         };
         let chains =
-            [0, 1].map(|side| Chain::new(probe, stages[side], self.written[side].original(stage)));
+            [0, 1].map(|side| Chain::new(probe, stages[side], self.written[side].original(unit)));
         let values = chains.each_ref().map(Chain::result);
         if values[0].is_same(values[1]) {
             return None;
@@ -194,14 +186,20 @@ fn is_computed_as_float(unit: &Unit, sample: &Sample, output: Output) -> bool {
 }
 
 /// The results on which two GPUs are furthest apart: those of the last stage first, and within a
-/// stage the worst first. An error is why the test could not run.
-pub fn differences(test: &dyn Workload, gpus: [&Options; 2]) -> Result<Vec<Difference>, Outcome> {
+/// stage the worst first. An error is why the test could not run. With `only`, just the
+/// draw or dispatch with that index is looked at.
+pub fn differences(
+    test: &dyn Workload,
+    gpus: [&Options; 2],
+    only: Option<usize>,
+) -> Result<Vec<Difference>, Outcome> {
     let other = Counterpart::new(test, gpus[1])?;
     let search = |rationing| {
         let (other, census, leaders) = (other.clone(), Census::default(), Leaders::default());
         watch(
             test,
             gpus[0],
+            only,
             Search {
                 other,
                 rationing,
@@ -223,6 +221,6 @@ pub fn differences(test: &dyn Workload, gpus: [&Options; 2]) -> Result<Vec<Diffe
         differences: vec![None; targets.len()],
         targets,
     };
-    let (_, study) = watch(test, gpus[0], study)?;
+    let (_, study) = watch(test, gpus[0], only, study)?;
     Ok(study.differences.into_iter().flatten().collect())
 }

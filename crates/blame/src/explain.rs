@@ -13,7 +13,7 @@ use sim_runtime::{LANES, lanes};
 use crate::chain::{Chain, Probe};
 use crate::events::events;
 use crate::hybrid::WRITTEN;
-use crate::place::{Namer, Pixels};
+use crate::place::Pixels;
 use crate::scan::{Census, Leaders, Rationing, Reading, pairs, trace};
 use crate::value::Gap;
 use crate::watch::{Counterpart, Unit, Visitor, watch};
@@ -51,7 +51,7 @@ pub struct Finding {
 }
 
 /// What [`explain`] has found.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 #[non_exhaustive]
 pub struct Explanation {
     /// How the test itself has ended.
@@ -72,25 +72,17 @@ pub struct Explanation {
 #[derive(Clone)]
 struct Reader {
     selection: Selection,
-    program: Option<Arc<Program>>,
     written: Counterpart,
 }
 
 impl Reader {
-    fn namer<'a>(&'a self, unit: &Unit<'a>) -> Namer<'a> {
-        Namer {
-            program: self.program.as_deref(),
-            shader: unit.original(),
-        }
-    }
-
     /// The selected results, each exact and as computed, and the former with more digits.
     fn read(&self, unit: &Unit, sample: &Sample) -> Option<(Vec<(Reading, f64)>, Run)> {
         let (history, stage, mut ideal) = (unit.history(), unit.stage.stage(), Ideal::default());
         let run = Run::new(history.last(), &history.context.target, sample).ok()?;
-        let source = self.written.original(stage).unwrap_or(&history.original);
+        let source = self.written.original(unit).unwrap_or(&history.original);
         let exact = trace(sample, source, &WRITTEN, &mut ideal)?;
-        let (namer, pixels) = (self.namer(unit), Pixels::of(unit.original()));
+        let (namer, pixels) = (unit.namer(), Pixels::of(unit.original()));
         let is_selected = |output, lane| match self.selection {
             Selection::Worst => true,
             Selection::Pixel(pixel) => pixels.at(unit.waves, lane) == Some(pixel),
@@ -155,7 +147,7 @@ impl Visitor for Search {
         let source = self
             .reader
             .written
-            .original(stage)
+            .original(&unit)
             .unwrap_or(unit.original());
         let as_written = Run::new(source, &WRITTEN, &sample)
             .map(|run| run.outcome)
@@ -188,7 +180,7 @@ impl Visitor for Search {
 impl Search {
     /// Whether a unit gives a word of a buffer other bits than it has.
     fn changes(&self, unit: &Unit, [binding, offset]: [u32; 2]) -> bool {
-        let namer = self.reader.namer(unit);
+        let namer = unit.namer();
         let mut slots = 0..unit.bindings.storage_buffers.len() as u32;
         let slot = slots
             .find(|&slot| namer.word(Output::Storage { slot, offset }) == Some([binding, offset]));
@@ -253,7 +245,7 @@ fn follow(reader: &Reader, unit: &Unit, sample: &Sample, reading: Reading, exact
         output,
         scalar: result.scalar,
     };
-    let chain = Chain::new(probe, stage, reader.written.original(stage.stage()));
+    let chain = Chain::new(probe, stage, reader.written.original(unit));
     let mut causes = chain.moves();
     if !result.is_same(nearest) {
         let mut roundings = chain.roundings(nearest);
@@ -275,7 +267,7 @@ fn follow(reader: &Reader, unit: &Unit, sample: &Sample, reading: Reading, exact
     let has_flush = causes.iter().any(|cause| cause.pass == "flush_subnormals");
     let (wave, as_written) = (&unit.waves[written.lane / LANES], chain.as_written());
     Finding {
-        place: reader.namer(unit).place(output, &written, unit.waves),
+        place: unit.namer().place(output, &written, unit.waves),
         inputs: names::inputs(unit.original(), wave, written.lane % LANES, unit.bindings)
             .into_iter()
             .collect(),
@@ -321,16 +313,16 @@ fn choose(leaders: &[Leaders; 2]) -> Vec<(u64, Reading)> {
 }
 
 /// Runs a test, and follows the selected results. An error is why the test could not run, or has
-/// no such result.
+/// no such result. With `only`, just the draw or dispatch with that index is looked at.
 pub fn explain(
     test: &dyn Workload,
     options: &Options,
     selection: &Selection,
+    only: Option<usize>,
 ) -> Result<Explanation, Outcome> {
-    let (report, census) = watch(test, options, Census::default())?;
+    let (report, census) = watch(test, options, only, Census::default())?;
     let reader = Reader {
         selection: selection.clone(),
-        program: report.program.clone(),
         written: Counterpart::written(test, options),
     };
     let search = Search {
@@ -340,7 +332,7 @@ pub fn explain(
         searched: 0,
         errors: BTreeMap::new(),
     };
-    let (_, search) = watch(test, options, search)?;
+    let (_, search) = watch(test, options, only, search)?;
     let targets = choose(&search.leaders);
     if targets.is_empty() {
         let message = match selection {
@@ -361,6 +353,7 @@ pub fn explain(
     let (_, study) = watch(
         test,
         options,
+        only,
         Study {
             reader,
             targets,

@@ -15,7 +15,7 @@
 //!
 //! let text = include_str!("../tests/mix.shader_test");
 //! let test = shader_test::Test::parse(&Source::new("mix.shader_test", text))?;
-//! let explanation = blame::explain(&test, &Options::default(), &blame::Selection::Worst).unwrap();
+//! let explanation = blame::explain(&test, &Options::default(), &blame::Selection::Worst, None).unwrap();
 //! let cause = &explanation.findings[0].causes[0];
 //! assert_eq!((cause.pass, cause.choice, cause.line), ("lower_flrp", Some("fast"), 9));
 //! # Ok::<(), driver::Diagnostic>(())
@@ -33,7 +33,9 @@ mod diff;
 mod events;
 mod explain;
 mod hybrid;
+mod lines;
 mod method;
+mod pixel;
 mod place;
 mod scan;
 #[doc(hidden)]
@@ -48,6 +50,8 @@ pub use compare::{Distance, Results};
 pub use diff::{Difference, differences};
 pub use events::{Event, EventKind};
 pub use explain::{Explanation, Finding, explain};
+pub use lines::{Invocation, LineValue};
 pub use nir_float_check::Verdict;
+pub use pixel::{Action, History, Touch, history};
 pub use place::{Pixels, Place, Selection, member_name};
 pub use value::Value;

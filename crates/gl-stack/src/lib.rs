@@ -31,6 +31,7 @@ mod pixels;
 mod pointer;
 mod program;
 mod state;
+pub mod tables;
 
 pub use context::Context;
 pub use draw::{Draw, Vertices};

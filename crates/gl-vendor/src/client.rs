@@ -12,8 +12,8 @@ use gl_stack::{Context, Draw, Error, Result, gl};
 use crate::boundary::{guard, lock};
 use crate::debug::{Debug, Message};
 use crate::lists::{self, Lists};
+use crate::messages;
 use crate::winsys::SharedDrawable;
-use crate::{messages, save};
 
 pub struct Client {
     context: Context,
@@ -75,13 +75,7 @@ impl Client {
             let call = draw.indices.map_or("glDrawArrays", |_| "glDrawElements");
             return self.give(call, self.dereference(draw)?);
         }
-        save::before_draw(self, draw);
         self.context.draw(draw)
-    }
-
-    pub fn dispatch(&mut self, groups: [u32; 3]) -> Result {
-        save::before_dispatch(self, groups);
-        self.context.dispatch(groups)
     }
 
     /// The address of a copy of a string, which lasts as long as the context.

@@ -13,6 +13,7 @@
 
 mod boundary;
 mod calls;
+mod capture;
 mod client;
 mod debug;
 mod egl;

@@ -286,7 +286,11 @@ impl Hazard {
             declarations: Vec::new(),
             fixes: Vec::new(),
         };
-        for (index, source) in files.iter().enumerate() {
+        // The other files of a capture belong to other programs. Its shader 0 is file 1.
+        let shaders = self.origin.as_ref().map(|origin| &origin.launch.shaders);
+        let is_linked =
+            |index: usize| shaders.is_none_or(|own| own.contains(&index.wrapping_sub(1)));
+        for (index, source) in files.iter().enumerate().filter(|own| is_linked(own.0)) {
             let own = declarations::find(&source.text).into_iter();
             fixer.declarations.extend(own.map(|own| (index, own)));
         }

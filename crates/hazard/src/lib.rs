@@ -22,9 +22,11 @@
 //! ```
 
 mod accept;
+mod bench;
 mod fix;
 mod gpu;
 mod mailbox;
+mod origin;
 mod plan;
 mod race;
 mod report;
@@ -32,12 +34,15 @@ mod rewrite;
 mod rule;
 mod search;
 mod study;
+mod survey;
 mod trial;
 mod visible;
 
 pub use fix::Fix;
 pub use mailbox::Evaluation;
+pub use origin::Origin;
 pub use report::{Findings, Hazard, Line, Lines, Remainder, Witness};
 pub use rule::{Kind, Rule};
 pub use study::{Pictures, Study};
+pub use survey::Survey;
 pub use visible::{Sighting, Tolerance};

@@ -5,7 +5,7 @@ use serde::Serialize;
 use shader_test::Test;
 
 use crate::plan::Plan;
-use crate::{Evaluation, Kind, Rule, Sighting};
+use crate::{Evaluation, Kind, Origin, Rule, Sighting};
 
 /// A line of the user's code.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
@@ -90,6 +90,9 @@ pub struct Hazard {
     pub section: &'static str,
     /// What usually helps.
     pub usual_fix: &'static str,
+    /// In a capture, the draw at which it begins.
+    #[serde(flatten)]
+    pub origin: Option<Origin>,
     /// The operation, with its operands.
     pub evaluation: Option<Evaluation>,
     /// In a race, the other access.
@@ -116,6 +119,7 @@ impl Hazard {
             statement: rule.statement(),
             section: rule.section(),
             usual_fix: rule.usual_fix(),
+            origin: None,
             evaluation: None,
             rival: None,
             score: witness.sighting.as_ref().map_or(0.0, share),

@@ -1,5 +1,7 @@
 //! Finds the hazards of a test, and ranks them.
 
+use rayon::prelude::*;
+
 use crate::plan::{Fill, Plan, Site, Sites, Way};
 use crate::race::Conflict;
 use crate::rule::Family;
@@ -83,7 +85,7 @@ impl Search<'_> {
             MAX_HAZARDS
         };
         for _ in 0..limit {
-            (trial.sites).retain(|site| !self.found.iter().any(|found| found.covers(site)));
+            trial.sites = self.open_sites(&trial).into_iter().copied().collect();
             if trial.sites.is_empty() || self.is_spent() {
                 return;
             }
@@ -182,13 +184,10 @@ impl Search<'_> {
         }
     }
 
-    fn hazard(&self, found: Found) -> Hazard {
-        let Found { trial, culprit, .. } = &found;
+    fn hazard(&self, found: &Found) -> Hazard {
+        let Found { trial, culprit, .. } = found;
         let (site, rule) = (&culprit.site, culprit.site.rule);
         let plans = trial.plans(found.sites());
-        let is_shown =
-            rule.kind() != Kind::Uninitialized && !trial.is_about_order() && rule != Rule::Rewrite;
-        let evaluation = is_shown.then(|| self.study.evaluate(&plans[1], site, &culprit.effect));
         let context = trial
             .context
             .ways()
@@ -210,7 +209,6 @@ impl Search<'_> {
             other_lines: others.len(),
         };
         Hazard {
-            evaluation: evaluation.flatten(),
             rival: found.rival.as_ref().map(|site| self.study.line(site)),
             follows: found.follows,
             plans: Some(plans),
@@ -219,11 +217,46 @@ impl Search<'_> {
         }
     }
 
+    /// Finds the draw at which each hazard begins, and the operands there.
+    fn add_details(&self, hazards: &mut [Hazard], found: &[Found]) {
+        let pixel = |own: &Hazard| self.study.pixel_of(own.witness.sighting.as_ref()?);
+        let (pixels, bench): (Vec<_>, _) = (hazards.iter().map(pixel).collect(), &self.study.bench);
+        let is_shown = |own: &Found| {
+            let rule = own.culprit.site.rule;
+            rule.kind() != Kind::Uninitialized
+                && !own.trial.is_about_order()
+                && rule != Rule::Rewrite
+        };
+        self.study
+            .count_runs(found.iter().filter(|own| is_shown(own)).count());
+        (hazards, found, pixels)
+            .into_par_iter()
+            .for_each(|(hazard, found, pixel)| {
+                let (plans, site) = (found.trial.plans(found.sites()), &found.culprit.site);
+                hazard.origin = bench.origin(&plans, site, hazard.witness.sighting.as_ref());
+                if is_shown(found) {
+                    hazard.evaluation = bench.evaluate(&plans, site, pixel, hazard.origin.as_ref());
+                }
+            });
+    }
+
+    /// Those of a trial's sites that no hazard has been found at.
+    fn open_sites<'t>(&self, trial: &'t Trial) -> Vec<&'t Site> {
+        let is_open = |site: &&Site| !self.found.iter().any(|found| found.covers(site));
+        trial.sites.iter().filter(is_open).collect()
+    }
+
     fn run(mut self, trials: Vec<Trial>) -> (Vec<Hazard>, bool) {
-        for trial in trials {
+        for (index, trial) in trials.iter().enumerate() {
+            if !self.is_cut {
+                let rest = trials[index..]
+                    .iter()
+                    .map(|own| own.plans(self.open_sites(own)));
+                self.study.prepare(rest.flatten());
+            }
             match trial.is_about_order() {
-                true => self.name_races(&trial),
-                false => self.name_lines(trial),
+                true => self.name_races(trial),
+                false => self.name_lines(trial.clone()),
             }
         }
         self.find_consequences();
@@ -232,8 +265,9 @@ impl Search<'_> {
             let by_view = b.culprit.effect.score.total_cmp(&a.culprit.effect.score);
             a.precedence().cmp(&b.precedence()).then(by_view)
         });
-        let hazards = found.into_iter().map(|found| self.hazard(found));
-        (hazards.collect(), self.is_cut)
+        let mut hazards: Vec<Hazard> = found.iter().map(|found| self.hazard(found)).collect();
+        self.add_details(&mut hazards, &found);
+        (hazards, self.is_cut)
     }
 }
 
@@ -243,7 +277,11 @@ impl Study<'_> {
     }
 
     /// The trials for those of the wanted sites that are accepted, or for the others.
-    fn trials(&self, wants_accepted: bool, is_wanted: &dyn Fn(&Site) -> bool) -> Vec<Trial> {
+    pub(crate) fn trials(
+        &self,
+        wants_accepted: bool,
+        is_wanted: &dyn Fn(&Site) -> bool,
+    ) -> Vec<Trial> {
         let accepted: Sites = (self
             .sites
             .iter()

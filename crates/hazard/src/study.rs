@@ -2,19 +2,18 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
-use std::rc::Rc;
 use std::sync::Arc;
 
 use blame::Results;
 use driver::{Engine, Options, Profile, Program, Stage};
 use nir_core::{Intrinsic, Op, Space, TextureOp};
+use rayon::prelude::*;
 use sim_capture::{Outcome, Picture, Workload};
 
+use crate::bench::Bench;
 use crate::gpu::{Coverage, Gpu};
-use crate::mailbox::Evaluation;
 use crate::plan::{Place, Plan, Site, Sites};
 use crate::race::{Conflict, Shadow};
-use crate::rewrite::Probe;
 use crate::visible::{Effect, Sighting, Viewer};
 use crate::{Hazard, Line, Lines, Tolerance};
 
@@ -27,24 +26,30 @@ const STEP_FACTOR: u64 = 64;
 /// How many runs are kept beside the reference.
 const KEPT_RUNS: usize = 3;
 
+/// The most runs that are made side by side, since each keeps its outputs.
+const MAX_PREPARED: usize = 8;
+
+type Ending = (Result<Results, Outcome>, Arc<Gpu>);
+
 #[derive(Clone)]
 enum Run {
-    Done(Rc<Results>),
+    Done(Arc<Results>),
     Hung,
     Failed,
 }
 
 /// A test that has run on the reference GPU, and can be run on other conforming ones.
 pub struct Study<'a> {
-    test: &'a dyn Workload,
+    pub(crate) bench: Bench<'a>,
     lines: &'a dyn Lines,
-    options: Options,
-    reference: Rc<Results>,
+    reference: Arc<Results>,
     coverage: Coverage,
     /// Those in the user's own code.
     pub(crate) sites: Sites,
     pub(crate) viewer: Viewer,
     kept: RefCell<VecDeque<(Plan, Run)>>,
+    /// Runs that were made side by side, and count once they are asked for.
+    prepared: RefCell<Vec<(Plan, Ending)>>,
     runs: Cell<usize>,
     failure: RefCell<Option<String>>,
 }
@@ -57,20 +62,6 @@ pub struct Pictures {
     pub both: [Picture; 2],
     /// The pixels that differ visibly, as indices into the pictures, in order.
     pub marks: Vec<usize>,
-}
-
-fn run_on(
-    test: &dyn Workload,
-    options: &Options,
-    gpu: Gpu,
-) -> (Result<Results, Outcome>, Arc<Gpu>) {
-    let (gpu, mut options) = (Arc::new(gpu), options.clone());
-    // The rules find little in exact code, and cost much in code that is several times as long.
-    if !gpu.optimizes() {
-        options.skip.push(&nir_passes::OPT_ALGEBRAIC);
-    }
-    options.instrument = Some(gpu.clone());
-    (Results::run(test, &options, false), gpu)
 }
 
 impl<'a> Study<'a> {
@@ -90,14 +81,18 @@ impl<'a> Study<'a> {
             options.engine = Engine::Portable;
         }
         let mut budgets = STEP_BUDGETS.into_iter().filter(|&budget| budget < most);
+        let mut bench = Bench {
+            workload: test,
+            options,
+        };
         let (reference, gpu) = loop {
-            options.step_budget = budgets.next().unwrap_or(most);
-            let (results, gpu) = run_on(test, &options, Gpu::new(&Plan::default(), None));
-            if !gpu.state().ran_out || options.step_budget == most {
+            bench.options.step_budget = budgets.next().unwrap_or(most);
+            let (results, gpu) = bench.run(Gpu::new(&Plan::default(), None));
+            if !gpu.state().ran_out || bench.options.step_budget == most {
                 break (results?, gpu);
             }
         };
-        options.step_budget = options.step_budget.saturating_mul(STEP_FACTOR);
+        bench.options.step_budget = bench.options.step_budget.saturating_mul(STEP_FACTOR);
         let state = std::mem::take(&mut *gpu.state());
         let (coverage, mut sites) = (state.coverage, state.log.into_inner().sites);
         sites.retain(|site| {
@@ -111,14 +106,14 @@ impl<'a> Study<'a> {
             builds_on_results: reference.program.as_deref().is_some_and(reads_results),
         };
         Ok(Self {
-            test,
+            bench,
             lines,
-            options,
-            reference: Rc::new(reference),
+            reference: Arc::new(reference),
             coverage,
             sites,
             viewer,
             kept: RefCell::default(),
+            prepared: RefCell::default(),
             runs: Cell::new(1),
             failure: RefCell::default(),
         })
@@ -147,10 +142,15 @@ impl<'a> Study<'a> {
 
     /// Why finding no hazard would not mean that there is none.
     pub fn doubts(&self) -> Vec<String> {
-        let has = |stage| self.test.has_stage(stage);
+        let has = |stage| self.bench.workload.has_stage(stage);
         let is_idle = |stage| self.coverage.invocations(stage) == 0;
         let idle = [Stage::Compute, Stage::Vertex, Stage::Fragment];
         let idle = match idle.into_iter().find(|&stage| has(stage) && is_idle(stage)) {
+            _ if self.bench.workload.as_replay().is_some() => {
+                (Stage::ALL.iter().copied().all(is_idle)).then_some(
+                    "no draw or dispatch reaches what the program reads back or presents",
+                )
+            }
             Some(Stage::Compute) => Some("the test dispatches nothing"),
             Some(Stage::Fragment) if !is_idle(Stage::Vertex) => Some("no draw covers a pixel"),
             Some(_) => Some("the test draws nothing"),
@@ -159,7 +159,7 @@ impl<'a> Study<'a> {
             None if self.is_all_nan() => Some("every pixel is NaN"),
             None => None,
         };
-        let omissions = self.test.omissions();
+        let omissions = self.bench.workload.omissions();
         let failure = (self.failure.borrow().as_ref())
             .map(|message| format!("a variant of the shader could not run: {message}"));
         (idle
@@ -175,9 +175,46 @@ impl<'a> Study<'a> {
         self.lines.find(stage, position).unwrap_or_default()
     }
 
-    fn run_with(&self, gpu: Gpu) -> (Result<Results, Outcome>, Arc<Gpu>) {
-        self.runs.set(self.runs.get() + 1);
-        run_on(self.test, &self.options, gpu)
+    /// Counts runs that were made on the bench.
+    pub(crate) fn count_runs(&self, runs: usize) {
+        self.runs.set(self.runs.get() + runs);
+    }
+
+    /// Runs the first of some plans side by side, as many as there are threads. What a search
+    /// finds does not depend on that.
+    pub(crate) fn prepare(&self, plans: impl IntoIterator<Item = Plan>) {
+        let (kept, mut prepared) = (self.kept.borrow(), self.prepared.borrow_mut());
+        let mut wanted = Vec::<Plan>::new();
+        for plan in plans {
+            let is_known = plan.is_reference() || kept.iter().any(|(own, _)| *own == plan);
+            if wanted.len() >= rayon::current_num_threads().min(MAX_PREPARED) {
+                break;
+            } else if !is_known && !wanted.contains(&plan) {
+                wanted.push(plan);
+            }
+        }
+        if wanted
+            .first()
+            .is_none_or(|first| prepared.iter().any(|(own, _)| own == first))
+        {
+            return;
+        }
+        prepared.retain(|(own, _)| wanted.contains(own));
+        wanted.retain(|plan| prepared.iter().all(|(own, _)| own != plan));
+        let bench = &self.bench;
+        prepared.par_extend(wanted.into_par_iter().map(|plan| {
+            let ending = bench.run(Gpu::new(&plan, None));
+            (plan, ending)
+        }));
+    }
+
+    fn run_anew(&self, plan: &Plan) -> Ending {
+        self.count_runs(1);
+        let mut prepared = self.prepared.borrow_mut();
+        match prepared.iter().position(|(own, _)| own == plan) {
+            Some(index) => prepared.swap_remove(index).1,
+            None => self.bench.run(Gpu::new(plan, None)),
+        }
     }
 
     fn run(&self, plan: &Plan) -> Run {
@@ -189,8 +226,8 @@ impl<'a> Study<'a> {
         let entry = known
             .and_then(|index| kept.remove(index))
             .unwrap_or_else(|| {
-                let run = match self.run_with(Gpu::new(plan, None)) {
-                    (Ok(results), _) => Run::Done(Rc::new(results)),
+                let run = match self.run_anew(plan) {
+                    (Ok(results), _) => Run::Done(Arc::new(results)),
                     (Err(_), gpu) if gpu.state().ran_out => Run::Hung,
                     (Err(outcome), _) => {
                         self.failure.borrow_mut().get_or_insert(outcome.message);
@@ -204,11 +241,17 @@ impl<'a> Study<'a> {
         kept[0].1.clone()
     }
 
-    pub(crate) fn results(&self, plan: &Plan) -> Option<Rc<Results>> {
+    pub(crate) fn results(&self, plan: &Plan) -> Option<Arc<Results>> {
         match self.run(plan) {
             Run::Done(results) => Some(results),
             Run::Hung | Run::Failed => None,
         }
+    }
+
+    /// The pixel of a sighting, and the height of its picture.
+    pub(crate) fn pixel_of(&self, sighting: &Sighting) -> Option<([u32; 2], u32)> {
+        let output = &self.reference.outputs[sighting.read.map_or(0, |_| sighting.index)];
+        Some((sighting.pixel?, output.size()?[1]))
     }
 
     pub(crate) fn compare(&self, plans: &[Plan; 2], ignores_edges: bool) -> Effect {
@@ -232,22 +275,11 @@ impl<'a> Study<'a> {
         self.viewer.compare(results, ignores_edges).sighting
     }
 
-    /// The operands at a site, for the sighted pixel if it ran there.
-    pub(crate) fn evaluate(&self, plan: &Plan, site: &Site, effect: &Effect) -> Option<Evaluation> {
-        let pixel = effect.sighting.as_ref().and_then(|sighting| {
-            let height = self.reference.outputs.first()?.size()?[1];
-            Some((sighting.pixel?, height))
-        });
-        let site = *site;
-        self.run_with(Gpu::new(plan, Some(Probe { site, pixel })))
-            .1
-            .evaluation()
-    }
-
     pub(crate) fn conflicts(&self) -> Vec<Conflict> {
         let gpu = Gpu::new(&Plan::default(), None);
         gpu.state().shadow = Some(Shadow::default());
-        let (_, gpu) = self.run_with(gpu);
+        self.count_runs(1);
+        let (_, gpu) = self.bench.run(gpu);
         let shadow = gpu.state().shadow.take();
         shadow.map(|shadow| shadow.conflicts()).unwrap_or_default()
     }

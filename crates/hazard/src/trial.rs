@@ -111,6 +111,11 @@ impl Trial {
         let (mut sites, mut accomplices) = (&self.sites[..], Vec::new());
         while sites.len() > 1 {
             let halves = <[_; 2]>::from(sites.split_at(sites.len() / 2));
+            study.prepare(
+                halves
+                    .iter()
+                    .flat_map(|half| self.plans(half.iter().chain(&accomplices))),
+            );
             let [first, second] =
                 halves.map(|half| self.effect_of(study, half.iter().chain(&accomplices)));
             let (index, own) = if second.rank() > first.rank() {

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use blame::{Change, Results, Spot, Value};
 use nir_core::Base;
 use serde::Serialize;
-use sim_capture::{Layout, Output, Role};
+use sim_capture::{Layout, Output, Read, Role};
 
 /// A few pixels on an edge always flip, so permitted error must change more than this share.
 const EDGE_SHARE: f64 = 0.01;
@@ -75,7 +75,7 @@ impl Tolerance {
     }
 
     /// The worst pair of a change, how far apart it is, and whether that can be seen.
-    fn worst(self, output: &Output, change: Change) -> (usize, f64, bool) {
+    pub(crate) fn worst(self, output: &Output, change: Change) -> (usize, f64, bool) {
         let role = output.role();
         let judged = change.values.iter().map(|&pair| self.judge(role, pair));
         let judged = judged
@@ -112,6 +112,9 @@ pub struct Sighting {
     /// The line of the test at which it was read, if it is not the state at the end.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub probe: Option<u32>,
+    /// In a capture, the frame in which it was read or shown.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub frame: Option<u32>,
     /// The channel, buffer variable or vertex output.
     pub part: String,
     /// In a picture, x and y from the bottom left.
@@ -130,6 +133,10 @@ pub struct Sighting {
     pub total: u64,
     #[serde(skip)]
     pub(crate) index: usize,
+    #[serde(skip)]
+    pub(crate) spot: Spot,
+    #[serde(skip)]
+    pub(crate) read: Option<Read>,
 }
 
 impl fmt::Display for Sighting {
@@ -139,6 +146,7 @@ impl fmt::Display for Sighting {
             write!(f, " at pixel {x},{y}")?;
         }
         write!(f, " of {}", self.output)?;
+        (self.frame).map_or(Ok(()), |frame| write!(f, " in frame {frame}"))?;
         self.probe
             .map_or(Ok(()), |line| write!(f, ", after line {line},"))
     }
@@ -211,11 +219,12 @@ pub(crate) struct Viewer {
 }
 
 impl Viewer {
-    fn look_at(&self, runs: [&Results; 2], index: usize, ignores_edges: bool) -> Effect {
-        let output = &runs[0].outputs[index];
+    /// Compares two versions of the output with an index.
+    pub fn look_at(&self, both: [&Output; 2], index: usize, ignores_edges: bool) -> Effect {
+        let output = both[0];
         let (mut sum, mut count, mut largest) = (0.0, 0, 0.0);
         let mut worst = None::<(f64, Spot, usize, [Value; 2])>;
-        runs[0].for_each_change(runs[1], index, &mut |change| {
+        blame::for_each_change(both, &mut |change| {
             let (channel, gap, shows) = self.tolerance.worst(output, change);
             (sum, count, largest) = (sum + gap, count + u64::from(shows), gap.max(largest));
             if shows && worst.is_none_or(|(largest, ..)| gap > largest) {
@@ -234,6 +243,9 @@ impl Viewer {
             Sighting {
                 output: output.name.clone(),
                 probe: output.probe,
+                frame: output.read.map(|read| read.frame),
+                spot,
+                read: output.read,
                 part,
                 pixel: if let Spot::Texel([x, y, _]) = spot {
                     Some([x, y])
@@ -259,7 +271,7 @@ impl Viewer {
     /// What a probe has read counts only if the state at the end shows nothing.
     pub fn compare(&self, runs: [&Results; 2], ignores_edges: bool) -> Effect {
         let mut best = Effect::default();
-        for (index, output) in runs[0].outputs.iter().enumerate() {
+        for (index, (output, other)) in runs[0].outputs.iter().zip(&runs[1].outputs).enumerate() {
             let is_settled =
                 |sighting: &Sighting| sighting.probe.is_none() && output.probe.is_some();
             if best.sighting.as_ref().is_some_and(is_settled) {
@@ -267,7 +279,7 @@ impl Viewer {
             } else if output.is_overwritten && self.builds_on_results {
                 continue;
             }
-            let effect = self.look_at(runs, index, ignores_edges);
+            let effect = self.look_at([output, other], index, ignores_edges);
             if effect.rank() > best.rank() {
                 best = effect;
             }

@@ -21,6 +21,6 @@ mod sample;
 pub use ideal::Ideal;
 pub use invent::{Invented, SPECIAL_SEEDS, edge_values, with_edge_values};
 pub use judge::{Difference, Judgement, Verdict, judge, judge_engine, ordinal};
-pub use nir_interp::{Outcome, Output, Site, Tracer, Word, Written};
+pub use nir_interp::{Executed, Outcome, Output, Site, Tracer, Word, Written};
 pub use rounded::Run;
 pub use sample::Sample;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
@@ -73,7 +73,7 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 impl Batch {
     /// Every file that `compile` takes, of all shards.
     pub fn files(&self) -> Vec<Input> {
-        self.mark(files::collect(&self.paths, |_| true))
+        self.mark(files::collect(&self.paths, |kind| kind != Kind::Capture))
     }
 
     /// Every test, bare shader and pair of shaders, of all shards.
@@ -146,7 +146,7 @@ impl Batch {
                 accepted += own.map_or(0, Vec::len);
             }
             if self.junit.is_some() {
-                suite.add_test_case(test_case(&input.path, &record, time));
+                suite.add_test_case(test_case(input, &record, time));
             }
             bar.suspend(|| self.print(input, &record, style))
         })?;
@@ -252,7 +252,7 @@ fn in_order<T: Sync, R: Send>(
     })
 }
 
-fn test_case(file: &Path, record: &Record, time: Duration) -> TestCase {
+fn test_case(input: &Input, record: &Record, time: Duration) -> TestCase {
     let mut status = match record.status {
         Status::Pass => TestCaseStatus::success(),
         Status::Skip => TestCaseStatus::skipped(),
@@ -261,7 +261,7 @@ fn test_case(file: &Path, record: &Record, time: Duration) -> TestCase {
     };
     status.set_message(record.message.lines().next().unwrap_or_default());
     status.set_description(&record.message);
-    let mut case = TestCase::new(file.to_string_lossy().into_owned(), status);
+    let mut case = TestCase::new(input.title(), status);
     case.set_classname("nirsim").set_time(time);
     case
 }

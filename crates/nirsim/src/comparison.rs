@@ -2,8 +2,9 @@
 
 use blame::{Advice, Cause, Difference, Distance, Results};
 use driver::Options;
-use hazard::{Pictures, Sighting, Study};
-use shader_test::{Outcome, Test};
+use hazard::{Origin, Pictures, Sighting, Study};
+use rayon::prelude::*;
+use shader_test::{Outcome, Workload};
 
 use crate::prose;
 use crate::record::Attempt;
@@ -39,14 +40,21 @@ pub struct Comparison {
     /// The worst first.
     pub causes: Vec<Cause>,
     pub advice: Option<Advice>,
+    /// In a capture, the draw at which the rivals part.
+    pub origin: Option<Origin>,
 }
 
-fn groups(test: &Test, question: &Question) -> Attempt<Vec<Group>> {
+fn groups(test: &dyn Workload, question: &Question) -> Attempt<Vec<Group>> {
     let mut groups = Vec::<Group>::new();
-    for (index, gpu) in question.gpus.iter().enumerate() {
-        let (name, mut options) = (gpu.profile.name.clone(), gpu.clone());
+    let run = |gpu: &Options| {
+        let mut options = gpu.clone();
         options.keep_history = question.wants_pictures;
-        let results = Results::run(test, &options, question.tolerance.is_exact());
+        Results::run(test, &options, question.tolerance.is_exact())
+    };
+    let batches = question.gpus.chunks(rayon::current_num_threads());
+    let all = batches.flat_map(|gpus| gpus.par_iter().map(run).collect::<Vec<_>>());
+    for (index, (gpu, results)) in question.gpus.iter().zip(all).enumerate() {
+        let name = gpu.profile.name.clone();
         let results = results.map_err(|outcome| Outcome {
             message: format!("{}\n(on {name})", outcome.message),
             ..outcome
@@ -79,7 +87,7 @@ fn fixed_function(groups: &[Group], question: &Question) -> Vec<&'static str> {
 
 impl Comparison {
     /// Named GPUs are all compared with each other, and the built-in ones with the first.
-    pub fn new(test: &Test, question: &Question, study: &Study) -> Attempt<Self> {
+    pub fn new(test: &dyn Workload, question: &Question, study: &Study) -> Attempt<Self> {
         let groups = groups(test, question)?;
         let firsts = 0..if question.names_gpus { groups.len() } else { 1 };
         let pairs =
@@ -103,6 +111,7 @@ impl Comparison {
             differences: Vec::new(),
             causes: Vec::new(),
             advice: None,
+            origin: None,
         })
     }
 
@@ -115,35 +124,51 @@ impl Comparison {
     /// Finds the causes and the advice: between the first group and each other one if the GPUs are
     /// named or any bit counts, and otherwise between the rivals.
     pub fn explain(&mut self, subject: &Subject, trial: usize, question: &Question) -> Attempt<()> {
+        let is_pair = subject.replay().is_some() || (!question.names_gpus && !self.is_exact);
         let chosen: Vec<usize> = match &self.rivals {
-            Some(rivals) if !question.names_gpus && !self.is_exact => rivals.groups.to_vec(),
+            Some(rivals) if is_pair => rivals.groups.to_vec(),
             _ => (0..self.groups.len()).collect(),
         };
         let gpu = |&group: &usize| question.gpus[self.groups[group].first].clone();
         let gpus: Vec<Options> = chosen.iter().map(gpu).collect();
+        if let Some((replay, rivals)) = subject.replay().zip(self.rivals.as_ref()) {
+            let pair = || [gpus[0].clone(), gpus[1].clone()];
+            self.origin = Origin::find(replay, &pair, &[], Some(&rivals.sighting));
+        }
+        let (workload, only): (&dyn Workload, _) = match &self.origin {
+            Some(origin) => (&origin.replay, Some(origin.index)),
+            // A difference that has reached no output has no cause to name.
+            None if subject.replay().is_some() => return Ok(()),
+            None => (&*subject.trials[trial].workload, None),
+        };
         for other in &gpus[1..] {
-            (self.differences).extend(blame::differences(
-                &subject.trials[trial].test,
-                [&gpus[0], other],
-            )?);
+            (self.differences).extend(blame::differences(workload, [&gpus[0], other], only)?);
+        }
+        for difference in &mut self.differences {
+            let causes = difference.causes.iter_mut().map(|cause| &mut cause.line);
+            subject.renumber(causes.chain([&mut difference.place.line]));
         }
         self.causes = prose::worst_first(self.differences.iter().flat_map(|own| &own.causes));
+        let worst = (self.causes.first()).and_then(|own| subject.locate(own.stage, own.position()));
+        let file = worst.filter(|_| only.is_some()).map_or(0, |line| line.file);
         let rebuild = |text| {
             Some(
                 subject
-                    .with_text(0, text)
+                    .with_text(file, text)
                     .ok()?
                     .trials
                     .swap_remove(trial)
-                    .test,
+                    .workload,
             )
         };
-        self.advice = blame::advise(
-            &subject.files[0],
-            &rebuild,
-            [&gpus, question.gpus],
-            &self.causes,
-        );
+        if question.tries_fixes {
+            self.advice = blame::advise(
+                &subject.files[file],
+                &rebuild,
+                [&gpus, question.gpus],
+                &self.causes,
+            );
+        }
         Ok(())
     }
 

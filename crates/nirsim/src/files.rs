@@ -26,6 +26,7 @@ pub enum Kind {
     Glsl(Option<Stage>),
     Spirv(Option<Stage>),
     Ir,
+    Capture,
 }
 
 /// One thing to work on: a file, or a vertex and a fragment shader that make one program.
@@ -38,15 +39,18 @@ pub struct Input {
     pub problem: Option<String>,
     /// It was found in a folder or given with others, so a flag may not be meant for it.
     pub is_one_of_many: bool,
+    /// What reports call it, if not by its path.
+    pub name: Option<String>,
 }
 
 impl Input {
-    fn new(path: &Path, problem: Option<String>) -> Self {
+    pub fn new(path: &Path, problem: Option<String>) -> Self {
         Self {
             path: path.to_owned(),
             vertex: None,
             problem,
             is_one_of_many: false,
+            name: None,
         }
     }
 
@@ -60,6 +64,25 @@ impl Input {
             .ok()
             .context("give one file, or a vertex and a fragment shader")?;
         Ok(input)
+    }
+
+    /// Its name, or else its path.
+    pub fn title(&self) -> String {
+        (self.name.clone()).unwrap_or_else(|| self.path.to_string_lossy().into_owned())
+    }
+
+    /// Whether it is a capture: by its name, or under any other by its first bytes.
+    pub fn is_capture(&self) -> bool {
+        let mut start = [0; 8];
+        // Reading from a pipe would take those bytes away.
+        let mut has_start = || {
+            self.path.is_file()
+                && File::open(&self.path)
+                    .and_then(|mut file| file.read_exact(&mut start))
+                    .is_ok()
+        };
+        kind(&self.path) == Some(Kind::Capture)
+            || (has_start() && sim_capture::Header::is_in(&start))
     }
 
     /// Its files, in the order of the stages.
@@ -98,6 +121,7 @@ pub fn kind(path: &Path) -> Option<Kind> {
     let stage = stage_and_stem(path).map(|(stage, _)| stage);
     match extension(path).as_str() {
         "shader_test" => Some(Kind::Test),
+        "capture" => Some(Kind::Capture),
         "nir" | "nirb" => Some(Kind::Ir),
         "spv" => Some(Kind::Spirv(stage)),
         "glsl" => Some(Kind::Glsl(stage)),

@@ -29,7 +29,7 @@ pub struct GpusFlags {
     compiler: CompilerFlags,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 #[command(next_help_heading = "Compiler")]
 pub struct CompilerFlags {
     /// Give the GPU ffma at just these bit sizes
@@ -71,6 +71,14 @@ fn profile_files(given: &[String]) -> Vec<PathBuf> {
 }
 
 impl GpuFlags {
+    /// Whether these flags or the environment choose the GPU or its passes. `options` are what they
+    /// have come to.
+    pub fn changes_results(&self, options: &Options) -> bool {
+        let is_named =
+            self.gpu.is_some() || std::env::var("NIRSIM_GPU").is_ok_and(|own| !own.is_empty());
+        is_named || options.profile != driver::Profile::default() || !options.skip.is_empty()
+    }
+
     pub fn files_read(&self) -> Vec<PathBuf> {
         profile_files(self.gpu.as_slice())
     }
@@ -81,6 +89,14 @@ impl GpuFlags {
 }
 
 impl GpusFlags {
+    /// The flags for the first GPU alone, or for the default one.
+    pub fn first(&self) -> GpuFlags {
+        GpuFlags {
+            gpu: self.gpu.first().cloned(),
+            compiler: self.compiler.clone(),
+        }
+    }
+
     pub fn are_named(&self) -> bool {
         !self.gpu.is_empty()
     }

@@ -23,6 +23,8 @@ pub enum Output<'a> {
     Ir(&'a Option<PathBuf>),
     /// A reduced test, which may replace another reduced test.
     Test(&'a Option<PathBuf>),
+    /// A capture, which may replace another capture.
+    Capture(&'a Option<PathBuf>),
 }
 
 /// Refuses an output that is an input under any name, or an existing shader or test, or that
@@ -31,7 +33,8 @@ pub enum Output<'a> {
 pub fn check(outputs: &[Output], inputs: impl Fn() -> Vec<PathBuf>) -> anyhow::Result<()> {
     let mut places = Vec::new();
     for &output in outputs {
-        let (Output::Report(path) | Output::Ir(path) | Output::Test(path)) = output;
+        let (Output::Report(path) | Output::Ir(path) | Output::Test(path) | Output::Capture(path)) =
+            output;
         let Some(path) = path else { continue };
         check_one(output, path, &inputs, &mut places)
             .with_context(|| format!("cannot write {}", path.display()))?;
@@ -107,6 +110,9 @@ fn source_in(path: &Path, output: Output) -> Option<&'static str> {
     let kind = files::kind(path);
     match output {
         _ if start.is_empty() => None,
+        Output::Capture(_) if sim_capture::Header::is_in(&start) => None,
+        _ if sim_capture::Header::is_in(&start) => Some("a capture"),
+        Output::Capture(_) => Some("something other than a capture"),
         Output::Test(_) if text.starts_with(REDUCED) => None,
         _ if kind == Some(Kind::Test) || has_line(&["[require]"]) => Some("a test"),
         _ if matches!(kind, Some(Kind::Glsl(_) | Kind::Spirv(_)))

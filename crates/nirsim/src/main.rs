@@ -6,10 +6,12 @@ mod comparison;
 mod files;
 mod flags;
 mod guard;
+mod history;
 mod html;
 #[cfg(target_os = "linux")]
 mod launch;
 mod output;
+mod program;
 mod prose;
 mod record;
 mod reduce;

@@ -81,7 +81,7 @@ impl Record {
             fields: &'a Map<String, Value>,
         }
         let line = Line {
-            file: &input.path.to_string_lossy(),
+            file: &input.title(),
             vertex_file: input.vertex.as_ref().map(|path| path.to_string_lossy()),
             result: self.result(),
             message: &self.message,
@@ -92,7 +92,11 @@ impl Record {
 
     /// The result, the file and the message, for people.
     pub fn headline(&self, input: &Input) -> String {
-        let names: Vec<_> = input.paths().map(|path| path.to_string_lossy()).collect();
+        let vertex = input
+            .vertex
+            .iter()
+            .map(|path| path.to_string_lossy().into_owned());
+        let names: Vec<String> = vertex.chain([input.title()]).collect();
         let (result, file) = (self.result(), names.join(" + "));
         match self.status {
             _ if self.message.is_empty() => format!("{result} {file}\n"),

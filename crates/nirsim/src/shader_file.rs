@@ -184,6 +184,11 @@ impl SourceFlags {
         library: &Arc<Library>,
     ) -> Attempt<ShaderSource> {
         let named = match self.kind(path) {
+            Kind::Capture => {
+                return Err(
+                    anyhow::anyhow!("a capture is for run, diff, explain and reduce").into(),
+                );
+            }
             Kind::Spirv(stage) => {
                 return self.read_spirv(path, stage.filter(|_| input.vertex.is_some()));
             }

@@ -84,6 +84,7 @@ impl Runner<'_> {
             name: format!("the vertices of draw {}", self.vertices.len() + 1),
             probe: None,
             is_overwritten: false,
+            read: None,
             layout: Layout::Vertices(scalars(&self.recorded)),
             bytes,
         });

@@ -15,9 +15,11 @@
 
 mod budget;
 mod commands;
+pub mod export;
 mod feedback;
 mod line;
 mod output;
+mod packed;
 mod program;
 mod repeat;
 mod require;

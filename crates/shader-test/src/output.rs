@@ -113,6 +113,7 @@ impl Runner<'_> {
             name: name.to_owned(),
             probe: None,
             is_overwritten: false,
+            read: None,
             layout: Layout::Texels {
                 format,
                 size: [width, height, 1],

@@ -20,6 +20,7 @@ impl Test {
         options
             .attribute_locations
             .extend(RECT_ATTRIBUTES.map(str::to_owned).into_iter().zip(0..));
+        (options.output_locations).extend(self.requirements.outputs.iter().cloned());
         options.kept_outputs = self.requirements.feedback.clone();
         options.distinct_bindings = self.requirements.distinct_bindings;
         compiler.link(objects, &options).map(Arc::new)

@@ -30,6 +30,8 @@ pub(crate) struct Requirements {
     pub spirv: bool,
     /// The vertex outputs that transform feedback records.
     pub feedback: Vec<String>,
+    /// The location and the index of fragment outputs, by name.
+    pub outputs: Vec<(String, (u32, u32))>,
     /// What a saved program has lost.
     pub omissions: Vec<String>,
     pub distinct_bindings: bool,
@@ -47,6 +49,7 @@ impl Default for Requirements {
             separate_shaders: false,
             spirv: false,
             feedback: Vec::new(),
+            outputs: Vec::new(),
             omissions: Vec::new(),
             distinct_bindings: false,
         }
@@ -88,6 +91,11 @@ impl Requirements {
                 ["INT", ..] => limit(1)?,
                 ["FEEDBACK", ref names @ ..] => {
                     (self.feedback).extend(names.iter().map(|&name| name.to_owned()));
+                    continue;
+                }
+                ["FRAGDATA", name, ..] => {
+                    let number = |index| line.read(index, "an integer", |word| word.parse().ok());
+                    (self.outputs).push((name.to_owned(), (number(2)?, number(3)?)));
                     continue;
                 }
                 ["INCOMPLETE", ..] => {

@@ -125,8 +125,7 @@ impl Test {
             Err(error @ driver::Error::Rejected(_)) => runner.program = Err(error.to_string()),
             Err(error) => return Err(error.into()),
         }
-        if let (Some(data), &Ok(program)) = (&self.vertex_data, &runner.program) {
-            let vertex = runner.pipeline.1.first().map_or(program, |first| first.1);
+        if let (Some(data), Ok(vertex)) = (&self.vertex_data, runner.vertex_program()) {
             data.bind(&mut runner.gl, vertex)
                 .map_err(|outcome| self.located(data.offset, outcome))?;
         }
@@ -259,6 +258,11 @@ impl<'a> Runner<'a> {
     /// The program that commands mean, which is 0 if the file has no shader.
     pub fn program(&self) -> Step<u32> {
         self.program.clone().map_err(wrong)
+    }
+
+    /// The program that has the vertex stage.
+    pub fn vertex_program(&self) -> Step<u32> {
+        Ok((self.pipeline.1.first()).map_or(self.program()?, |first| first.1))
     }
 
     /// A buffer of zeros, at an indexed binding point.

@@ -1,7 +1,6 @@
 //! Splits a file into its sections.
 
 use driver::{Diagnostic, GlslOptions, Source, Stage};
-use nir_core::limits::MAX_SOURCE_BYTES;
 
 use crate::commands::Command;
 use crate::line::{float, integer, lines, offset_of};
@@ -82,15 +81,18 @@ fn specializations(source: &Source, body: &str) -> Result<Vec<(u32, u64)>, Diagn
     constants.collect()
 }
 
+/// A saved draw has its textures in the file. Each shader has a lower limit of its own.
+const MAX_TEST_BYTES: usize = 256 << 20;
+
 impl Test {
     /// Parses a whole file. Its shaders are not compiled yet, and a malformed command is
     /// reported by [`Test::run`].
     pub fn parse(source: &Source) -> Result<Self, Diagnostic> {
-        if source.text.len() > MAX_SOURCE_BYTES {
+        if source.text.len() > MAX_TEST_BYTES {
             return Err(Diagnostic::error(format!(
                 "{} is longer than the limit of {} MiB",
                 source.name,
-                MAX_SOURCE_BYTES >> 20
+                MAX_TEST_BYTES >> 20
             )));
         }
         let (mut requirements, mut unsupported, mut vertex_data) = (None, None, None);

@@ -3,7 +3,7 @@
 use driver::{Diagnostic, Source};
 use gl_stack::{AttributeClass, AttributeFormat, Context, Object, Offset, VertexArraySlot, gl};
 
-use crate::line::{Line, double, float, integer, lines};
+use crate::line::{double, float, integer, lines};
 use crate::run::{Step, wrong};
 
 /// Each type's name, its enumerant and its bytes.
@@ -19,7 +19,9 @@ const TYPES: [(&str, u32, usize); 9] = [
     ("double", gl::DOUBLE, 8),
 ];
 
-struct Column {
+const A_COLUMN: &str = "a column such as `position/float/vec3`";
+
+pub(crate) struct Column {
     /// With its subscript, if it is an element of an array. It may also be a location.
     name: String,
     matrix_column: u32,
@@ -84,18 +86,46 @@ impl Column {
         Ok(VertexArraySlot::Generic(location + self.matrix_column))
     }
 
-    fn push(&mut self, line: &Line, index: usize) -> Result<(), Diagnostic> {
+    /// Adds a number, or says what was expected.
+    fn push(&mut self, word: &str) -> Result<(), &'static str> {
         let bits = match self.format.ty {
-            gl::FLOAT => line.read(index, "a number", float)?.to_bits().into(),
-            gl::DOUBLE => line.read(index, "a number", double)?.to_bits(),
-            gl::HALF_FLOAT => line.read(index, "the bits of a half, as in 0x3c00", |word| {
-                integer(word).filter(|_| word.starts_with("0x"))
-            })? as u64,
-            _ => line.read(index, "an integer", integer)? as u64,
+            gl::FLOAT => float(word).ok_or("a number")?.to_bits().into(),
+            gl::DOUBLE => double(word).ok_or("a number")?.to_bits(),
+            gl::HALF_FLOAT => (integer(word).filter(|_| word.starts_with("0x")))
+                .ok_or("the bits of a half, as in 0x3c00")? as u64,
+            _ => integer(word).ok_or("an integer")? as u64,
         };
         self.data
             .extend(&u64::to_le_bytes(bits)[..self.scalar_bytes]);
         Ok(())
+    }
+
+    /// From a header, and all its numbers.
+    pub fn with_words(header: &str, words: &[String]) -> Result<Self, String> {
+        let expected = |what| format!("expected {what}");
+        let mut column = Self::parse(header).ok_or_else(|| expected(A_COLUMN))?;
+        let pushed = words.iter().try_for_each(|word| column.push(word));
+        pushed.map(|()| column).map_err(expected)
+    }
+
+    /// Feeds a program's attribute from the bound vertex array object.
+    pub fn bind(&self, context: &mut Context, program: u32, divisor: u32) -> Step {
+        let (slot, buffer) = (
+            self.slot(context, program)?,
+            context.generate(gl_stack::Kind::Buffer),
+        );
+        context.bind_buffer(gl::ARRAY_BUFFER, buffer)?;
+        let size = self.data.len() as isize;
+        context.buffer_data(Object::Named(buffer), size, &self.data, gl::STATIC_DRAW)?;
+        context.attribute_pointer(slot, self.format, 0, Offset(0))?;
+        match slot {
+            _ if divisor == 0 => {}
+            VertexArraySlot::Generic(index) => {
+                context.binding_divisor(Object::Bound(0), index, divisor)?
+            }
+            _ => return Err(wrong(format!("`{}` cannot have a divisor", self.name))),
+        }
+        Ok(context.enable_array(Object::Bound(0), slot, true)?)
     }
 }
 
@@ -106,13 +136,7 @@ impl VertexData {
         let Some(headers) = lines.next() else {
             return Ok(None);
         };
-        let column = |index| {
-            headers.read(
-                index,
-                "a column such as `position/float/vec3`",
-                Column::parse,
-            )
-        };
+        let column = |index| headers.read(index, A_COLUMN, Column::parse);
         let columns = (0..headers.words.len())
             .map(column)
             .collect::<Result<_, _>>()?;
@@ -125,7 +149,8 @@ impl VertexData {
             let mut index = 0;
             for column in &mut table.columns {
                 for _ in 0..column.format.size {
-                    column.push(&line, index)?;
+                    let pushed = column.push(line.words.get(index).unwrap_or(&""));
+                    pushed.map_err(|what| line.error(index, format!("expected {what}")))?;
                     index += 1;
                 }
             }
@@ -137,21 +162,6 @@ impl VertexData {
 
     /// Feeds a program's attributes from the bound vertex array object.
     pub fn bind(&self, context: &mut Context, program: u32) -> Step {
-        for column in &self.columns {
-            let (slot, buffer) = (
-                column.slot(context, program)?,
-                context.generate(gl_stack::Kind::Buffer),
-            );
-            context.bind_buffer(gl::ARRAY_BUFFER, buffer)?;
-            context.buffer_data(
-                Object::Named(buffer),
-                column.data.len() as isize,
-                &column.data,
-                gl::STATIC_DRAW,
-            )?;
-            context.attribute_pointer(slot, column.format, 0, Offset(0))?;
-            context.enable_array(Object::Bound(0), slot, true)?;
-        }
-        Ok(())
+        (self.columns.iter()).try_for_each(|column| column.bind(context, program, 0))
     }
 }

@@ -3,8 +3,11 @@
 use std::hash::{Hash, Hasher};
 use std::sync::Arc;
 
-use nir_core::Scalar;
+use nir_core::{Base, Scalar};
+use sim_device::Region;
 use sim_runtime::Format;
+
+use crate::{Picture, Read};
 
 /// An image or a buffer at the end of a test, or a part of one as it was read on the way.
 #[derive(Clone, Debug)]
@@ -15,6 +18,8 @@ pub struct Output {
     pub probe: Option<u32>,
     /// That line is no probe, but a draw or dispatch that the test repeats or clears.
     pub is_overwritten: bool,
+    /// In a capture, the read-back or the swap that gave it.
+    pub read: Option<Read>,
     /// How its bytes are read.
     pub layout: Layout,
     /// Its contents.
@@ -69,6 +74,18 @@ pub enum Layout {
     Vertices(Vec<(String, Scalar)>),
 }
 
+impl Layout {
+    /// That of a box of an image.
+    pub fn of_region(format: Format, region: Region, role: Role) -> Self {
+        Self::Texels {
+            format,
+            size: region.size,
+            origin: [region.offset[0], region.offset[1]],
+            role,
+        }
+    }
+}
+
 /// What an image is for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
@@ -89,6 +106,7 @@ impl Output {
             name,
             probe: None,
             is_overwritten: false,
+            read: None,
             layout,
             bytes,
         }
@@ -127,6 +145,37 @@ impl Output {
             Layout::Texels { origin, .. } => origin,
             _ => [0; 2],
         }
+    }
+
+    /// It as a picture, if it has texels. Depth is grey, and integers count in 255ths. Of layers and
+    /// samples it shows the first.
+    pub fn picture(&self) -> Option<Picture> {
+        let Self { layout, bytes, .. } = self;
+        let &Layout::Texels {
+            format, size, role, ..
+        } = layout
+        else {
+            return None;
+        };
+        let stride = bytes.len().checked_div(self.element_count() as usize)?;
+        let color = |texel: &[u8]| {
+            let color = format.decode(texel).map(|bits| match format.base() {
+                Base::Float => f32::from_bits(bits),
+                _ => (bits & 255) as f32 / 255.0,
+            });
+            if role == Role::Depth {
+                [color[0]; 4]
+            } else {
+                color
+            }
+        };
+        let texels = bytes
+            .chunks(stride)
+            .take(size[0] as usize * size[1] as usize);
+        Some(Picture {
+            size: [size[0], size[1]],
+            colors: texels.map(color).collect(),
+        })
     }
 
     /// How many texels or words it has.

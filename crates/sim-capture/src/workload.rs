@@ -5,11 +5,11 @@ use std::sync::Arc;
 use driver::{Compiler, Program, Stage};
 use sim_device::{Device, Listener};
 
-use crate::Output;
+use crate::{Output, Replay};
 
 /// A test or a captured program: shaders, and commands that run them. Each run submits the same
 /// commands to a new device, whose resources get the same ids.
-pub trait Workload: Sync {
+pub trait Workload: Send + Sync {
     /// Compiles its shaders and carries out its commands.
     fn run(&self, compiler: &Compiler, options: &RunOptions) -> Report;
 
@@ -18,12 +18,18 @@ pub trait Workload: Sync {
 
     /// What it lacks of the program that it stands for.
     fn omissions(&self) -> Vec<String>;
+
+    /// The replay that it is, if it is one.
+    fn as_replay(&self) -> Option<&Replay> {
+        None
+    }
 }
 
 /// How a run ended.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Status {
     /// Every check held.
+    #[default]
     Pass,
     /// A check did not hold, or the compiler is at fault.
     Fail,
@@ -34,7 +40,7 @@ pub enum Status {
 }
 
 /// A [`Status`] with its cause.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Outcome {
     /// How it ended.
     pub status: Status,
@@ -104,7 +110,7 @@ pub struct Picture {
 }
 
 /// What a run gave. It goes on after a failed check, and stops at an error.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Report {
     /// The first failure, if there was one.
     pub outcome: Outcome,
@@ -119,18 +125,4 @@ pub struct Report {
     pub digest: Option<u64>,
     /// What was linked; with separate shader objects, the last stage.
     pub program: Option<Arc<Program>>,
-}
-
-impl Default for Report {
-    /// A pass that has left nothing.
-    fn default() -> Self {
-        Self {
-            outcome: Outcome::new(Status::Pass, ""),
-            picture: None,
-            buffers: Vec::new(),
-            outputs: Vec::new(),
-            digest: None,
-            program: None,
-        }
-    }
 }

@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 use sim_runtime::{Filter, Format};
 
 use crate::{
-    Attachment, BoundProgram, BufferId, Feedback, FragmentState, ImageId, Indices, Rect, Region,
-    Resource, Span, Topology, VertexInput,
+    Attachment, BoundProgram, BufferId, Feedback, FragmentState, ImageId, ImageShape, Indices,
+    Rect, Region, Resource, Span, Topology, VertexInput,
 };
 
 /// One piece of work. Bulk data is not a part of it: [`Queue::write`](crate::Queue::write) and
@@ -184,6 +184,16 @@ impl Rows {
 }
 
 impl Transfer {
+    /// A box of an image as the host's bytes, tightly packed and as they are stored.
+    pub fn raw(image: ImageId, shape: ImageShape, region: Region) -> Self {
+        Self {
+            image,
+            region,
+            buffer: None,
+            rows: Rows::tight(shape.format.linear(), region.size, shape.samples),
+        }
+    }
+
     /// The bytes from the start of the first row to the end of the last.
     pub fn extent(&self) -> std::ops::Range<usize> {
         let (rows, [_, height, depth]) = (self.rows, self.region.size.map(|n| n as usize));

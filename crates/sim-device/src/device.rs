@@ -239,6 +239,8 @@ impl Device {
 
     /// Like [`Self::create_image`], under the id that another device has given.
     pub fn restore_image(&self, id: ImageId, shape: ImageShape, name: &str) -> Result<Image> {
+        let is_possible = (1..=16).contains(&shape.format.bytes) && matches!(shape.samples, 1 | 4);
+        ensure!(is_possible, Invalid, "no image has {shape:?}");
         let bytes = shape.whole().count().saturating_mul(shape.texel_bytes());
         check_allocation("an image", bytes as u64)?;
         let image = sim_runtime::Image::multisampled(shape.format, shape.size, shape.samples)?;

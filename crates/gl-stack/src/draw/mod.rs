@@ -19,12 +19,12 @@ use crate::program::Linked;
 use crate::state::VertexSource;
 use crate::{Api, Context, Object, Offset, Pointer, Result};
 pub use dereference::Vertices;
-pub(crate) use fragments::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
+pub use fragments::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
 use resources::Kept;
 pub(crate) use vertices::texel_format;
 
 /// Each mode of drawing, and the primitives that it makes.
-pub const TOPOLOGIES: [(u32, Topology); 14] = [
+const TOPOLOGIES: [(u32, Topology); 14] = [
     (TRIANGLES, Topology::Triangles),
     (TRIANGLE_STRIP, Topology::TriangleStrip),
     (TRIANGLE_FAN, Topology::TriangleFan),
@@ -188,41 +188,6 @@ impl Context {
                 counters.primitives_written as usize * usize::from(topology.corners());
         }
         Ok(())
-    }
-
-    /// What a draw feeds the location of the current program's attributes with this index: a value
-    /// for each vertex of the first instance, up to the first restart.
-    pub fn attribute_values(&self, index: usize, draw: &Draw) -> Result<Vec<[f64; 4]>> {
-        let (mut kept, given) = (Kept::default(), draw.first as u32);
-        let extent = Extent {
-            first: draw.indices.map_or(given, |_| 0),
-            count: not_negative("count", draw.count)? as u32,
-            base_vertex: given,
-            instances: 1,
-            base_instance: draw.base_instance,
-        };
-        let indices = (draw.indices)
-            .map(|(ty, pointer)| self.indices(ty, pointer, extent, &mut kept))
-            .transpose()?;
-        let (linked, arrays) = (self.active_program()?, self.arrays.bound.lock());
-        let array = match self.inputs(&linked, &arrays, (indices, extent), &mut kept)?[index] {
-            sim_device::VertexInput::Array(array) => array,
-            sim_device::VertexInput::Constant(value) => {
-                return Ok(vec![value; extent.count as usize]);
-            }
-        };
-        let numbers = match indices {
-            Some(indices) => (indices.read(self.device(), extent)?.into_iter())
-                .take_while(|&index| Some(index) != indices.restart)
-                .collect(),
-            None => Vec::from_iter(0..extent.count),
-        };
-        let memory = self.device().buffer(array.buffer)?;
-        let element = |number: u32| match array.divisor {
-            0 => array.element(&memory, number.wrapping_add(given)),
-            _ => array.element(&memory, draw.base_instance),
-        };
-        Ok(numbers.into_iter().map(element).collect())
     }
 
     /// The words of a command in the buffer that is bound to a target.

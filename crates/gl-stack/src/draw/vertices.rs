@@ -52,13 +52,6 @@ pub(super) fn vertex_format(format: AttributeFormat) -> VertexFormat {
     }
 }
 
-/// The least and the greatest of some elements, if there are any.
-type Bounds = Option<[u32; 2]>;
-
-fn run_of(first: u32, count: u32) -> Bounds {
-    Some([first, first.saturating_add(count.checked_sub(1)?)])
-}
-
 impl Context {
     /// A buffer that lasts for one command.
     fn upload_once(&self, bytes: &[u8], kept: &mut Kept) -> Result<sim_device::BufferId> {
@@ -104,30 +97,19 @@ impl Context {
         Ok(indices)
     }
 
-    fn vertex_bounds(&self, indices: Option<Indices>, extent: Extent) -> Result<Bounds> {
-        let Some(indices) = indices else {
-            return Ok(run_of(extent.first, extent.count));
-        };
-        let all = indices.read(self.device(), extent)?.into_iter();
-        let vertices = (all.filter(|&index| Some(index) != indices.restart))
-            .map(|index| index.wrapping_add(extent.base_vertex));
-        Ok(vertices.clone().min().zip(vertices.max()).map(Into::into))
-    }
-
     /// Copies the elements of a client's array that a draw takes to a buffer.
     fn upload_array(
         &self,
         array: &mut sim_device::VertexArray,
-        (pointer, bounds): (&dyn Pointer, Bounds),
+        (pointer, bounds): (&dyn Pointer, Option<[u32; 2]>),
         kept: &mut Kept,
     ) -> Result {
         let Some(bounds) = bounds else { return Ok(()) };
-        let [start, last] = bounds.map(|index| index as usize * array.stride as usize);
-        let (offset, length) = (array.offset as usize, last + array.format.bytes());
-        let given = pointer.bytes(offset.saturating_add(length));
-        let bytes = given.and_then(|given| given.get(offset.saturating_add(start)..));
+        let span = array.span(bounds);
+        let given = pointer.bytes(span.range().end);
+        let bytes = given.and_then(|given| given.get(span.offset..));
         array.buffer = self.upload_once(bytes.unwrap_or_default(), kept)?;
-        array.offset = -(start as i64);
+        array.offset -= span.offset as i64;
         Ok(())
     }
 
@@ -167,14 +149,13 @@ impl Context {
                     array.buffer = kept.buffer(buffer.lock().unmapped()?)
                 }
                 Some(Source::Client(pointer)) => {
-                    let bounds = match (array.divisor, vertex_bounds) {
-                        _ if extent.instances == 0 || extent.count == 0 => None,
-                        (0, Some(known)) => known,
-                        (0, None) => *vertex_bounds.insert(self.vertex_bounds(indices, extent)?),
-                        (divisor, _) => {
-                            run_of(extent.base_instance, extent.instances.div_ceil(divisor))
+                    let vertices = match vertex_bounds {
+                        Some(known) => known,
+                        None => {
+                            *vertex_bounds.insert(extent.vertex_bounds(self.device(), indices)?)
                         }
                     };
+                    let bounds = array.bounds(extent, vertices);
                     self.upload_array(&mut array, (&**pointer, bounds), kept)?;
                 }
                 None => {

@@ -6,9 +6,9 @@ mod feedback;
 mod framebuffer;
 mod names;
 mod query;
-mod sampler;
+pub(crate) mod sampler;
 mod saved_textures;
-mod texture;
+pub(crate) mod texture;
 mod texture_queries;
 mod vertex_array;
 

@@ -8,7 +8,8 @@ use crate::gl::*;
 use crate::state::comparison;
 use crate::{Context, Result, State, Values, limits};
 
-const MIN_FILTERS: [(u32, (Filter, Option<Filter>)); 6] = [
+/// Each minifying filter: the one within a level, and the one between levels.
+pub const MIN_FILTERS: [(u32, (Filter, Option<Filter>)); 6] = [
     (NEAREST, (Filter::Nearest, None)),
     (LINEAR, (Filter::Linear, None)),
     (
@@ -26,7 +27,8 @@ const MIN_FILTERS: [(u32, (Filter, Option<Filter>)); 6] = [
     (LINEAR_MIPMAP_LINEAR, (Filter::Linear, Some(Filter::Linear))),
 ];
 const MAG_FILTERS: [(u32, Filter); 2] = [(NEAREST, Filter::Nearest), (LINEAR, Filter::Linear)];
-const WRAPS: [(u32, Wrap); 6] = [
+/// Each wrap mode.
+pub const WRAPS: [(u32, Wrap); 6] = [
     (REPEAT, Wrap::Repeat),
     (MIRRORED_REPEAT, Wrap::MirroredRepeat),
     (CLAMP_TO_EDGE, Wrap::ClampToEdge),

@@ -65,7 +65,8 @@ pub(crate) const TEXTURE_TARGETS: [(u32, u32, Dimension, bool); 11] = [
         true,
     ),
 ];
-pub(super) const SWIZZLES: [(u32, Swizzle); 6] = [
+/// Each source of a channel.
+pub const SWIZZLES: [(u32, Swizzle); 6] = [
     (RED, Swizzle::Red),
     (GREEN, Swizzle::Green),
     (BLUE, Swizzle::Blue),

@@ -1,6 +1,6 @@
 //! The storage of one level of a texture.
 
-use sim_device::{Device, ImageShape, Region, Rows, Transfer};
+use sim_device::{Device, ImageShape, Region, Transfer};
 
 use super::InternalFormat;
 use super::compression::Compression;
@@ -161,14 +161,6 @@ impl Level {
 
     /// A box of it as the host's bytes, tightly packed and as they are stored.
     pub(super) fn raw_transfer(&self, region: Region) -> Transfer {
-        let ImageShape {
-            format, samples, ..
-        } = self.image.shape();
-        Transfer {
-            image: self.image.id(),
-            region,
-            buffer: None,
-            rows: Rows::tight(format.linear(), region.size, samples),
-        }
+        Transfer::raw(self.image.id(), self.image.shape(), region)
     }
 }

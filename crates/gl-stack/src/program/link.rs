@@ -106,17 +106,6 @@ impl Context {
         Ok(self.linked(program)?.code.clone())
     }
 
-    /// The GLSL that a program was linked from. SPIR-V shaders are left out.
-    pub fn program_sources(&self, program: u32) -> Result<Vec<(Stage, String)>> {
-        let source = self.device().source(self.linked(program)?.program.id());
-        let shaders = source.iter().flat_map(|source| &source.shaders);
-        let glsl = shaders.filter_map(|shader| match &shader.code {
-            sim_device::Code::Glsl { text, .. } => Some((shader.stage, text.clone())),
-            sim_device::Code::Spirv { .. } => None,
-        });
-        Ok(glsl.collect())
-    }
-
     /// `glAttachShader`.
     pub fn attach_shader(&mut self, program: u32, shader: u32) -> Result {
         let (program, shader) = (

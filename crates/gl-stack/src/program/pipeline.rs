@@ -32,7 +32,7 @@ impl Context {
     }
 
     /// The program that `glUniform*` sets.
-    pub(crate) fn active_program(&self) -> Result<Arc<Linked>> {
+    pub(super) fn active_program(&self) -> Result<Arc<Linked>> {
         let program = self
             .program
             .clone()

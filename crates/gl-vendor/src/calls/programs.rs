@@ -49,9 +49,8 @@ fn link(client: &mut Client, program: u32) -> Result {
     client.link_program(program)?;
     if client.program_code(program).is_err() {
         report_failure(client, program, client.program_log(program)?);
-        return Ok(());
     }
-    crate::save::after_link(client, program)
+    Ok(())
 }
 
 fn create_shader_program(

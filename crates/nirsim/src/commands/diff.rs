@@ -1,5 +1,6 @@
 //! `nirsim diff`.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::{Mutex, PoisonError};
@@ -13,12 +14,16 @@ use crate::batch::{Batch, Style};
 use crate::files::Input;
 use crate::flags::GpusFlags;
 use crate::guard::{self, Output};
+use crate::program::Program;
 use crate::record::{Attempt, Record};
 use crate::subject::{Subject, SubjectFlags, Unset};
 use crate::verdict::{Answer, Question, Verdict, sarif, text};
 use crate::{html, output};
 
 #[derive(clap::Args)]
+// `mut_arg` moves an argument to the end, and the command must come after the paths.
+#[command(mut_arg("paths", |paths| paths.required(false).required_unless_present("command")))]
+#[command(mut_arg("command", |command| command))]
 pub struct Arguments {
     #[command(flatten)]
     batch: Batch,
@@ -32,6 +37,12 @@ pub struct Arguments {
     /// Write the hazards as SARIF 2.1 too, for a code review
     #[arg(long, value_name = "FILE")]
     sarif: Option<PathBuf>,
+    /// Keep the capture of the program in this file
+    #[arg(long, value_name = "FILE", requires = "command")]
+    capture: Option<PathBuf>,
+    /// An OpenGL program to run and judge, with its arguments
+    #[arg(last = true, conflicts_with_all = ["paths", "shard"])]
+    command: Vec<OsString>,
     #[command(flatten)]
     gpus: GpusFlags,
     #[command(flatten)]
@@ -46,44 +57,62 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         batch.output(),
         Output::Report(&arguments.html),
         Output::Report(&arguments.sarif),
+        Output::Capture(&arguments.capture),
     ];
     guard::check(&outputs, reads)?;
-    let (inputs, mut gpus) = (batch.shard(all), arguments.gpus.options()?);
-    // Coverage and blending are not the shader's doing, and the search varies interpolation itself.
-    for gpu in gpus.iter_mut().filter(|_| !arguments.gpus.are_named()) {
-        gpu.profile.target.raster = Default::default();
-    }
+    let are_named = arguments.gpus.are_named();
+    let gpus = Question::compared(&arguments.gpus.options()?, are_named);
     ensure!(
         gpus.len() > 1,
         "there is nothing to compare: give --gpu twice or more, or not at all"
     );
+    let program = (!arguments.command.is_empty())
+        .then(|| {
+            let capture = (arguments.capture.as_deref(), subject.frames);
+            Program::run(
+                &arguments.command,
+                &arguments.gpus.first(),
+                capture,
+                batch.json,
+            )
+        })
+        .transpose()?;
+    let inputs = program
+        .as_ref()
+        .map_or_else(|| batch.shard(all), Program::inputs);
     ensure!(
         arguments.html.is_none() || inputs.len() == 1,
-        "--html reports on one shader, and there are {}",
+        "--html reports on one shader or process, and there are {}",
         inputs.len()
     );
+    // The program has ended, so threads may start.
+    let pool = rayon::ThreadPoolBuilder::new().num_threads(gpus[0].threads());
+    pool.build_global()?;
     let question = Question {
-        gpus: &gpus,
-        names_gpus: arguments.gpus.are_named(),
         tolerance: arguments.tolerance.unwrap_or_default(),
         wants_causes: batch.json || arguments.html.is_some(),
         wants_pictures: arguments.html.is_some(),
+        tries_fixes: true,
+        ..Question::new(&gpus, are_named)
     };
     let log = Mutex::new(sarif::Log::default());
     let log = || log.lock().unwrap_or_else(PoisonError::into_inner);
     let work = |input: &Input, _| {
-        let (subject, file) = (
-            subject.load(input, Unset::Invented)?,
-            input.path.to_string_lossy(),
-        );
-        let answer = question.answer(&subject).map_err(|mut record| {
-            if record.status == Status::Skip {
-                record.set("verdict", Verdict::Inconclusive);
-                record.set("hazards", [(); 0]);
-                record.text = format!("{file}: inconclusive: the test {}\n", record.message);
-            }
-            record
-        })?;
+        let file = input.title();
+        if let Some(doubt) = program.as_ref().and_then(Program::lack_of_draws) {
+            return Err(inconclusive(&file, doubt));
+        }
+        let mut subject = subject.load(input, Unset::Invented)?;
+        (subject.doubts).extend(program.as_ref().and_then(|own| own.doubt(&subject)));
+        let answer = question
+            .answer(&subject)
+            .map_err(|record| match record.status {
+                Status::Skip => Record {
+                    text: inconclusive(&file, format!("the test {}", record.message)).text,
+                    ..inconclusive(&file, record.message)
+                },
+                _ => record,
+            })?;
         log().add(&file, &answer);
         record(arguments, &question, &subject, &answer)
     };
@@ -91,7 +120,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         if record.status != Status::Pass
             && record.fields.get("verdict") != Some(&json!(Verdict::Hazard))
         {
-            log().add_problem(&input.path.to_string_lossy(), &record.message);
+            log().add_problem(&input.title(), &record.message);
         }
     };
     let status = batch.run(&inputs, gpus[0].clone(), Style::Verdicts(&watch), work)?;
@@ -100,6 +129,15 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     }
     batch.check_flags_used(&inputs, subject)?;
     Ok(status)
+}
+
+/// The record of a subject that has not run.
+fn inconclusive(file: &str, doubt: String) -> Record {
+    let mut record = Record::new(Status::Skip, &doubt);
+    record.set("verdict", Verdict::Inconclusive);
+    record.set("hazards", [(); 0]);
+    record.text = format!("{file}: inconclusive: {doubt}\n");
+    record
 }
 
 fn record(

@@ -8,20 +8,22 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
+use driver::Source;
 use indicatif::ProgressBar;
-use shader_test::Status;
+use shader_test::{Status, Test};
 
 use crate::files::Input;
 use crate::flags::GpusFlags;
 use crate::guard::{self, Output};
 use crate::output;
 use crate::record::{Attempt, Record};
-use crate::reduce::{Gpus, Symptom, shrink};
+use crate::reduce::{Gpus, Symptom, isolate, shrink};
 use crate::subject::{Subject, SubjectFlags, Unset};
+use crate::verdict::Question;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// A .shader_test, a bare shader, or a vertex and a fragment shader
+    /// A .shader_test, a capture, a bare shader, or a vertex and a fragment shader
     #[arg(required = true, value_name = "FILE")]
     files: Vec<PathBuf>,
     /// Write the small test here, and not to the standard output
@@ -66,12 +68,25 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
     })
 }
 
-/// Finds the symptom in the first trial that has one, and shrinks that trial's test.
-fn search(subject: &Subject, texts: &[String], gpus: Gpus, events: &Sender<Event>) -> Attempt<()> {
-    let find =
-        |index: usize| Symptom::find_quickly(&subject.trials[index].test, &texts[index], gpus);
-    let found = (1..texts.len()).fold(find(0), |found, index| found.or_else(|_| find(index)));
-    let (symptom, text) = found?;
+/// The symptom of a capture's worst draw, or of the first trial that has one, and its test.
+fn find(subject: &Subject, gpus: Gpus) -> Attempt<(Symptom, String)> {
+    if subject.replay().is_some() {
+        let compared = Question::compared(gpus.all, gpus.are_named);
+        return isolate(subject, &Question::new(&compared, gpus.are_named));
+    }
+    let find = |trial| {
+        let text = subject.standalone(trial)?;
+        let test = Test::parse(&Source::new(&subject.files[0].name, &text))?;
+        Symptom::find_quickly(&test, &text, gpus)
+    };
+    let later = subject.trials[1..].iter();
+    later.fold(find(&subject.trials[0]), |found, trial| {
+        found.or_else(|_| find(trial))
+    })
+}
+
+fn search(subject: &Subject, gpus: Gpus, events: &Sender<Event>) -> Attempt<()> {
+    let (symptom, text) = find(subject, gpus)?;
     let report =
         |text: &str| _ = events.send(Event::Smaller(symptom.to_string(), symptom.finish(text)));
     report(&text);
@@ -91,8 +106,6 @@ fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> At
     let deadline = Instant::now() + Duration::from_secs(arguments.time_limit.into());
     let (gpus, are_named) = (arguments.gpus.options()?, arguments.gpus.are_named());
     let subject = arguments.subject.load(input, Unset::Invented)?;
-    let texts = subject.trials.iter().map(|trial| subject.standalone(trial));
-    let texts = texts.collect::<Attempt<Vec<_>>>()?;
     let before: usize = subject
         .files
         .iter()
@@ -107,7 +120,6 @@ fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> At
         let result = catch_unwind(AssertUnwindSafe(|| {
             search(
                 &subject,
-                &texts,
                 Gpus {
                     all: &gpus,
                     are_named,

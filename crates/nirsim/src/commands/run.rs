@@ -7,7 +7,8 @@ use std::process::ExitCode;
 
 use anyhow::{Context, ensure};
 use driver::{Compiler, Options};
-use shader_test::{RunOptions, Status};
+use shader_test::{Report, RunOptions, Status};
+use sim_capture::Replay;
 
 use crate::batch::{Batch, Style};
 use crate::files::Input;
@@ -68,7 +69,10 @@ fn run_file(arguments: &Arguments, input: &Input, mut options: Options) -> Attem
         digest: arguments.digest,
         ..RunOptions::default()
     };
-    let report = test.run(&Compiler::new(options), &wishes);
+    let report = match test.as_replay() {
+        Some(replay) => replay_capture(arguments, replay, options, &wishes),
+        None => test.run(&Compiler::new(options), &wishes),
+    };
     let mut record = Record::from(report.outcome);
     record.set_invented(&subject);
     if let Some(check) = check {
@@ -91,6 +95,33 @@ fn run_file(arguments: &Arguments, input: &Input, mut options: Options) -> Attem
         }
     }
     Ok(record)
+}
+
+/// Unless another GPU or other passes are asked for, each output must have the bits of the live run.
+fn replay_capture(
+    arguments: &Arguments,
+    replay: &Replay,
+    mut options: Options,
+    wishes: &RunOptions,
+) -> Report {
+    let (capture, is_live) = (replay.capture(), !arguments.gpu.changes_results(&options));
+    if is_live {
+        capture.restore(&mut options);
+    }
+    let (mut report, mismatch) = replay
+        .with_own_lines()
+        .check(&Compiler::new(options), wishes);
+    let mut messages = capture.omissions();
+    if let Some(output) = mismatch.filter(|_| is_live) {
+        messages.push(format!("{output} does not have the bits of the live run"));
+        report.outcome.status = Status::Fail;
+    } else if report.outcome.status == Status::Pass && replay.reads().is_empty() {
+        messages.push("the program read nothing back and presented nothing".to_owned());
+        report.outcome.status = Status::Skip;
+    }
+    messages.extend(Some(report.outcome.message).filter(|own| !own.is_empty()));
+    report.outcome.message = messages.join("\n");
+    report
 }
 
 /// A buffer has no type, so each word is shown as bits, as an integer and as a float.

@@ -26,8 +26,13 @@ pub fn notes(subject: &Subject, file: usize, causes: &[Cause]) -> Vec<Note> {
 pub fn sources(subject: &Subject, notes: impl Fn(usize) -> Vec<Note>) -> Markup {
     html! {
         @for (index, file) in subject.files.iter().enumerate() {
-            @if subject.files.len() > 1 { h3 { (file.name) } }
-            (source(index, file, &notes(index)))
+            @let notes = notes(index);
+            @if subject.replay().is_none() {
+                @if subject.files.len() > 1 { h3 { (file.name) } }
+                (source(index, file, &notes))
+            } @else if index > 0 {
+                details open[!notes.is_empty()] { summary { (file.name) } (source(index, file, &notes)) }
+            }
         }
     }
 }

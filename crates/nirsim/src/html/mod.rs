@@ -1,10 +1,11 @@
 //! The self-contained reports of `explain` and `diff`. They have no script, and load nothing.
 
+mod frames;
 mod listings;
 mod pictures;
 mod verdict;
 
-use blame::{Cause, Explanation, Finding};
+use blame::{Cause, Explanation, Finding, History};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use shader_test::Status;
 
@@ -69,6 +70,7 @@ pub fn explanation(
     gpu: &str,
     explanation: &Explanation,
     causes: &[Cause],
+    history: Option<&History>,
 ) -> String {
     let picture = explanation
         .picture
@@ -82,11 +84,12 @@ pub fn explanation(
                 (pictures::error_map(picture.size, |pixel| explanation.errors.get(&pixel).copied(), "Against the exact value"))
             }
         }
+        @if let Some(history) = history { (frames::pixel_history(subject, history)) }
         h2 { "Results" }
         @for own in &explanation.findings { (finding(subject, own)) }
         h2 { "Source" }
         (listings::sources(subject, |file| listings::notes(subject, file, causes)))
-        h2 { "Passes" }
+        @if explanation.program.is_some() { h2 { "Passes" } }
         (listings::passes(gpu, explanation.program.as_deref(), causes))
     };
     page(&format!("{} on {gpu}", subject.files[0].name), body)

@@ -5,7 +5,7 @@ use hazard::{Line, Pictures};
 use maud::{Markup, html};
 
 use super::listings::{self, Note};
-use super::{cause_table, page, pictures};
+use super::{cause_table, frames, page, pictures};
 use crate::comparison::Comparison;
 use crate::prose;
 use crate::subject::Subject;
@@ -42,6 +42,9 @@ fn finding(subject: &Subject, finding: &Finding) -> Markup {
         section.hazard {
             h3 { @if line.number > 0 { a href={ "#" (anchor(subject, line)) } { (title) } } @else { (title) } }
             @if line.number > 0 { pre { span { (line.text.trim()) } } }
+            @if let Some(origin) = &finding.hazard.origin {
+                p { "It begins in " a href={ "#" (frames::anchor(origin.launch.moment)) } { (origin.launch.moment) } "." }
+            }
             @if let Some(pictures) = &finding.pictures { (witness(finding, pictures)) }
             table { @for (label, text) in text::details(finding) { tr { th { (label) } td { (sentence(&text)) } } } }
             @for changed in text::changed_lines(finding) { pre { span.added { (changed.text.trim()) } } }
@@ -98,16 +101,18 @@ pub fn verdict(question: &Question, subject: &Subject, answer: &Answer) -> Strin
     };
     let body = html! {
         p { (text::basis(question, subject, answer)) }
+        @for doubt in answer.doubts.iter().filter(|_| !answer.findings.is_empty()) { p { "Note: " (doubt) "." } }
         @if !subject.invented.is_empty() { pre { @for line in subject.invented_text().lines() { span { (line) } } } }
         @if !answer.findings.is_empty() { h2 { "Hazards, the worst first" } }
         @for own in &answer.findings { (finding(subject, own)) }
         @for hazard in &answer.accepted { p { "Accepted: " (text::title(hazard)) } }
+        @if let Some(replay) = subject.replay() { (frames::frames(subject, replay, &answer.findings)) }
         (profiles(subject, comparison, question.names_gpus || answer.findings.is_empty()))
         h3 { "What the profiles rest on" }
         table { @for gpu in question.gpus { tr { th { (gpu.profile.name) } td { (prose::credentials(gpu)) } } } }
         h2 { "Source" }
         (listings::sources(subject, notes))
-        h2 { "Passes" }
+        @if subject.replay().is_none() { h2 { "Passes" } }
         @for group in &comparison.groups {
             (listings::passes(&group.gpus[0], group.results.program.as_deref(), &comparison.causes))
         }

@@ -1,5 +1,6 @@
 //! Runs another program on the GL library.
 
+mod capture;
 mod child;
 mod environment;
 mod vendor;
@@ -11,6 +12,7 @@ use std::{env, fs};
 
 use anyhow::Context;
 
+pub use capture::Recording;
 pub use child::exit_like;
 pub use environment::environment;
 

@@ -4,11 +4,13 @@
 //! dialect, and the result keeps the user's names. One that breaks the shader costs little, as the
 //! front end refuses it at once.
 
+mod capture;
 mod edits;
 mod layout;
 mod symptom;
 
 use blame::tokens;
+pub use capture::isolate;
 use edits::{Edit, FINDERS, Finder};
 pub use symptom::{Gpus, Symptom};
 

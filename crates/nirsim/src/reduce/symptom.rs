@@ -28,6 +28,8 @@ pub struct Symptom {
     kind: Kind,
     /// The GPU that it shows on, or the two that disagree.
     gpus: Vec<Options>,
+    /// The numbers that it must keep showing with.
+    pinned: Option<Vec<String>>,
 }
 
 enum Kind {
@@ -76,8 +78,8 @@ fn causes(test: &Test, gpus: &[Options]) -> Option<Vec<Cause>> {
     let distance = Results::new(test, &gpus[0])
         .ok()?
         .distance(&Results::new(test, &gpus[1]).ok()?);
-    let differences =
-        (!distance.is_none()).then(|| blame::differences(test, [&gpus[0], &gpus[1]]).ok())??;
+    let differences = (!distance.is_none())
+        .then(|| blame::differences(test, [&gpus[0], &gpus[1]], None).ok())??;
     Some(prose::worst_first(
         differences.iter().flat_map(|difference| &difference.causes),
     ))
@@ -110,7 +112,7 @@ impl Symptom {
     }
 
     /// The gravest that a test shows on these GPUs.
-    fn find(
+    pub fn find(
         test: &Test,
         Gpus {
             all: gpus,
@@ -124,6 +126,7 @@ impl Symptom {
         let alone = |kind, gpu: &Options| Self {
             kind,
             gpus: vec![gpu.clone()],
+            pinned: None,
         };
         let faults = gpus
             .iter()
@@ -146,6 +149,7 @@ impl Symptom {
             Some(Self {
                 kind: Kind::Difference(cause),
                 gpus,
+                pinned: None,
             })
         };
         let optimized = || {
@@ -175,15 +179,42 @@ impl Symptom {
         Ok(symptom)
     }
 
-    pub fn persists(&self, text: &str) -> bool {
-        let Ok(test) = Test::parse(&Source::new("candidate", text)) else {
-            return false;
+    /// The operands of the hazard's operation, or else the two results that differ.
+    fn numbers(&self, test: &Test) -> Option<Vec<String>> {
+        let values = match &self.kind {
+            Kind::Hazard(rules) => {
+                let found = study(test, &self.gpus[0])?.search(&|rule| rule == rules[0]);
+                let hazard = found.hazards.into_iter().next()?;
+                match hazard.evaluation.filter(|own| !own.operands.is_empty()) {
+                    Some(evaluation) => return Some(evaluation.operands),
+                    None => hazard.witness.sighting?.values,
+                }
+            }
+            Kind::Difference(_) => causes(test, &self.gpus)?
+                .first()
+                .map(|own| [own.from, own.to])?,
+            Kind::Fault(_) | Kind::Optimized => return None,
         };
+        Some(values.iter().map(ToString::to_string).collect())
+    }
+
+    /// Binds it to the numbers of a test, so that no edit puts others in the place of real inputs.
+    pub fn pin(&mut self, test: &Test) {
+        self.pinned = self.numbers(test);
+    }
+
+    pub fn persists(&self, text: &str) -> bool {
+        Test::parse(&Source::new("candidate", text)).is_ok_and(|test| {
+            self.shows_in(&test) && (self.pinned.is_none() || self.numbers(&test) == self.pinned)
+        })
+    }
+
+    fn shows_in(&self, test: &Test) -> bool {
         match &self.kind {
-            Kind::Fault(words) => fault(&test, &self.gpus[0]).as_ref() == Some(words),
-            Kind::Optimized => needs_optimizer_to_fail(&test, &self.gpus[0]),
-            Kind::Hazard(rules) => keeps_hazard(&test, &self.gpus[0], rules),
-            Kind::Difference(wanted) => causes(&test, &self.gpus).is_some_and(|causes| {
+            Kind::Fault(words) => fault(test, &self.gpus[0]).as_ref() == Some(words),
+            Kind::Optimized => needs_optimizer_to_fail(test, &self.gpus[0]),
+            Kind::Hazard(rules) => keeps_hazard(test, &self.gpus[0], rules),
+            Kind::Difference(wanted) => causes(test, &self.gpus).is_some_and(|causes| {
                 let is_wanted =
                     |wanted: &Cause| causes.iter().any(|cause| cause.pass == wanted.pass);
                 wanted.as_ref().is_none_or(is_wanted)

@@ -80,7 +80,7 @@ impl Bare {
             let test = Test::around(self.shaders.clone(), &script)?;
             trials.push(Trial {
                 label,
-                test,
+                workload: std::sync::Arc::new(test),
                 script,
             });
         }
@@ -97,6 +97,7 @@ impl Bare {
                 .chain(self.library.sources())
                 .collect(),
             stage_files: Vec::new(),
+            doubts: Vec::new(),
             bare: None,
         };
         for (shader, stage) in self.shaders.iter().zip(program.stages()).rev() {

@@ -33,6 +33,9 @@ pub struct SubjectFlags {
     /// The vertices to draw with a vertex shader that has no attributes [default: 3]
     #[arg(long, value_name = "N")]
     pub(super) vertices: Option<std::num::NonZeroU32>,
+    /// Of a capture, take only the outputs of these frames, counted from 0 and with both ends
+    #[arg(long, value_name = "A..B", help_heading = "Captures")]
+    pub frames: Option<sim_capture::Frames>,
     #[command(flatten)]
     pub(super) source: SourceFlags,
     /// The names among `uniform` and `texture` that some shader has had.

@@ -2,6 +2,7 @@
 
 mod bare;
 mod buffers;
+mod capture;
 mod feed;
 mod flags;
 mod invent;
@@ -17,7 +18,7 @@ use anyhow::anyhow;
 use driver::{Source, Stage};
 use nir_core::Position;
 use serde::Serialize;
-use shader_test::Test;
+use shader_test::{Test, Workload};
 
 use crate::files::{self, Input, Kind};
 use crate::record::Attempt;
@@ -33,6 +34,7 @@ pub enum Unset {
     Invented,
 }
 
+#[derive(Default)]
 pub struct Subject {
     /// The tests to run: one, or one for each point of the ranges that `--uniform` gives.
     pub trials: Vec<Trial>,
@@ -40,6 +42,8 @@ pub struct Subject {
     pub invented: Vec<Invented>,
     /// The user's files. The first is the test, or the shader of the last stage.
     pub files: Vec<Source>,
+    /// Why no hazard would not mean portable, as far as that is known before anything runs.
+    pub doubts: Vec<String>,
     /// For each stage, the index in `files` that each [`Position::file`] stands for.
     stage_files: Vec<(Stage, Vec<Option<usize>>)>,
     /// `None` for a `.shader_test`.
@@ -49,9 +53,19 @@ pub struct Subject {
 pub struct Trial {
     /// Such as `time=812.5`. Empty if no range is given.
     pub label: String,
-    pub test: Test,
+    pub workload: Arc<dyn Workload>,
     /// The sections that were generated around bare shaders.
     script: String,
+}
+
+impl Trial {
+    fn of(workload: Arc<dyn Workload>) -> Self {
+        Self {
+            label: String::new(),
+            script: String::new(),
+            workload,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -73,7 +87,19 @@ pub struct Line<'a> {
 
 impl SubjectFlags {
     pub fn load(&self, input: &Input, unset: Unset) -> Attempt<Subject> {
-        if self.source.kind(&input.path) != Kind::Test {
+        if input.is_capture() && (!self.has_any() || input.is_one_of_many) {
+            return Ok(Subject::of_replay(
+                &input.title(),
+                capture::open(input, self.frames)?,
+            ));
+        } else if input.is_capture() {
+            return Err(anyhow!(
+                "flags such as --uniform, --size and -D are for a bare shader, not a capture"
+            )
+            .into());
+        } else if self.frames.is_some() && !input.is_one_of_many {
+            return Err(anyhow!("--frames is for a capture").into());
+        } else if self.source.kind(&input.path) != Kind::Test {
             return Bare::read(self, input, unset)?.build();
         }
         let file = files::read_source(&input.path)?;
@@ -93,11 +119,8 @@ impl Subject {
     fn of_test(file: Source) -> Attempt<Self> {
         let test = Test::parse(&file)?;
         let mut subject = Self {
-            trials: Vec::new(),
-            invented: Vec::new(),
-            stage_files: Vec::new(),
             files: vec![file],
-            bare: None,
+            ..Self::default()
         };
         for &stage in Stage::ALL {
             let own = test.shaders().iter().filter(|shader| shader.stage == stage);
@@ -111,11 +134,7 @@ impl Subject {
             let indices = indices.collect();
             subject.stage_files.push((stage, indices));
         }
-        subject.trials.push(Trial {
-            label: String::new(),
-            script: String::new(),
-            test,
-        });
+        subject.trials.push(Trial::of(Arc::new(test)));
         Ok(subject)
     }
 
@@ -131,15 +150,20 @@ impl Subject {
 
     /// The line that an instruction of a stage comes from; `None` if it is in no file of the user's.
     pub fn locate(&self, stage: Stage, position: Position) -> Option<Line<'_>> {
-        let (_, indices) = self.stage_files.iter().find(|(own, _)| *own == stage)?;
-        let file = (*indices.get(usize::from(position.file))?)?;
+        let (file, number) = match self.replay() {
+            Some(replay) => Self::locate_in(replay, stage, position)?,
+            None => {
+                let (_, indices) = self.stage_files.iter().find(|(own, _)| *own == stage)?;
+                ((*indices.get(usize::from(position.file))?)?, position.line)
+            }
+        };
         let text = self.files[file]
             .text
             .lines()
-            .nth(position.line.checked_sub(1)? as usize);
+            .nth(number.checked_sub(1)? as usize);
         Some(Line {
             file,
-            number: position.line,
+            number,
             text: text.unwrap_or_default().trim_start_matches('\u{feff}'),
         })
     }
@@ -147,6 +171,9 @@ impl Subject {
     /// The same subject with another text for one of its [`files`](Self::files). The invented
     /// inputs and the trials stay the same.
     pub fn with_text(&self, file: usize, text: String) -> Attempt<Self> {
+        if let Some((replay, shader)) = self.replay().zip(file.checked_sub(1)) {
+            return Ok(self.with_replay(replay.with_text(shader, text)));
+        }
         let changed = Source::new(&self.files[file].name, text);
         match &self.bare {
             Some(bare) => bare.with(&changed).build(),
@@ -156,9 +183,9 @@ impl Subject {
     }
 
     /// The test of a command that searches no range.
-    pub fn only_test(&self) -> anyhow::Result<&Test> {
+    pub fn only_test(&self) -> anyhow::Result<&dyn Workload> {
         match &self.trials[..] {
-            [trial] => Ok(&trial.test),
+            [trial] => Ok(&*trial.workload),
             _ => Err(anyhow!(
                 "only `diff` and `reduce` search a range; give --uniform one value"
             )),

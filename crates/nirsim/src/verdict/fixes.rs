@@ -28,6 +28,9 @@ pub struct Tried {
     /// The largest difference that the hazard makes without the fix, and with it.
     pub before: f64,
     pub after: f64,
+    /// The other hazards have been looked for again. In a capture that would take too long.
+    #[serde(skip)]
+    pub is_rechecked: bool,
 }
 
 /// `None` if the changed shader does not run, or draws something else.
@@ -61,6 +64,7 @@ fn try_one(
         .iter()
         .enumerate()
         .filter(|&(index, _)| index != trial);
+    let is_rechecked = subject.replay().is_none();
     let outcome = if rest.is_visible {
         let is_smaller = rest.difference < HELPFUL_SHARE * before;
         if is_smaller {
@@ -68,7 +72,8 @@ fn try_one(
         } else {
             Outcome::Fails
         }
-    } else if is_clear(&own)
+    } else if is_rechecked
+        && is_clear(&own)
         && others.all(|(_, other)| question.study(fixed, other).is_ok_and(|own| is_clear(&own)))
     {
         Outcome::Clears
@@ -81,6 +86,7 @@ fn try_one(
         outcome,
         before,
         after: rest.difference,
+        is_rechecked,
     })
 }
 

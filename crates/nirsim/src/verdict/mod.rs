@@ -6,7 +6,7 @@ pub mod sarif;
 pub mod text;
 
 use driver::{Options, Stage};
-use hazard::{Hazard, Kind, Line, Lines, Pictures, Study, Tolerance};
+use hazard::{Hazard, Kind, Line, Lines, Pictures, Study, Survey, Tolerance};
 use nir_core::Position;
 use serde::Serialize;
 
@@ -27,6 +27,7 @@ pub enum Verdict {
 }
 
 /// What `diff` is asked.
+#[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub gpus: &'a [Options],
     /// The user has named the GPUs, so no others count.
@@ -35,6 +36,7 @@ pub struct Question<'a> {
     /// The report shows what the passes did on the built-in GPUs.
     pub wants_causes: bool,
     pub wants_pictures: bool,
+    pub tries_fixes: bool,
 }
 
 #[derive(Serialize)]
@@ -76,10 +78,32 @@ fn key(hazard: &Hazard) -> (&Line, Kind) {
     (&hazard.line, hazard.kind)
 }
 
-impl Question<'_> {
+impl<'a> Question<'a> {
+    /// The GPUs as a verdict compares them. Unless they are named, all get the same rasteriser:
+    /// coverage and blending are not the shader's doing, and the search varies interpolation itself.
+    pub fn compared(gpus: &[Options], are_named: bool) -> Vec<Options> {
+        let mut gpus = gpus.to_vec();
+        for gpu in gpus.iter_mut().filter(|_| !are_named) {
+            gpu.profile.target.raster = Default::default();
+        }
+        gpus
+    }
+
+    /// A question for the verdict alone.
+    pub fn new(gpus: &'a [Options], names_gpus: bool) -> Self {
+        Self {
+            gpus,
+            names_gpus,
+            tolerance: Tolerance::default(),
+            wants_causes: false,
+            wants_pictures: false,
+            tries_fixes: false,
+        }
+    }
+
     fn study<'s>(&self, subject: &'s Subject, trial: &'s Trial) -> Attempt<Study<'s>> {
         Ok(Study::new(
-            &trial.test,
+            &*trial.workload,
             subject,
             &self.gpus[0],
             self.tolerance,
@@ -89,16 +113,23 @@ impl Question<'_> {
     fn answer_trial(&self, subject: &Subject, index: usize, known: &[Finding]) -> Attempt<Answer> {
         let trial = &subject.trials[index];
         let study = self.study(subject, trial)?;
-        let mut comparison = Comparison::new(&trial.test, self, &study)?;
+        let mut comparison = Comparison::new(&*trial.workload, self, &study)?;
         let mut found = match self.names_gpus {
             true => profiles::undefined_causes(&study, &comparison),
             false => study.search(&|_| true),
         };
         // The profiles are a second opinion: a difference that the search has missed still counts.
-        let is_decisive =
-            self.names_gpus || (found.hazards.is_empty() && found.accepted.is_empty());
-        if self.names_gpus || (comparison.differs() && (is_decisive || self.wants_causes)) {
-            comparison.explain(subject, index, self)?;
+        let is_decisive = self.names_gpus || found.hazards.is_empty();
+        let samplers = profiles::samplers(self.gpus);
+        let mut asked = *self;
+        if is_decisive && !self.names_gpus && !found.accepted.is_empty() {
+            // Accepted noise differs with any arithmetic, and would hide what the texture units do.
+            asked.gpus = &samplers;
+            comparison = Comparison::new(&*trial.workload, &asked, &study)?;
+        }
+        let wants_causes = self.wants_causes && subject.replay().is_none();
+        if self.names_gpus || (comparison.differs() && (is_decisive || wants_causes)) {
+            comparison.explain(subject, index, &asked)?;
         }
         if is_decisive && comparison.differs() {
             let hazards = profiles::hazards(subject, &comparison, !self.names_gpus).into_iter();
@@ -110,7 +141,7 @@ impl Question<'_> {
         let is_new = |hazard: &Hazard| known.iter().all(|own| key(&own.hazard) != key(hazard));
         let finding = |(rank, hazard): (usize, Hazard)| Finding {
             inputs: trial.label.clone(),
-            tried: (known.len() + rank < MAX_FIXED)
+            tried: (self.tries_fixes && known.len() + rank < MAX_FIXED)
                 .then(|| fixes::try_all(self, (subject, index), &study, &hazard))
                 .flatten(),
             pictures: (self.wants_pictures)
@@ -138,8 +169,40 @@ impl Question<'_> {
         })
     }
 
-    /// A range is in doubt only if each of its points is.
+    /// Of a capture, only the commands that reach an output run, and of a long one only those that
+    /// reach the outputs in which a survey has seen GPUs differ.
     pub fn answer(&self, subject: &Subject) -> Attempt<Answer> {
+        let Some(whole) = subject.replay() else {
+            return self.answer_trials(subject);
+        };
+        let replay = whole
+            .reaching(whole.reads())
+            .map_err(shader_test::Outcome::from)?;
+        let mut answer = if Survey::is_needed(&replay) {
+            let (pairs, first) = (profiles::pairs(self), &self.gpus[0]);
+            let survey = Survey::new(
+                &replay,
+                subject,
+                (&pairs, !self.names_gpus),
+                first,
+                self.tolerance,
+            )?;
+            let mut answer = self.answer_trials(&subject.with_replay(survey.focus))?;
+            answer.doubts = survey.doubts;
+            (answer.is_cut, answer.runs) = (
+                answer.is_cut || survey.leaves_out,
+                answer.runs + survey.runs,
+            );
+            answer
+        } else {
+            self.answer_trials(&subject.with_replay(replay))?
+        };
+        answer.doubts.extend(subject.doubts.iter().cloned());
+        Ok(answer)
+    }
+
+    /// A range is in doubt only if each of its points is.
+    fn answer_trials(&self, subject: &Subject) -> Attempt<Answer> {
         let mut answer = self.answer_trial(subject, 0, &[])?;
         for index in 1..subject.trials.len() {
             let mut own = self.answer_trial(subject, index, &answer.findings)?;

@@ -1,14 +1,45 @@
 //! The hazards that a difference between two GPU profiles proves.
 
 use blame::Cause;
-use driver::Stage;
+use driver::{Options, Stage};
 use hazard::{Findings, Hazard, Kind, Line, Lines, Rule, Study, Witness};
 
+use super::Question;
 use crate::comparison::Comparison;
 use crate::subject::Subject;
 
 /// The most lines that are named.
 const MAX_LINES: usize = 3;
+
+/// The first GPU, and then the same with each other one's texture unit.
+pub fn samplers(gpus: &[Options]) -> Vec<Options> {
+    let mut all = vec![gpus[0].clone()];
+    for own in gpus.iter().map(|gpu| &gpu.profile) {
+        if all
+            .iter()
+            .all(|known| known.profile.target.sampling != own.target.sampling)
+        {
+            let mut gpu = gpus[0].clone();
+            (gpu.profile.name, gpu.profile.target.sampling) =
+                (own.name.clone(), own.target.sampling);
+            all.push(gpu);
+        }
+    }
+    all
+}
+
+/// The pairs of profiles whose difference can decide a verdict.
+pub fn pairs(question: &Question) -> Vec<[Options; 2]> {
+    let with_later =
+        |all: &[Options]| Vec::from_iter(all[1..].iter().map(|own| [all[0].clone(), own.clone()]));
+    let gpus = question.gpus;
+    match question.names_gpus {
+        true => (0..gpus.len())
+            .flat_map(|first| with_later(&gpus[first..]))
+            .collect(),
+        false => [with_later(&samplers(gpus)), with_later(gpus)].concat(),
+    }
+}
 
 /// The hazards other than permitted error that lie where the GPUs differ. One pixel is enough for
 /// these, where permitted error needs more than an edge.
@@ -66,18 +97,18 @@ pub fn hazards(subject: &Subject, comparison: &Comparison, was_searched: bool) -
     }
     lines.truncate(MAX_LINES);
     if lines.is_empty() {
-        let last = subject.trials[0]
-            .test
-            .shaders()
-            .iter()
-            .map(|own| own.stage)
-            .max();
+        let has = |stage: &&Stage| subject.trials[0].workload.has_stage(**stage);
+        let last = Stage::ALL.iter().rfind(has).copied();
         let line = Line {
             file: subject.files[0].name.clone(),
             ..Line::default()
         };
         lines.push(((last.unwrap_or(Stage::Fragment), line), Rule::Profile));
     }
-    let hazard = |((stage, line), rule)| Hazard::new(rule, stage, line, witness.clone());
+    let hazard = |((stage, line), rule)| {
+        let mut hazard = Hazard::new(rule, stage, line, witness.clone());
+        hazard.origin.clone_from(&comparison.origin);
+        hazard
+    };
     lines.into_iter().map(hazard).collect()
 }

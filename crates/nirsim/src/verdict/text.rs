@@ -72,6 +72,9 @@ fn tried(tried: &Tried) -> String {
         Outcome::Clears => format!(
             "{change} cuts the difference from {before} to {after}, and the verdict is then portable"
         ),
+        Outcome::Removes if !tried.is_rechecked => {
+            format!("{change} cuts the difference from {before} to {after}, which is not visible")
+        }
         Outcome::Removes => format!(
             "{change} cuts the difference from {before} to {after}, but other hazards remain"
         ),
@@ -86,6 +89,13 @@ fn tried(tried: &Tried) -> String {
 pub fn details(finding: &Finding) -> Vec<(&'static str, String)> {
     let hazard = &finding.hazard;
     let mut rows = vec![("rule", format!("{} ({})", hazard.statement, hazard.section))];
+    if let Some(origin) = &hazard.origin {
+        rows.push((
+            "draw",
+            format!("{}, with {}", origin.launch.moment, origin.launch.program),
+        ));
+        rows.extend((origin.route.len() > 1).then(|| ("through", origin.route.join(", then "))));
+    }
     rows.extend((!finding.inputs.is_empty()).then(|| ("with", finding.inputs.clone())));
     rows.extend(hazard.evaluation.iter().map(|own| {
         let [first, second] = &own.results;
@@ -173,6 +183,15 @@ pub fn basis(question: &Question, subject: &Subject, answer: &Answer) -> String 
         1 => String::new(),
         _ => format!(" The points tried are {}.", labels.join("; ")),
     };
+    let points = subject.replay().map_or(points, |replay| {
+        let mut frames: Vec<u32> = replay.reads().iter().map(|read| read.frame).collect();
+        frames.dedup();
+        let (outputs, frames) = (
+            counted(replay.reads().len(), "output"),
+            counted(frames.len(), "frame"),
+        );
+        format!(" The program has {outputs} in {frames}.")
+    });
     match question.names_gpus {
         true => format!("Compared: {gpus}.{points}"),
         false => format!(

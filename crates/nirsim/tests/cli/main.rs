@@ -3,6 +3,7 @@
 mod bad_input;
 mod bare;
 mod calibrate;
+mod capture;
 mod compile;
 mod diff;
 mod explain;

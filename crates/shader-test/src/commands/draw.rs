@@ -4,7 +4,8 @@ use gl_stack::{
     Api, AttributeClass, AttributeFormat, Draw, Kind, Object, Offset, VertexArraySlot, gl,
 };
 
-use super::Form;
+use super::{Arguments, Form};
+use crate::line::integer;
 use crate::program::RECT_ATTRIBUTES;
 use crate::run::{Runner, Step, wrong};
 
@@ -22,6 +23,7 @@ pub(super) const FORMS: &[Form] = &[
     ("draw arrays instanced %e %3i", |r, a| {
         arrays(r, a.uint(0), a.ints(1), a.int(3))
     }),
+    ("draw elements %e %i %r", elements),
     ("draw instanced rect %i %4f", |r, a| {
         rect(r, a.floats(1), None, a.int(0))
     }),
@@ -58,13 +60,37 @@ fn arrays(runner: &mut Runner, mode: u32, [first, count]: [i32; 2], instances: i
     runner.note_results()
 }
 
+/// `draw elements MODE INSTANCES INDEX...`.
+fn elements(runner: &mut Runner, arguments: &Arguments) -> Step {
+    runner.program()?;
+    let rows = runner.test.vertex_data.as_ref().map(|data| data.rows);
+    let index = |word: &String| {
+        let index = integer(word).and_then(|number| u32::try_from(number).ok());
+        let is_row =
+            |&index: &u32| index == u32::MAX || rows.is_none_or(|rows| (index as usize) < rows);
+        (index.filter(is_row)).ok_or_else(|| wrong(format!("`{word}` is no row of [vertex data]")))
+    };
+    let indices = arguments
+        .words
+        .iter()
+        .map(index)
+        .collect::<Step<Vec<u32>>>()?;
+    let (buffer, size) = (runner.gl.create(Kind::Buffer), 4 * indices.len() as isize);
+    (runner.gl).buffer_data(Object::Named(buffer), size, &indices, gl::STATIC_DRAW)?;
+    runner.gl.bind_vertex_array(runner.data_array)?;
+    runner.gl.bind_buffer(gl::ELEMENT_ARRAY_BUFFER, buffer)?;
+    runner.draw(&Draw {
+        indices: Some((gl::UNSIGNED_INT, &Offset(0))),
+        instances: arguments.int(1),
+        ..Draw::arrays(arguments.uint(0), 0, indices.len() as i32)
+    })?;
+    runner.gl.delete(Kind::Buffer, buffer)?;
+    runner.note_results()
+}
+
 /// Where a rectangle's texture coordinates go: to `piglit_texcoord`, or else the legacy array.
 fn texture_slot(runner: &Runner) -> Step<VertexArraySlot> {
-    let vertex = runner
-        .pipeline
-        .1
-        .first()
-        .map_or(runner.program()?, |first| first.1);
+    let vertex = runner.vertex_program()?;
     let named = vertex != 0
         && runner
             .gl

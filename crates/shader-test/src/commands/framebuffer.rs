@@ -23,20 +23,8 @@ pub(super) const FORMS: &[Form] = &[
     ("fb read tex slice %w %3i", |r, a| slice(r, READ, a)),
     ("fb ms %e %3i", |r, a| multisample(r, BOTH, a)),
     ("fb draw ms %e %3i", |r, a| multisample(r, DRAW, a)),
-    ("fb depth %i", |r, a| {
-        let (framebuffer, texture) = (
-            Object::Bound(DRAW),
-            r.writable_texture(a.uint(0), Role::Depth)?.0,
-        );
-        Ok(r.gl.framebuffer_texture(
-            framebuffer,
-            gl::DEPTH_ATTACHMENT,
-            Some(gl::TEXTURE_2D),
-            texture,
-            0,
-            0,
-        )?)
-    }),
+    ("fb depth %i", |r, a| attach(r, gl::DEPTH_ATTACHMENT, a)),
+    ("fb stencil %i", |r, a| attach(r, gl::STENCIL_ATTACHMENT, a)),
     ("fb winsys", |r, _| {
         bind(r, BOTH, 0, r.test.requirements.size)
     }),
@@ -77,6 +65,12 @@ fn bind(runner: &mut Runner, target: u32, framebuffer: u32, size: [i32; 2]) -> S
         size
     };
     Ok(runner.gl.bind_framebuffer(target, framebuffer)?)
+}
+
+fn attach(runner: &mut Runner, point: u32, arguments: &Arguments) -> Step {
+    let (texture, _) = runner.writable_texture(arguments.uint(0), Role::Depth)?;
+    let (framebuffer, target) = (Object::Bound(DRAW), Some(gl::TEXTURE_2D));
+    Ok((runner.gl).framebuffer_texture(framebuffer, point, target, texture, 0, 0)?)
 }
 
 fn textures(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {

@@ -1,13 +1,15 @@
 //! The commands of the `[test]` section.
 //!
 //! Each file has a table of forms. In a form, `%f` is a float, `%d` a double, `%i` an integer, `%e`
-//! the name of a GL enumerant, `%c` a comparison and `%w` any word; `%4f` is four floats. The first
+//! the name of a GL enumerant, `%c` a comparison, `%w` any word and `%r` the rest of the line; `%4f` is four floats. The first
 //! form that fits a line is taken.
 
 mod buffers;
+mod data;
 mod draw;
 mod framebuffer;
 mod pattern;
+mod pipeline;
 mod probe;
 mod query;
 mod state;
@@ -35,9 +37,11 @@ type Forms = BTreeMap<&'static str, Vec<(Vec<&'static str>, Handler)>>;
 static FORMS: LazyLock<Forms> = LazyLock::new(|| {
     let tables = [
         buffers::FORMS,
+        data::FORMS,
         draw::FORMS,
         framebuffer::FORMS,
         pattern::FORMS,
+        pipeline::FORMS,
         probe::FORMS,
         query::FORMS,
         state::FORMS,
@@ -108,6 +112,11 @@ impl Arguments {
                             .ok_or((index, "a comparison"))?,
                     );
                     continue;
+                }
+                ("r", _) => {
+                    let rest = line.words[index..].iter().map(|&word| word.to_owned());
+                    arguments.words.extend(rest);
+                    return Ok(arguments);
                 }
                 ("w", _) => {
                     arguments

@@ -153,6 +153,7 @@ fn parameter(name: &str) -> Step<u32> {
     match name {
         "min" => Ok(TEXTURE_MIN_FILTER),
         "mag" => Ok(TEXTURE_MAG_FILTER),
+        "depth_stencil_mode" => Ok(DEPTH_STENCIL_TEXTURE_MODE),
         "depth_mode" => Ok(DEPTH_TEXTURE_MODE),
         _ => value_of(&format!("GL_TEXTURE_{}", name.to_uppercase()))
             .ok_or_else(|| wrong(format!("unknown parameter `{name}`"))),

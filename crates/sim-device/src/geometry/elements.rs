@@ -1,7 +1,9 @@
 //! The numbers of the vertices that a draw takes.
 
 use crate::error::ensure;
-use crate::{Counts, Device, Draw, Extent, IndexSize, Indices, Result, Span, limits, memory};
+use crate::{
+    Counts, Device, Draw, Extent, IndexSize, Indices, Result, Span, VertexArray, limits, memory,
+};
 
 pub(crate) enum Elements {
     /// The first vertex, and the count.
@@ -27,6 +29,34 @@ impl Elements {
     }
 }
 
+/// The least and the greatest of some elements, if there are any.
+type Bounds = Option<[u32; 2]>;
+
+fn run_of(first: u32, count: u32) -> Bounds {
+    Some([first, first.saturating_add(count.checked_sub(1)?)])
+}
+
+impl VertexArray {
+    /// The elements that a draw takes, given the bounds of its vertices.
+    pub fn bounds(&self, extent: Extent, vertices: Bounds) -> Bounds {
+        match self.divisor {
+            _ if extent.instances == 0 || extent.count == 0 => None,
+            0 => vertices,
+            divisor => run_of(extent.base_instance, extent.instances.div_ceil(divisor)),
+        }
+    }
+
+    /// The bytes from one element to the end of another.
+    pub fn span(&self, bounds: [u32; 2]) -> Span {
+        let [first, last] = bounds.map(|index| index as usize * self.stride as usize);
+        Span {
+            buffer: self.buffer,
+            offset: first.saturating_add_signed(self.offset as isize),
+            size: last - first + self.format.bytes(),
+        }
+    }
+}
+
 impl Extent {
     /// Refuses more than [`limits::MAX_DRAW_VERTICES`].
     pub fn check_limit(self) -> Result {
@@ -38,6 +68,18 @@ impl Extent {
             "{total} vertices are past a draw's limit of {limit}"
         );
         Ok(())
+    }
+
+    /// The least and the greatest vertex that it takes, if any.
+    pub fn vertex_bounds(self, device: &Device, indices: Option<Indices>) -> Result<Bounds> {
+        let Some(indices) = indices else {
+            return Ok(run_of(self.first, self.count));
+        };
+        self.check_limit()?;
+        let all = indices.read(device, self)?.into_iter();
+        let vertices = (all.filter(|&index| Some(index) != indices.restart))
+            .map(|index| index.wrapping_add(self.base_vertex));
+        Ok(vertices.clone().min().zip(vertices.max()).map(Into::into))
     }
 
     /// What the buffer of an indirect draw holds now.
