@@ -7,7 +7,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use blame::Pixels;
 use driver::{CompiledStage, Instrument, Launch};
 use nir_builtins::Annotations;
-use nir_core::{Diagnostic, Shader, Stage};
+use nir_core::{Diagnostic, Intrinsic, Op, Shader, Stage};
 use nir_link::Interface;
 use sim_runtime::{Bindings, Fault, Wave, Workspace, lanes};
 
@@ -96,20 +96,41 @@ impl Gpu {
     }
 }
 
+/// A subgroup stays together if its lanes exchange values, and a quad if it takes derivatives.
+fn lanes_together(stage: &CompiledStage) -> usize {
+    let (shader, function) = (stage.ir(), stage.ir().entry());
+    let exchanges =
+        |op: Op| matches!(op, Op::Intrinsic(Intrinsic::Subgroup(own)) if own.is_convergent());
+    if function
+        .all_insts()
+        .any(|inst| exchanges(function[inst].op))
+    {
+        shader
+            .info
+            .subgroup_size
+            .unwrap_or(stage.profile().target.subgroup_size)
+            .into()
+    } else if stage.takes_derivatives() {
+        4
+    } else {
+        1
+    }
+}
+
 /// Gives each invocation a wave of its own, as an engine runs one wave after another up to the next
-/// barrier. A quad stays together if it takes derivatives.
+/// barrier.
 fn run_in_order(
     order: Order,
     stage: &CompiledStage,
     waves: &mut [Wave],
     run: impl FnOnce(&mut [Wave]) -> Result<(), Fault>,
 ) -> Result<(), Fault> {
-    let together = if stage.takes_derivatives() { 4 } else { 1 };
+    let together = lanes_together(stage);
     let (mut homes, mut parts) = (Vec::new(), Vec::new());
     for (home, wave) in waves.iter().enumerate() {
         let masks = (0..64)
             .step_by(together)
-            .map(|first| ((1 << together) - 1) << first);
+            .map(|first| u64::MAX >> (64 - together) << first);
         for mask in masks.filter(|mask| wave.active & mask != 0) {
             homes.push(home);
             parts.push(Wave {

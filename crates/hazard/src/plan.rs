@@ -61,6 +61,17 @@ impl Fill {
         }
     }
 
+    /// The size of subgroups on the GPU that has this fill.
+    pub fn subgroup_size(self) -> u8 {
+        match self {
+            Self::One => 4,
+            Self::Zero => 64,
+            Self::Large => 16,
+            Self::Negative => 8,
+            Self::Nan => 32,
+        }
+    }
+
     pub fn integer(self) -> f64 {
         match self {
             Self::One => 1.0,
@@ -164,6 +175,9 @@ impl Way {
     pub fn describe(self, rule: Rule) -> String {
         let words = match (self, rule) {
             (Self::Fill(_), Rule::Infinity) => "the largest finite number",
+            (Self::Fill(fill), Rule::SubgroupSize) => {
+                return format!("with subgroups of {}", fill.subgroup_size());
+            }
             (Self::Fill(_), Rule::Barrier) => "the invocations stopped there",
             (Self::Fill(_), Rule::DivergentIndex) => "one index for all invocations",
             (Self::Fill(_), Rule::Index) => "another element or value",

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use driver::CompiledStage;
 use hashbrown::HashMap;
-use nir_core::{AluOp, AtomicOp, Evaluation, Function, Intrinsic, Op, Stage, TextureOp};
+use nir_core::{AluOp, AtomicOp, Evaluation, Function, Intrinsic, Op, Stage, Subgroup, TextureOp};
 use nir_interp::{Access, Tracer, Word};
 use sim_runtime::{Bindings, Fault, Wave};
 
@@ -23,12 +23,22 @@ pub(crate) struct Conflict {
     pub reads: bool,
 }
 
+/// The subgroup barriers that a lane has passed.
+#[derive(Clone, Copy, Default)]
+struct Passed {
+    count: u32,
+    /// The first lane of its subgroup, and the one after the last.
+    lanes: [u32; 2],
+}
+
 #[derive(Clone, Copy)]
 struct Touch {
     group: u32,
     lane: u32,
     /// How many barriers its workgroup had passed.
     epoch: u32,
+    /// Its subgroup's own barriers.
+    passed: Passed,
     place: Place,
     is_atomic: bool,
     /// It is a load, or an atomic whose result or order matters.
@@ -36,8 +46,14 @@ struct Touch {
 }
 
 impl Touch {
-    fn is_concurrent(&self, other: &Self) -> bool {
-        self.group != other.group || (self.epoch == other.epoch && self.lane != other.lane)
+    fn is_concurrent(&self, earlier: &Self) -> bool {
+        let Passed {
+            count,
+            lanes: [start, end],
+        } = self.passed;
+        let has_waited = (start..end).contains(&earlier.lane) && earlier.passed.count < count;
+        self.group != earlier.group
+            || (self.epoch == earlier.epoch && self.lane != earlier.lane && !has_waited)
     }
 }
 
@@ -82,6 +98,7 @@ impl Shadow {
             function: stage.ir().entry(),
             stage: stage.stage(),
             epoch: 0,
+            passed: Vec::new(),
         };
         let target = &stage.profile().target;
         let outcome = nir_interp::trace(stage.ir(), target, waves, bindings, &mut watch)?;
@@ -125,6 +142,8 @@ struct Watch<'a> {
     function: &'a Function,
     stage: Stage,
     epoch: u32,
+    /// By lane.
+    passed: Vec<Passed>,
 }
 
 impl Tracer for Watch<'_> {
@@ -145,6 +164,18 @@ impl Tracer for Watch<'_> {
         self.epoch += 1;
     }
 
+    fn exchange(&mut self, subgroup: std::ops::Range<usize>, op: Subgroup) {
+        if op == Subgroup::Barrier {
+            self.passed
+                .resize(self.passed.len().max(subgroup.end), Passed::default());
+            let passed = Passed {
+                count: self.passed[subgroup.start].count + 1,
+                lanes: [subgroup.start as u32, subgroup.end as u32],
+            };
+            self.passed[subgroup].fill(passed);
+        }
+    }
+
     fn access(&mut self, site: nir_interp::Site, access: Access) {
         let atomic = match site.data.op {
             Op::Intrinsic(Intrinsic::Atomic(_, op)) => Some(op),
@@ -156,6 +187,7 @@ impl Tracer for Watch<'_> {
             group: self.shadow.group,
             lane: site.lane as u32,
             epoch: self.epoch,
+            passed: self.passed.get(site.lane).copied().unwrap_or_default(),
             place: Place::new(self.stage, site.data.position),
             is_atomic: atomic.is_some(),
             reads: !self.function.is_unused(site.inst) || atomic.is_some_and(is_ordered),

@@ -197,6 +197,12 @@ rules! {
     Barrier "divergent-barrier" Undefined Fill "GLSL 4.60, 8.16"
         "`barrier()` is undefined unless the whole workgroup reaches it; a real GPU may hang."
         "Take it out of the branch, and do not return before it.";
+    InactiveLane "inactive-lane" Undefined Fill "GL_KHR_shader_subgroup"
+        "A shuffle or a broadcast is undefined if the invocation that it reads is inactive or outside the subgroup."
+        "Take it out of the branch, or use its result only where that invocation exists.";
+    SubgroupSize "subgroup-size" Undefined Fill "GL_KHR_shader_subgroup"
+        "The size of a subgroup is the GPU's choice."
+        "Compute with `gl_SubgroupSize` and `gl_NumSubgroups`, or require a size in the pipeline.";
 
     Variable "unwritten-variable" Uninitialized Fill "GLSL 4.60, 5.8"
         "A variable holds any value until it is written."

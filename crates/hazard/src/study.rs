@@ -76,6 +76,8 @@ impl<'a> Study<'a> {
         let (mut options, most) = (options.clone(), options.step_budget);
         (options.profile, options.observer) = (Profile::default(), None);
         (options.locate_pixels, options.print_passes) = (true, false);
+        // It would fix the order of a subgroup's atomics. A pipeline need not have it.
+        _ = options.skip_pass("opt_uniform_atomics");
         // The reference interpreter runs a workgroup in lockstep, and so has only one order.
         if options.engine == Engine::Reference {
             options.engine = Engine::Portable;

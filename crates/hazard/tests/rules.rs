@@ -5,6 +5,9 @@ use hazard::{Findings, Rule, Study};
 use libtest_mimic::{Arguments, Failed, Trial};
 use shader_test::Test;
 
+const SUBGROUPS: &str = "#extension GL_KHR_shader_subgroup_shuffle : require
+#extension GL_KHR_shader_subgroup_arithmetic : require
+";
 const UNIFORMS: &str = "uniform highp float zero, one; uniform highp int none, unit;";
 
 /// The text of a case with each `[[wrong ## right]]` decided.
@@ -42,7 +45,7 @@ fn build(dialect: &str, text: &str) -> String {
     let (shaders, launch) = if dialect == "compute" {
         let buffer = "layout(local_size_x = 64) in; layout(std430, binding = 0) buffer B { uint count; uint words[]; };";
         let shader = format!(
-            "#version 450\n#define USED count = 0u\n#define lane gl_LocalInvocationIndex\n{buffer}{UNIFORMS}\n{globals}\n{main}"
+            "#version 450\n{SUBGROUPS}#define USED count = 0u\n#define lane gl_LocalInvocationIndex\n{buffer}{UNIFORMS}\n{globals}\n{main}"
         );
         (
             format!("[compute shader]\n{shader}"),

@@ -285,6 +285,14 @@ impl Tracer for Ideal {
             .resize(self.steered.len().max(lane / 4 + 1), Doubts::empty());
         self.steered[lane / 4] |= doubts;
     }
+
+    fn exchange(&mut self, subgroup: std::ops::Range<usize>, _: nir_core::Subgroup) {
+        self.steered
+            .resize(self.steered.len().max(subgroup.end / 4), Doubts::empty());
+        let quads = &mut self.steered[subgroup.start / 4..subgroup.end / 4];
+        let doubts = quads.iter().copied().collect();
+        quads.fill(doubts);
+    }
 }
 
 enum Computed {

@@ -74,11 +74,11 @@ extensions! {
     OES_IO_BLOCKS = "GL_OES_shader_io_blocks", 0, 310;
     DERIVATIVES =  "GL_OES_standard_derivatives", 0, 100;
     TEXTURE_3D = "GL_OES_texture_3D", 0, 100;
-    // From here on they are GLSL's alone, and GL's list of extensions does not name them.
-    EXPLICIT_TYPES = "GL_EXT_shader_explicit_arithmetic_types", 140, 310;
-    INT64 = "GL_ARB_gpu_shader_int64", 400, 0;
+    INT64 = "GL_ARB_gpu_shader_int64", 140, 0;
     BALLOT = "GL_ARB_shader_ballot", 140, 0;
     GROUP_VOTE = "GL_ARB_shader_group_vote", 110, 0;
+    // From here on they are GLSL's alone, and GL's list of extensions does not name them.
+    EXPLICIT_TYPES = "GL_EXT_shader_explicit_arithmetic_types", 140, 310;
     EXPLICIT_INT8 = "GL_EXT_shader_explicit_arithmetic_types_int8", 140, 310;
     EXPLICIT_INT16 = "GL_EXT_shader_explicit_arithmetic_types_int16", 140, 310;
     EXPLICIT_INT32 = "GL_EXT_shader_explicit_arithmetic_types_int32", 140, 310;

@@ -3,7 +3,7 @@
 //! No single state of the IR shows that, so the check compares a state with a record of the one
 //! before. It follows the instructions and constructs that both have, and so does not see copies.
 
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use nir_core::{AluOp, Block, Construct, Function, FunctionId, Inst, Op, Shader, Use, Value};
 
 use crate::Violation;
@@ -50,11 +50,12 @@ impl Convergence {
     }
 }
 
-/// There is none for an `if` on a constant, which parts no lanes, or for one with a jump: the code
-/// after that runs in the same lanes as the other branch, and passes move code between the two.
-fn guard(function: &Function, construct: Construct) -> Option<Guard> {
+/// A construct's guard, and whether it binds. It does not for an `if` on a constant, which parts no
+/// lanes, or for one with a jump: the code after that runs in the same lanes as the other branch, and
+/// passes move code between the two.
+fn guard(function: &Function, construct: Construct) -> (Guard, bool) {
     let Some(mut condition) = function.condition(construct) else {
-        return Some(Guard::Loop(construct));
+        return (Guard::Loop(construct), true);
     };
     while function[condition].op == Op::Alu(AluOp::INot) {
         condition = function.argument(condition, 0);
@@ -69,8 +70,10 @@ fn guard(function: &Function, construct: Construct) -> Option<Guard> {
             jump => jump.is_some(),
         }
     };
-    (!is_known && !function.blocks_within(construct).any(leaves))
-        .then_some(Guard::Condition(condition))
+    (
+        Guard::Condition(condition),
+        !is_known && !function.blocks_within(construct).any(leaves),
+    )
 }
 
 impl Record {
@@ -82,8 +85,19 @@ impl Record {
         if convergent.is_empty() {
             return record;
         }
-        record.guards = (function.constructs())
-            .filter_map(|construct| Some((construct, guard(function, construct)?)))
+        let all: Vec<_> = function
+            .constructs()
+            .map(|own| (own, guard(function, own)))
+            .collect();
+        // An `if` may be merged with one that has a jump.
+        let loose: HashSet<Guard> = all
+            .iter()
+            .filter_map(|&(_, (guard, binds))| (!binds).then_some(guard))
+            .collect();
+        record.guards = all
+            .into_iter()
+            .map(|(own, (guard, _))| (own, guard))
+            .filter(|(_, guard)| !loose.contains(guard))
             .collect();
         for inst in convergent {
             let block = function.block_of(inst);
@@ -109,7 +123,7 @@ impl Record {
         if self.homes.is_empty() {
             return Ok(());
         }
-        let loops: hashbrown::HashSet<Guard> = function.constructs().map(Guard::Loop).collect();
+        let loops: HashSet<Guard> = function.constructs().map(Guard::Loop).collect();
         for inst in function.all_insts() {
             let Some((_, before)) = self.homes.get(&inst) else {
                 continue;

@@ -23,6 +23,7 @@ const STAGE_WORDS: [(Stage, &[&str]); 3] = [
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Kind {
     Test,
+    Amber,
     Glsl(Option<Stage>),
     Spirv(Option<Stage>),
     Ir,
@@ -121,6 +122,7 @@ pub fn kind(path: &Path) -> Option<Kind> {
     let stage = stage_and_stem(path).map(|(stage, _)| stage);
     match extension(path).as_str() {
         "shader_test" => Some(Kind::Test),
+        "amber" => Some(Kind::Amber),
         "capture" => Some(Kind::Capture),
         "nir" | "nirb" => Some(Kind::Ir),
         "spv" => Some(Kind::Spirv(stage)),
@@ -217,6 +219,12 @@ pub fn read_source(path: &Path) -> anyhow::Result<Source> {
     let bytes = read_text(path).with_context(|| format!("cannot read {}", path.display()))?;
     let text = String::from_utf8_lossy(&bytes);
     Ok(Source::new(path.to_string_lossy(), text))
+}
+
+/// The files that a script names are found from its folder.
+pub fn parse_amber(source: &Source) -> Result<amber::Script, driver::Diagnostic> {
+    let folder = Path::new(&source.name).parent().unwrap_or(Path::new(""));
+    amber::Script::parse(source, &|name| read(&folder.join(name)))
 }
 
 /// Binary IR from a `.nirb` file, and IR text from any other.

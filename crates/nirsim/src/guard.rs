@@ -113,8 +113,10 @@ fn source_in(path: &Path, output: Output) -> Option<&'static str> {
         Output::Capture(_) if sim_capture::Header::is_in(&start) => None,
         _ if sim_capture::Header::is_in(&start) => Some("a capture"),
         Output::Capture(_) => Some("something other than a capture"),
-        Output::Test(_) if text.starts_with(REDUCED) => None,
-        _ if kind == Some(Kind::Test) || has_line(&["[require]"]) => Some("a test"),
+        Output::Test(_) if text.trim_start_matches("#!amber\n").starts_with(REDUCED) => None,
+        _ if matches!(kind, Some(Kind::Test | Kind::Amber)) || has_line(&["[require]"]) => {
+            Some("a test")
+        }
         _ if matches!(kind, Some(Kind::Glsl(_) | Kind::Spirv(_)))
             || OTHER_SOURCES.contains(&files::extension(path).as_str())
             || start.starts_with(&0x0723_0203_u32.to_le_bytes())

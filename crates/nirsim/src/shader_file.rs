@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use anyhow::anyhow;
-use driver::{Compiler, GlslOptions, Includer, ShaderObject, Source, Stage};
+use driver::{Api, Compiler, GlslOptions, Includer, ShaderObject, Source, Stage};
 use shader_test::{ShaderSource, Status};
 
 use crate::files::{self, Input, Kind};
@@ -119,7 +119,7 @@ pub fn is_shadertoy(source: &Source) -> bool {
 const PRECISIONS: [&str; 3] = ["lowp", "mediump", "highp"];
 
 /// Compiles a shader. One without `#version` is tried as each version that it may be meant for, and
-/// is left set to the one that fits.
+/// is left set to the one that fits. One that OpenGL refuses is tried as Vulkan's.
 pub fn compile(shader: &mut ShaderSource, compiler: &Compiler) -> Attempt<ShaderObject> {
     let versions: &[u16] = match &shader.source {
         source if is_shadertoy(source) => &[300, 100],
@@ -139,7 +139,21 @@ pub fn compile(shader: &mut ShaderSource, compiler: &Compiler) -> Attempt<Shader
         .iter()
         .any(|word| errors[0].to_string().contains(word));
     let likeliest = usize::from(versions == [110, 100] && has_stumbled);
-    Err(errors.swap_remove(likeliest).into())
+    let for_gl = errors.swap_remove(likeliest);
+    let api = std::mem::replace(&mut shader.options.api, Api::Vulkan);
+    shader.compile(compiler).map_err(|for_vulkan| {
+        shader.options.api = api;
+        // The dialect that it is meant for gets further.
+        let is_vulkan = first_line(&for_vulkan) > first_line(&for_gl);
+        if is_vulkan { for_vulkan } else { for_gl }.into()
+    })
+}
+
+fn first_line(error: &driver::Error) -> Option<u32> {
+    match error {
+        driver::Error::Rejected(errors) => Some(errors.first()?.location.as_ref()?.line),
+        _ => None,
+    }
 }
 
 impl SourceFlags {
@@ -193,7 +207,7 @@ impl SourceFlags {
                 return self.read_spirv(path, stage.filter(|_| input.vertex.is_some()));
             }
             Kind::Glsl(stage) => stage,
-            Kind::Test | Kind::Ir => {
+            Kind::Test | Kind::Amber | Kind::Ir => {
                 return Err(
                     anyhow!("IR cannot be run; `nirsim compile` and `nirsim opt` take it").into(),
                 );

@@ -26,7 +26,7 @@ struct Builder<'d, 'e> {
     budget: usize,
 }
 
-pub(crate) fn generate(seed: u64) -> Shader {
+pub(crate) fn generate(seed: u64, divisor: usize) -> Shader {
     let (mut dice, mut shader) = (Dice::new(seed), Shader::new(Stage::Vertex));
     let mut globals = Vec::new();
     for _ in 0..1 + dice.below(4) {
@@ -53,7 +53,7 @@ pub(crate) fn generate(seed: u64) -> Shader {
             globals.clone(),
             shader.variables[dice.pick(&globals)].ty.clone(),
         );
-        let (mut id, mut budget) = (Shader::ENTRY, 10 + dice.below(70));
+        let (mut id, mut budget) = (Shader::ENTRY, (10 + dice.below(70)) / divisor);
         if remaining > 0 {
             let parameter =
                 shader

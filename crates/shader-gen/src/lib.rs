@@ -40,9 +40,18 @@ pub struct Case {
 impl Case {
     /// An even seed gives GLSL, and an odd one IR.
     pub fn generate(seed: u64) -> Self {
+        Self::shrunk(seed, 1)
+    }
+
+    /// Like [`Case::generate`], with about a quarter of the statements.
+    pub fn generate_small(seed: u64) -> Self {
+        Self::shrunk(seed, 4)
+    }
+
+    fn shrunk(seed: u64, divisor: usize) -> Self {
         let (language, text) = match seed % 2 {
-            0 => (Language::Glsl, glsl::generate(seed)),
-            _ => (Language::Ir, ir::generate(seed).to_string()),
+            0 => (Language::Glsl, glsl::generate(seed, divisor)),
+            _ => (Language::Ir, ir::generate(seed, divisor).to_string()),
         };
         Self {
             seed,

@@ -26,6 +26,9 @@ struct Arguments {
     /// Instead, compare the GLSL front end with glslangValidator and the SPIR-V front end
     #[arg(long)]
     spirv: bool,
+    /// Write programs with about a quarter of the statements
+    #[arg(long)]
+    small: bool,
 }
 
 fn main() -> anyhow::Result<()> {
@@ -35,7 +38,11 @@ fn main() -> anyhow::Result<()> {
     std::panic::set_hook(Box::new(|_| {}));
     let progress = ProgressBar::new(arguments.count);
     let is_finding = |seed| {
-        let case = Case::generate(seed);
+        let case = if arguments.small {
+            Case::generate_small(seed)
+        } else {
+            Case::generate(seed)
+        };
         let report = if arguments.spirv {
             through_spirv(&case, &arguments.out)?
         } else {
@@ -79,7 +86,11 @@ fn through_spirv(case: &Case, out: &Path) -> anyhow::Result<Option<String>> {
     let module = source.with_extension("spv");
     fs::write(&source, &case.text)?;
     let steps: [(&str, &[&str], &Path); 2] = [
-        ("glslangValidator", &["-G"], &source),
+        (
+            "glslangValidator",
+            &["-G", "--target-env", "spirv1.3"],
+            &source,
+        ),
         // These make phis and new control flow, and leave the arithmetic alone.
         (
             "spirv-opt",

@@ -78,16 +78,32 @@ impl<'a> Line<'a> {
 
 /// An integer as C writes it, from the least `int` to the greatest `uint`.
 pub(crate) fn integer(word: &str) -> Option<i64> {
-    let (sign, digits) = word
+    let (is_negative, magnitude) = sign_and_magnitude(word)?;
+    let magnitude = i64::from(u32::try_from(magnitude).ok()?);
+    Some(if is_negative { -magnitude } else { magnitude })
+}
+
+/// The bits of a 64-bit integer, signed or not.
+pub(crate) fn long(word: &str) -> Option<u64> {
+    let (is_negative, magnitude) = sign_and_magnitude(word.trim_end_matches(['l', 'L']))?;
+    Some(if is_negative {
+        magnitude.wrapping_neg()
+    } else {
+        magnitude
+    })
+}
+
+fn sign_and_magnitude(word: &str) -> Option<(bool, u64)> {
+    let digits = word
         .strip_prefix('-')
-        .map_or((1, word), |digits| (-1, digits));
-    let digits = digits.trim_end_matches(['u', 'U']);
+        .unwrap_or(word)
+        .trim_end_matches(['u', 'U']);
     let magnitude = match digits.strip_prefix("0x").or(digits.strip_prefix("0X")) {
-        Some(hexadecimal) => u32::from_str_radix(hexadecimal, 16),
-        None if digits.starts_with('0') => u32::from_str_radix(digits, 8),
+        Some(hexadecimal) => u64::from_str_radix(hexadecimal, 16),
+        None if digits.starts_with('0') => u64::from_str_radix(digits, 8),
         None => digits.parse(),
     };
-    Some(sign * i64::from(magnitude.ok()?))
+    Some((word.starts_with('-'), magnitude.ok()?))
 }
 
 /// A decimal number, or after `0x` the bits of a double.

@@ -140,6 +140,13 @@ impl Test {
                     });
                 }
                 (_, "shader", Some(stage)) => shaders.push(shader(stage, body, None)),
+                ("vulkan", ..)
+                    if let Some(stage) = kind.strip_suffix(" shader").and_then(stage_named) =>
+                {
+                    let mut own = shader(stage, body, None);
+                    own.options.api = driver::Api::Vulkan;
+                    shaders.push(own);
+                }
                 (_, "shader spirv", Some(stage)) => {
                     let code = |line| {
                         if str::starts_with(line, '#') {
@@ -176,7 +183,10 @@ impl Test {
         })?;
         choose_language(&mut shaders, requirements.spirv);
         for ShaderSource { options, .. } in &mut shaders {
-            (options.api, options.default_version) = (requirements.api, requirements.glsl_version);
+            options.default_version = requirements.glsl_version;
+            if options.api != driver::Api::Vulkan {
+                options.api = requirements.api;
+            }
         }
         for (stage, values) in constants {
             let own = shaders.iter_mut().filter(|shader| shader.stage == stage);

@@ -28,7 +28,7 @@ impl Shader {
     /// Its GLSL, or nothing.
     pub fn text(&self) -> &str {
         match &self.source.code {
-            Code::Glsl { text, .. } => text,
+            Code::Glsl { text, .. } | Code::VulkanGlsl { text, .. } => text,
             Code::Spirv { .. } => "",
         }
     }
@@ -36,7 +36,7 @@ impl Shader {
     /// The line of its own text that a line of the listing is, if it is one of those.
     pub fn own_line(&self, line: u32) -> Option<u32> {
         match self.source.code {
-            Code::Glsl { .. } => (line.checked_sub(self.first_line))
+            Code::Glsl { .. } | Code::VulkanGlsl { .. } => (line.checked_sub(self.first_line))
                 .filter(|&index| index < self.lines)
                 .map(|index| index + 1),
             Code::Spirv { .. } => Some(line).filter(|&line| line < FIRST_LINE),

@@ -18,6 +18,12 @@ pub struct ProgramSource {
     pub kept_outputs: Vec<String>,
     /// As in [`LinkOptions`].
     pub separable: bool,
+    /// As in [`LinkOptions`].
+    #[serde(default)]
+    pub descriptor_counts: Vec<((u32, u32), u32)>,
+    /// As in [`LinkOptions`].
+    #[serde(default)]
+    pub subgroup_size: Option<u8>,
 }
 
 /// One shader of a program.
@@ -50,6 +56,13 @@ pub enum Code {
         /// The number and the bits of each specialization constant.
         specializations: Vec<(u32, u64)>,
     },
+    /// Vulkan's GLSL.
+    VulkanGlsl {
+        /// The text.
+        text: String,
+        /// The number and the bits of each specialization constant.
+        specializations: Vec<(u32, u64)>,
+    },
 }
 
 impl ShaderSource {
@@ -59,13 +72,19 @@ impl ShaderSource {
         compiler: &Compiler,
         (name, first_line): (&str, u32),
     ) -> Result<ShaderObject, driver::Error> {
+        let glsl = |text: &str, api, specializations: &[_]| {
+            let (mut options, mut source) = (GlslOptions::default(), Source::new(name, text));
+            (options.api, options.specializations) = (api, specializations.to_vec());
+            source.first_line = first_line;
+            compiler.compile(self.stage, &source, &options)
+        };
         match &self.code {
-            Code::Glsl { text, is_es } => {
-                let (mut options, mut source) = (GlslOptions::default(), Source::new(name, text));
-                options.api = if *is_es { Api::Es } else { Api::Compatibility };
-                source.first_line = first_line;
-                compiler.compile(self.stage, &source, &options)
-            }
+            Code::Glsl { text, is_es: true } => glsl(text, Api::Es, &[]),
+            Code::Glsl { text, .. } => glsl(text, Api::Compatibility, &[]),
+            Code::VulkanGlsl {
+                text,
+                specializations,
+            } => glsl(text, Api::Vulkan, specializations),
             Code::Spirv {
                 module,
                 entry,
@@ -84,6 +103,8 @@ impl ProgramSource {
             output_locations: options.output_locations.clone(),
             kept_outputs: options.kept_outputs.clone(),
             separable: options.separable,
+            descriptor_counts: options.descriptor_counts.clone().into_iter().collect(),
+            subgroup_size: options.subgroup_size,
         }
     }
 
@@ -94,6 +115,8 @@ impl ProgramSource {
         options.output_locations = self.output_locations.clone();
         options.kept_outputs = self.kept_outputs.clone();
         options.separable = self.separable;
+        options.descriptor_counts = self.descriptor_counts.iter().copied().collect();
+        options.subgroup_size = self.subgroup_size;
         options
     }
 }

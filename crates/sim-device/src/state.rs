@@ -192,6 +192,9 @@ pub struct RasterState {
     pub scissor: Rect,
     /// A clip position's y grows towards the low rows.
     pub flips_y: bool,
+    /// Row 0 is the top one, as in Vulkan, so that an upper left origin flips nothing.
+    #[serde(default)]
+    pub first_row_is_top: bool,
     /// The near plane is at z = 0, not z = -w.
     pub near_is_zero: bool,
     /// Depths are clamped to their range, and the near and far planes do not clip.
@@ -235,6 +238,7 @@ impl RasterState {
             depth_range: [0.0, 1.0],
             scissor: Rect::of_size(size),
             flips_y: false,
+            first_row_is_top: false,
             near_is_zero: false,
             clamps_depth: false,
             clip_planes: Vec::new(),

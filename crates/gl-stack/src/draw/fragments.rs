@@ -118,6 +118,7 @@ impl Context {
             depth_range: state.depth_range,
             scissor: state.writable(framebuffer.size),
             flips_y: state.clip_origin != LOWER_LEFT,
+            first_row_is_top: false,
             near_is_zero: state.clip_depth_mode == ZERO_TO_ONE,
             clamps_depth: state.is_on(DEPTH_CLAMP),
             clip_planes: planes

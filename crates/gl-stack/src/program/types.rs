@@ -24,12 +24,15 @@ pub(super) fn type_enumerant(ty: &Type) -> u32 {
         Type::Array(ref array) => return type_enumerant(&array.element),
         _ => return gl::NONE,
     };
-    gl::value_of(&format!("GL_{name}")).unwrap_or(gl::NONE)
+    let ending = if name.contains("INT64") { "_ARB" } else { "" };
+    gl::value_of(&format!("GL_{name}{ending}")).unwrap_or(gl::NONE)
 }
 
 fn scalar_name(scalar: Scalar) -> &'static str {
     match scalar.base {
         Base::Bool => "BOOL",
+        Base::Int if scalar.bits == 64 => "INT64",
+        Base::Uint if scalar.bits == 64 => "UNSIGNED_INT64",
         Base::Int => "INT",
         Base::Uint => "UNSIGNED_INT",
         Base::Float if scalar.bits == 64 => "DOUBLE",

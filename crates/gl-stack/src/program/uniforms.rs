@@ -18,6 +18,8 @@ pub enum Values<'a> {
     Doubles(&'a [f64]),
     Ints(&'a [i32]),
     Uints(&'a [u32]),
+    Longs(&'a [i64]),
+    Ulongs(&'a [u64]),
 }
 
 impl Values<'_> {
@@ -27,6 +29,8 @@ impl Values<'_> {
             Self::Doubles(values) => values.len(),
             Self::Ints(values) => values.len(),
             Self::Uints(values) => values.len(),
+            Self::Longs(values) => values.len(),
+            Self::Ulongs(values) => values.len(),
         }
     }
 
@@ -36,6 +40,8 @@ impl Values<'_> {
             Self::Doubles(_) => Scalar::F64,
             Self::Ints(_) => Scalar::I32,
             Self::Uints(_) => Scalar::U32,
+            Self::Longs(_) => Scalar::I64,
+            Self::Ulongs(_) => Scalar::U64,
         }
     }
 
@@ -46,6 +52,8 @@ impl Values<'_> {
             Self::Doubles(values) => values.get(index).map_or(0, |value| value.to_bits()),
             Self::Ints(values) => values.get(index).map_or(0, |&value| (value as u32).into()),
             Self::Uints(values) => values.get(index).map_or(0, |&value| value.into()),
+            Self::Longs(values) => values.get(index).map_or(0, |&value| value as u64),
+            Self::Ulongs(values) => values.get(index).copied().unwrap_or(0),
         }
     }
 
@@ -170,26 +178,34 @@ impl Context {
 
     /// `glGetUniform*`.
     pub fn uniform(&self, program: u32, location: i32) -> Result<State> {
+        let (scalar, all) = self.uniform_bits(program, location)?;
+        Ok(all
+            .into_iter()
+            .map(|bits| decode_scalar(scalar, bits))
+            .collect())
+    }
+
+    /// `glGetUniformi64vARB` and its unsigned form, for which a float has too few digits.
+    pub fn uniform_longs(&self, program: u32, location: i32) -> Result<Vec<i64>> {
+        match self.uniform_bits(program, location)? {
+            (Scalar::I64 | Scalar::U64, all) => Ok(all.into_iter().map(u64::cast_signed).collect()),
+            _ => Ok(self.uniform(program, location)?.integers().collect()),
+        }
+    }
+
+    fn uniform_bits(&self, program: u32, location: i32) -> Result<(Scalar, Vec<u64>)> {
         let linked = self.linked(program)?;
         let (member, element) = linked.uniform_at(location)?;
         if let Some(unit) = linked.with_units(member, element, |units, _| units[0]) {
-            return Ok(unit.into());
+            return Ok((Scalar::U32, vec![unit.into()]));
         }
         let (scalar, ..) = api_type(&member.ty);
         let (start, width) = (
             member.offset + element * member.array_stride,
             scalar.packed_size(),
         );
-        let number = |index| {
-            decode_scalar(
-                scalar,
-                linked
-                    .words
-                    .all()
-                    .load(start + index * width, 8 * width as u8),
-            )
-        };
-        Ok((0..member.ty.scalar_count()).map(number).collect())
+        let bits = |index| (linked.words.all()).load(start + index * width, 8 * width as u8);
+        Ok((scalar, (0..member.ty.scalar_count()).map(bits).collect()))
     }
 
     /// `glUniformBlockBinding` or `glShaderStorageBlockBinding`, as the interface says.

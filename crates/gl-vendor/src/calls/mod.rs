@@ -148,6 +148,18 @@ impl Value for u32 {
     }
 }
 
+impl Value for i64 {
+    fn values(values: &[Self]) -> Values<'_> {
+        Values::Longs(values)
+    }
+}
+
+impl Value for u64 {
+    fn values(values: &[Self]) -> Values<'_> {
+        Values::Ulongs(values)
+    }
+}
+
 /// A type that colours and normals can be given in.
 trait Fraction: Copy + Into<f64> {
     /// The value that stands for 1.

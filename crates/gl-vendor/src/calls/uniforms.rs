@@ -106,10 +106,27 @@ fn get_bounded<T: Answer>(
     values: Out<T>,
 ) -> Result {
     let state = client.uniform(program, location)?;
-    match (state.numbers().len() * size_of::<T>()) as i32 {
+    check_room::<T>(state.numbers().len(), room)?;
+    answer(values, state)
+}
+
+fn check_room<T>(count: usize, room: i32) -> Result {
+    match (count * size_of::<T>()) as i32 {
         needed if needed > room => refuse(INVALID_OPERATION, format!("it needs {needed} bytes")),
-        _ => answer(values, state),
+        _ => Ok(()),
     }
+}
+
+fn get_longs<T: Copy>(
+    client: &mut Client,
+    (program, location): (u32, i32),
+    room: i32,
+    values: Out<T>,
+    cast: fn(i64) -> T,
+) -> Result {
+    let longs = client.uniform_longs(program, location)?;
+    check_room::<T>(longs.len(), room)?;
+    values.put(longs.into_iter().map(cast))
 }
 
 pub fn add(table: &mut Table) {
@@ -142,6 +159,57 @@ pub fn add(table: &mut Table) {
     add_vectors(table);
     add_program_vectors(table);
     add_matrices(table);
+    add_longs(table);
+}
+
+fn add_longs(table: &mut Table) {
+    table
+        .glGetUniformi64vARB(|c, name, at, out| get_longs(c, (name, at), i32::MAX, out, i64::from));
+    table.glGetUniformui64vARB(|c, name, at, out| {
+        get_longs(c, (name, at), i32::MAX, out, i64::cast_unsigned)
+    });
+    table.glGetnUniformi64vARB(|c, name, at, room, out| {
+        get_longs(c, (name, at), room, out, i64::from)
+    });
+    table.glGetnUniformui64vARB(|c, name, at, room, out| {
+        get_longs(c, (name, at), room, out, i64::cast_unsigned)
+    });
+    table.glUniform1i64ARB(|c, at, x| vector(c, None, at, &[x]));
+    table.glUniform1i64vARB(vectors::<_, 1>);
+    table.glProgramUniform1i64ARB(|c, name, at, x| vector(c, Some(name), at, &[x]));
+    table.glProgramUniform1i64vARB(program_vectors::<_, 1>);
+    table.glUniform2i64ARB(|c, at, x, y| vector(c, None, at, &[x, y]));
+    table.glUniform2i64vARB(vectors::<_, 2>);
+    table.glProgramUniform2i64ARB(|c, name, at, x, y| vector(c, Some(name), at, &[x, y]));
+    table.glProgramUniform2i64vARB(program_vectors::<_, 2>);
+    table.glUniform3i64ARB(|c, at, x, y, z| vector(c, None, at, &[x, y, z]));
+    table.glUniform3i64vARB(vectors::<_, 3>);
+    table.glProgramUniform3i64ARB(|c, name, at, x, y, z| vector(c, Some(name), at, &[x, y, z]));
+    table.glProgramUniform3i64vARB(program_vectors::<_, 3>);
+    table.glUniform4i64ARB(|c, at, x, y, z, w| vector(c, None, at, &[x, y, z, w]));
+    table.glUniform4i64vARB(vectors::<_, 4>);
+    table.glProgramUniform4i64ARB(|c, name, at, x, y, z, w| {
+        vector(c, Some(name), at, &[x, y, z, w])
+    });
+    table.glProgramUniform4i64vARB(program_vectors::<_, 4>);
+    table.glUniform1ui64ARB(|c, at, x| vector(c, None, at, &[x]));
+    table.glUniform1ui64vARB(vectors::<_, 1>);
+    table.glProgramUniform1ui64ARB(|c, name, at, x| vector(c, Some(name), at, &[x]));
+    table.glProgramUniform1ui64vARB(program_vectors::<_, 1>);
+    table.glUniform2ui64ARB(|c, at, x, y| vector(c, None, at, &[x, y]));
+    table.glUniform2ui64vARB(vectors::<_, 2>);
+    table.glProgramUniform2ui64ARB(|c, name, at, x, y| vector(c, Some(name), at, &[x, y]));
+    table.glProgramUniform2ui64vARB(program_vectors::<_, 2>);
+    table.glUniform3ui64ARB(|c, at, x, y, z| vector(c, None, at, &[x, y, z]));
+    table.glUniform3ui64vARB(vectors::<_, 3>);
+    table.glProgramUniform3ui64ARB(|c, name, at, x, y, z| vector(c, Some(name), at, &[x, y, z]));
+    table.glProgramUniform3ui64vARB(program_vectors::<_, 3>);
+    table.glUniform4ui64ARB(|c, at, x, y, z, w| vector(c, None, at, &[x, y, z, w]));
+    table.glUniform4ui64vARB(vectors::<_, 4>);
+    table.glProgramUniform4ui64ARB(|c, name, at, x, y, z, w| {
+        vector(c, Some(name), at, &[x, y, z, w])
+    });
+    table.glProgramUniform4ui64vARB(program_vectors::<_, 4>);
 }
 
 fn add_vectors(table: &mut Table) {

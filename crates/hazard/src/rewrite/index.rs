@@ -2,7 +2,7 @@
 
 use hashbrown::HashMap;
 use nir_builtins::Term;
-use nir_core::{Base, Inst, Intrinsic, Mode, Op, Shape, Step, Type, Value};
+use nir_core::{Base, Inst, Intrinsic, Mode, Op, Shape, Step, Type, Value, VariableData};
 
 use super::rewriter::{Rewriter, Shown, filled};
 use crate::Rule;
@@ -13,7 +13,15 @@ use crate::plan::Fill;
 fn chooses_resource(r: &Rewriter, array: Value, ty: &Type) -> bool {
     let b = r.b();
     let path = b.deref_path(array);
-    let mode = b.variables()[path.variable].mode;
+    let VariableData {
+        mode,
+        ref qualifiers,
+        ..
+    } = b.variables()[path.variable];
+    // Pointers may differ between invocations, and so may indices into Vulkan's descriptors.
+    if qualifiers.view || qualifiers.set.is_some() {
+        return false;
+    }
     let is_outside_block = matches!(mode, Mode::UniformBlock | Mode::StorageBlock)
         && !path.steps.iter().any(|step| matches!(step, Step::Field(_)));
     let mut levels = std::iter::successors(Some(ty.clone()), Type::element);

@@ -14,9 +14,10 @@ mod narrow;
 mod nonfinite;
 mod operation;
 mod rewriter;
+mod subgroup;
 mod unwritten;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
 
 use nir_builtins::{Annotation, Annotations};
 use nir_core::{Diagnostic, Editor, Freedoms, Shader, Stage, Target, Variable};
@@ -58,6 +59,8 @@ struct Job<'a> {
     frag_coord: Option<Variable>,
     /// A private float that is 1 once the invocation has discarded.
     discarded: Option<Variable>,
+    /// The size that the plan has for the subgroups of the whole shader.
+    subgroup_size: Cell<Option<u8>>,
     log: &'a RefCell<Log>,
 }
 
@@ -87,6 +90,7 @@ fn rewrite_function(editor: &mut Editor, job: &Job, annotations: &[Annotation]) 
     lookup::rewrite(rewriter, &insts, annotations);
     inputs::rewrite(rewriter, &insts, annotations);
     barrier::rewrite(rewriter, &insts);
+    subgroup::rewrite(rewriter, &insts);
     unwritten::rewrite(rewriter, annotations);
 }
 
@@ -104,6 +108,7 @@ pub(crate) fn rewrite(
         stage: shader.stage,
         frag_coord: shader.variables.keys().find(is_position),
         discarded: lookup::declare_discarded(shader),
+        subgroup_size: Cell::new(None),
         log,
     };
     // Within each function, this tells the operations that must keep their infinities.
@@ -121,6 +126,7 @@ pub(crate) fn rewrite(
             &own.cloned().collect::<Vec<_>>(),
         );
     }
+    shader.info.subgroup_size = shader.info.subgroup_size.or(job.subgroup_size.get());
     if job.is_census() || plan.ways().any(|way| matches!(way, Way::Form(_))) {
         // Formulas reach through variables and calls.
         let into_ssa = [

@@ -280,8 +280,9 @@ impl<'a> Checker<'a> {
         let shared = Class::STORAGE
             | Class::MATRIX_ORDER
             | Class::ALIGN
-            | if storage {
-                Class::MEMORY
+            // glslang lets a uniform block be `readonly`.
+| if storage || self.language.is_vulkan() {
+Class::MEMORY
             } else {
                 Class::empty()
             };

@@ -138,7 +138,10 @@ fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
         es: units[0].language.es,
         workgroup_size: agreed(units, "the local size", |unit| {
             unit.tree.settings.local_size
-        })?,
+        })?
+        .or((units[0].language.is_vulkan()
+            && units[0].stage() == nir_core::Stage::Compute)
+            .then_some([1; 3])),
         origin_upper_left: origin_upper_left
             || (units[0].language.is_vulkan() && units[0].stage() == nir_core::Stage::Fragment),
         pixel_center_integer,

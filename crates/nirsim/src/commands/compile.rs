@@ -86,7 +86,7 @@ impl Arguments {
     fn compile_file(&self, input: &Input, mut options: Options) -> Attempt {
         let check = renew_float_check(&mut options);
         let compiler = Compiler::new(options);
-        let show = |stages: &[CompiledStage], warnings: &[driver::Diagnostic]| {
+        let show = |stages: &[&CompiledStage], warnings: &[driver::Diagnostic]| {
             let warnings: Vec<String> = warnings.iter().map(ToString::to_string).collect();
             let mut record = Record::new(Status::Pass, warnings.join("\n"));
             self.show(stages, &mut record)?;
@@ -102,18 +102,24 @@ impl Arguments {
         let object = match files::kind(path) {
             Some(Kind::Test) => {
                 let test = Test::parse(&files::read_source(path)?)?;
-                return show(test.link(&compiler)?.stages(), &[]);
+                return show(&Vec::from_iter(test.link(&compiler)?.stages()), &[]);
+            }
+            Some(Kind::Amber) => {
+                let programs =
+                    files::parse_amber(&files::read_source(path)?)?.programs(&compiler)?;
+                let stages = programs.iter().flat_map(|program| program.stages());
+                return show(&stages.collect::<Vec<_>>(), &[]);
             }
             Some(Kind::Ir) => {
                 let shader = files::read_ir(path)?;
                 let mut variables = shader.variables.values();
                 if variables.any(|variable| variable.qualifiers.placement.is_some()) {
-                    return show(&[compiler.compile_linked(shader)?], &[]);
+                    return show(&[&compiler.compile_linked(shader)?], &[]);
                 }
                 ShaderObject::from_ir(shader)?
             }
             None if self.source.stage.is_none() => {
-                let kinds = ".shader_test, .vert, .frag, .comp, .glsl, .spv or .nir";
+                let kinds = ".shader_test, .amber, .vert, .frag, .comp, .glsl, .spv or .nir";
                 return Err(anyhow!(
                     "its name should end in {kinds}; for other GLSL, give --stage"
                 )
@@ -127,15 +133,15 @@ impl Arguments {
         let mut alone = LinkOptions::default();
         alone.separable = true;
         show(
-            compiler.link(&[&object], &alone)?.stages(),
+            &Vec::from_iter(compiler.link(&[&object], &alone)?.stages()),
             object.warnings(),
         )
     }
 
-    fn show(&self, stages: &[CompiledStage], record: &mut Record) -> anyhow::Result<()> {
+    fn show(&self, stages: &[&CompiledStage], record: &mut Record) -> anyhow::Result<()> {
         let is_wanted =
             |stage: &&CompiledStage| self.source.stage.is_none_or(|own| own == stage.stage());
-        let stages: Vec<&CompiledStage> = stages.iter().filter(is_wanted).collect();
+        let stages: Vec<&CompiledStage> = stages.iter().copied().filter(is_wanted).collect();
         ensure!(!stages.is_empty(), "it has no such shader");
         record.set("stats", total(stages.iter().map(|stage| stage.stats())));
         let each = stages

@@ -8,16 +8,15 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use driver::Source;
 use indicatif::ProgressBar;
-use shader_test::{Status, Test};
+use shader_test::Status;
 
 use crate::files::Input;
 use crate::flags::GpusFlags;
 use crate::guard::{self, Output};
 use crate::output;
 use crate::record::{Attempt, Record};
-use crate::reduce::{Gpus, Symptom, isolate, shrink};
+use crate::reduce::{Candidate, Gpus, Symptom, isolate, shrink};
 use crate::subject::{Subject, SubjectFlags, Unset};
 use crate::verdict::Question;
 
@@ -75,8 +74,8 @@ fn find(subject: &Subject, gpus: Gpus) -> Attempt<(Symptom, String)> {
         return isolate(subject, &Question::new(&compared, gpus.are_named));
     }
     let find = |trial| {
-        let text = subject.standalone(trial)?;
-        let test = Test::parse(&Source::new(&subject.files[0].name, &text))?;
+        let text = Candidate::sectioned(subject.standalone(trial)?);
+        let test = Candidate::parse(&subject.files[0].name, &text)?;
         Symptom::find_quickly(&test, &text, gpus)
     };
     let later = subject.trials[1..].iter();

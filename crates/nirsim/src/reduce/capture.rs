@@ -1,11 +1,11 @@
 //! Takes the draw at which a capture's worst hazard begins out of it, as a test.
 
 use anyhow::anyhow;
-use driver::{Compiler, Source};
-use shader_test::{Test, export};
+use driver::Compiler;
+use shader_test::export;
 use sim_device::{Command, Counts, Device, Draw, Extent, Topology};
 
-use super::{Gpus, Symptom};
+use super::{Candidate, Gpus, Symptom};
 use crate::record::Attempt;
 use crate::subject::Subject;
 use crate::verdict::Question;
@@ -35,10 +35,7 @@ fn halves(draw: &Draw, extent: Extent) -> Option<[Extent; 2]> {
 fn extract(device: &Device, command: &Command, gpus: Gpus) -> Attempt<(Symptom, String)> {
     let write = |command: &Command| export::launch(device, command).map_err(anyhow::Error::from);
     let mut text = write(command)?;
-    let symptom = Symptom::find(
-        &Test::parse(&Source::new("the captured draw", &text))?,
-        gpus,
-    )?;
+    let symptom = Symptom::find(&Candidate::parse("the captured draw", &text)?, gpus)?;
     let Command::Draw(draw) = command else {
         return Ok((symptom, text));
     };
@@ -79,6 +76,6 @@ pub fn isolate(subject: &Subject, question: &Question) -> Attempt<(Symptom, Stri
         (origin.replay).stop_at(&origin.launch, &compiler, |device, command| {
             extract(device, command, gpus)
         })??;
-    symptom.pin(&Test::parse(&Source::new("the captured draw", &text))?);
+    symptom.pin(&Candidate::parse("the captured draw", &text)?);
     Ok((symptom, text))
 }

@@ -4,12 +4,14 @@
 //! dialect, and the result keeps the user's names. One that breaks the shader costs little, as the
 //! front end refuses it at once.
 
+mod candidate;
 mod capture;
 mod edits;
 mod layout;
 mod symptom;
 
 use blame::tokens;
+pub use candidate::Candidate;
 pub use capture::isolate;
 use edits::{Edit, FINDERS, Finder};
 pub use symptom::{Gpus, Symptom};

@@ -3,10 +3,11 @@
 use std::fmt;
 
 use blame::{Cause, Results};
-use driver::{Compiler, Options, Source};
+use driver::{Compiler, Options};
 use hazard::{Rule, Study};
-use shader_test::{Outcome, RunOptions, Status, Test};
+use shader_test::{Outcome, RunOptions, Status};
 
+use super::Candidate;
 use crate::prose;
 use crate::record::{Attempt, Record};
 
@@ -43,17 +44,20 @@ enum Kind {
     Hazard(Vec<Rule>),
 }
 
-fn run(test: &Test, options: &Options) -> Outcome {
-    test.run(&Compiler::new(options.clone()), &RunOptions::default())
+fn run(test: &Candidate, options: &Options) -> Outcome {
+    test.workload()
+        .run(&Compiler::new(options.clone()), &RunOptions::default())
         .outcome
 }
 
 /// The words that name the guilty stage, without the place, which moves as the test shrinks.
-fn fault(test: &Test, gpu: &Options) -> Option<String> {
+fn fault(test: &Candidate, gpu: &Options) -> Option<String> {
     let mut checking = gpu.clone();
     checking.validate = true;
     checking.observer = Some(std::sync::Arc::new(driver::FloatCheck::default()));
-    let report = test.run(&Compiler::new(checking), &RunOptions::default());
+    let report = test
+        .workload()
+        .run(&Compiler::new(checking), &RunOptions::default());
     let message = report.outcome.message.trim_start_matches("error: ");
     let is_fault = report.program.is_none() || message.starts_with("miscompile in ");
     let words = message
@@ -66,7 +70,7 @@ fn fault(test: &Test, gpu: &Options) -> Option<String> {
     (report.outcome.status == Status::Fail && is_fault).then(|| words.to_owned())
 }
 
-fn needs_optimizer_to_fail(test: &Test, gpu: &Options) -> bool {
+fn needs_optimizer_to_fail(test: &Candidate, gpu: &Options) -> bool {
     let mut plain = gpu.clone();
     plain.skip_pass("all").is_ok()
         && run(test, gpu).status == Status::Fail
@@ -74,23 +78,23 @@ fn needs_optimizer_to_fail(test: &Test, gpu: &Options) -> bool {
 }
 
 /// The causes of the difference between two GPUs, the worst first; `None` if they agree.
-fn causes(test: &Test, gpus: &[Options]) -> Option<Vec<Cause>> {
-    let distance = Results::new(test, &gpus[0])
+fn causes(test: &Candidate, gpus: &[Options]) -> Option<Vec<Cause>> {
+    let distance = Results::new(test.workload(), &gpus[0])
         .ok()?
-        .distance(&Results::new(test, &gpus[1]).ok()?);
+        .distance(&Results::new(test.workload(), &gpus[1]).ok()?);
     let differences = (!distance.is_none())
-        .then(|| blame::differences(test, [&gpus[0], &gpus[1]], None).ok())??;
+        .then(|| blame::differences(test.workload(), [&gpus[0], &gpus[1]], None).ok())??;
     Some(prose::worst_first(
         differences.iter().flat_map(|difference| &difference.causes),
     ))
 }
 
-fn study<'a>(test: &'a Test, options: &Options) -> Option<Study<'a>> {
-    Study::new(test, test, options, Default::default()).ok()
+fn study<'a>(test: &'a Candidate, options: &Options) -> Option<Study<'a>> {
+    Study::new(test.workload(), test, options, Default::default()).ok()
 }
 
 /// The edits make variables that are never written, which must not take the hazard's place.
-fn keeps_hazard(test: &Test, options: &Options, rules: &[Rule]) -> bool {
+fn keeps_hazard(test: &Candidate, options: &Options, rules: &[Rule]) -> bool {
     let is_new = |rule: Rule| rule.kind() != hazard::Kind::Precision && !rules.contains(&rule);
     study(test, options).is_some_and(|study| {
         study.has_hazard(&|rule| rule == rules[0]) && !study.has_hazard(&is_new)
@@ -99,12 +103,11 @@ fn keeps_hazard(test: &Test, options: &Options, rules: &[Rule]) -> bool {
 
 impl Symptom {
     /// The symptom of a test, and a text that shows it. A large window is first tried smaller.
-    pub fn find_quickly(test: &Test, text: &str, gpus: Gpus) -> Attempt<(Self, String)> {
+    pub fn find_quickly(test: &Candidate, text: &str, gpus: Gpus) -> Attempt<(Self, String)> {
         let is_large = super::layout::with_smaller_window(text, LARGE_WINDOW).is_some();
         let small = super::layout::with_smaller_window(text, 64).filter(|_| is_large);
         let found = small.and_then(|small| {
-            let symptom =
-                Self::find(&Test::parse(&Source::new("candidate", &*small)).ok()?, gpus).ok()?;
+            let symptom = Self::find(&Candidate::parse("candidate", &small).ok()?, gpus).ok()?;
             // A probe may fail in a smaller window for no other reason.
             (!matches!(symptom.kind, Kind::Optimized)).then_some((symptom, small))
         });
@@ -113,7 +116,7 @@ impl Symptom {
 
     /// The gravest that a test shows on these GPUs.
     pub fn find(
-        test: &Test,
+        test: &Candidate,
         Gpus {
             all: gpus,
             are_named,
@@ -180,7 +183,7 @@ impl Symptom {
     }
 
     /// The operands of the hazard's operation, or else the two results that differ.
-    fn numbers(&self, test: &Test) -> Option<Vec<String>> {
+    fn numbers(&self, test: &Candidate) -> Option<Vec<String>> {
         let values = match &self.kind {
             Kind::Hazard(rules) => {
                 let found = study(test, &self.gpus[0])?.search(&|rule| rule == rules[0]);
@@ -199,17 +202,17 @@ impl Symptom {
     }
 
     /// Binds it to the numbers of a test, so that no edit puts others in the place of real inputs.
-    pub fn pin(&mut self, test: &Test) {
+    pub fn pin(&mut self, test: &Candidate) {
         self.pinned = self.numbers(test);
     }
 
     pub fn persists(&self, text: &str) -> bool {
-        Test::parse(&Source::new("candidate", text)).is_ok_and(|test| {
+        Candidate::parse("candidate", text).is_ok_and(|test| {
             self.shows_in(&test) && (self.pinned.is_none() || self.numbers(&test) == self.pinned)
         })
     }
 
-    fn shows_in(&self, test: &Test) -> bool {
+    fn shows_in(&self, test: &Candidate) -> bool {
         match &self.kind {
             Kind::Fault(words) => fault(test, &self.gpus[0]).as_ref() == Some(words),
             Kind::Optimized => needs_optimizer_to_fail(test, &self.gpus[0]),
@@ -228,14 +231,14 @@ impl Symptom {
             Kind::Fault(_) => "run --validate --check-floats",
             Kind::Optimized => "run",
             Kind::Difference(_) => "diff --tolerance 0",
-            Kind::Hazard(_) => return format!("# nirsim diff\n{text}"),
+            Kind::Hazard(_) => return Candidate::file("nirsim diff", text),
         };
         let gpus: Vec<String> = self
             .gpus
             .iter()
             .map(|gpu| format!("--gpu {}", gpu.profile.name.escape_debug()))
             .collect();
-        format!("# nirsim {command} {}\n{text}", gpus.join(" "))
+        Candidate::file(&format!("nirsim {command} {}", gpus.join(" ")), text)
     }
 }
 

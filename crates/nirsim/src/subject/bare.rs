@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use driver::{Compiler, LinkOptions, Options, Program, ShaderObject, Source, Stage};
+use driver::{Api, Compiler, LinkOptions, Options, Program, ShaderObject, Source, Stage};
 use shader_test::{ShaderSource, Test};
 
 use super::feed::{self, Version};
@@ -26,6 +26,14 @@ pub(super) struct Bare {
     pub seed: Option<u64>,
     /// A setting for a name that the shaders lack is an error.
     pub is_strict: bool,
+}
+
+fn uses_addresses(program: &Program) -> bool {
+    let mut variables = program
+        .stages()
+        .iter()
+        .flat_map(|stage| stage.ir().variables.values());
+    variables.any(|own| own.qualifiers.view && own.mode == nir_core::Mode::StorageBlock)
 }
 
 impl Bare {
@@ -97,7 +105,9 @@ impl Bare {
                 .chain(self.library.sources())
                 .collect(),
             stage_files: Vec::new(),
-            doubts: Vec::new(),
+            doubts: Vec::from_iter(uses_addresses(&program).then(|| {
+                "every buffer address is null; an Amber script can give real ones".to_owned()
+            })),
             bare: None,
         };
         for (shader, stage) in self.shaders.iter().zip(program.stages()).rev() {
@@ -126,7 +136,19 @@ impl Bare {
         let mut objects = vec![shader_file::compile(last, compiler)?];
         for shader in earlier {
             shader.options.default_version = last.options.default_version;
-            objects.insert(0, shader.compile(compiler)?);
+            let vulkan = |for_gl| {
+                let mut own = shader.clone();
+                own.options.api = Api::Vulkan;
+                own.compile(compiler)
+                    .map(|object| (object, Api::Vulkan))
+                    .or(Err(for_gl))
+            };
+            let object;
+            (object, shader.options.api) = (shader
+                .compile(compiler)
+                .map(|object| (object, shader.options.api)))
+            .or_else(vulkan)?;
+            objects.insert(0, object);
         }
         Ok(objects)
     }
@@ -173,7 +195,12 @@ impl Bare {
             };
             // At the start of a line, a bracket would open a section.
             text += &format!(
-                "\n[{stage} shader]\n{}\n",
+                "\n[{}{stage} shader]\n{}\n",
+                if options.api == Api::Vulkan {
+                    "vulkan "
+                } else {
+                    ""
+                },
                 code.trim_end().replace("\n[", "\n [")
             );
         }

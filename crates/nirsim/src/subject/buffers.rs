@@ -3,7 +3,7 @@
 use std::fmt::Write;
 
 use nir_core::{Base, Intrinsic, Op, Space, Type};
-use nir_link::{Block, Member};
+use nir_link::{Block, DescriptorUse, Member};
 
 use super::invent::{Inventor, seed_of};
 use super::script::Script;
@@ -24,6 +24,11 @@ impl Script<'_> {
     pub fn add_buffers(&mut self) {
         let (resources, elements) = (self.resources(), self.invocations().max(MIN_ELEMENTS));
         for block in &resources.storage_blocks {
+            let scene = DescriptorUse::AccelerationStructure(block.slot);
+            if resources.descriptors.iter().any(|(_, used)| *used == scene) {
+                self.add_scene(block);
+                continue;
+            }
             let members = &resources.buffer_variables[block.members.clone()];
             let stride = u64::from(members.iter().map(open_stride).max().unwrap_or(0));
             let size = stride
@@ -88,7 +93,9 @@ impl Script<'_> {
             (Base::Float, 16) => "half",
             (Base::Float, 32) => "float",
             (Base::Float, _) => "double",
-            (_, 8 | 16) => return,
+            (_, 8) => "int8",
+            (_, 16) => "int16",
+            (_, 64) => "int64",
             _ => "int",
         };
         let arrays = [
@@ -116,7 +123,12 @@ impl Script<'_> {
             let offset = u64::from(member.offset)
                 + element * outer_stride
                 + vector * u64::from(stride)
-                + component * u64::from(scalar.bits.max(if ty == "half" { 16 } else { 32 }) / 8);
+                + component
+                    * u64::from(if scalar.base == Base::Bool {
+                        4
+                    } else {
+                        scalar.bits / 8
+                    });
             let seed = seed_of(&member.name, seed ^ index) >> 40;
             _ = writeln!(
                 self.commands,

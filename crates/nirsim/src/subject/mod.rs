@@ -8,6 +8,7 @@ mod flags;
 mod invent;
 mod mesh;
 mod range;
+mod scene;
 mod script;
 mod textures;
 mod uniforms;
@@ -99,7 +100,7 @@ impl SubjectFlags {
             .into());
         } else if self.frames.is_some() && !input.is_one_of_many {
             return Err(anyhow!("--frames is for a capture").into());
-        } else if self.source.kind(&input.path) != Kind::Test {
+        } else if !matches!(self.source.kind(&input.path), Kind::Test | Kind::Amber) {
             return Bare::read(self, input, unset)?.build();
         }
         let file = files::read_source(&input.path)?;
@@ -117,6 +118,9 @@ impl SubjectFlags {
 
 impl Subject {
     fn of_test(file: Source) -> Attempt<Self> {
+        if files::kind(file.name.as_ref()) == Some(Kind::Amber) {
+            return Ok(Self::of_script(files::parse_amber(&file)?));
+        }
         let test = Test::parse(&file)?;
         let mut subject = Self {
             files: vec![file],
@@ -136,6 +140,16 @@ impl Subject {
         }
         subject.trials.push(Trial::of(Arc::new(test)));
         Ok(subject)
+    }
+
+    fn of_script(script: amber::Script) -> Self {
+        let files = |&stage| (stage, vec![script.holds_glsl_of(stage).then_some(0)]);
+        Self {
+            files: vec![script.source().clone()],
+            stage_files: Stage::ALL.iter().map(files).collect(),
+            trials: vec![Trial::of(Arc::new(script))],
+            ..Self::default()
+        }
     }
 
     /// Adds a file that a SPIR-V module's debug lines count in. Its text is empty unless the

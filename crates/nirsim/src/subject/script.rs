@@ -128,7 +128,7 @@ impl<'a> Script<'a> {
         // GL names a block's member after the block, and a shader after its instance.
         let own = name.rsplit_once('.').map_or(name.as_str(), |(_, own)| own);
         let mut in_blocks = (resources.uniforms.iter().enumerate()).filter(|(_, member)| {
-            member.block.is_some()
+            (member.block.is_some() || !resources.push_constants.is_empty())
                 && member
                     .name
                     .split_once('.')

@@ -13,3 +13,4 @@ mod reduce;
 mod run;
 mod support;
 mod verdict;
+mod vulkan;

@@ -59,7 +59,7 @@ struct Writer {
     budget: usize,
 }
 
-pub(crate) fn generate(seed: u64) -> String {
+pub(crate) fn generate(seed: u64, divisor: usize) -> String {
     let vector = |kind, count| Vector { kind, count };
     let inputs = [
         ("a", Type::Vector(vector(Kind::Uint, 4))),
@@ -86,10 +86,10 @@ pub(crate) fn generate(seed: u64) -> String {
     for _ in 0..writer.dice.below(3) {
         writer.global();
     }
-    for _ in 0..writer.dice.below(4) {
+    for _ in 0..writer.dice.below(4) / divisor.min(3) {
         writer.function();
     }
-    writer.main();
+    writer.main(divisor);
     writer.text
 }
 
@@ -174,9 +174,9 @@ impl Writer {
         });
     }
 
-    fn main(&mut self) {
+    fn main(&mut self, divisor: usize) {
         self.line("void main() {");
-        (self.depth, self.result, self.budget) = (1, None, 4 + self.dice.below(20));
+        (self.depth, self.result, self.budget) = (1, None, (4 + self.dice.below(20)) / divisor);
         self.line(format!("lane = uint(gl_VertexID) * {STORAGE_WORDS}u;"));
         self.line(
             "results = uvec4[4](a, uvec4(b, d.x), floatBitsToUint(c), floatBitsToUint(e[0].xyzz));",

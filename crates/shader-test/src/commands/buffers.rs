@@ -120,10 +120,15 @@ fn write(runner: &mut Runner, target: u32, binding: u32, offset: f64, bytes: &[u
 fn random(runner: &mut Runner, arguments: &Arguments) -> Step {
     let [_, offset, stride, count, low, high, seed] = arguments.doubles(0);
     let size = match arguments.words[0].as_str() {
-        "half" => 16,
+        "int8" => 8,
+        "half" | "int16" => 16,
         "float" | "int" => 32,
-        "double" => 64,
-        _ => return Err(wrong("expected `int`, `half`, `float` or `double`")),
+        "double" | "int64" => 64,
+        _ => {
+            return Err(wrong(
+                "expected `int`, `int8`, `int16`, `int64`, `half`, `float` or `double`",
+            ));
+        }
     };
     if count > 1.0 && stride < f64::from(size / 8) {
         return Err(wrong("the stride is less than a number's size"));
@@ -141,7 +146,7 @@ fn random(runner: &mut Runner, arguments: &Arguments) -> Step {
     }
     let mut bytes = vec![0u8; length as usize];
     (runner.gl).get_buffer_sub_data(buffer, offset as isize, length as isize, &mut bytes)?;
-    let is_integer = arguments.words[0] == "int";
+    let is_integer = arguments.words[0].starts_with("int");
     for (index, place) in (0..).zip(bytes.chunks_mut(width.max(stride as usize))) {
         let share = super::noise(seed as u64, index);
         let bits = match is_integer {

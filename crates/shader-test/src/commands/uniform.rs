@@ -5,7 +5,7 @@ use gl_stack::{Object, UniformShape, Values, gl};
 use zerocopy::IntoBytes;
 
 use super::{Arguments, Form};
-use crate::line::{Line, double, float, integer};
+use crate::line::{Line, double, float, integer, long};
 use crate::run::{Runner, Step, wrong};
 
 pub(super) const FORMS: &[Form] = &[
@@ -65,6 +65,8 @@ enum Numbers {
     Doubles(Vec<f64>),
     Ints(Vec<i32>),
     Uints(Vec<u32>),
+    Longs(Vec<i64>),
+    Ulongs(Vec<u64>),
 }
 
 /// `uniform TYPE NAME VALUES`, where a matrix is given by columns and the name may be a location.
@@ -74,8 +76,13 @@ pub(super) struct Uniform {
     numbers: Numbers,
 }
 
-/// The first letter of a type's scalar, its columns and its rows.
+/// The first letter of a type's scalar, a capital for 64-bit integers, and its columns and rows.
 fn parse_type(name: &str) -> Option<(char, u8, u8)> {
+    if let Some((start, end)) = name.split_once("64") {
+        let (scalar, columns, rows) =
+            parse_type(&format!("{start}{}", end.trim_start_matches("_t")))?;
+        return matches!(scalar, 'i' | 'u').then_some((scalar.to_ascii_uppercase(), columns, rows));
+    }
     let (stem, sizes) = name.split_at(
         name.find(|c: char| c.is_ascii_digit())
             .unwrap_or(name.len()),
@@ -133,6 +140,10 @@ impl Uniform {
             'i' => Numbers::Ints(read_numbers(line, count, "an integer", |text| {
                 word(text).map(u32::cast_signed)
             })?),
+            'I' => Numbers::Longs(read_numbers(line, count, "an integer", |text| {
+                long(text).map(u64::cast_signed)
+            })?),
+            'U' => Numbers::Ulongs(read_numbers(line, count, "an integer", long)?),
             _ => Numbers::Uints(read_numbers(line, count, "an integer", word)?),
         };
         Ok(Self {
@@ -152,6 +163,8 @@ impl Uniform {
             Numbers::Doubles(numbers) => (Values::Doubles(numbers), numbers.as_bytes()),
             Numbers::Ints(numbers) => (Values::Ints(numbers), numbers.as_bytes()),
             Numbers::Uints(numbers) => (Values::Uints(numbers), numbers.as_bytes()),
+            Numbers::Longs(numbers) => (Values::Longs(numbers), numbers.as_bytes()),
+            Numbers::Ulongs(numbers) => (Values::Ulongs(numbers), numbers.as_bytes()),
         }
     }
 

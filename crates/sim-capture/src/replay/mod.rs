@@ -109,7 +109,7 @@ impl Replay {
     /// The same, with other GLSL for one of the shaders. Its interface must stay as it is.
     pub fn with_text(&self, shader: usize, new: String) -> Self {
         let mut changed = self.clone();
-        if let Code::Glsl { text, .. } =
+        if let Code::Glsl { text, .. } | Code::VulkanGlsl { text, .. } =
             &mut Arc::make_mut(&mut changed.shaders)[shader].source.code
         {
             *text = new;

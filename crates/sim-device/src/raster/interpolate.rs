@@ -143,7 +143,7 @@ impl Interpolator {
             },
             position,
             system,
-            window: match shader.info().origin_upper_left {
+            window: match shader.info().origin_upper_left && !state.first_row_is_top {
                 true => [centre, -1.0, state.size[1] as f32 - 1.0 + centre],
                 false => [centre, 1.0, centre],
             },

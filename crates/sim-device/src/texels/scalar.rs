@@ -11,7 +11,8 @@ pub fn decode_scalar(scalar: Scalar, bits: u64) -> f64 {
         (Base::Float, 64) => f64::from_bits(bits),
         (Base::Float, 16) => f32::from_bits(HALF.decode(bits.into())).into(),
         (Base::Float, _) => f32::from_bits(bits as u32).into(),
-        (Base::Int, _) => (bits as i32).into(),
+        (Base::Int, size) => ((bits << (64 - size)) as i64 >> (64 - size)) as f64,
+        (Base::Uint, 64) => bits as f64,
         (Base::Uint | Base::Bool, _) => (bits as u32).into(),
     }
 }
