@@ -2,7 +2,10 @@
 
 use hashbrown::HashSet;
 use nir_core::limits::gl::*;
-use nir_core::{BuiltIn, Mode, Shader, Stage, Variable, VariableData, interpolant};
+use nir_core::{
+    BuiltIn, Function, Intrinsic, Mode, Op, Shader, Shape, Stage, Variable, VariableData,
+    interpolant,
+};
 
 use crate::varyings::{check_ports, port};
 use crate::{
@@ -117,10 +120,35 @@ fn interpolants(array: &Port) -> Vec<Port> {
     (0..length.min(interpolant::COUNT)).map(element).collect()
 }
 
+/// `gl_HelperInvocation` becomes true when its invocation is demoted, which an input cannot.
+fn follow_demotion(shader: &mut Shader) {
+    let demotes = |own: &Function| {
+        own.all_insts()
+            .any(|inst| own[inst].op == Op::Intrinsic(Intrinsic::Discard))
+    };
+    let is_input = |&variable: &Variable| {
+        shader.variables[variable].built_in() == Some(BuiltIn::HelperInvocation)
+    };
+    let input = shader.variables.keys().find(is_input);
+    let Some(input) = input.filter(|_| shader.functions().values().any(demotes)) else {
+        return;
+    };
+    shader.edit_each(|editor| {
+        editor.for_each_inst(|b, inst| {
+            let is_load = matches!(b[inst].op, Op::Intrinsic(Intrinsic::LoadDeref { .. }));
+            if is_load && b.deref_path(b.argument(inst, 0)).variable == input {
+                let now = b.intrinsic(Intrinsic::IsHelper, &[], Shape::BOOL);
+                b.rewrite_uses(inst, now);
+            }
+        })
+    });
+}
+
 pub(crate) fn place_fragment(
     shader: &mut Shader,
     options: &LinkOptions,
 ) -> Checked<FragmentInterface> {
+    follow_demotion(shader);
     let mut interface = FragmentInterface {
         layout: words::place_system_values(shader)?,
         ..FragmentInterface::default()

@@ -35,7 +35,7 @@ fn transfer(image: &Image, buffer: Option<Span>) -> Transfer {
         image: image.id(),
         region: shape.whole(),
         buffer: buffer.map(|span| span.buffer),
-        rows: Rows::tight(shape.format, shape.size, shape.samples),
+        rows: Rows::tight(shape.format.linear(), shape.size, shape.samples),
     }
 }
 
