@@ -40,6 +40,12 @@ def draw_flag():
     GL.glDisable(0xC11)
 
 
+def corner():
+    pixel = ints(0)
+    GL.glReadPixels(0, 0, 1, 1, 0x80E1, 0x8367, pixel)
+    return pixel[0] & 0xFFFFFF
+
+
 class Case(unittest.TestCase):
     def setUp(self):
         self.server = Server()
@@ -102,17 +108,22 @@ class Glx(Case):
         window = self.start(GLX_DOUBLEBUFFER)
         GL.glDrawBuffer(0x404)
         draw_flag()
+        GL.glDrawBuffer(0x405)
+        clear(0, 1, 0)
         self.assert_flag(window)
+        GL.glReadBuffer(0x404)
+        self.assertEqual(corner(), RED)
+        GL.glReadBuffer(0x405)
+        self.assertEqual(corner(), 0x00FF00)
 
     def test_a_multisample_window_is_resolved_for_the_screen_and_for_reading(self):
         window = self.start(GLX_DOUBLEBUFFER, GLX_SAMPLES, 4)
-        samples, pixel = ints(0), ints(0)
+        samples = ints(0)
         GL.glGetIntegerv(0x80A9, samples)
         draw_flag()
-        GL.glReadPixels(0, 0, 1, 1, 0x80E1, 0x8367, pixel)
+        self.assertEqual((samples[0], corner()), (4, RED))
         GL.glXSwapBuffers(self.display, window)
         self.assert_flag(window)
-        self.assertEqual((samples[0], pixel[0] & 0xFFFFFF), (4, RED))
 
     def test_an_x_font_becomes_display_lists(self):
         window = self.start(GLX_DOUBLEBUFFER)

@@ -37,7 +37,9 @@ pub use context::Context;
 pub use draw::{Draw, Vertices};
 pub use driver::Api;
 pub use error::{Error, Result};
-pub use objects::{AttributeClass, AttributeFormat, Kind, Object, Surface, VertexArraySlot};
+pub use objects::{
+    AttributeClass, AttributeFormat, Kind, Object, Surface, SurfaceFormat, VertexArraySlot,
+};
 pub use pixels::{ClearValue, KeptPixels, is_proxy};
 pub use pointer::{Offset, Pointer, PointerMut};
 pub use program::{Resource, UniformShape, Values};

@@ -56,7 +56,15 @@ pub fn find(name: &str) -> Option<usize> {
     TABLE.0.get(core.unwrap_or(name)).copied()
 }
 
-/// The address of a function. One that is not implemented says so when it is called.
-pub fn address_of(name: &str) -> usize {
-    find(name).unwrap_or_else(|| crate::missing::stub(name))
+/// The address of a function. One of GL that is not implemented says so when it is called.
+/// `window_system` finds the others.
+pub fn address_of(name: In<u8>, window_system: fn(&str) -> *const ()) -> usize {
+    let look_up = || match name.string() {
+        Ok(name) if name.starts_with("gl") && !name.starts_with("glX") => {
+            find(&name).unwrap_or_else(|| crate::missing::stub(&name))
+        }
+        Ok(name) => window_system(&name).expose_provenance(),
+        Err(_) => 0,
+    };
+    crate::boundary::guard(look_up).unwrap_or(0)
 }

@@ -158,7 +158,11 @@ impl Context {
         let color = |index: usize| {
             let (target, blend) = (framebuffer.draw_target(index)?, &state.blend[index]);
             Some(ColorTarget {
-                location: index as u32,
+                location: if framebuffer.draws_twice {
+                    0
+                } else {
+                    index as u32
+                },
                 attachment: target.first_layer(),
                 format: self.written_format(target),
                 blend: blend.enabled.then(|| blend_parts(blend)),

@@ -44,9 +44,24 @@ pub(crate) struct Complete {
     pub targets: [Option<Target>; DRAW_BUFFERS + 2],
     pub draw_buffers: [u32; DRAW_BUFFERS],
     pub read_buffer: u32,
+    /// Draw buffers 0 and 1 are a window's back and front, which both get colour output 0.
+    pub draws_twice: bool,
 }
 
 impl Complete {
+    /// Points the names of the front buffer at its own attachment.
+    fn separate_front(&mut self) {
+        let front = COLOR_ATTACHMENT0 + FRONT_POINT as u32;
+        if matches!(self.read_buffer, FRONT | FRONT_LEFT | LEFT | FRONT_AND_BACK) {
+            self.read_buffer = front;
+        }
+        match self.draw_buffers[0] {
+            FRONT | FRONT_LEFT => self.draw_buffers[0] = front,
+            LEFT | FRONT_AND_BACK => (self.draw_buffers[1], self.draws_twice) = (front, true),
+            _ => {}
+        }
+    }
+
     pub fn draw_target(&self, index: usize) -> Option<&Target> {
         self.targets[color_point(self.draw_buffers[index])?].as_ref()
     }
@@ -129,13 +144,18 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
             framebuffer.default_samples.min(1) * crate::limits::MAX_SAMPLES,
         ),
     };
-    Ok(Complete {
+    let mut complete = Complete {
         size,
         samples,
         targets,
         draw_buffers: framebuffer.draw_buffers,
         read_buffer: framebuffer.read_buffer,
-    })
+        draws_twice: false,
+    };
+    if handle.name() == 0 && complete.targets[FRONT_POINT].is_some() {
+        complete.separate_front();
+    }
+    Ok(complete)
 }
 
 impl Context {

@@ -1,10 +1,9 @@
-//! Framebuffer objects, renderbuffers, and the window system's surfaces.
+//! Framebuffer objects and renderbuffers.
 
-use super::{Handle, Level, Names, Object, Texture, cube_face, unbind};
-use crate::Device;
+use super::{Handle, Level, Names, Object, Surface, Texture, cube_face, unbind};
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
-use crate::pixels::{InternalFormat, Shape, resolve, single_sampled};
+use crate::pixels::{InternalFormat, Shape};
 use crate::{Api, Context, Result, limits};
 
 pub(crate) const DRAW_BUFFERS: usize = limits::MAX_DRAW_BUFFERS as usize;
@@ -57,7 +56,8 @@ impl Framebuffer {
     }
 }
 
-/// The attachment point of a draw or read buffer. A surface's front and back are one image.
+/// The attachment point of a draw or read buffer. A double-buffered surface's front has its own only
+/// once the framebuffer has been found complete.
 pub(crate) fn color_point(buffer: u32) -> Option<usize> {
     match buffer {
         FRONT | BACK | FRONT_LEFT | BACK_LEFT | LEFT | FRONT_AND_BACK => Some(0),
@@ -101,93 +101,11 @@ fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result 
     Ok(())
 }
 
-/// The images of a default framebuffer, which the window system owns.
-#[derive(Clone)]
-pub struct Surface {
-    pub(crate) attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
-    size: [i32; 2],
-    device: Device,
-    /// If it is multisampled: what a window shows of its colours.
-    resolved: Option<(sim_device::Image, InternalFormat)>,
-}
-
-impl Surface {
-    /// A surface of zeros, with these internal formats.
-    pub fn new(
-        device: &Device,
-        size: [i32; 2],
-        color: u32,
-        depth_stencil: Option<u32>,
-    ) -> Result<Self> {
-        Self::multisampled(device, size, (color, depth_stencil), 0)
-    }
-
-    /// The same with so many samples, or with 0 for one.
-    pub fn multisampled(
-        device: &Device,
-        size: [i32; 2],
-        (color, depth_stencil): (u32, Option<u32>),
-        samples: i32,
-    ) -> Result<Self> {
-        let mut resolved = None;
-        let mut attachments: [_; DRAW_BUFFERS + 2] = Default::default();
-        let formats = [color].into_iter().chain(depth_stencil);
-        for (format, name) in formats.zip(["the window", "the depth buffer"]) {
-            let level = renderbuffer_shape(format, size, samples)?.allocate(device, name)?;
-            let format = level.format;
-            if samples > 0 && format.is_color() {
-                resolved = Some((single_sampled(device, &level.image, format)?, format));
-            }
-            let mut texture = Texture::renderbuffer();
-            texture.set_level(0, level);
-            let attachment = Attachment {
-                texture: Handle::new(0, texture),
-                level: 0,
-                layer: 0,
-            };
-            let points = [
-                (0, format.is_color()),
-                (DEPTH_POINT, format.has_depth()),
-                (STENCIL_POINT, format.has_stencil()),
-            ];
-            for (point, _) in points.into_iter().filter(|(_, fits)| *fits) {
-                attachments[point] = Some(attachment.clone());
-            }
-        }
-        Ok(Self {
-            attachments,
-            size,
-            device: device.clone(),
-            resolved,
-        })
-    }
-
-    /// The device that has its images.
-    pub fn device(&self) -> &Device {
-        &self.device
-    }
-
-    /// Tells the device that the window system shows its colours, which ends a frame. It gives the
-    /// image to show, which has one sample for each pixel.
-    pub fn present(&self) -> sim_device::Image {
-        let queue = sim_device::Queue::new(self.device.clone());
-        let mut shown = self.images().swap_remove(0);
-        if let Some((resolved, format)) = &self.resolved {
-            resolve(&queue, [&shown, resolved], *format).expect("the two images match");
-            shown = resolved.clone();
-        }
-        let result = queue.submit(&sim_device::Command::Present(shown.id()));
-        result.expect("presenting cannot fail");
-        shown
-    }
-
-    /// Width and height.
-    pub fn size(&self) -> [i32; 2] {
-        self.size
-    }
-}
-
-fn renderbuffer_shape(format: u32, [width, height]: [i32; 2], samples: i32) -> Result<Shape> {
+pub(super) fn renderbuffer_shape(
+    format: u32,
+    [width, height]: [i32; 2],
+    samples: i32,
+) -> Result<Shape> {
     let known = InternalFormat::find(format).filter(|format| format.is_renderable());
     let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
     Shape::new(RENDERBUFFER, format, [width, height, 1], samples)
@@ -226,10 +144,7 @@ impl Context {
             framebuffer.lock().attachments =
                 surface.map(|s| s.attachments.clone()).unwrap_or_default();
         }
-        if let Some(&Surface {
-            size: [width, height],
-            ..
-        }) = draw
+        if let Some([width, height]) = draw.map(Surface::size)
             && !std::mem::replace(&mut self.framebuffers.has_had_surface, true)
         {
             self.state.viewport = [0, 0, width, height];

@@ -8,6 +8,7 @@ use super::{BOUND, NAMED, answer, object};
 use crate::client::{Client, bad_enum, count, one_of, refuse};
 use crate::memory::{In, Out};
 use crate::table::Table;
+use crate::winsys;
 
 const DRAWN: Object = Bound(DRAW_FRAMEBUFFER);
 
@@ -178,7 +179,13 @@ pub fn add(table: &mut Table) {
     table.glGetNamedFramebufferParameteriv(|c, framebuffer, name, value| {
         answer(value, c.framebuffer_parameter(Named(framebuffer), name)?)
     });
-    table.glDrawBuffer(|c, buffer| c.draw_buffers(DRAWN, &[buffer]));
+    table.glDrawBuffer(|c, buffer| {
+        // A later flush could not tell that the front buffer has been drawn to.
+        if winsys::draws_to_front(c) {
+            winsys::flush(c);
+        }
+        c.draw_buffers(DRAWN, &[buffer])
+    });
     table.glDrawBuffers(|c, number, buffers| c.draw_buffers(DRAWN, &buffers.slice(number)?));
     table.glNamedFramebufferDrawBuffer(|c, name, buffer| c.draw_buffers(Named(name), &[buffer]));
     table.glNamedFramebufferDrawBuffers(|c, name, number, buffers| {

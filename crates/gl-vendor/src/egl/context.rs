@@ -134,7 +134,7 @@ pub extern "C" fn release_thread() -> u32 {
 pub extern "C" fn wait() -> u32 {
     act(|| {
         if let Some(context) = client::current() {
-            winsys::flush(&mut lock(&context));
+            winsys::flush(&lock(&context));
         }
         Ok(())
     })

@@ -106,12 +106,7 @@ fn egl_function(name: &str) -> *const () {
 }
 
 extern "C" fn address_of(name: In<u8>) -> usize {
-    let find = || match name.string() {
-        Ok(name) if name.starts_with("gl") => crate::table::address_of(&name),
-        Ok(name) => egl_function(&name).expose_provenance(),
-        Err(_) => 0,
-    };
-    guard(find).unwrap_or(0)
+    crate::table::address_of(name, egl_function)
 }
 
 extern "C" fn supports_api(api: i32) -> u32 {

@@ -195,12 +195,7 @@ fn glx_function(name: &str) -> *const () {
 }
 
 extern "C" fn address_of(name: In<u8>) -> usize {
-    let find = || match name.string() {
-        Ok(name) if name.starts_with("glX") => glx_function(&name).expose_provenance(),
-        Ok(name) => crate::table::address_of(&name),
-        Err(_) => 0,
-    };
-    guard(find).unwrap_or(0)
+    crate::table::address_of(name, glx_function)
 }
 
 extern "C" fn dispatch_address(name: In<u8>) -> usize {

@@ -128,7 +128,7 @@ pub fn make_current(context: &SharedClient, drawables: Option<[SharedDrawable; 2
 pub fn release() {
     if let Some(context) = client::replace_current(None) {
         let mut client = lock(&context);
-        drawable::flush(&mut client);
+        drawable::flush(&client);
         client.drawables = None;
         client.set_surfaces(None, None);
     }

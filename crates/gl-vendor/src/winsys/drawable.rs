@@ -1,6 +1,4 @@
 //! A default framebuffer, and the way of its pixels to a window.
-//!
-//! A drawable has one colour image, which is both the front and the back buffer.
 
 use std::sync::{Arc, Mutex};
 
@@ -58,7 +56,7 @@ impl Drawable {
         self.images.clone()
     }
 
-    /// Ends a frame, and copies its colours to the window. False means that the window is gone.
+    /// Ends a frame, and copies its front buffer to the window. False means that the window is gone.
     fn show(&self) -> bool {
         let shown = self.images.present();
         let Some(window) = &self.window else {
@@ -86,23 +84,30 @@ pub fn follow_windows(client: &mut Client) {
     client.set_surfaces(Some(&draw_images), Some(&read_images));
 }
 
-/// Shows what has been drawn to a window's front buffer, as `glFlush` must.
-pub fn flush(client: &mut Client) {
-    let Some([draw, _]) = client.drawables.clone() else {
-        return;
-    };
-    let draw = lock(&draw);
+/// Whether the draw buffer's name stands for a front buffer.
+pub fn draws_to_front(client: &Client) -> bool {
     let buffer = client.get(gl::DRAW_BUFFER).ok();
     let front = [gl::FRONT, gl::FRONT_LEFT, gl::LEFT, gl::FRONT_AND_BACK];
-    let names_front = front.iter().any(|&name| buffer == Some(name.into()));
-    if draw.window.is_some() && (names_front || !draw.format.is_double_buffered) {
+    front.iter().any(|&name| buffer == Some(name.into()))
+}
+
+/// Shows what has been drawn to a window's front buffer, as `glFlush` must.
+pub fn flush(client: &Client) {
+    let Some([draw, _]) = &client.drawables else {
+        return;
+    };
+    let draw = lock(draw);
+    if draw.window.is_some() && (!draw.format.is_double_buffered || draws_to_front(client)) {
         draw.show();
     }
 }
 
 /// Shows a finished frame. False means that the window is gone.
 pub fn swap(drawable: &SharedDrawable) -> bool {
-    let is_shown = lock(drawable).show();
+    let own = lock(drawable);
+    own.images.swap();
+    let is_shown = own.show();
+    drop(own);
     if let Some(context) = client::current() {
         follow_windows(&mut lock(&context));
     }

@@ -1,6 +1,6 @@
 //! The formats that a default framebuffer can have.
 
-use gl_stack::{Surface, gl};
+use gl_stack::{Surface, SurfaceFormat, gl};
 
 /// The greatest width and height of a drawable.
 pub const MAX_SIZE: i32 = 16384;
@@ -13,7 +13,6 @@ pub struct Format {
     pub stencil_bits: i32,
     pub samples: i32,
     pub is_srgb: bool,
-    /// Whether drawing reaches a window only at a swap, and not at each flush.
     pub is_double_buffered: bool,
 }
 
@@ -48,11 +47,17 @@ impl Format {
             (true, 0) => gl::SRGB8,
             (true, _) => gl::SRGB8_ALPHA8,
         };
-        let depth = match self.depth_bits {
+        let depth_stencil = match self.depth_bits {
             0 => None,
             16 => Some(gl::DEPTH_COMPONENT16),
             _ => Some(gl::DEPTH24_STENCIL8),
         };
-        Surface::multisampled(device, size, (color, depth), self.samples)
+        let format = SurfaceFormat {
+            color,
+            depth_stencil,
+            samples: self.samples,
+            is_double_buffered: self.is_double_buffered,
+        };
+        Surface::with_format(device, size, format)
     }
 }
