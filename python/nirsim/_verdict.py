@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from ._program import Error, StrPath, flag, records
+from ._program import StrPath, flag, records
 
 Kind = Literal["undefined", "uninitialized", "race", "nonfinite", "precision"]
 Uniform = str | float | Iterable[float]
@@ -40,7 +40,10 @@ class Hazard:
 
 @dataclass(frozen=True)
 class Verdict:
-    """Whether a shader or a program looks the same on every GPU. It is true only if portable."""
+    """Whether a shader or a program looks the same on every GPU. It is true only if portable.
+
+    For several shaders or processes it is the worst verdict, with the hazards of all.
+    """
 
     verdict: Literal["portable", "hazard", "inconclusive"]
     message: str
@@ -71,14 +74,17 @@ def _verdict(
     if isinstance(gpus, str):
         raise TypeError("give the GPUs as a list of names")
     named = [word for gpu in gpus for word in flag("gpu", gpu)]
-    record, *others = records("diff", [*named, *flag("tolerance", tolerance), *arguments])
-    if others:
-        raise Error("the paths are several programs; call diff once for each")
+    found = records("diff", [*named, *flag("tolerance", tolerance), *arguments])
+    ranks = {"hazard": 0, "inconclusive": 1, "portable": 2}
+    # A file that was not examined has a message, but no verdict.
+    found = [{"verdict": "inconclusive", "hazards": [], **record} for record in found]
+    found.sort(key=lambda record: ranks[record["verdict"]])
     hazards = tuple(
         Hazard(each["kind"], each["rule"], each["stage"], each["line"], each["source"] or "", each)
-        for each in record.get("hazards", [])
+        for record in found
+        for each in record["hazards"]
     )
-    return Verdict(record.get("verdict", "inconclusive"), record["message"], hazards, record)
+    return Verdict(found[0]["verdict"], found[0]["message"], hazards, found[0])
 
 
 def diff(

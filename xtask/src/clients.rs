@@ -31,7 +31,7 @@ pub struct Arguments {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Suite {
-    /// tests/clients, which needs moderngl, PyOpenGL, pygfx, wflinfo and Mesa
+    /// tests/clients, whose needs are listed in docs/gl.md
     Scripts,
     /// piglit/execution.txt through piglit's shader_runner
     Execution,

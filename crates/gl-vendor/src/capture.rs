@@ -9,7 +9,7 @@ use sim_capture::{Destination, Frames, Recorder};
 
 use crate::messages::print_always;
 
-struct Target(PathBuf);
+pub struct Target(pub PathBuf);
 
 /// Takes a file unless it has contents, or another process is about to give it some.
 fn claim(path: &Path) -> io::Result<Option<File>> {

@@ -14,6 +14,7 @@
 mod boundary;
 mod calls;
 mod capture;
+mod capture_control;
 mod client;
 mod debug;
 mod egl;

@@ -3,19 +3,17 @@
 use std::sync::{Arc, OnceLock};
 
 use driver::{Compiler, Options};
-use sim_capture::Recorder;
 use sim_device::{Device, Listener};
 
 use crate::save::Saver;
 use crate::{capture, messages};
 
-/// With the recorder that listens to it, if the process is being captured.
-static DEVICE: OnceLock<(Device, Option<Arc<Recorder>>)> = OnceLock::new();
+static DEVICE: OnceLock<Device> = OnceLock::new();
 
 /// The first call that succeeds sets it up from the environment. A bad variable is reported on
 /// standard error.
 pub fn device() -> Option<&'static Device> {
-    if let Some((device, _)) = DEVICE.get() {
+    if let Some(device) = DEVICE.get() {
         return Some(device);
     }
     messages::start_logging();
@@ -25,12 +23,13 @@ pub fn device() -> Option<&'static Device> {
     let recorder = capture::recorder().inspect_err(|cause| messages::print_always(cause));
     let (recorder, mut listeners) = (recorder.ok()?, Vec::<Arc<dyn Listener>>::new());
     listeners.extend(Saver::from_env().map(|saver| Arc::new(saver) as _));
-    listeners.extend(recorder.clone().map(|recorder| recorder as _));
-    let set_up = || {
-        (
-            Device::with_listeners(Compiler::new(options), listeners),
-            recorder,
-        )
-    };
-    Some(&DEVICE.get_or_init(set_up).0)
+    let recorders = recorder
+        .into_iter()
+        .chain(crate::capture_control::recorder());
+    listeners.extend(recorders.map(|recorder| recorder as _));
+    Some(DEVICE.get_or_init(|| Device::with_listeners(Compiler::new(options), listeners)))
+}
+
+pub fn has_device() -> bool {
+    DEVICE.get().is_some()
 }

@@ -7,7 +7,7 @@ mod format;
 pub mod x11;
 
 pub use context::{Request, can_be_current, make_current, release};
-pub use device::device;
+pub use device::{device, has_device};
 pub use drawable::{Drawable, SharedDrawable, draws_to_front, flush, follow_windows, swap};
 pub use format::{Format, MAX_SIZE};
 

@@ -29,10 +29,4 @@ impl Clock {
         self.has_ended |= swaps || (command.is_output() && self.has_drawn && !self.has_swapped);
         begins
     }
-
-    /// Ends the frame, if anything has been drawn in it, and gives the number of the next.
-    pub fn end_frame(&mut self) -> u32 {
-        self.has_ended |= self.has_drawn;
-        self.frame + u32::from(self.has_ended)
-    }
 }

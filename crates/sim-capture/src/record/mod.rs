@@ -19,7 +19,8 @@ use mapped::Mapped;
 
 /// Where a [`Recorder`] writes.
 pub trait Destination: Send + Sync {
-    /// Makes an empty file. It is called once in each process that has something to record.
+    /// Makes an empty file. It is called in each process that has something to record, once
+    /// and then again after each pause.
     fn open(&self) -> io::Result<File>;
 
     /// Hears why recording has stopped. The program goes on.
@@ -39,6 +40,7 @@ pub struct Recorder {
 #[derive(Default)]
 struct State {
     clock: Clock,
+    is_paused: bool,
     /// With the process that it belongs to, since a child of `fork` must not write to its file.
     log: Option<(Log, u32)>,
     mapped: BTreeMap<BufferId, Mapped>,
@@ -60,18 +62,23 @@ impl Recorder {
         self.state.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    /// Brings the file up to date and ends the frame, unless nothing has been drawn in it. It gives
-    /// the number of the frame that the next draw will be in.
-    pub fn end_frame(&self) -> u32 {
+    /// Completes the file, and records nothing until [`Self::resume`].
+    pub fn pause(&self) {
         let mut state = self.state();
         state.flush(&*self.destination);
-        state.clock.end_frame()
+        (state.log, state.is_paused) = (None, true);
+    }
+
+    /// The next command begins a new file, whose frames count from 0.
+    pub fn resume(&self) {
+        let mut state = self.state();
+        (state.clock, state.is_paused) = (Clock::default(), false);
     }
 
     /// Counts a command, and records it if its frame is wanted.
     fn record(&self, state: &mut State, device: &Device, command: &Command, given: &[u8]) {
         let (begins, frame) = (state.clock.tick(command), state.clock.frame);
-        if !self.frames.contains(frame) {
+        if state.is_paused || !self.frames.contains(frame) {
             state.flush(&*self.destination);
             state.log = None;
             return;
