@@ -31,7 +31,7 @@ class Hazard:
         details = self.details
         place = f"{self.stage} shader"
         if details.get("program") is not None:
-            place += f" of program {details['program']}"
+            place += f" of {details['program']}"
         lines = [f"{place}, line {self.line}: {self.kind} ({self.rule})"]
         lines.append(f"    {self.line} | {self.source.strip()}")
         lines += [f"    {details[key]}" for key in ("statement", "usual_fix") if details.get(key)]

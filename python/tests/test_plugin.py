@@ -23,7 +23,8 @@ def test_a_planted_hazard_fails_the_marked_tests_with_its_line(pytester, workers
     plant()
     result = pytester.runpytest_subprocess("--nirsim", *workers)
     result.assert_outcomes(passed=1, failed=2)
-    result.stdout.fnmatch_lines(["*line 7: undefined (pow-negative)", PLANTED])
+    result.stdout.fnmatch_lines(["fragment shader of program *, line 7: undefined *", PLANTED])
+    assert result.outlines.count("the drawing's verdict is hazard: 1 hazard") == 0, "judged twice"
 
 
 def test_a_verdict_covers_its_own_test_and_that_tests_children(pytester):

@@ -42,6 +42,8 @@ fn capture_to(path: In<u8>) -> Option<()> {
     let recorder =
         RECORDER.get_or_init(|| Arc::new(Recorder::new(Box::new(Requested), Frames::ALL)));
     recorder.pause();
+    // The runner may go on to set `NIRSIM_CAPTURE`, which is then for its children alone.
+    winsys::device()?;
     if let Ok(bytes) = path.string_bytes(-1) {
         *lock(&PATH) = std::path::absolute(OsStr::from_bytes(&bytes)).ok()?;
         recorder.resume();
