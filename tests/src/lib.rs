@@ -69,4 +69,5 @@ pub fn execute(engine: &dyn Executable, rows: &[Vec<u64>], outputs: usize) -> Ve
 #[cfg(doctest)]
 #[doc = include_str!("../../README.md")]
 #[doc = include_str!("../../docs/passes.md")]
+#[doc = include_str!("../../docs/verify.md")]
 pub struct Manual;

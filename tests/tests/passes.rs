@@ -8,8 +8,9 @@ use std::process::ExitCode;
 
 use driver::{Options, Pass, Shader, Source};
 use libtest_mimic::{Arguments, Trial};
-use nir_float_check::{Invented, Run, Sample, Verdict, judge, with_edge_values};
+use nir_float_check::{Latitude, Verdict, Version};
 use nir_passes::Context;
+use nir_verify::{Comparison, Interface};
 use pretty_assertions::assert_eq;
 
 const CASE: &str = "\n== ";
@@ -113,27 +114,27 @@ fn outcome(file: &str, given: &str) -> String {
 }
 
 fn must_agree(original: &Shader, versions: [&Shader; 2], context: &Context) {
-    let check =
-        |sample: &Sample| match versions.map(|shader| Run::new(shader, &context.target, sample)) {
-            [Ok(before), Ok(after)] => {
-                let judgement = judge(
-                    [(versions[0], &before), (versions[1], &after)],
-                    !context.notes.is_empty(),
-                    &context.target,
-                    sample,
-                );
-                assert!(judgement.verdict < Verdict::Miscompile, "{judgement:?}");
-            }
-            [before, _] => assert!(before.is_err(), "a loop no longer ends"),
-        };
-    for seed in 0..4 {
-        Invented::new(original, seed).with_resources(|waves, bindings| {
-            let mut sample = Sample::new(waves.to_vec(), bindings);
-            sample.unread_outputs = &context.unread_outputs;
-            check(&sample);
-            with_edge_values(original, &sample, seed, check);
-        });
-    }
+    let comparison = Comparison {
+        versions: versions.map(Version::ir),
+        interface: &Interface::of_versions([original, versions[1]]),
+        target: &context.target,
+        latitude: if context.notes.is_empty() {
+            Latitude::Bits
+        } else {
+            Latitude::Rounding
+        },
+        unread_outputs: &context.unread_outputs,
+        effort: 0.03,
+        seed: 0,
+        solver: None,
+    };
+    let report = comparison.run();
+    assert!(
+        report.verdict < Verdict::Miscompile,
+        "{}: {:?}",
+        report.reason,
+        report.counterexample
+    );
 }
 
 fn survives_both_forms(shader: &Shader) {

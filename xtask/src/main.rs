@@ -7,6 +7,7 @@ mod clients;
 mod dist;
 mod faults;
 mod fuzz;
+mod mutants;
 mod piglit;
 mod script;
 mod soak;
@@ -48,6 +49,8 @@ enum Task {
     Soak(soak::Arguments),
     /// Plant faults in a copy of the compiler, and check that the right stage is blamed for each
     Faults,
+    /// Mutate the IR of real shaders, and count the mutants that the float check catches
+    Mutants(script::Arguments),
     /// Fuzz the parsers with cargo-fuzz
     Fuzz(fuzz::Arguments),
     /// Open the HTML reports in headless Chromium, and check what they show
@@ -74,6 +77,7 @@ fn main() -> anyhow::Result<()> {
         Task::Spirv(arguments) => spirv::run(&arguments),
         Task::Soak(arguments) => soak::run(&arguments),
         Task::Faults => faults::run(),
+        Task::Mutants(arguments) => mutants::run(&arguments),
         Task::Fuzz(arguments) => fuzz::run(&arguments),
         Task::Browser => browser::run(),
         Task::Dist => dist::run(),

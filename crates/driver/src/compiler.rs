@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use nir_builtins::Annotations;
 use nir_core::{Diagnostic, FloatMode, Mode, Scalar, Shader, Source, Stage, Type, VariableData};
+use nir_float_check::Dialect;
 use nir_link::LinkOptions;
 use nir_passes::{Context, Pass};
 
@@ -15,6 +16,7 @@ use crate::{CompiledStage, Error, GlslOptions, History, Options, Program};
 #[derive(Clone, Debug)]
 pub struct ShaderObject {
     stage: Stage,
+    dialect: Dialect,
     content: Arc<Content>,
 }
 
@@ -29,16 +31,18 @@ enum Content {
 impl ShaderObject {
     /// An object that is a whole stage, given as IR. The IR is validated, whatever the options.
     pub fn from_ir(shader: Shader) -> Result<Self, Error> {
-        Self::from_annotated_ir(shader, Annotations::new())
+        Self::from_annotated_ir(shader, Annotations::new(), Dialect::Ir)
     }
 
     pub(crate) fn from_annotated_ir(
         shader: Shader,
         annotations: Annotations,
+        dialect: Dialect,
     ) -> Result<Self, Error> {
         refuse_invalid(&shader)?;
         Ok(Self {
             stage: shader.stage,
+            dialect,
             content: Arc::new(Content::Ir(Box::new(shader), annotations)),
         })
     }
@@ -46,6 +50,10 @@ impl ShaderObject {
     /// The stage that it is a part of.
     pub fn stage(&self) -> Stage {
         self.stage
+    }
+
+    pub(crate) fn dialect(&self) -> Dialect {
+        self.dialect
     }
 
     /// What was suspect in the source, though no error.
@@ -71,7 +79,7 @@ impl Compiler {
             (options.keep_history, options.jobs) = (true, 1);
         }
         if options.instrument.is_some() {
-            options.jobs = 1;
+            (options.annotate, options.jobs) = (true, 1);
         }
         options.jobs = options.threads();
         Self {
@@ -107,6 +115,7 @@ impl Compiler {
         let unit = nir_glsl::compile(stage, source, &options).map_err(Error::Rejected)?;
         Ok(ShaderObject {
             stage,
+            dialect: Dialect::Glsl,
             content: Arc::new(Content::Glsl(Box::new(unit))),
         })
     }
@@ -153,6 +162,17 @@ impl Compiler {
             stages.insert(0, compiler.finish(shader, context)?);
         }
         Ok(Program { stages, interface })
+    }
+
+    /// Gives one object its placements, as a stage of its own. IR that has some keeps them.
+    pub(crate) fn link_alone(&self, object: &ShaderObject) -> Result<(Shader, Annotations), Error> {
+        let (mut shader, annotations) = self.join(object.stage, &[&object.content])?;
+        if (shader.variables.values()).all(|data| data.qualifiers.placement.is_none()) {
+            let mut alone = LinkOptions::default();
+            alone.separable = true;
+            nir_link::link(std::slice::from_mut(&mut shader), &alone).map_err(Error::Rejected)?;
+        }
+        Ok((shader, annotations))
     }
 
     /// Compiles IR whose variables have their placements already, as a stage's
@@ -236,7 +256,14 @@ impl Compiler {
     }
 
     fn context(&self) -> Context {
-        Context::new(self.options.profile.target)
+        let mut context = Context::new(self.options.profile.target);
+        context.rules = self
+            .options
+            .rules
+            .iter()
+            .map(|own| own.file.clone())
+            .collect();
+        context
     }
 
     fn join(&self, stage: Stage, parts: &[&Content]) -> Result<(Shader, Annotations), Error> {
@@ -245,7 +272,7 @@ impl Compiler {
             Content::Ir(..) => None,
         });
         let units: Vec<_> = units.collect();
-        let annotate = self.options.instrument.is_some();
+        let annotate = self.options.annotate;
         let (shader, annotations) = match parts {
             [Content::Ir(shader, annotations)] => (Shader::clone(shader), annotations.clone()),
             _ if units.len() == parts.len() => {

@@ -7,11 +7,13 @@ use std::sync::{Mutex, PoisonError};
 use hashbrown::{DefaultHashBuilder, HashMap};
 use nir_core::{FloatMode, Position, Shader, Space, float};
 use nir_float_check::{
-    Difference, Invented, Judgement, Run, SPECIAL_SEEDS, Sample, Verdict, judge_engine,
+    Difference, Judgement, Latitude, Run, SPECIAL_SEEDS, Sample, Verdict, Version, judge_engine,
     with_edge_values,
 };
+use nir_passes::{INLINE_FUNCTIONS, LOWER_RETURNS, PROPAGATE_PRECISE};
+use nir_verify::{Comparison, Interface};
 use serde::Serialize;
-use sim_runtime::{Bindings, Fault, LANES, Wave};
+use sim_runtime::{Bindings, Fault, Wave};
 
 use crate::{CompiledStage, History, Observer, Step, names};
 
@@ -20,6 +22,14 @@ const QUADS: usize = 3;
 
 /// The sets of random edge values that each stage is checked on.
 const EDGE_SEEDS: u64 = 2;
+
+/// How long the search for inputs is, and how many of the inputs that it finds every step is
+/// checked on: for a stage that nothing runs, and for one that has a test's inputs too.
+const ALONE: (f64, usize) = (1.0, 6);
+const BESIDE_A_TEST: (f64, usize) = (0.02, 1);
+
+/// The most inputs that the message of a miscompile lists.
+const MAX_SHOWN: usize = 64;
 
 /// Once a stage's checks have run this many instructions, only its calls whose number is a power
 /// of two are checked. The cost of a long test then grows with its logarithm.
@@ -104,7 +114,7 @@ impl FloatCheck {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).tally
     }
 
-    /// Checks a stage that nothing is going to run, on inputs that are made up.
+    /// Checks a stage that nothing is going to run, on inputs that a search finds.
     ///
     /// # Panics
     /// If it was compiled without [`Options::keep_history`](crate::Options::keep_history).
@@ -133,13 +143,7 @@ impl FloatCheck {
             tally,
             work: 0,
         };
-        (0..EDGE_SEEDS).try_for_each(|seed| {
-            Invented::new(&history.original, seed).with_resources(|waves, bindings| {
-                let sample = history.sample(waves.to_vec(), bindings);
-                checker.check(&sample)?;
-                checker.check_variations(&sample, seed)
-            })
-        })
+        checker.search(ALONE, true)
     }
 }
 
@@ -190,6 +194,9 @@ impl Observer for FloatCheck {
             (0..EDGE_SEEDS).try_for_each(|seed| checker.check_variations(&sample, seed))?;
         }
         progress.work += checker.work;
+        if progress.calls == 1 {
+            checker.search(BESIDE_A_TEST, false)?;
+        }
         Ok(())
     }
 }
@@ -209,6 +216,67 @@ impl Checker<'_> {
         let count = (steps - done) as u64;
         self.tally.inconclusive += count;
         self.tally.left_out += count;
+    }
+
+    /// Compares the IR from before the optimizer with what the last pass left, on inputs that reach
+    /// all of both. Each step is then checked on a counterexample, and on the inputs that reach most.
+    fn search(&mut self, (effort, count): (f64, usize), varies: bool) -> Result<(), Fault> {
+        let history = self.history;
+        // Only these passes say which operations are exact.
+        let is_setup = |step: &&Step| {
+            [&LOWER_RETURNS, &INLINE_FUNCTIONS, &PROPAGATE_PRECISE].contains(&step.pass)
+        };
+        let first = history.steps.iter().take_while(is_setup).last();
+        let mut shaders = [
+            first.map_or(&history.original, |step| &step.shader),
+            history.last(),
+        ]
+        .map(Shader::clone);
+        for shader in shaders
+            .iter_mut()
+            .filter(|shader| shader.functions().len() > 1)
+        {
+            // A shader that is too large to inline is searched with less guidance.
+            _ = [&LOWER_RETURNS, &INLINE_FUNCTIONS]
+                .iter()
+                .try_for_each(|pass| pass.run(shader, &mut history.context.clone()).map(drop));
+        }
+        let interface = Interface::of_versions([&history.original, history.last()]);
+        let may_round = history.steps.iter().any(|step| !step.notes.is_empty());
+        let unread_outputs = &history.context.unread_outputs;
+        let comparison = Comparison {
+            versions: shaders.each_ref().map(Version::ir),
+            interface: &interface,
+            target: &history.context.target,
+            latitude: if may_round {
+                Latitude::Rounding
+            } else {
+                Latitude::Bits
+            },
+            unread_outputs,
+            effort,
+            seed: 0,
+            solver: None,
+        };
+        let report = comparison.run();
+        if report.trials == 0 {
+            self.leave_out(0);
+        }
+        let suspect = report.counterexample.as_ref().map(|example| &example.trial);
+        for (index, trial) in suspect
+            .into_iter()
+            .chain(report.corpus.iter().take(count))
+            .enumerate()
+        {
+            interface.with_samples(trial, unread_outputs, |[sample, _]| {
+                self.check(sample)?;
+                match index == 0 && varies {
+                    true => self.check_variations(sample, 0),
+                    false => Ok(()),
+                }
+            })?;
+        }
+        Ok(())
     }
 
     /// Checks with random edge values in place of the floats, and for the first seed with special ones too.
@@ -353,10 +421,12 @@ impl Checker<'_> {
             before,
             after,
             size,
+            is_unwritten,
             ..
         }) = judgement.witness
         {
             let [before, after] = [before, after].map(|bits| show_bits(bits, size));
+            let after = if is_unwritten { "unwritten" } else { &after };
             _ = write!(
                 text,
                 "\n  {} was {before} and is {after}",
@@ -364,13 +434,16 @@ impl Checker<'_> {
             );
         }
         let lane = judgement.witness.map_or(0, |witness| witness.lane);
-        for (name, values) in names::inputs(
-            original,
-            &sample.waves[lane / LANES],
-            lane % LANES,
-            &sample.bindings,
-        ) {
-            _ = write!(text, "\n  with {name} = {values}");
+        let inputs = nir_verify::inputs_read(original, &self.history.context.target, sample, lane);
+        for input in inputs.iter().take(MAX_SHOWN) {
+            _ = write!(text, "\n  with {} = {}", input.name, input.value);
+        }
+        match inputs.len() {
+            0 => text += "\n  whatever the inputs",
+            count if count > MAX_SHOWN => {
+                _ = write!(text, "\n  and {} more inputs", count - MAX_SHOWN)
+            }
+            _ => {}
         }
         Fault::Miscompile(text)
     }

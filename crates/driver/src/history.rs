@@ -108,11 +108,7 @@ impl History {
                     Verdict::Miscompile
                 };
                 (
-                    Judgement {
-                        verdict,
-                        reason: "a loop no longer ends",
-                        witness: None,
-                    },
+                    Judgement::without_witness(verdict, "a loop no longer ends"),
                     None,
                 )
             }

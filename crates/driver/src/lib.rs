@@ -16,6 +16,7 @@
 //! ```
 //!
 //! [`Compiler::run_passes`] runs chosen passes on IR, and [`FloatCheck`] judges what they did.
+//! A [`Pipeline`] and [`Rules`] add to the optimizer, and a [`Verifier`] checks any compiler's output.
 
 mod compiler;
 mod error;
@@ -25,9 +26,11 @@ mod instrument;
 mod options;
 mod pipeline;
 mod program;
+mod rules;
 mod runner;
 mod spirv;
 mod stage;
+mod verify;
 
 pub use backend_sim::{Comparison, Evidence, MachineCode, Origin, Profile, Stats};
 pub use compiler::{Compiler, ShaderObject};
@@ -35,19 +38,29 @@ pub use error::Error;
 pub use float_check::{FloatCheck, Tally};
 pub use history::{History, Step};
 pub use nir_core::{Diagnostic, Location, Severity, Shader, Source, Stage};
+pub use nir_float_check::Verdict;
 pub use nir_glsl::{Api, Includer, Options as GlslOptions};
 pub use nir_link::LinkOptions;
 pub use nir_passes::{Context, Note, PASSES, Pass};
 pub use nir_spirv::entry_points as spirv_entry_points;
+pub use nir_verify::{Branch, Counterexample, Input, Report, RuleStanding, Solver};
 pub use options::{Engine, Options};
 pub use pipeline::{Phase, Pipeline};
 pub use program::Program;
+pub use rules::{RuleUse, Rules};
 pub use sim_runtime::Fault;
 pub use stage::CompiledStage;
+pub use verify::{Verification, Verifier};
 
 // What only nirsim's own crates need.
 #[doc(hidden)]
 pub mod names;
+#[doc(hidden)]
+pub mod verification {
+    pub use nir_float_check::{Difference, Output};
+    pub use nir_verify::{Class, Handle, Interface, Number, Port, Texels, Trial};
+    pub use sim_runtime::{Filter, Format, Wrap};
+}
 #[doc(hidden)]
 pub use {
     instrument::{Instrument, Launch},
@@ -56,6 +69,7 @@ pub use {
     nir_link::Interface,
     nir_spirv::assemble as assemble_spirv,
     nir_spirv::debug_files as spirv_debug_files,
+    nir_spirv::disassemble as disassemble_spirv,
     nir_spirv::specialization as spirv_specialization,
     stage::Observer,
 };

@@ -1,7 +1,8 @@
 //! What the user calls the words that a shader reads and writes.
 
-use nir_core::{Base, Mode, Op, Scalar, Shader, Space, Type, VariableData, float};
+use nir_core::{Mode, Op, Scalar, Shader, Space, Type, VariableData, float};
 use nir_float_check::Output;
+pub use nir_verify::literal;
 use sim_runtime::{Bindings, Wave};
 
 /// The most scalars of one variable that are shown.
@@ -82,17 +83,6 @@ pub fn output(shader: &Shader, output: Output) -> String {
 /// The declared type of an output word.
 pub fn output_type(shader: &Shader, word: u16) -> Option<Scalar> {
     output_variable(shader, word).map(|(data, offset)| part(data.ty.clone(), offset).1)
-}
-
-/// A scalar as GLSL would write it.
-pub fn literal(scalar: Scalar, bits: u64) -> String {
-    match scalar.base {
-        Base::Bool => (bits != 0).to_string(),
-        Base::Int => float::sign_extend(bits, scalar.bits).to_string(),
-        Base::Uint => bits.to_string(),
-        Base::Float if scalar.bits == 64 => format!("{:?}", f64::from_bits(bits)),
-        Base::Float => format!("{:?}", float::decode(bits, scalar.bits) as f32),
-    }
 }
 
 /// Each input and plain uniform that a linked shader names, with its value in one lane.

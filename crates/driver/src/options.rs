@@ -11,7 +11,7 @@ use nir_core::{Diagnostic, Source, Stage};
 use nir_passes::Pass;
 use sim_runtime::DEFAULT_STEP_BUDGET;
 
-use crate::{FloatCheck, Instrument, Observer, Pipeline};
+use crate::{FloatCheck, Instrument, Observer, Pipeline, Rules};
 
 /// What runs a compiled shader. All give the same bits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -70,6 +70,8 @@ pub struct Options {
     pub printed_stages: Vec<Stage>,
     /// The passes, in order.
     pub pipeline: Pipeline,
+    /// Rewrite rules that are tried before the built-in ones.
+    pub rules: Vec<Rules>,
     /// Optional passes that are not to run; see [`Options::skip_pass`].
     pub skip: Vec<&'static Pass>,
     /// The threads that one draw or dispatch may use. 0 means one for each core.
@@ -82,6 +84,9 @@ pub struct Options {
     /// Give every fragment shader the input `gl_FragCoord`, so that an observer can tell pixels apart.
     #[doc(hidden)]
     pub locate_pixels: bool,
+    /// Have the front ends note what the source leaves undefined.
+    #[doc(hidden)]
+    pub annotate: bool,
     /// Sees all that is about to run, with its history. Draws then use one thread.
     #[doc(hidden)]
     pub observer: Option<Arc<dyn Observer>>,
@@ -100,11 +105,13 @@ impl Default for Options {
             printed_passes: Vec::new(),
             printed_stages: Vec::new(),
             pipeline: Pipeline::default(),
+            rules: Vec::new(),
             skip: Vec::new(),
             jobs: 0,
             step_budget: DEFAULT_STEP_BUDGET,
             keep_history: false,
             locate_pixels: false,
+            annotate: false,
             observer: None,
             instrument: None,
         }
@@ -168,15 +175,15 @@ impl Options {
         Ok(())
     }
 
-    /// The options that `NIRSIM_GPU`, `NIRSIM_DEBUG`, `NIRSIM_PRINT_ONLY`, `NIRSIM_SKIP`, `NIRSIM_JOBS`,
+    /// The options that `NIRSIM_GPU`, `NIRSIM_DEBUG`, `NIRSIM_PRINT_ONLY`, `NIRSIM_SKIP`, `NIRSIM_RULES`, `NIRSIM_JOBS`,
     /// `NIRSIM_ENGINE`, `NIRSIM_FFMA` and `NIRSIM_STEP_BUDGET` ask for. `read` fetches the
-    /// profile that `NIRSIM_GPU` names if that is not a built-in one.
+    /// profile that `NIRSIM_GPU` names if that is not a built-in one, and the files of rules.
     pub fn from_env(
-        read: impl FnOnce(&str) -> std::io::Result<Vec<u8>>,
+        mut read: impl FnMut(&str) -> std::io::Result<Vec<u8>>,
     ) -> Result<Self, Diagnostic> {
         let mut options = Self::default();
         if let Some(gpu) = variable::<String>("NIRSIM_GPU")? {
-            options.profile = Self::find_profile(&gpu, read)?;
+            options.profile = Self::find_profile(&gpu, &mut read)?;
         }
         if let Some(sizes) = variable::<String>("NIRSIM_FFMA")? {
             options.set_ffma(&sizes)?;
@@ -198,6 +205,18 @@ impl Options {
         }
         for name in list("NIRSIM_SKIP")? {
             options.skip_pass(&name)?;
+        }
+        for path in env::split_paths(&variable::<String>("NIRSIM_RULES")?.unwrap_or_default()) {
+            let name = path.to_string_lossy();
+            if !name.is_empty() {
+                let bytes = read(&name)
+                    .map_err(|error| Diagnostic::error(format!("cannot read {name}: {error}")))?;
+                let rules = Rules::new(&Source::new(name, String::from_utf8_lossy(&bytes)), None);
+                options.rules.push(rules.map_err(|error| match error {
+                    crate::Error::Rejected(mut errors) => errors.swap_remove(0),
+                    other => Diagnostic::error(other.to_string()),
+                })?);
+            }
         }
         options.engine = variable("NIRSIM_ENGINE")?.unwrap_or(options.engine);
         options.jobs = variable("NIRSIM_JOBS")?.map_or(0, NonZeroUsize::get);

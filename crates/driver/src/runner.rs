@@ -28,7 +28,7 @@ pub(crate) struct Runner<'a> {
     options: &'a Options,
     pub shader: Shader,
     pub history: Option<History>,
-    context: Context,
+    pub context: Context,
     records: Vec<Record>,
 }
 

@@ -15,12 +15,9 @@ impl Compiler {
         specializations: &[(u32, u64)],
     ) -> Result<ShaderObject, Error> {
         let _mode = nir_core::FloatMode::standard();
-        let way = (
-            &self.options().profile.target,
-            self.options().instrument.is_some(),
-        );
+        let way = (&self.options().profile.target, self.options().annotate);
         let (shader, annotations) =
             nir_spirv::translate_for(way, stage, module, entry, specializations)?;
-        ShaderObject::from_annotated_ir(shader, annotations)
+        ShaderObject::from_annotated_ir(shader, annotations, nir_float_check::Dialect::Spirv)
     }
 }

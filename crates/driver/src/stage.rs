@@ -75,6 +75,7 @@ pub struct CompiledStage {
     shader: Shader,
     history: Option<History>,
     times: Vec<(&'static str, Duration)>,
+    fired_rules: Vec<&'static str>,
     behaviour: Behaviour,
     code: MachineCode,
     stats: Stats,
@@ -99,6 +100,7 @@ impl CompiledStage {
             behaviour: Behaviour::of(&runner.shader),
             shader: runner.shader,
             history: runner.history,
+            fired_rules: runner.context.fired_rules,
             times,
             stats: code.stats(),
             code,
@@ -157,6 +159,11 @@ impl CompiledStage {
     /// The time that each pass took over all its runs, and last the back end's.
     pub fn times(&self) -> &[(&'static str, Duration)] {
         &self.times
+    }
+
+    /// The name of each of the user's [`Rules`](crate::Rules), once for each time that it has fired.
+    pub fn fired_rules(&self) -> &[&'static str] {
+        &self.fired_rules
     }
 
     /// Runs it on the chosen engine, in sight of the observer.

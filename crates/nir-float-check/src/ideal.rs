@@ -31,8 +31,6 @@ struct Meaning {
 /// A tracer that computes floats as real numbers. A value's bits are its nearest float.
 pub struct Ideal {
     meanings: Vec<Meaning>,
-    /// The doubts about what has steered each quad.
-    steered: Vec<Doubts>,
 }
 
 impl Default for Ideal {
@@ -44,7 +42,6 @@ impl Default for Ideal {
         };
         Self {
             meanings: (0..=Doubts::all().bits()).map(plain).collect(),
-            steered: Vec::new(),
         }
     }
 }
@@ -93,14 +90,6 @@ impl Ideal {
             }
         }
         doubts
-    }
-
-    /// The doubts about the way that a lane's quad has taken; with `None`, about any lane's.
-    pub(crate) fn doubts_about_lane(&self, lane: Option<usize>) -> Doubts {
-        match lane {
-            Some(lane) => self.steered.get(lane / 4).copied().unwrap_or_default(),
-            None => self.steered.iter().copied().collect(),
-        }
     }
 
     /// Computes one operation that has these freedoms.
@@ -246,7 +235,7 @@ fn compare_reals(old: Real, new: Real) -> Verdict {
 }
 
 /// What a difference comes to, given the doubts about each version.
-pub(crate) fn excuse(verdict: Verdict, before: Doubts, after: Doubts) -> Verdict {
+fn excuse(verdict: Verdict, before: Doubts, after: Doubts) -> Verdict {
     if before.contains(Doubts::UNCONSTRAINED) {
         verdict.min(Verdict::Permitted)
     } else if !(before | after).is_empty() {
@@ -269,29 +258,6 @@ impl Tracer for Ideal {
 
     fn undefined(&mut self) -> u32 {
         Doubts::UNCONSTRAINED.bits().into()
-    }
-
-    fn steer(&mut self, lane: usize, word: Word) {
-        let Meaning { real, doubts } = self.meanings[word.tag as usize];
-        // The sign of a zero moves no lookup.
-        let is_zero =
-            real.is_some_and(|(real, _)| real.approximation() == 0.0 && real.error() == 0.0);
-        let doubts = if is_zero {
-            doubts
-        } else {
-            self.doubts_about_bits(word)
-        };
-        self.steered
-            .resize(self.steered.len().max(lane / 4 + 1), Doubts::empty());
-        self.steered[lane / 4] |= doubts;
-    }
-
-    fn exchange(&mut self, subgroup: std::ops::Range<usize>, _: nir_core::Subgroup) {
-        self.steered
-            .resize(self.steered.len().max(subgroup.end / 4), Doubts::empty());
-        let quads = &mut self.steered[subgroup.start / 4..subgroup.end / 4];
-        let doubts = quads.iter().copied().collect();
-        quads.fill(doubts);
     }
 }
 

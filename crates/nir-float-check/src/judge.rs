@@ -1,351 +1,377 @@
-//! The verdict on one change to a shader.
+//! The verdict on one change to a shader, for one set of inputs.
 
-use std::fmt;
+use std::collections::BTreeMap;
 
-use nir_core::{Position, Shader, Space, Stage, Target, float};
-use nir_interp::{Interpreter, Outcome, Output, Word, Written};
-use sim_runtime::{Executable, LANES, Wave};
+use nir_core::{Mode, Precision, Shader, Stage, Target, float};
+use nir_interp::{Outcome, Output, Word, Written};
 
-use crate::ideal::excuse;
-use crate::rounded::Marks;
-use crate::{Ideal, Run, Sample};
+use crate::ball::{least_normal, unit};
+use crate::bounded::{Bounded, Leeway, Rival};
+use crate::pair::{Correspondence, Pair, SamePlaces};
+use crate::{Dialect, Judgement, Marks, Run, Sample, Trail, Verdict, Version};
 
-/// From best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, serde::Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    /// No bit has changed.
-    Identical,
-    /// Bits have changed as the language allows.
-    Permitted,
-    /// Bits have changed, and the method cannot tell whether they may.
-    Inconclusive,
-    /// The compiler is wrong.
-    Miscompile,
+/// How far a change may go.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Latitude {
+    /// It must keep every bit.
+    Bits,
+    /// A pass that may round otherwise: results that no float freedom feeds keep their bits, and the
+    /// others stay within the permitted error.
+    Rounding,
+    /// Another compiler: each result stays within the error that the specifications permit.
+    Specification,
 }
 
-impl fmt::Display for Verdict {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(match self {
-            Self::Identical => "identical",
-            Self::Permitted => "permitted",
-            Self::Inconclusive => "inconclusive",
-            Self::Miscompile => "miscompile",
-        })
-    }
+/// What a change has done to one result.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Finding {
+    /// It is defined, and has kept its bits.
+    Same,
+    /// It is not defined, and happens to have kept its bits.
+    SameButUndefined,
+    /// It has changed within the permitted error.
+    Within,
+    /// It was undefined.
+    Undefined,
+    /// It came through an infinity or a NaN, or from a branch on an undefined value.
+    Unconstrained,
+    /// It has changed, and the permitted error may or may not cover that.
+    Undecided,
+    /// It has changed, and must not, for this reason.
+    Wrong(&'static str),
 }
 
-/// One result, before and after a change.
-#[derive(Clone, Copy, Debug)]
-pub struct Difference {
-    /// Which result it is.
-    pub output: Output,
-    /// Its bits before.
-    pub before: u64,
-    /// Its bits after.
-    pub after: u64,
-    /// Its size in bits.
-    pub size: u8,
-    /// The lane that wrote it.
-    pub lane: usize,
-    /// Where in the source it was written.
-    pub position: Position,
-}
-
-/// The worst that a change has done to any result.
-#[derive(Clone, Copy, Debug)]
-pub struct Judgement {
-    /// The verdict.
-    pub verdict: Verdict,
-    /// Why.
-    pub reason: &'static str,
-    /// A result that has earned it.
-    pub witness: Option<Difference>,
-}
-
-impl Judgement {
-    const IDENTICAL: Self = Self {
-        verdict: Verdict::Identical,
-        reason: "no bit has changed",
-        witness: None,
-    };
-
-    fn without_witness(verdict: Verdict, reason: &'static str) -> Self {
-        Self {
-            verdict,
-            reason,
-            witness: None,
-        }
-    }
-
-    fn consider(&mut self, verdict: Verdict, reason: &'static str, pair: &Pair) {
-        if verdict > self.verdict {
-            *self = Self {
-                verdict,
-                reason,
-                witness: Some(pair.difference()),
-            };
+impl Finding {
+    pub(crate) fn verdict(self) -> (Verdict, &'static str) {
+        match self {
+            Self::Same | Self::SameButUndefined => (Verdict::Identical, "no bit has changed"),
+            Self::Within => (
+                Verdict::Permitted,
+                "the change is within the permitted error",
+            ),
+            Self::Undefined => (
+                Verdict::Permitted,
+                "the result depends on an undefined value, or on the bits of a NaN",
+            ),
+            Self::Unconstrained => (
+                Verdict::Permitted,
+                "the result depends on an infinity, a NaN or a branch on an undefined value",
+            ),
+            Self::Undecided => (
+                Verdict::Inconclusive,
+                "a decision falls within the permitted error",
+            ),
+            Self::Wrong(reason) => (Verdict::Miscompile, reason),
         }
     }
 }
 
-/// A float's place in the row of all floats of its size. Differences of these are in ULP.
-pub fn ordinal(bits: u64, size: u8) -> i128 {
-    let magnitude = i128::from(bits & !float::sign_bit(size));
-    if bits & float::sign_bit(size) == 0 {
-        magnitude
-    } else {
-        -magnitude
-    }
+/// One version, the inputs as it sees them, and its run on those.
+#[derive(Clone, Copy)]
+pub struct Side<'a> {
+    /// The version.
+    pub version: Version<'a>,
+    /// The inputs.
+    pub sample: &'a Sample<'a>,
+    /// The run.
+    pub run: &'a Run,
 }
 
-/// What two runs have left in one place. Nothing counts as zero.
-struct Pair {
-    output: Output,
-    old: Word,
-    new: Word,
-    written: Written,
+/// Compares the runs of two versions.
+pub struct Judge<'a> {
+    /// The first version, and the second.
+    pub sides: [Side<'a>; 2],
+    /// How far the second may depart from the first.
+    pub latitude: Latitude,
+    /// The GPU.
+    pub target: &'a Target,
+    /// Which results belong together.
+    pub correspondence: &'a dyn Correspondence,
 }
 
-impl Pair {
-    fn all<'a>(before: &'a Outcome, after: &'a Outcome) -> impl Iterator<Item = Self> + 'a {
-        let only_after = after
-            .outputs
-            .iter()
-            .filter(|(output, _)| !before.outputs.contains_key(output));
-        before
-            .outputs
-            .iter()
-            .chain(only_after)
-            .map(move |(&output, &written)| {
-                let [old, new] = [before, after].map(|run| {
-                    run.outputs
-                        .get(&output)
-                        .map_or(Word::default(), |written| written.word)
-                });
-                Self {
-                    output,
-                    old,
-                    new,
-                    written,
-                }
-            })
-    }
-
-    /// A NaN that arithmetic has made is as good as any other.
-    fn is_same(&self) -> bool {
-        let size = self.written.size;
-        let is_nan = |word: Word| size >= 16 && float::decode(word.bits, size).is_nan();
-        self.old.bits == self.new.bits
-            || ((Marks::of(self.old) | Marks::of(self.new)).contains(Marks::NAN)
-                && is_nan(self.old)
-                && is_nan(self.new))
-    }
-
-    fn difference(&self) -> Difference {
-        let Written {
-            size,
-            lane,
-            position,
-            ..
-        } = self.written;
-        Difference {
-            output: self.output,
-            before: self.old.bits,
-            after: self.new.bits,
-            size,
-            lane,
-            position,
-        }
-    }
-}
-
-const UNSPECIFIED: &str = "the result depends on an undefined value, or on the bits of a NaN";
-
-fn is_unspecified(run: &Run, word: Word) -> bool {
-    Marks::from_bits_truncate(word.tag | run.marker.steering).contains(Marks::UNSPECIFIED)
-}
-
-/// Judges a change from one version of a shader to another, given the runs of both on a sample.
-/// Unless it `may_round` otherwise, it must keep every bit.
+/// Judges a pass by the runs of the IR before and after it on one sample. Unless it `may_round`
+/// otherwise, it must keep every bit.
 pub fn judge(
     versions: [(&Shader, &Run); 2],
     may_round: bool,
     target: &Target,
     sample: &Sample,
 ) -> Judgement {
-    let [(_, before), (_, after)] = versions;
-    let mut judgement = Judgement::IDENTICAL;
-    let same_path = before.marker.path == after.marker.path;
-    let mut moved = None;
-    for pair in Pair::all(&before.outcome, &after.outcome) {
-        let is_exact = !Marks::of(pair.old).contains(Marks::FREE) && (same_path || !may_round);
-        let (verdict, reason) = if is_unspecified(before, pair.old) {
-            (
-                if pair.is_same() {
-                    Verdict::Identical
-                } else {
-                    Verdict::Permitted
-                },
-                UNSPECIFIED,
-            )
-        } else if is_exact && Marks::of(pair.new).contains(Marks::INEXACT) {
-            (
-                Verdict::Miscompile,
-                "a result that was exact now comes from an operation that is not",
-            )
-        } else if pair.is_same() {
-            continue;
-        } else if !may_round {
-            (Verdict::Miscompile, "the pass must keep every bit")
-        } else if is_exact {
-            (
-                Verdict::Miscompile,
-                "the result is exact, so its bits must not change",
-            )
-        } else {
-            moved.get_or_insert(pair);
-            continue;
-        };
-        judgement.consider(verdict, reason, &pair);
-    }
-    if may_round && judgement.verdict < Verdict::Miscompile {
-        let unrounded = judge_unrounded(versions, target, sample);
-        // A wrong rewrite may give the right bits by luck, but a doubt about equal bits is idle.
-        match moved {
-            _ if unrounded.verdict == Verdict::Miscompile => return unrounded,
-            Some(pair) => judgement.consider(unrounded.verdict, unrounded.reason, &pair),
-            None => {}
-        }
-    }
-    judgement
+    let sides = versions.map(|(shader, run)| Side {
+        version: Version::ir(shader),
+        sample,
+        run,
+    });
+    let latitude = match may_round {
+        true => Latitude::Rounding,
+        false => Latitude::Bits,
+    };
+    let judge = Judge {
+        sides,
+        latitude,
+        target,
+        correspondence: &SamePlaces,
+    };
+    judge.judge(&mut |_, _| {})
 }
 
-fn judge_unrounded(versions: [(&Shader, &Run); 2], target: &Target, sample: &Sample) -> Judgement {
-    // A loop that waits for rounding to end it may go on for ever without.
-    let step_budget = 4 * versions[0].1.outcome.steps + 64;
-    let [Some((before, old)), Some((after, new))] = versions.map(|(shader, _)| {
-        let mut ideal = Ideal::default();
-        let outcome = sample
-            .trace_within(step_budget, shader, target, &mut ideal)
-            .ok()?;
-        Some((ideal, outcome))
-    }) else {
-        return Judgement::without_witness(
-            Verdict::Inconclusive,
-            "without rounding, a loop does not end",
-        );
-    };
-    let mut judgement = Judgement::without_witness(
-        Verdict::Permitted,
-        "without rounding, both versions give the same",
-    );
-    for pair in Pair::all(&old, &new) {
-        // The lanes of a workgroup can hand each other anything.
-        let lane =
-            (versions[0].0.stage != Stage::Compute && !old.has_race).then_some(pair.written.lane);
-        let verdict = Ideal::compare((&before, pair.old), (&after, pair.new), pair.written.size);
-        match excuse(
-            verdict,
-            before.doubts_about_lane(lane),
-            after.doubts_about_lane(lane),
-        ) {
-            Verdict::Miscompile => judgement.consider(
-                Verdict::Miscompile,
-                "even without rounding, the result changes",
-                &pair,
-            ),
-            verdict => {
-                judgement.consider(verdict, "a decision falls within the error bounds", &pair)
-            }
-        }
+/// Why a result of the first version binds nobody, if it does not.
+fn excuse(word: Word, lane: usize, trail: &Trail) -> Option<Finding> {
+    let marks = Marks::of(word);
+    if marks.intersects(Marks::UNSPECIFIED | Marks::UNWRITTEN) {
+        Some(Finding::Undefined)
+    } else if (marks | trail.doubts(lane)).intersects(Marks::UNCONSTRAINED) {
+        Some(Finding::Unconstrained)
+    } else {
+        None
     }
-    judgement
 }
 
-/// Judges an engine by the IR that its code was made from, given the run of that on the sample.
-pub fn judge_engine(
-    (shader, run): (&Shader, &Run),
-    engine: &dyn Executable,
-    target: &Target,
-    sample: &Sample,
-) -> Judgement {
-    let mut judgement = Judgement::IDENTICAL;
-    let excused = |word| match (is_unspecified(run, word), run.outcome.has_race) {
-        (true, _) => (Verdict::Permitted, UNSPECIFIED),
-        (_, true) => (
-            Verdict::Permitted,
-            "lanes race for memory, so their order matters",
-        ),
-        _ => (
-            Verdict::Miscompile,
-            "the machine code must compute what the IR does",
-        ),
-    };
-    let memory = sample.run(engine, |waves| {
-        let row = |lane: usize, word: u16| {
-            u64::from(waves[lane / LANES].outputs[usize::from(word)].0[lane % LANES])
-        };
-        let helpers =
-            |waves: &[Wave], lane: usize| waves[lane / LANES].helpers >> (lane % LANES) & 1;
-        for (&output, &written) in &run.outcome.outputs {
-            let bits = match output {
-                Output::Word { lane, .. } if helpers(waves, lane) == 1 => !written.word.bits,
-                Output::Word { lane, word } if written.size == 64 => {
-                    row(lane, word) | row(lane, word + 1) << 32
+/// Both versions, run on balls.
+struct Unrounded<'a> {
+    tracers: [&'a Bounded<'a>; 2],
+    pairs: BTreeMap<Output, Pair>,
+}
+
+impl Judge<'_> {
+    /// Gives the worst that has happened to any result, and shows `see` what has to each.
+    pub fn judge(&self, see: &mut dyn FnMut(Output, Finding)) -> Judgement {
+        let [before, after] = self.sides;
+        let mut judgement = Judgement::IDENTICAL;
+        let mut moved = Vec::new();
+        for mut pair in self.pairs([&before.run.outcome, &after.run.outcome]) {
+            match self.by_bits(&mut pair) {
+                Some(finding) => {
+                    see(pair.output, finding);
+                    judgement.consider(finding, &pair);
                 }
-                Output::Word { lane, word } => row(lane, word),
-                Output::Storage { slot, offset } => sample
-                    .bindings
-                    .buffer(Space::Storage, slot)
-                    .load(offset, written.size),
-                Output::Discard { lane } => helpers(waves, lane),
-                Output::Texel { .. } => continue,
-            };
-            let pair = Pair {
-                output,
-                old: written.word,
-                new: Word { bits, tag: 0 },
-                written,
-            };
-            if !pair.is_same() {
-                let (verdict, reason) = excused(written.word);
-                judgement.consider(verdict, reason, &pair);
+                None => moved.push(pair),
             }
         }
-        sample.memory()
-    });
-    let Ok(memory) = memory else {
-        return Judgement::without_witness(
-            Verdict::Miscompile,
-            "the machine code does not end, though the IR does",
-        );
-    };
-    if memory.is_empty() {
-        return judgement;
-    }
-    // Stores may overlap or be converted, so in memory only the whole counts.
-    let expected = sample.run(&Interpreter::new(shader.clone(), *target), |_| {
-        sample.memory()
-    });
-    let is_witness_in_buffer = judgement
-        .witness
-        .is_some_and(|witness| matches!(witness.output, Output::Storage { .. }));
-    let marks = Marks::from_bits_truncate(
-        run.outcome
-            .outputs
-            .values()
-            .fold(0, |marks, written| marks | written.word.tag),
-    );
-    match (expected == Ok(memory), judgement.verdict) {
-        (true, _) if is_witness_in_buffer => Judgement::IDENTICAL,
-        (false, Verdict::Identical) if !marks.contains(Marks::NAN) => {
-            let (verdict, reason) = excused(Word {
-                bits: 0,
-                tag: marks.bits(),
+        if judgement.verdict < Verdict::Miscompile && !moved.is_empty() {
+            judgement.work = self.with_unrounded(|unrounded| {
+                for pair in &moved {
+                    let finding = unrounded.map_or(Finding::Undecided, |unrounded| {
+                        self.by_error(pair, unrounded)
+                    });
+                    see(pair.output, finding);
+                    judgement.consider(finding, pair);
+                }
             });
-            Judgement::without_witness(verdict, reason)
         }
-        _ => judgement,
+        if judgement.verdict < Verdict::Miscompile && self.adds_race() {
+            let reason = "invocations now race for memory, as no barrier stands between them";
+            return Judgement::without_witness(Verdict::Miscompile, reason);
+        }
+        judgement
+    }
+
+    /// Whether the first version's own run is so sure that the second may not go another way.
+    pub fn is_path_certain(&self) -> bool {
+        let is_certain = |trail: &Trail| {
+            !(trail.all_doubts()).intersects(Marks::UNCONSTRAINED | Marks::UNDECIDED)
+        };
+        let before = self.sides[0];
+        let (leeway, calls) = Default::default();
+        let mut tracer = self.bounded(0, Some((&leeway, &calls)));
+        is_certain(&before.run.trail)
+            && (self.latitude == Latitude::Bits
+                || (self.trace(0, &mut tracer).is_some() && is_certain(&tracer.marker.trail)))
+    }
+
+    fn adds_race(&self) -> bool {
+        let [before, after] = self.sides.map(|side| &side.run.trail);
+        self.latitude == Latitude::Specification
+            && self.sides[0].version.shader.stage == Stage::Compute
+            && before.race.is_none()
+            && after.race.is_some()
+            && self.is_path_certain()
+    }
+
+    fn pairs(&self, outcomes: [&Outcome; 2]) -> Vec<Pair> {
+        Pair::all(outcomes, self.correspondence, self.sides[0].sample)
+    }
+
+    /// What can be said without bounds on the error.
+    fn by_bits(&self, pair: &mut Pair) -> Option<Finding> {
+        let [before, after] = self.sides.map(|side| &side.run.trail);
+        let (old, new) = (Marks::of(pair.old), Marks::of(pair.new));
+        let (lane, is_strict) = (pair.written.lane, self.latitude == Latitude::Bits);
+        let excuse = excuse(pair.old, lane, before);
+        let is_free = old.contains(Marks::FREE)
+            || (!is_strict
+                && before.path != after.path
+                && before.doubts(lane).contains(Marks::FREE));
+        let must_keep_bits = match self.latitude {
+            Latitude::Bits => true,
+            Latitude::Rounding => !is_free,
+            Latitude::Specification => false,
+        };
+        // A pass that keeps all bits keeps those of infinities too.
+        let binds = excuse.is_none()
+            || (is_strict
+                && !(old | before.doubts(lane)).intersects(Marks::UNSPECIFIED | Marks::UNWRITTEN));
+        Some(match excuse {
+            Some(excuse) if !binds && !pair.is_same() => excuse,
+            Some(_) if !binds => Finding::SameButUndefined,
+            _ if new.contains(Marks::UNWRITTEN) && must_keep_bits => Finding::Wrong(UNWRITTEN),
+            _ if new.contains(Marks::UNWRITTEN) => return None,
+            _ if must_keep_bits && !is_free && new.contains(Marks::INEXACT) => {
+                Finding::Wrong("a result that was exact now comes from an operation that is not")
+            }
+            _ if let Some(reason) = self.loses_guarantee(pair) => Finding::Wrong(reason),
+            Some(_) if pair.is_same() => Finding::SameButUndefined,
+            _ if pair.is_same() => Finding::Same,
+            _ if is_strict => Finding::Wrong("the pass must keep every bit"),
+            _ if must_keep_bits => {
+                Finding::Wrong("the result is exact, so its bits must not change")
+            }
+            _ => return None,
+        })
+    }
+
+    /// Why the second version lets a GPU do what the first did not, even if the bits are the same.
+    fn loses_guarantee(&self, pair: &mut Pair) -> Option<&'static str> {
+        if self.latitude != Latitude::Specification {
+            return None;
+        }
+        let (old, new, before) = (Marks::of(pair.old), Marks::of(pair.new), self.sides[0]);
+        let arithmetic = Marks::PRECISE | Marks::INEXACT;
+        if old & arithmetic == Marks::PRECISE
+            && new & (arithmetic | Marks::CHAINED) == Marks::INEXACT | Marks::CHAINED
+        {
+            return Some("the result was `precise`, and may now be fused or regrouped");
+        }
+        let has_narrow_output = || {
+            let mut variables = before.version.shader.variables.values();
+            variables.any(|data| {
+                let precision = data.qualifiers.precision;
+                data.mode == Mode::Output && precision.is_some_and(|own| own != Precision::High)
+            })
+        };
+        if (new - old).contains(Marks::RELAXED)
+            && before.version.dialect != Dialect::Ir
+            && pair.written.size == 32
+            && self.correspondence.is_float(pair.output)
+            && !has_narrow_output()
+        {
+            let half = float::encode(float::decode(pair.new.bits, 32), 16);
+            let narrowed = float::encode(float::decode(half, 16), 32);
+            if narrowed.abs_diff(pair.old.bits) > 1 << 10 {
+                pair.new.bits = narrowed;
+                return Some("the result had 32 bits of precision, and may now have 16");
+            }
+        }
+        None
+    }
+
+    fn bounded<'b>(&'b self, side: usize, rival: Option<Rival<'b>>) -> Bounded<'b> {
+        let Side {
+            version, sample, ..
+        } = self.sides[side];
+        Bounded::new(version.dialect, (sample, self.target.sampling), rival)
+    }
+
+    fn trace(&self, side: usize, tracer: &mut Bounded) -> Option<Outcome> {
+        let Side {
+            version,
+            sample,
+            run,
+        } = self.sides[side];
+        // A loop that waits for rounding to end it may go on for ever without.
+        let step_budget = 4 * run.outcome.steps + 64;
+        (sample.trace_within(step_budget, version.shader, self.target, tracer)).ok()
+    }
+
+    /// Shows `look` both versions on balls, if they end, and gives the work that this took.
+    fn with_unrounded(&self, look: impl FnOnce(Option<&Unrounded>)) -> u64 {
+        let leeway = Leeway::between(self.sides[0].version, self.sides[1].version);
+        let mut after = self.bounded(1, None);
+        let new = self.trace(1, &mut after);
+        let mut before = self.bounded(0, Some((&leeway, &after.calls)));
+        let old = self.trace(0, &mut before);
+        let unrounded = old.zip(new).map(|(old, new)| {
+            let pairs = self.pairs([&old, &new]).into_iter();
+            Unrounded {
+                tracers: [&before, &after],
+                pairs: pairs.map(|pair| (pair.output, pair)).collect(),
+            }
+        });
+        look(unrounded.as_ref());
+        before.marker.trail.work + after.marker.trail.work
+    }
+
+    /// Judges a result whose bits have changed.
+    fn by_error(&self, rounded: &Pair, unrounded: &Unrounded) -> Finding {
+        let [before, after] = unrounded.tracers;
+        let Written { lane, size, .. } = rounded.written;
+        let Some(pair) = unrounded.pairs.get(&rounded.output) else {
+            // Without rounding, neither version writes it.
+            return Finding::Within;
+        };
+        let trail = &before.marker.trail;
+        let is_undecided = (Marks::of(pair.old) | trail.doubts(lane)).contains(Marks::UNDECIDED)
+            || (trail.race.is_some() && self.latitude == Latitude::Specification);
+        let is_unwritten = Marks::of(pair.new).contains(Marks::UNWRITTEN);
+        let wrong = |reason| match excuse(pair.old, lane, trail) {
+            Some(excuse) => excuse,
+            None if is_undecided => Finding::Undecided,
+            None => Finding::Wrong(reason),
+        };
+        let is_float = size >= 16
+            && (self.correspondence.is_float(pair.output)
+                || before
+                    .own_ball(pair.old)
+                    .or(after.own_ball(pair.new))
+                    .is_some());
+        let reason = match Marks::of(rounded.new) {
+            _ if is_unwritten => return wrong(UNWRITTEN),
+            marks if marks.contains(Marks::UNSPECIFIED) => "a defined result has become undefined",
+            _ if is_float && !float::decode(rounded.new.bits, size).is_finite() => {
+                "a finite result has become an infinity or a NaN"
+            }
+            _ if is_float => "the result changes by more than the permitted error",
+            _ => "the result changes",
+        };
+        let old = match is_float.then(|| before.ball(pair.old, size)) {
+            Some(Some(old)) => old,
+            Some(None)
+                if self.latitude == Latitude::Specification
+                    && !Marks::of(pair.old).contains(Marks::PRECISE) =>
+            {
+                return Finding::Unconstrained;
+            }
+            _ if pair.is_same() => return Finding::Within,
+            _ => return wrong(reason),
+        };
+        let computed = float::decode(rounded.new.bits, size);
+        let slack = old.radius + old.noise + least_normal(size);
+        let gap = (computed - old.value).abs();
+        let Some(new) = after.ball(pair.new, size) else {
+            return if gap <= slack {
+                Finding::Within
+            } else {
+                wrong(reason)
+            };
+        };
+        let (ideal_gap, noise) = ((new.value - old.value).abs(), 4.0 * (old.noise + new.noise));
+        if gap > slack && ideal_gap > slack + noise {
+            return wrong(reason);
+        }
+        let is_stable = gap <= 4096.0 * (slack + unit(size) * old.value.abs().max(1.0));
+        let may_cancel = !after.is_tame
+            || (Marks::of(pair.new) | after.marker.trail.doubts(lane)).contains(Marks::UNDECIDED);
+        match is_undecided && ideal_gap > noise {
+            _ if !is_stable && !may_cancel && !is_undecided => {
+                wrong("the formula is the same without rounding, but now loses most of its digits")
+            }
+            // A ball that is as wide as its value would hold a wrong result too.
+            false if ideal_gap <= noise || old.radius <= 0.05 * old.value.abs().max(1.0) => {
+                Finding::Within
+            }
+            _ => Finding::Undecided,
+        }
     }
 }
+
+const UNWRITTEN: &str = "an output is no longer written";

@@ -14,6 +14,8 @@ pub struct Sample<'a> {
     pub bindings: Bindings<'a>,
     /// Output words that do not count as results.
     pub unread_outputs: &'a [u16],
+    /// Chooses the bits of undefined values, in a source language.
+    pub seed: u64,
     /// Each piece of memory that a shader can write, with what it holds between runs.
     saved: Vec<(BufferRange<'a>, Vec<u32>)>,
 }
@@ -43,6 +45,7 @@ impl<'a> Sample<'a> {
             waves,
             bindings: *bindings,
             unread_outputs: &[],
+            seed: 0,
             saved: writable.map(|memory| (memory, contents(memory))).collect(),
         }
     }

@@ -1,6 +1,10 @@
 //! What a pass is given beside the shader, and what it says about the floats that it changes.
 
+use std::sync::Arc;
+
 use nir_core::{Position, Target};
+
+use crate::rules::RuleFile;
 
 /// A rewrite that may change the bits of a float. A pass that leaves no note must keep all bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -29,6 +33,12 @@ pub struct Context {
     /// rising bound shows which of its rewrites moves a result.
     #[doc(hidden)]
     pub bound: Option<Position>,
+    /// The user's own rules.
+    #[doc(hidden)]
+    pub rules: Vec<Arc<RuleFile>>,
+    /// The name of each of those, once for each time that it has fired.
+    #[doc(hidden)]
+    pub fired_rules: Vec<&'static str>,
 }
 
 impl Context {
@@ -39,6 +49,8 @@ impl Context {
             unread_outputs: Vec::new(),
             notes: Vec::new(),
             bound: None,
+            rules: Vec::new(),
+            fired_rules: Vec::new(),
         }
     }
 

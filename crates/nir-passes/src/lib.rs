@@ -13,3 +13,10 @@ mod variables;
 pub use context::{Context, Note};
 pub use lower::flrp::lower_flrp;
 pub use registry::*;
+
+/// The rule engine, for the rule checker and for files of a user's own rules.
+#[doc(hidden)]
+pub mod rules {
+    pub use crate::analysis::knowledge::Facts;
+    pub use crate::opt::algebraic::*;
+}

@@ -144,7 +144,7 @@ passes! {
         function |editor, _| opt::rematerialize_compares::opt_rematerialize_compares(editor);
 
     optional OPT_ALGEBRAIC "opt_algebraic" "Rewrites arithmetic by rules":
-        function |editor, context| opt_algebraic(editor, context, algebraic::general(&context.target));
+        function |editor, context| algebraic::opt_general(editor, context);
     optional OPT_FIND_FLRP "opt_find_flrp" "Makes an flrp of each mix that was written out":
         function |editor, context| algebraic::opt_find_flrp(editor, context);
     optional OPT_ALGEBRAIC_LATE "opt_algebraic_late" "Rewrites arithmetic into what suits the GPU":

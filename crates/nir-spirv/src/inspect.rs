@@ -6,6 +6,15 @@ use rspirv::spirv::{Decoration, Op};
 
 use crate::read::{Instruction, read};
 
+/// A module as the text that [`assemble`](crate::assemble) reads.
+pub fn disassemble(bytes: &[u8]) -> Result<String, Diagnostic> {
+    let module = rspirv::dr::load_bytes(bytes);
+    let module = module.map_err(|error| {
+        Diagnostic::error(format!("the module cannot be disassembled: {error}"))
+    })?;
+    Ok(rspirv::binary::Disassemble::disassemble(&module))
+}
+
 /// The files that the module's `OpLine` instructions count in, in the order of
 /// [`ShaderInfo::files`](nir_core::ShaderInfo::files). A text is empty unless `OpSource` holds it.
 pub fn debug_files(bytes: &[u8]) -> Result<Vec<Source>, Diagnostic> {

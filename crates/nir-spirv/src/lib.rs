@@ -33,7 +33,7 @@ use nir_builtins::Annotations;
 use nir_core::{Diagnostic, Shader, Stage, Target};
 
 pub use assemble::assemble;
-pub use inspect::{debug_files, specialization};
+pub use inspect::{debug_files, disassemble, specialization};
 
 /// The stage and the name of each entry point that is a vertex, fragment or compute shader.
 pub fn entry_points(bytes: &[u8]) -> Result<Vec<(Stage, String)>, Diagnostic> {

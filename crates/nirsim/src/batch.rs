@@ -49,6 +49,8 @@ pub enum Style<'a> {
     Listing,
     /// The text says all, and a skip is an inconclusive verdict. The function sees each record.
     Verdicts(&'a dyn Fn(&Input, &Record)),
+    /// Likewise, for pairs of shaders.
+    Comparisons,
 }
 
 impl Style<'_> {
@@ -56,8 +58,13 @@ impl Style<'_> {
     fn words(self) -> [&'static str; 4] {
         match self {
             Self::Verdicts(_) => ["portable", "hazard", "inconclusive", "error"],
+            Self::Comparisons => ["legal", "miscompile", "inconclusive", "error"],
             _ => RESULTS,
         }
+    }
+
+    fn has_verdicts(self) -> bool {
+        matches!(self, Self::Verdicts(_) | Self::Comparisons)
     }
 }
 
@@ -71,6 +78,10 @@ fn parse_shard(text: &str) -> Result<(usize, usize), &'static str> {
 }
 
 impl Batch {
+    pub fn paths(&self) -> &[PathBuf] {
+        &self.paths
+    }
+
     /// Every file that `compile` takes, of all shards.
     pub fn files(&self) -> Vec<Input> {
         self.mark(files::collect(&self.paths, |kind| kind != Kind::Capture))
@@ -167,7 +178,7 @@ impl Batch {
             report.set_time(start.elapsed()).add_test_suite(suite);
             output::write_file(path, report.to_string()?.as_bytes())?;
         }
-        if matches!(style, Style::Verdicts(_)) {
+        if style.has_verdicts() {
             if worst == 0 && counts.contains_key("skip") {
                 worst = NOTHING_CHECKED;
             }
@@ -187,7 +198,7 @@ impl Batch {
         }
         let is_listing = matches!(style, Style::Listing);
         match record.status {
-            _ if matches!(style, Style::Verdicts(_)) && !record.text.is_empty() => {}
+            _ if style.has_verdicts() && !record.text.is_empty() => {}
             Status::Error => io::stderr().write_all(record.headline(file).as_bytes())?,
             Status::Pass if is_listing && record.message.is_empty() => {}
             Status::Pass if is_listing => writeln!(io::stderr(), "{}", record.message)?,

@@ -1,10 +1,11 @@
 //! The flags that choose the GPU and set up the compiler. They override the environment.
 
+use std::io::Write;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
-use driver::{Engine, FloatCheck, Options};
+use driver::{Engine, FloatCheck, Options, Rules, Solver};
 
 use crate::files;
 
@@ -50,6 +51,9 @@ pub struct CompilerFlags {
     /// Leave out an optional pass, or `all` of them
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub skip_pass: Vec<String>,
+    /// Check a file of rewrite rules, add them to the optimizer, and say how often each fired
+    #[arg(long, value_name = "FILE")]
+    pub rules: Vec<PathBuf>,
     /// What executes shaders [default: jit]
     #[arg(long, value_name = "jit|portable|reference")]
     pub engine: Option<Engine>,
@@ -59,6 +63,23 @@ pub struct CompilerFlags {
     /// Stop a shader after this many loop iterations
     #[arg(long, value_name = "N")]
     pub step_budget: Option<u64>,
+}
+
+/// The files of `--rules`. They are checked once, however many GPUs a command has.
+static RULES: OnceLock<Vec<Rules>> = OnceLock::new();
+
+/// Says on standard error how often each rule of `--rules` has fired.
+pub fn report_rules() {
+    for rule in RULES.get().into_iter().flatten().flat_map(Rules::uses) {
+        let times = if rule.fired == 1 { "time" } else { "times" };
+        _ = writeln!(
+            std::io::stderr(),
+            "rule {} ({}) fired {} {times}",
+            rule.name,
+            rule.standing,
+            rule.fired
+        );
+    }
 }
 
 /// The files that profiles may be read from.
@@ -80,7 +101,11 @@ impl GpuFlags {
     }
 
     pub fn files_read(&self) -> Vec<PathBuf> {
-        profile_files(self.gpu.as_slice())
+        [
+            profile_files(self.gpu.as_slice()),
+            self.compiler.rules.clone(),
+        ]
+        .concat()
     }
 
     pub fn options(&self) -> anyhow::Result<Options> {
@@ -102,7 +127,7 @@ impl GpusFlags {
     }
 
     pub fn files_read(&self) -> Vec<PathBuf> {
-        profile_files(&self.gpu)
+        [profile_files(&self.gpu), self.compiler.rules.clone()].concat()
     }
 
     /// The options for each GPU. Files whose profiles share a name go by their paths.
@@ -151,6 +176,23 @@ impl CompilerFlags {
         for name in &self.print_only {
             options.print_only(name)?;
         }
+        if RULES.get().is_none() {
+            let check = |path: &PathBuf| {
+                Ok(Rules::new(
+                    &files::read_source(path)?,
+                    Solver::find().as_ref(),
+                )?)
+            };
+            _ = RULES.set(
+                self.rules
+                    .iter()
+                    .map(check)
+                    .collect::<anyhow::Result<_>>()?,
+            );
+        }
+        options
+            .rules
+            .extend(RULES.get().into_iter().flatten().cloned());
         if self.check_floats {
             options.observer = Some(Arc::new(FloatCheck::default()));
         }

@@ -3,6 +3,7 @@
 mod batch;
 mod commands;
 mod comparison;
+mod counterexample;
 mod files;
 mod flags;
 mod guard;
@@ -43,6 +44,8 @@ enum Command {
     Compile(compile::Arguments),
     /// Run chosen passes on IR
     Opt(opt::Arguments),
+    /// Say whether one shader is a legal compilation of another
+    Verify(commands::verify::Arguments),
     /// Compare two outputs of `compile --json`
     Report(report::Arguments),
     /// Run an OpenGL program on the simulated GPU
@@ -73,6 +76,7 @@ impl Command {
             Self::Run(arguments) => run::run(&arguments),
             Self::Compile(arguments) => compile::run(&arguments),
             Self::Opt(arguments) => opt::run(&arguments),
+            Self::Verify(arguments) => commands::verify::run(&arguments),
             Self::Report(arguments) => report::run(&arguments),
             #[cfg(target_os = "linux")]
             Self::Exec(arguments) => commands::exec::run(&arguments),
@@ -101,7 +105,8 @@ fn main() -> ExitCode {
     env_logger::Builder::from_env(filter)
         .format(|out, record| writeln!(out, "{}", record.args()))
         .init();
-    Command::parse().run().unwrap_or_else(|error| {
+    let status = Command::parse().run().inspect(|_| flags::report_rules());
+    status.unwrap_or_else(|error| {
         let kind = error.downcast_ref().map(io::Error::kind);
         if kind == Some(io::ErrorKind::BrokenPipe) {
             return ExitCode::from(CLOSED_PIPE);

@@ -230,7 +230,8 @@ impl<'a> Runner<'a> {
         for code in programs {
             let stage = code.stages()[0].stage();
             let mut names = Vec::new();
-            if stage == Stage::Vertex && (self.options.outputs || self.options.digest) {
+            let is_asked = !self.test.requirements.feedback.is_empty();
+            if stage == Stage::Vertex && (is_asked || self.options.outputs || self.options.digest) {
                 self.recorded = self.test.recorded_outputs(&code);
                 names.extend(self.recorded.iter().map(|(name, _)| name.clone()));
             }

@@ -119,6 +119,7 @@ impl Test {
                 },
                 options: GlslOptions::default(),
                 spirv,
+                is_ir: false,
             };
             let (first, kind) = name.split_once(' ').unwrap_or((name, ""));
             match (first, kind, stage_named(first)) {
@@ -147,6 +148,10 @@ impl Test {
                     own.options.api = driver::Api::Vulkan;
                     shaders.push(own);
                 }
+                (_, "shader nir", Some(stage)) => shaders.push(ShaderSource {
+                    is_ir: true,
+                    ..shader(stage, body, None)
+                }),
                 (_, "shader spirv", Some(stage)) => {
                     let code = |line| {
                         if str::starts_with(line, '#') {

@@ -15,15 +15,18 @@ pub struct ShaderSource {
     /// How its GLSL is read.
     pub options: GlslOptions,
     pub(crate) spirv: Option<Spirv>,
+    pub(crate) is_ir: bool,
 }
+
+/// The number and the bits of each specialization constant.
+type Specializations = Vec<(u32, u64)>;
 
 #[derive(Clone, Debug)]
 pub(crate) struct Spirv {
     /// `None` if the text is its assembly.
     module: Option<Arc<[u8]>>,
     entry: String,
-    /// The number and the bits of each specialization constant.
-    pub specializations: Vec<(u32, u64)>,
+    pub specializations: Specializations,
 }
 
 impl Default for Spirv {
@@ -44,7 +47,35 @@ impl ShaderSource {
             source,
             options,
             spirv: None,
+            is_ir: false,
         }
+    }
+
+    /// A shader in the text form of the IR.
+    pub fn ir(stage: Stage, source: Source) -> Self {
+        Self {
+            is_ir: true,
+            ..Self::glsl(stage, source, GlslOptions::default())
+        }
+    }
+
+    /// Whether its text is IR.
+    pub fn is_ir(&self) -> bool {
+        self.is_ir
+    }
+
+    /// For SPIR-V, its assembly with `main` as the entry point, and its specialization constants.
+    pub fn spirv_assembly(&self) -> Result<Option<(String, Specializations)>, Diagnostic> {
+        let Some(spirv) = &self.spirv else {
+            return Ok(None);
+        };
+        let rename = |line: &str| match line.starts_with("OpEntryPoint") {
+            true => line.replace(&format!("{:?}", spirv.entry), "\"main\""),
+            false => line.to_owned(),
+        };
+        let text = driver::disassemble_spirv(&self.module(spirv)?)?;
+        let lines: Vec<String> = text.lines().map(rename).collect();
+        Ok(Some((lines.join("\n"), spirv.specializations.clone())))
     }
 
     /// An entry point of a binary module, with the bits of its specialization constants.
@@ -97,6 +128,13 @@ impl ShaderSource {
                 &spirv.entry,
                 &spirv.specializations,
             ),
+            None if self.is_ir => match driver::Shader::parse(&self.source)? {
+                shader if shader.stage == self.stage => ShaderObject::from_ir(shader),
+                shader => Err(self
+                    .source
+                    .error_at(0, format!("this is a {} shader", shader.stage))
+                    .into()),
+            },
             None => compiler.compile(self.stage, &self.source, &self.options),
         }
     }

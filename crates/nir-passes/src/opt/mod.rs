@@ -1,5 +1,6 @@
 //! Passes that make the code cheaper.
 
+#[doc(hidden)]
 pub mod algebraic;
 pub mod branches;
 pub mod constant_folding;

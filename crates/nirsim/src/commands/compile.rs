@@ -148,6 +148,13 @@ impl Arguments {
             .iter()
             .map(|stage| (stage.stage().to_string(), stage.stats()));
         record.set("stages", each.collect::<BTreeMap<_, _>>());
+        if !self.gpu.compiler.rules.is_empty() {
+            let mut fired = BTreeMap::<_, u64>::new();
+            for name in stages.iter().flat_map(|stage| stage.fired_rules()) {
+                *fired.entry(name).or_default() += 1;
+            }
+            record.set("rules", fired);
+        }
         match self.emit {
             Emit::Stats => stages.iter().for_each(|stage| show_stats(stage, record)),
             Emit::Choices => show_choices(&stages, record),

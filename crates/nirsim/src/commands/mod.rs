@@ -13,3 +13,4 @@ pub mod opt;
 pub mod reduce;
 pub mod report;
 pub mod run;
+pub mod verify;

@@ -69,6 +69,18 @@ fn pass_flags(variables: &mut Variables, flags: &GpuFlags) -> anyhow::Result<()>
         variables.insert("NIRSIM_GPU", value);
     }
     let flags = &flags.compiler;
+    if !flags.rules.is_empty() {
+        let own = env::var_os("NIRSIM_RULES").unwrap_or_default();
+        let files: Vec<_> = flags
+            .rules
+            .iter()
+            .map(std::path::absolute)
+            .collect::<Result<_, _>>()?;
+        let all = env::split_paths(&own)
+            .filter(|path| !path.as_os_str().is_empty())
+            .chain(files);
+        variables.insert("NIRSIM_RULES", env::join_paths(all)?);
+    }
     let modes = [
         (flags.validate, "validate"),
         (flags.check_floats, "check-floats"),

@@ -37,6 +37,30 @@ impl Version {
 /// A shader for `draw rect`. Each float input that it feeds runs from (0, 0, 0.5, 1) at the bottom
 /// left to (1, 1, 0.5, 1) at the top right. Integers are 0.
 pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> String {
+    let ramp = |ty: &Type, _| {
+        let is_float = ty
+            .as_vector()
+            .is_some_and(|(scalar, _)| scalar.base == Base::Float);
+        format!(
+            "{}({})",
+            type_name(ty),
+            if is_float { "piglit_place" } else { "0" }
+        )
+    };
+    vertex_shader_with(version, fragment, inputs, &ramp, "piglit_vertex")
+}
+
+/// The expression for the vector of this type that starts at this input word.
+type Value<'a> = &'a dyn Fn(&Type, u32) -> String;
+
+/// Likewise, with other expressions for the inputs and for `gl_Position`. They may use `piglit_place`.
+pub fn vertex_shader_with(
+    version: Version,
+    fragment: &Shader,
+    inputs: &[Port],
+    value: Value,
+    position: &str,
+) -> String {
     let (input, output) = if version.number < 130 {
         ("attribute", "varying")
     } else {
@@ -59,7 +83,7 @@ pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> St
             name if name.contains('.') => continue,
             name => name.to_owned(),
         };
-        assign(&mut body, &name, &port.ty);
+        assign(&mut body, &name, &port.ty, (value, &mut port.word.into()));
         if name.starts_with("gl_") {
             continue;
         }
@@ -107,8 +131,18 @@ pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> St
             let elements = |name: String| (0..length).map(move |index| format!("{name}[{index}]"));
             instances = instances.into_iter().flat_map(elements).collect();
         }
+        // A member that is never read has no words, and gets any value.
+        let mut word = data
+            .qualifiers
+            .placement
+            .map_or(1 << 20, |own| own.offset / 4);
         for instance in instances {
-            assign(&mut body, &format!("{instance}.{}", data.name), &ty);
+            assign(
+                &mut body,
+                &format!("{instance}.{}", data.name),
+                &ty,
+                (value, &mut word),
+            );
         }
         declare_structs(&ty, &mut structs);
         let member = format!(
@@ -147,7 +181,7 @@ pub fn vertex_shader(version: Version, fragment: &Shader, inputs: &[Port]) -> St
     format!(
         "#version {}{profile}\n{extension}{input} vec4 piglit_vertex;\n{structs}{declarations}void main()\n{{\n    \
          vec4 piglit_place = vec4(piglit_vertex.xy * 0.5 + 0.5, 0.5, 1.0);\n{body}    \
-         gl_Position = piglit_vertex;\n}}\n",
+         gl_Position = {position};\n}}\n",
         version.number
     )
 }
@@ -195,19 +229,21 @@ fn declare_structs(ty: &Type, declarations: &mut Vec<String>) {
     }
 }
 
-fn assign(body: &mut String, name: &str, ty: &Type) {
-    if let Some((scalar, _)) = ty.as_vector() {
-        let value = if scalar.base == Base::Float {
-            "piglit_place"
-        } else {
-            "0"
-        };
-        _ = writeln!(body, "    {name} = {}({value});", type_name(ty));
+fn assign(body: &mut String, name: &str, ty: &Type, (value, word): (Value, &mut u32)) {
+    if ty.as_vector().is_some() {
+        _ = writeln!(body, "    {name} = {};", value(ty, *word));
+        *word += ty.packed_size() / 4;
     } else if let Type::Struct(members) = ty {
         for field in &members.fields {
-            assign(body, &format!("{name}.{}", field.name), &field.ty);
+            assign(
+                body,
+                &format!("{name}.{}", field.name),
+                &field.ty,
+                (value, word),
+            );
         }
     } else if let Some((element, length)) = ty.element().zip(ty.length()) {
-        (0..length).for_each(|index| assign(body, &format!("{name}[{index}]"), &element));
+        (0..length)
+            .for_each(|index| assign(body, &format!("{name}[{index}]"), &element, (value, word)));
     }
 }

@@ -3,7 +3,7 @@
 mod bare;
 mod buffers;
 mod capture;
-mod feed;
+pub mod feed;
 mod flags;
 mod invent;
 mod mesh;
@@ -13,6 +13,7 @@ mod script;
 mod textures;
 mod uniforms;
 
+pub use script::format_name;
 use std::sync::Arc;
 
 use anyhow::anyhow;

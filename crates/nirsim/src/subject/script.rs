@@ -242,7 +242,7 @@ impl<'a> Script<'a> {
 }
 
 /// A sized format with 32 bits a channel, and no channel more than it must have.
-pub(super) fn format_name(base: Base, channels: u32) -> String {
+pub fn format_name(base: Base, channels: u32) -> String {
     let ending = match base {
         Base::Int => "I",
         Base::Uint => "UI",

@@ -13,4 +13,5 @@ mod reduce;
 mod run;
 mod support;
 mod verdict;
+mod verify;
 mod vulkan;

@@ -85,6 +85,7 @@ fn every_flag_is_in_the_reference() {
         "gpus",
         "passes",
         "calibrate",
+        "verify",
     ] {
         let help = folder.nirsim(&format!("{command} -h")).out;
         let words = help

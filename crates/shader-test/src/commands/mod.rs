@@ -7,6 +7,7 @@
 mod buffers;
 mod data;
 mod draw;
+mod exact;
 mod framebuffer;
 mod pattern;
 mod pipeline;
@@ -39,6 +40,7 @@ static FORMS: LazyLock<Forms> = LazyLock::new(|| {
         buffers::FORMS,
         data::FORMS,
         draw::FORMS,
+        exact::FORMS,
         framebuffer::FORMS,
         pattern::FORMS,
         pipeline::FORMS,

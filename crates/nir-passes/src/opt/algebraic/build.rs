@@ -6,8 +6,9 @@ use smallvec::SmallVec;
 use super::matcher::Match;
 use super::rule::{Kind, Rule, Size};
 
-/// Emits the replacement of a root of this size.
-pub fn replacement(editor: &mut Editor, rule: &Rule, found: &Match, bits: u8) -> Swizzled {
+/// Emits the replacement of a root of this size. `None` if the rule leaves a size open, or has a
+/// number that cannot have its size.
+pub fn replacement(editor: &mut Editor, rule: &Rule, found: &Match, bits: u8) -> Option<Swizzled> {
     Builder { rule, found }.emit(editor, 0, bits)
 }
 
@@ -55,34 +56,23 @@ impl Builder<'_> {
             .find_map(|(_, operand)| self.own_size(function, operand))
     }
 
-    fn emit(&self, b: &mut Editor, index: u8, bits: u8) -> Swizzled {
+    fn emit(&self, b: &mut Editor, index: u8, bits: u8) -> Option<Swizzled> {
         let value = match self.rule.replacement[usize::from(index)].kind {
-            Kind::Known(matched) => return self.found.0[usize::from(matched)],
+            Kind::Known(matched) => return Some(self.found.0[usize::from(matched)]),
             Kind::Variable { .. } => unreachable!("only a pattern brings in variables"),
-            Kind::Literal(literal) => b.constant_bits(
-                bits,
-                &[literal.at(bits).expect("the rule has been checked")],
-            ),
+            Kind::Literal(literal) => b.constant_bits(bits, &[literal.at(bits)?]),
             Kind::Operation { op, operands, .. } => {
                 let main = if op.result().has_main_size() {
                     Some(bits)
                 } else {
                     self.main_size(b, op.operands(), operands)
                 };
-                let emit = |(&class, operand)| {
-                    self.emit(
-                        b,
-                        operand,
-                        fixed_size(class)
-                            .or(main)
-                            .expect("the rule has been checked"),
-                    )
-                };
-                let sources: SmallVec<[Swizzled; 3]> =
-                    op.operands().iter().zip(operands).map(emit).collect();
+                let emit = |(&class, operand)| self.emit(b, operand, fixed_size(class).or(main)?);
+                let sources = op.operands().iter().zip(operands).map(emit);
+                let sources: SmallVec<[Swizzled; 3]> = sources.collect::<Option<_>>()?;
                 b.alu_sized(op, &sources, bits)
             }
         };
-        value.component(0)
+        Some(value.component(0))
     }
 }

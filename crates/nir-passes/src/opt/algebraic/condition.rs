@@ -13,12 +13,47 @@ pub enum Condition {
     NotBothConst,
     /// That a fact about a float is known.
     Float(Facts),
-    /// Of the bits that may be set in each. The third argument is the size.
-    Bits(fn(u64, u64, u8) -> bool),
+    /// Of the bits that may be set in each.
+    Bits(BitTest),
     /// Of the bits that may be set in the first, and those of the second, which is a constant.
-    Bound(fn(u64, u64, u8) -> bool),
+    Bound(BitTest),
     /// Of the bits of constants.
-    Constants(fn(u64, u64, u8) -> bool),
+    Constants(BitTest),
+}
+
+/// A test of the bits of one value or two.
+#[derive(Clone, Copy, Debug)]
+pub enum BitTest {
+    SignClear,
+    Fits24Bits,
+    Disjoint,
+    Within,
+    Below,
+    AtMost,
+    PowerOfTwo,
+    SumBelow32,
+    Moderate,
+    HasExactReciprocal,
+    Ordered,
+}
+
+impl BitTest {
+    pub fn holds(self, a: u64, b: u64, size: u8) -> bool {
+        match self {
+            Self::SignClear => a < float::sign_bit(size),
+            Self::Fits24Bits => a < 1 << 24,
+            Self::Disjoint => a & b == 0,
+            Self::Within => a & !b == 0,
+            Self::Below => a < b,
+            Self::AtMost => a <= b,
+            Self::PowerOfTwo => a.is_power_of_two(),
+            Self::SumBelow32 => a.saturating_add(b) < 32,
+            _ if size < 16 => false,
+            Self::Moderate => is_moderate(a, size),
+            Self::HasExactReciprocal => has_exact_reciprocal(a, size),
+            Self::Ordered => float::decode(a, size) < float::decode(b, size),
+        }
+    }
 }
 
 impl Condition {
@@ -34,19 +69,17 @@ impl Condition {
             "not_negative" => Self::Float(Facts::NOT_NEGATIVE),
             "at_most_one" => Self::Float(Facts::AT_MOST_ONE),
             "integral" => Self::Float(Facts::INTEGRAL),
-            "sign_clear" => Self::Bits(|a, _, bits| a < float::sign_bit(bits)),
-            "fits_24_bits" => Self::Bits(|a, _, _| a < 1 << 24),
-            "disjoint" => Self::Bits(|a, b, _| a & b == 0),
-            "within" => Self::Bound(|a, b, _| a & !b == 0),
-            "below" => Self::Bound(|a, b, _| a < b),
-            "at_most" => Self::Bound(|a, b, _| a <= b),
-            "power_of_two" => Self::Constants(|a, _, _| a.is_power_of_two()),
-            "sum_below_32" => Self::Constants(|a, b, _| a + b < 32),
-            "moderate" => Self::Constants(|a, _, bits| is_moderate(a, bits)),
-            "has_exact_reciprocal" => Self::Constants(|a, _, bits| has_exact_reciprocal(a, bits)),
-            "ordered" => {
-                Self::Constants(|a, b, bits| float::decode(a, bits) < float::decode(b, bits))
-            }
+            "sign_clear" => Self::Bits(BitTest::SignClear),
+            "fits_24_bits" => Self::Bits(BitTest::Fits24Bits),
+            "disjoint" => Self::Bits(BitTest::Disjoint),
+            "within" => Self::Bound(BitTest::Within),
+            "below" => Self::Bound(BitTest::Below),
+            "at_most" => Self::Bound(BitTest::AtMost),
+            "power_of_two" => Self::Constants(BitTest::PowerOfTwo),
+            "sum_below_32" => Self::Constants(BitTest::SumBelow32),
+            "moderate" => Self::Constants(BitTest::Moderate),
+            "has_exact_reciprocal" => Self::Constants(BitTest::HasExactReciprocal),
+            "ordered" => Self::Constants(BitTest::Ordered),
             _ => return None,
         })
     }
@@ -61,11 +94,11 @@ impl Condition {
             Self::Place(test) => test(function, a),
             Self::NotBothConst => constant(a).and(constant(b)).is_none(),
             Self::Float(facts) => Facts::of(function, a).contains(facts),
-            Self::Bits(test) => test(possible(a), possible(b), bits),
-            Self::Bound(test) => constant(b).is_some_and(|b| test(possible(a), b, bits)),
+            Self::Bits(test) => test.holds(possible(a), possible(b), bits),
+            Self::Bound(test) => constant(b).is_some_and(|b| test.holds(possible(a), b, bits)),
             Self::Constants(test) => constant(a)
                 .zip(constant(b))
-                .is_some_and(|(a, b)| test(a, b, bits)),
+                .is_some_and(|(a, b)| test.holds(a, b, bits)),
         }
     }
 }

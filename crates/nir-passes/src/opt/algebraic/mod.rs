@@ -1,9 +1,8 @@
 //! Rewrites scalar arithmetic by the rules in this crate's `rules` folder.
 
 mod build;
-#[cfg(test)]
-mod check;
 mod condition;
+mod file;
 mod matcher;
 mod outline;
 mod parse;
@@ -16,8 +15,13 @@ use nir_core::{AluOp, Editor, Freedoms, Inst, Op, Target};
 
 use super::constant_folding::fold;
 use crate::Context;
+pub use build::replacement;
+pub use condition::{BitTest, Condition};
+pub use file::{RuleEntry, RuleFile};
+pub use matcher::find;
 use outline::Outline;
-use rule::Rule;
+pub use parse::rule as parse_rule;
+pub use rule::{Kind, Rule};
 
 /// How often one run rewrites what it has itself just emitted. The rest is left to the next run,
 /// so that rules that undo each other cannot hang the pass.
@@ -42,13 +46,13 @@ const GENERAL_FILES: &[&str] = files!(
 );
 
 /// What holds at any point of the pipeline.
-static GENERAL: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(GENERAL_FILES));
+pub static GENERAL: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(GENERAL_FILES));
 
 /// What finds a written-out mix.
-static FIND_FLRP: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("find_flrp")));
+pub static FIND_FLRP: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("find_flrp")));
 
 /// What leaves the normal form of the others.
-static LATE: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("late")));
+pub static LATE: LazyLock<RuleSet> = LazyLock::new(|| RuleSet::new(files!("late")));
 
 static NVIDIA: LazyLock<RuleSet> =
     LazyLock::new(|| RuleSet::new(&[GENERAL_FILES, files!("drivers/nvidia")].concat()));
@@ -107,7 +111,7 @@ fn parsed(line: &'static str) -> Rule {
 pub struct RuleSet(Vec<Vec<Rule>>, Vec<Vec<Outline>>);
 
 impl RuleSet {
-    fn new(files: &[&'static str]) -> Self {
+    pub fn new(files: &[&'static str]) -> Self {
         Self::of(lines(files).map(parsed))
     }
 
@@ -128,7 +132,17 @@ impl RuleSet {
         set
     }
 
-    fn of(all: impl Iterator<Item = Rule>) -> Self {
+    /// Every rule.
+    pub fn rules(&self) -> impl Iterator<Item = &Rule> {
+        self.0.iter().flatten()
+    }
+
+    /// The rules for one operation, in the order in which they are tried.
+    pub fn rooted_at(&self, op: AluOp) -> &[Rule] {
+        &self.0[op as usize]
+    }
+
+    pub fn of(all: impl Iterator<Item = Rule>) -> Self {
         let mut rules: Vec<Vec<Rule>> = AluOp::ALL.iter().map(|_| Vec::new()).collect();
         for rule in all {
             rules[rule.root() as usize].push(rule);
@@ -146,15 +160,41 @@ impl RuleSet {
     }
 }
 
+/// Applies the user's rules, and then the GPU's general ones.
+pub fn opt_general(editor: &mut Editor, context: &mut Context) {
+    for file in context.rules.clone() {
+        let mut fired = Vec::new();
+        sweep(editor, context, &file.set, &mut |rule| {
+            fired.push(rule.name)
+        });
+        // A run with a bound only replays an earlier one.
+        if context.bound.is_none() {
+            fired.iter().for_each(|name| file.count(name));
+            context.fired_rules.append(&mut fired);
+        }
+    }
+    opt_algebraic(editor, context, general(&context.target));
+}
+
 /// Applies a set of rules to every scalar instruction.
 pub fn opt_algebraic(editor: &mut Editor, context: &mut Context, rules: &RuleSet) {
-    editor.for_each_inst(|editor, inst| simplify(editor, context, rules, inst, GENERATIONS));
+    sweep(editor, context, rules, &mut |_| {});
+}
+
+fn sweep(
+    editor: &mut Editor,
+    context: &mut Context,
+    rules: &RuleSet,
+    fired: &mut dyn FnMut(&Rule),
+) {
+    editor
+        .for_each_inst(|editor, inst| simplify(editor, context, (rules, fired), inst, GENERATIONS));
 }
 
 fn simplify(
     editor: &mut Editor,
     context: &mut Context,
-    rules: &RuleSet,
+    (rules, fired): (&RuleSet, &mut dyn FnMut(&Rule)),
     inst: Inst,
     generations: u32,
 ) {
@@ -176,16 +216,14 @@ fn simplify(
     }
     let first_new = editor.inst_capacity() as u32;
     let outline = Outline::of_inst(editor, inst);
-    if rules.0[op as usize]
-        .iter()
-        .zip(&rules.1[op as usize])
-        .any(|(rule, &needed)| outline.covers(needed) && apply(editor, context, rule, inst))
-        && generations > 0
-    {
-        for new in (first_new..editor.inst_capacity() as u32).map(Inst::from_u32) {
-            if editor.is_live(new) {
-                simplify(editor, context, rules, new, generations - 1);
-            }
+    let mut candidates = rules.0[op as usize].iter().zip(&rules.1[op as usize]);
+    let applied = candidates
+        .find(|&(rule, &needed)| outline.covers(needed) && apply(editor, context, rule, inst));
+    let Some((rule, _)) = applied else { return };
+    fired(rule);
+    for new in (first_new..editor.inst_capacity() as u32).map(Inst::from_u32) {
+        if generations > 0 && editor.is_live(new) {
+            simplify(editor, context, (rules, fired), new, generations - 1);
         }
     }
 }
@@ -216,6 +254,7 @@ fn apply(editor: &mut Editor, context: &mut Context, rule: &Rule, inst: Inst) ->
     editor.stand_in_for(inst);
     editor.freedoms = freedoms;
     let replacement = build::replacement(editor, rule, &found, editor[inst].shape.bits);
+    let replacement = replacement.expect("the rule has been checked at every size");
     let operands: smallvec::SmallVec<[Inst; 3]> = editor.arguments(inst).collect();
     editor.replace(inst, replacement);
     operands

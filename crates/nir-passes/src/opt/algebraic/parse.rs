@@ -24,6 +24,9 @@ pub fn rule(line: &'static str) -> Parsed<Rule> {
         in_pattern: true,
     };
     let name = parser.word();
+    if name.is_empty() {
+        return Err("a rule starts with its name and a colon".to_owned());
+    }
     parser.expect(":")?;
     let text = parser.rest;
     let pattern = parser.tree()?;
@@ -113,8 +116,17 @@ impl Parser {
     fn node(&mut self, nodes: &mut Vec<Node>) -> Parsed<u8> {
         let index = nodes.len();
         let (used_once, is_constant) = (self.take("once "), self.take("#"));
+        if index >= 4 * MAX_NODES {
+            return Err(format!(
+                "the expression has more than {} nodes",
+                4 * MAX_NODES
+            ));
+        }
         let word = self.word();
-        let size = self.size(index);
+        if word.is_empty() {
+            return Err(format!("expected an operand before `{}`", self.rest));
+        }
+        let size = self.size(index)?;
         nodes.push(Node {
             kind: Kind::Variable { is_constant },
             size,
@@ -137,6 +149,8 @@ impl Parser {
             };
         } else if let Some(literal) = literal(word) {
             nodes[index].kind = Kind::Literal(literal);
+        } else if !word.starts_with(|first: char| first.is_ascii_alphabetic() || first == '_') {
+            return Err(format!("`{word}` is no number"));
         } else if self.in_pattern && self.variables.iter().all(|&(known, _)| known != word) {
             self.variables.push((word, index as u8));
         } else {
@@ -145,15 +159,19 @@ impl Parser {
         Ok(index as u8)
     }
 
-    fn size(&mut self, node: usize) -> Size {
+    fn size(&mut self, node: usize) -> Parsed<Size> {
         if !self.take(":") {
-            return Size::Free;
+            return Ok(Size::Free);
         }
         let word = self.word();
-        word.parse().map(Size::Bits).unwrap_or_else(|_| {
-            self.sized_like.push((node, word));
-            Size::Free
-        })
+        match word.parse::<u64>() {
+            Ok(bits @ (1 | 8 | 16 | 32 | 64)) => Ok(Size::Bits(bits as u8)),
+            Ok(_) => Err(format!("no value has {word} bits")),
+            Err(_) => {
+                self.sized_like.push((node, word));
+                Ok(Size::Free)
+            }
+        }
     }
 
     /// A condition without variables is about the root.
@@ -175,7 +193,12 @@ impl Parser {
 fn literal(word: &str) -> Option<Literal> {
     match word.as_bytes().first()? {
         b'-' | b'0'..=b'9' if word.contains('.') => word.parse().ok().map(Literal::Float),
-        b'-' | b'0'..=b'9' => word.parse().ok().map(Literal::Integer),
+        b'-' | b'0'..=b'9' => match word.strip_prefix("0x") {
+            Some(digits) => u64::from_str_radix(digits, 16)
+                .ok()
+                .map(|bits| Literal::Integer(bits as i64)),
+            None => word.parse().ok().map(Literal::Integer),
+        },
         _ => word.parse().ok().map(Literal::Boolean),
     }
 }

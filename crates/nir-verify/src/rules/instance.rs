@@ -5,10 +5,8 @@ use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 
-use super::super::condition::Condition;
-use super::super::rule::{Kind, Rule};
-use super::super::{RuleSet, build, matcher};
 use super::inputs::interesting;
+use nir_passes::rules::{self, Condition, Kind, Rule, RuleSet};
 
 /// How many sets of operands are tried to meet a rule's conditions.
 const ATTEMPTS: usize = 2000;
@@ -17,7 +15,8 @@ pub struct Instance {
     pub shader: Shader,
     /// The value at each node of the pattern.
     pub values: Vec<Value>,
-    pub replacement: Value,
+    /// `None` if the rule leaves a size open.
+    pub replacement: Option<Value>,
     /// The pass would come to this rule: no other takes the root, or a part of it, first.
     pub is_reached: bool,
 }
@@ -49,14 +48,40 @@ impl Instance {
             instances.extend(found);
         }
         for instance in &instances {
+            let replacement = instance.replacement.ok_or("the size of a part of the replacement is open, or does not fit a number; write `op:32`")?;
             nir_validate::validate(&instance.shader)
                 .map_err(|violation| format!("the replacement is not valid: {violation}"))?;
             let function = instance.shader.entry();
-            if function[instance.replacement].shape != function[instance.values[0]].shape {
+            if function[replacement].shape != function[instance.values[0]].shape {
                 return Err("the replacement is not valid, as it has another size".to_owned());
             }
         }
         Ok(instances)
+    }
+
+    /// The pattern alone, at the sizes of this instance, with other constants.
+    #[cfg(test)]
+    pub fn redraw(&self, rule: &Rule, random: &mut SmallRng) -> Option<(Shader, Value)> {
+        let sizes: Vec<u8> = self
+            .values
+            .iter()
+            .map(|&value| self.shader.entry()[value].shape.bits)
+            .collect();
+        let mut shader = Shader::new(Stage::Fragment);
+        let mut b = shader.edit(Shader::ENTRY);
+        b.freedoms = rule.needs;
+        let root = emit_pattern(
+            &mut b,
+            rule,
+            0,
+            &sizes,
+            &mut vec![None; sizes.len()],
+            random,
+        )?;
+        let user = b.inot(root);
+        rules::find(&b, rule, root)?;
+        drop(b);
+        Some((shader, user))
     }
 
     fn new(rule: &Rule, set: &RuleSet, sizes: &[u8], random: &mut SmallRng) -> Option<Self> {
@@ -66,15 +91,15 @@ impl Instance {
         let root = emit_pattern(&mut b, rule, 0, sizes, &mut values, random)?;
         let values: Vec<Value> = values.into_iter().flatten().collect();
         b.inot(root);
-        let found = matcher::find(&b, rule, root)?;
+        let found = rules::find(&b, rule, root)?;
         let first_rule = |value: Value| {
             let Op::Alu(op) = b[value].op else {
                 return None;
             };
             let applies = |other: &&Rule| {
-                rule.needs.contains(other.needs) && matcher::find(&b, other, value).is_some()
+                rule.needs.contains(other.needs) && rules::find(&b, other, value).is_some()
             };
-            set.0[op as usize]
+            set.rooted_at(op)
                 .iter()
                 .find(applies)
                 .map(|other| other.name)
@@ -90,7 +115,7 @@ impl Instance {
                     .any(|operand| b.constant(operand).is_none())
         });
         b.freedoms = Freedoms::all();
-        let replacement = build::replacement(&mut b, rule, &found, sizes[0]).value;
+        let replacement = rules::replacement(&mut b, rule, &found, sizes[0]).map(|view| view.value);
         drop(b);
         // The matcher may have taken commutative operands in another order.
         let values = found.0[..values.len()]

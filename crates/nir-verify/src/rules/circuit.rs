@@ -2,10 +2,9 @@
 
 use nir_core::{AluOp, Evaluation, Target, Value};
 
-use super::super::condition::Condition;
-use super::super::rule::{Kind, Rule};
+use nir_passes::rules::{Condition, Facts, Kind, Rule};
+
 use super::instance::Instance;
-use crate::analysis::knowledge::Facts;
 
 #[derive(Clone, Copy)]
 pub enum Function {
@@ -53,7 +52,11 @@ impl Circuit {
             tests: Vec::new(),
         };
         circuit.pattern_end = circuit.wire(instance, instance.values[0], &mut wires) + 1;
-        circuit.replacement = circuit.wire(instance, instance.replacement, &mut wires);
+        circuit.replacement = circuit.wire(
+            instance,
+            instance.replacement.expect("the instance is valid"),
+            &mut wires,
+        );
         for &(condition, nodes) in rule.conditions.iter().filter(|(condition, _)| {
             !matches!(condition, Condition::Place(_) | Condition::NotBothConst)
         }) {
@@ -123,7 +126,7 @@ impl Circuit {
             }
             Function::Test(
                 Condition::Bits(test) | Condition::Bound(test) | Condition::Constants(test),
-            ) => test(a, b, size).into(),
+            ) => test.holds(a, b, size).into(),
             Function::Test(Condition::Place(_) | Condition::NotBothConst) => 1,
         }
     }

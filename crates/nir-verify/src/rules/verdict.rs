@@ -1,12 +1,21 @@
 //! Whether the two sides of an instance agree as far as the rule's freedoms demand.
 
 use nir_core::{Division, Evaluation, FlrpFormula, Freedoms, Target, float};
-use nir_float_check::{Ideal, Verdict, Word};
+use nir_float_check::{Ball, BallStep, Computed, Ideal, Manner, Verdict, Word};
+use nir_passes::rules::Rule;
 
-use super::super::rule::Rule;
 use super::circuit::{Circuit, Function};
 use super::inputs;
-use super::instance::Instance;
+
+/// What a rule that may round must meet.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Standard {
+    /// It is an identity of the real numbers. All built-in rules are.
+    #[cfg(test)]
+    Identity,
+    /// That, or it stays within the error that the specifications permit.
+    PermittedError,
+}
 
 /// IEEE arithmetic, then all else that a profile can change, and last flushing.
 fn targets() -> [Target; 3] {
@@ -24,12 +33,11 @@ fn targets() -> [Target; 3] {
     [Target::IEEE, other, flushing]
 }
 
-pub fn compare(rule: &Rule, instance: &Instance) -> Result<(), String> {
-    let circuit = Circuit::new(rule, instance);
+pub fn compare(rule: &Rule, circuit: &Circuit, standard: Standard) -> Result<(), String> {
     let (sizes, floats) = (&circuit.sizes[..circuit.variables], circuit.float_wires());
     let integers = (0..circuit.variables).any(|wire| !floats.contains(&wire) && sizes[wire] > 1);
     if !rule.needs.is_exact() {
-        return compare_unrounded(rule, &circuit, inputs::some(sizes, integers, 1200));
+        return compare_unrounded(rule, circuit, standard, inputs::some(sizes, integers, 1200));
     }
     let uses_floats = circuit
         .gates
@@ -48,11 +56,11 @@ pub fn compare(rule: &Rule, instance: &Instance) -> Result<(), String> {
                 Vec::new()
             };
             inputs::all(sizes)
-                .try_for_each(|columns| compare_bits(rule, &circuit, target, &tables, columns))
+                .try_for_each(|columns| compare_bits(rule, circuit, target, &tables, columns))
         } else {
             compare_bits(
                 rule,
-                &circuit,
+                circuit,
                 target,
                 &[],
                 inputs::some(sizes, integers, 8000),
@@ -69,7 +77,7 @@ fn describe(circuit: &Circuit, columns: &[Vec<u64>], row: usize) -> String {
     format!("for {} ({old:#x}, then {new:#x})", variables.join(", "))
 }
 
-fn compare_bits(
+pub fn compare_bits(
     rule: &Rule,
     circuit: &Circuit,
     target: &Target,
@@ -106,9 +114,54 @@ fn compare_bits(
     })
 }
 
+/// Whether the replacement's float lies within the pattern's permitted error, or that is too wide to say.
+fn is_within_error(circuit: &Circuit, columns: &[Vec<u64>], row: usize) -> bool {
+    let ball = |wire: usize| Ball::of_bits(columns[wire][row], circuit.sizes[wire].max(16));
+    let mut balls: Vec<Option<Ball>> = (0..circuit.variables).map(ball).collect();
+    let mut is_decided = true;
+    for (wire, gate) in (circuit.variables..).zip(&circuit.gates) {
+        balls.push(match gate.function {
+            Function::Operation(op, bits) if op.is_float() => {
+                let evaluation = Evaluation {
+                    target: &Target::IEEE,
+                    bits,
+                    result_bits: circuit.sizes[wire],
+                };
+                let mut step = BallStep::new(Manner::default(), bits.max(16));
+                let operands = gate
+                    .operands
+                    .map(|operand| balls[operand].unwrap_or(Ball::exact(0.0)));
+                let computed = step.compute(
+                    op,
+                    &evaluation,
+                    operands,
+                    gate.operands.map(|operand| columns[operand][row]),
+                );
+                is_decided &= step.is_decided || wire >= circuit.pattern_end;
+                match computed {
+                    Computed::Float(ball) => Some(ball),
+                    _ => None,
+                }
+            }
+            _ => ball(wire),
+        });
+    }
+    let (root, news) = (
+        circuit.pattern_end - 1,
+        [balls[circuit.replacement], ball(circuit.replacement)],
+    );
+    let is_near = |old: Ball| {
+        news.iter()
+            .flatten()
+            .any(|new| (new.value - old.value).abs() <= old.radius + old.noise + new.noise)
+    };
+    !is_decided || (circuit.float_wires().contains(&root) && balls[root].is_some_and(is_near))
+}
+
 fn compare_unrounded(
     rule: &Rule,
     circuit: &Circuit,
+    standard: Standard,
     mut columns: Vec<Vec<u64>>,
 ) -> Result<(), String> {
     circuit.run(&Target::IEEE, &[], &mut columns);
@@ -158,11 +211,29 @@ fn compare_unrounded(
                 describe(circuit, &columns, row)
             ));
         }
+        let is_nan =
+            |bits| floats.contains(&root) && float::decode(bits, circuit.sizes[root]).is_nan();
+        if floats.iter().all(|&wire| {
+            value(wire).is_finite() && ideal.value(words[wire], circuit.sizes[wire]).is_finite()
+        }) && is_nan(columns[circuit.replacement][row])
+            && is_nan(words[circuit.replacement].bits)
+        {
+            return Err(format!(
+                "a defined result becomes NaN {}",
+                describe(circuit, &columns, row)
+            ));
+        }
         match Ideal::compare(
             (&ideal, words[root]),
             (&ideal, words[circuit.replacement]),
             circuit.sizes[root],
         ) {
+            Verdict::Miscompile
+                if standard == Standard::PermittedError
+                    && is_within_error(circuit, &columns, row) =>
+            {
+                proven += 1
+            }
             Verdict::Miscompile => {
                 return Err(format!(
                     "it is no identity {}",

@@ -64,7 +64,8 @@ pub fn interesting(bits: u8, integers: bool) -> Vec<u64> {
 /// Whether every combination can be tried: one 16-bit operand or three of 8, and any truths.
 pub fn can_exhaust(sizes: &[u8]) -> bool {
     let wide: Vec<u8> = sizes.iter().copied().filter(|&bits| bits > 1).collect();
-    wide == [16] || (wide.len() <= 3 && wide.iter().all(|&bits| bits == 8))
+    let bits: u32 = sizes.iter().map(|&bits| u32::from(bits)).sum();
+    bits <= 27 && (wide == [16] || (wide.len() <= 3 && wide.iter().all(|&bits| bits == 8)))
 }
 
 /// Batches of one column for each operand, which together hold every combination.
@@ -97,7 +98,7 @@ pub fn some(sizes: &[u8], integers: bool, count: usize) -> Vec<Vec<u64>> {
             }
         })
         .collect();
-    let crossings = edges.iter().map(Vec::len).product::<usize>();
+    let crossings = edges.iter().map(Vec::len).fold(1, usize::saturating_mul);
     let mut columns = vec![Vec::new(); sizes.len()];
     for row in 0..crossings.min(count) {
         let mut rest = if crossings <= count {
