@@ -9,7 +9,7 @@ use sim_runtime::{
     TextureInstruction, field_in_word, lanes,
 };
 
-use crate::isa::{Instruction, Operation, Program};
+use crate::isa::{Instruction, Operand, Operation, Place, Program};
 
 /// The most words that an instruction reads: a cube array's lookup with gradients and an offset.
 pub const MAX_SOURCE_ROWS: usize = 16;
@@ -85,7 +85,8 @@ pub struct Arithmetic {
 pub enum Unit {
     Alu(Arithmetic),
     Derivative(Derivative, u8),
-    Load(Space, u8),
+    /// With the bytes that are added to the address.
+    Load(Space, u8, u32),
     Store(Space, u8),
     Atomic(Space, AtomicOp, u8),
     Subgroup(Subgroup, u8),
@@ -116,7 +117,16 @@ impl Unit {
                 })
             }
             Operation::Derivative(derivative) => Self::Derivative(derivative, results[0].bits),
-            Operation::Load(space) => Self::Load(space, results[0].bits),
+            Operation::Load(space) => {
+                let displacement = match sources.get(1 + usize::from(space.has_slots())) {
+                    Some(&Operand {
+                        place: Place::Immediate([bytes, _]),
+                        ..
+                    }) => bytes,
+                    _ => 0,
+                };
+                Self::Load(space, results[0].bits, displacement)
+            }
             Operation::Store(space) => Self::Store(space, sources.last()?.bits),
             Operation::Atomic(space, op) => Self::Atomic(space, op, results[0].bits),
             Operation::Subgroup(op) => Self::Subgroup(op, results.first()?.bits),
@@ -160,9 +170,11 @@ impl Unit {
                     0
                 }
             }),
-            Self::Load(Space::Scratch, bits) => each_lane(results, executing, |lane| {
-                scratch.load(lane, sources[0].0[lane], bits)
-            }),
+            Self::Load(Space::Scratch, bits, displacement) => {
+                each_lane(results, executing, |lane| {
+                    scratch.load(lane, sources[0].0[lane].wrapping_add(displacement), bits)
+                })
+            }
             Self::Store(Space::Scratch, bits) => {
                 lanes(executing).for_each(|lane| {
                     scratch.store(
@@ -173,12 +185,12 @@ impl Unit {
                     )
                 });
             }
-            Self::Load(space, bits) => {
+            Self::Load(space, bits, displacement) => {
                 let (slots, rest) = address(space);
                 each_lane(results, executing, |lane| {
                     resources
                         .memory(space, slots[lane])
-                        .load(rest[0].0[lane], bits)
+                        .load(rest[0].0[lane].wrapping_add(displacement), bits)
                 });
             }
             Self::Store(space, bits) => {

@@ -55,6 +55,7 @@ fn standard_phases() -> Vec<Phase> {
                 &REMOVE_DEAD_VARYINGS,
                 &OPT_REVERSE_DOTS,
                 &OPT_DCE,
+                &OPT_MATRIX_CHAINS,
                 &SCALARIZE,
                 &LOWER_FDIV,
                 &LOWER_FREXP,
@@ -85,10 +86,19 @@ fn standard_phases() -> Vec<Phase> {
         Phase::once("lower_arithmetic", &[&LOWER_FLRP, &SPLIT_FFMA]),
         Phase::once("combine_atomics", &[&OPT_UNIFORM_ATOMICS]),
         Phase::repeated("simplify_lowered", SIMPLIFY),
-        Phase::once("fuse", &[&OPT_FUSE_FFMA, &OPT_ALGEBRAIC_LATE]),
+        Phase::once(
+            "fuse",
+            &[&OPT_REGROUP_SUMS, &OPT_FUSE_FFMA, &OPT_ALGEBRAIC_LATE],
+        ),
         Phase::once(
             "clean_up",
-            &[&OPT_COPY_PROP, &OPT_CONSTANT_FOLDING, &OPT_CSE, &OPT_DCE],
+            &[
+                &OPT_COPY_PROP,
+                &OPT_CONSTANT_FOLDING,
+                &OPT_HOIST_COMMON,
+                &OPT_CSE,
+                &OPT_DCE,
+            ],
         ),
         // No CSE may follow the last, as it would merge the copies again.
         Phase::once(

@@ -4,7 +4,7 @@ use std::ops::Deref;
 
 use nir_core::{Diagnostic, FloatMode, Shader};
 use nir_float_check::{Dialect, Latitude, Version};
-use nir_verify::{Comparison, Interface, Report, Solver};
+use nir_verify::{Comparison, Input, Interface, Report, Solver};
 
 use crate::{Compiler, Error, Options, ShaderObject};
 
@@ -126,9 +126,26 @@ impl Verifier {
         Ok(Verification { report, interface })
     }
 
-    /// Searches for inputs that reach all of one shader. The report's corpus has them.
+    /// Settings of a shader's switches that the search has needed to reach its branches, those that
+    /// reach the most first. A switch is a boolean uniform, or an integer one that is only tested
+    /// for equality with constants. It gets no value that the shader does not name.
     #[doc(hidden)]
-    pub fn explore(&self, object: &ShaderObject) -> Result<Verification, Error> {
-        self.verify(object, object)
+    pub fn switch_settings(&self, object: &ShaderObject) -> Result<Vec<Vec<Input>>, Error> {
+        let switches = nir_verify::switches(&self.prepare(object)?.0);
+        if switches.is_empty() {
+            return Ok(Vec::new());
+        }
+        let (search, mut settings) = (self.verify(object, object)?, Vec::new());
+        for trial in &search.corpus {
+            let mut inputs = search.interface.all_inputs(trial);
+            inputs.retain(|input| {
+                let values = switches.get(&input.name);
+                values.is_some_and(|values| values.contains(&input.value))
+            });
+            if !inputs.is_empty() && !settings.contains(&inputs) {
+                settings.push(inputs);
+            }
+        }
+        Ok(settings)
     }
 }

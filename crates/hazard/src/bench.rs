@@ -35,7 +35,8 @@ impl Bench<'_> {
         let (gpu, mut options) = (Arc::new(gpu), self.options.clone());
         // The rules find little in exact code, and cost much in code that is several times as long.
         if !gpu.optimizes() {
-            options.skip.push(&nir_passes::OPT_ALGEBRAIC);
+            use nir_passes::{OPT_ALGEBRAIC, OPT_MATRIX_CHAINS, OPT_REGROUP_SUMS};
+            (options.skip).extend([&OPT_ALGEBRAIC, &OPT_MATRIX_CHAINS, &OPT_REGROUP_SUMS]);
         }
         options.instrument = Some(gpu.clone());
         (options, gpu)

@@ -2,8 +2,8 @@
 
 use hashbrown::HashSet;
 use nir_core::{
-    AluOp, Base, ConstructData, Evaluation, Intrinsic, Op, Role, Sampling, Shader, Texture,
-    TextureOp, float,
+    AluOp, Base, ConstructData, Evaluation, Intrinsic, Op, Role, Sampling, Shader, Subgroup,
+    Texture, TextureOp, float,
 };
 use nir_interp::{Access, Executed, Site, Tracer, Word};
 use sim_runtime::{Bindings, LANES, Row, TextureInstruction};
@@ -414,5 +414,13 @@ impl Tracer for Bounded<'_> {
 
     fn barrier(&mut self) {
         self.marker.barrier();
+    }
+
+    fn steer(&mut self, lane: usize, word: Word) {
+        self.marker.steer(lane, word);
+    }
+
+    fn exchange(&mut self, lanes: std::ops::Range<usize>, op: Subgroup) {
+        self.marker.exchange(lanes, op);
     }
 }

@@ -3,10 +3,12 @@
 //! Marks follow values, also through lookups and addresses. Only a branch or a store that depends
 //! on a doubtful value casts doubt on a whole lane.
 
+use std::ops::Range;
+
 use hashbrown::HashMap;
 use nir_core::{
     AluOp, Class, ConstructData, Dimension, Evaluation, Freedoms, Intrinsic, Op, Position, Role,
-    Texture, TextureOp, float,
+    Subgroup, Texture, TextureOp, float,
 };
 use nir_interp::{Access, Executed, Origin, Outcome, Site, Tracer, Word};
 use sim_runtime::{Bindings, Row, TextureInstruction};
@@ -136,6 +138,8 @@ pub struct Marker<'a> {
     /// The marks of all that has been stored to images.
     pub(crate) images: Marks,
     touches: HashMap<usize, Touches>,
+    /// The marks of what has steered the present instruction, such as a ballot's operand.
+    steering: Marks,
     /// What it has seen so far.
     pub trail: Trail,
 }
@@ -184,6 +188,7 @@ impl<'a> Marker<'a> {
             seed: sample.seed,
             images: Marks::empty(),
             touches: HashMap::new(),
+            steering: Marks::empty(),
             trail: Trail::default(),
         }
     }
@@ -506,6 +511,7 @@ impl Tracer for Marker<'_> {
     }
 
     fn review(&mut self, executed: &mut Executed) {
+        self.steering = Marks::empty();
         let op = executed.function[executed.inst].op;
         if needs_no_review(op) || matches!(op, Op::Const(_)) {
             return;
@@ -548,5 +554,18 @@ impl Tracer for Marker<'_> {
 
     fn barrier(&mut self) {
         self.touches.clear();
+    }
+
+    fn steer(&mut self, _: usize, word: Word) {
+        self.steering |= Marks::handed_on(word);
+    }
+
+    fn exchange(&mut self, lanes: Range<usize>, op: Subgroup) {
+        self.trail.joins_all = true;
+        let marks = std::mem::take(&mut self.steering);
+        self.doubt_lane(lanes.start, marks);
+        if op == Subgroup::Barrier {
+            self.barrier();
+        }
     }
 }

@@ -161,6 +161,12 @@ passes! {
         function |editor, _| opt::peephole_select::opt_peephole_select(editor);
     optional OPT_LOOP_UNROLL "opt_loop_unroll" "Unrolls loops with a known trip count, within a budget":
         function |editor, context| opt::loop_unroll::opt_loop_unroll(editor, &context.target);
+    optional OPT_MATRIX_CHAINS "opt_matrix_chains" "Multiplies a vector by each of several matrices in turn":
+        function |editor, context| opt::regroup::opt_matrix_chains(editor, context);
+    optional OPT_REGROUP_SUMS "opt_regroup_sums" "Orders a sum so that more of its products can be fused":
+        function |editor, context| opt::regroup::opt_regroup_sums(editor, context);
+    optional OPT_HOIST_COMMON "opt_hoist_common" "Computes before an if what both its branches do":
+        function |editor, _| opt::cse::opt_hoist_common(editor);
     optional OPT_LICM "opt_licm" "Hoists invariant arithmetic out of loops":
         function |editor, _| opt::licm::opt_licm(editor);
     optional OPT_SINK "opt_sink" "Moves instructions down to where they are needed":

@@ -15,6 +15,7 @@ mod proof;
 mod report;
 mod rules;
 mod search;
+mod switches;
 
 pub use inputs_read::inputs_read;
 pub use interface::{Class, Handle, Interface, Number, Port, Texels, Trial};
@@ -23,3 +24,4 @@ pub use proof::Solver;
 pub use report::{Branch, Counterexample, Input, Report, literal};
 pub use rules::{RuleStanding, check_rules};
 pub use search::Comparison;
+pub use switches::switches;

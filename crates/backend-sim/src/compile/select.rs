@@ -2,8 +2,8 @@
 
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use nir_core::{
-    Alu, AluOp, Block, Class, Construct, Function, Intrinsic, Jump, Op, Position, Region, Swizzled,
-    Target, User, Value,
+    Alu, AluOp, Block, Class, Construct, Function, Intrinsic, Jump, Op, Position, Region, Shape,
+    Swizzled, Target, User, Value,
 };
 use smallvec::SmallVec;
 
@@ -243,6 +243,9 @@ impl Selector<'_> {
                 .operands(inst)
                 .map(|operand| self.component(function.source(operand), 0))
                 .collect(),
+            Op::Alu(AluOp::IAdd) if let Some((base, _)) = self.displaced(inst) => {
+                Operands::from_elem(self.component(base, 0), 1)
+            }
             Op::Alu(_) => {
                 let alu = function.as_alu(inst).expect("it is arithmetic");
                 if !is_native(alu.op, alu.bits, &self.profile.target) {
@@ -391,7 +394,15 @@ impl Selector<'_> {
             }
             Intrinsic::LoadInput(word) => self.direct(inst, Operation::LoadInput(word)),
             Intrinsic::StoreOutput(word) => self.direct(inst, Operation::StoreOutput(word)),
-            Intrinsic::Load { space, .. } => self.direct(inst, Operation::Load(space)),
+            Intrinsic::Load { space, .. } => {
+                let mut sources = self.sources(inst);
+                let address = function.argument(inst, space.has_slots().into());
+                let displacement = self.displaced(address).map(|(_, bytes)| bytes);
+                sources.extend(displacement.map(|bytes| Operand::immediate(bytes, 32)));
+                let results = self.define(inst, Writer::Once);
+                self.code
+                    .push(Operation::Load(space), &results, &sources, position);
+            }
             Intrinsic::Store(space) => self.direct(inst, Operation::Store(space)),
             Intrinsic::Atomic(space, op) => self.direct(inst, Operation::Atomic(space, op)),
             Intrinsic::BufferSize => self.direct(inst, Operation::BufferSize),
@@ -413,14 +424,39 @@ impl Selector<'_> {
         Ok(())
     }
 
-    /// One instruction that takes all the components of all operands.
-    fn direct(&mut self, inst: Value, operation: Operation) {
-        let sources: Operands = self
-            .function
-            .arguments(inst)
+    /// The two sides of a sum with a constant that is nothing but the address of loads. Those add
+    /// the constant themselves.
+    fn displaced(&self, value: Value) -> Option<(Swizzled, u64)> {
+        let function = self.function;
+        let sum = function.as_alu(value).filter(|alu| alu.op == AluOp::IAdd)?;
+        let is_address = |operand| match function.user(operand) {
+            User::Inst(user)
+                if let Op::Intrinsic(Intrinsic::Load { space, .. }) = function[user].op =>
+            {
+                function.operands(user).nth(space.has_slots().into()) == Some(operand)
+            }
+            _ => false,
+        };
+        let sides = |constant: usize| {
+            let bytes = function.splat_constant(sum.operands()[constant])?;
+            Some((sum.operands()[1 - constant], bytes))
+        };
+        (sides(1).or_else(|| sides(0)))
+            .filter(|_| sum.shape == Shape::WORD && function.uses(value).all(is_address))
+    }
+
+    /// All the components of all operands.
+    fn sources(&self, inst: Value) -> Operands {
+        let arguments = self.function.arguments(inst);
+        arguments
             .flat_map(|value| self.whole(value))
             .copied()
-            .collect();
+            .collect()
+    }
+
+    /// One instruction that takes those.
+    fn direct(&mut self, inst: Value, operation: Operation) {
+        let sources = self.sources(inst);
         let results = self.define(inst, Writer::Once);
         self.code
             .push(operation, &results, &sources, self.function[inst].position);

@@ -30,6 +30,7 @@ pub enum Operation {
     Copy,
     LoadInput(u16),
     StoreOutput(u16),
+    /// The address may be followed by an immediate, which is added to it.
     Load(Space),
     Store(Space),
     Atomic(Space, AtomicOp),

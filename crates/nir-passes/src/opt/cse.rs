@@ -1,11 +1,15 @@
-//! Replaces an instruction by an equal one that dominates it.
+//! Replaces an instruction by an equal one that dominates it, or can be moved so that it does.
 
 use std::hash::{BuildHasher, Hash};
 
 use hashbrown::hash_table::Entry;
-use hashbrown::{DefaultHashBuilder, HashTable};
-use nir_core::{AluOp, Block, Editor, Function, Inst, Intrinsic, Op, Shape, Swizzled, Value};
+use hashbrown::{DefaultHashBuilder, HashMap, HashTable};
+use nir_core::{
+    AluOp, Block, Cursor, Editor, Function, Inst, Intrinsic, Op, Shape, Swizzled, Value,
+};
 use smallvec::SmallVec;
+
+use crate::flow::{branch, inner_first};
 
 /// All that decides an instruction's value.
 #[derive(PartialEq, Eq, Hash)]
@@ -84,4 +88,36 @@ pub fn opt_cse(editor: &mut Editor) {
             *entry.get_mut() = (hash, inst, discards);
         }
     });
+}
+
+/// Moves what both branches of an `if` begin by computing in front of it.
+pub fn opt_hoist_common(editor: &mut Editor) {
+    let hasher = DefaultHashBuilder::default();
+    for construct in inner_first(editor) {
+        let before = editor[construct].before;
+        if editor.condition(construct).is_none()
+            || editor.jump_of(before).is_some()
+            || !editor.dominance().is_reachable(before)
+        {
+            continue;
+        }
+        let [then, otherwise] = [true, false].map(|way| {
+            let insts = editor.insts(editor.span(branch(construct, way)).first);
+            let may_move = |op: Op| op.is_pure() && !op.is_deref() && op != Op::Phi;
+            Vec::from_iter(insts.filter(|&inst| may_move(editor[inst].op)))
+        });
+        let hash = |editor: &Editor, inst| hasher.hash_one(key(editor, inst, 0));
+        let mut twins: HashMap<u64, Inst> = (then.iter().rev())
+            .map(|&inst| (hash(editor, inst), inst))
+            .collect();
+        for inst in otherwise {
+            if let Some(twin) = twins.remove(&hash(editor, inst))
+                && key(editor, inst, 0).is_some_and(|own| Some(own) == key(editor, twin, 0))
+            {
+                editor.move_to(twin, Cursor::End(before));
+                editor.restrict(twin, editor[inst].freedoms);
+                editor.replace(inst, twin);
+            }
+        }
+    }
 }

@@ -16,6 +16,7 @@ pub mod loop_unroll;
 pub mod peephole_select;
 pub mod phi_precision;
 pub mod ray_queries;
+pub mod regroup;
 pub mod rematerialize_compares;
 pub mod remove_phis;
 pub mod reverse_dots;

@@ -65,7 +65,10 @@ fn any_op(shader: &Shader, test: impl Fn(Op) -> bool) -> bool {
 fn reads_neighbours(op: Op) -> bool {
     match op {
         Op::Texture(texture) => texture.takes_derivatives(),
-        _ => matches!(op, Op::Intrinsic(Intrinsic::Derivative(_))),
+        _ => matches!(
+            op,
+            Op::Intrinsic(Intrinsic::Derivative(_) | Intrinsic::Subgroup(_))
+        ),
     }
 }
 
@@ -146,9 +149,10 @@ impl Interface {
             same_buffers: HashMap::new(),
             results: BTreeMap::new(),
             has_same_places: false,
-            has_quads: shaders
-                .iter()
-                .any(|shader| any_op(shader, reads_neighbours)),
+            has_quads: shaders[0].stage == Stage::Fragment
+                && shaders
+                    .iter()
+                    .any(|shader| any_op(shader, reads_neighbours)),
             writes_memory: shaders.into_iter().any(writes_memory),
             guesses: Vec::new(),
             conflict: None,

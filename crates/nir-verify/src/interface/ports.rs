@@ -19,6 +19,9 @@ const MAX_UNSIZED_SCALARS: u32 = 1 << 14;
 /// The storage slot of the atomic counters with binding 0. It lies past those of blocks.
 const FIRST_COUNTER_SLOT: u32 = 48;
 
+/// A storage slot that has no buffer, so that every ray misses.
+const EMPTY_SCENE_SLOT: u32 = FIRST_COUNTER_SLOT - 1;
+
 /// Which memory a port is in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Class {
@@ -221,13 +224,18 @@ impl Walk<'_> {
 
     fn number(&self, part: &Part, offset: u32, index: u8, words: u32) -> Option<Number> {
         let qualifiers = &self.data.qualifiers;
-        let binding = |element: u32| Some(u64::from(qualifiers.binding?) + u64::from(element));
+        // Vulkan counts bindings in each descriptor set.
+        let set = u64::from(qualifiers.set.unwrap_or(0)) << 32;
+        let binding =
+            |element: u32| Some(set + u64::from(qualifiers.binding?) + u64::from(element));
         let location = qualifiers
             .location
             .map(|first| first.saturating_add(self.locations));
         match (&part.place.ty, self.data.mode) {
             _ if self.is_block() => Some(Number::Member(binding(part.element)?, offset)),
-            (Type::Sampler(_), _) => binding(self.locations).map(Number::Sampler),
+            (Type::Sampler(_) | Type::Texture(_), _) => {
+                binding(self.locations).map(Number::Sampler)
+            }
             (Type::Image(_), _) => binding(self.locations).map(Number::Image),
             (_, Mode::Uniform) => Some(Number::Location(location?, index.into())),
             _ => {
@@ -289,7 +297,10 @@ impl Walk<'_> {
     fn handle(&mut self, port: &Port) -> Option<Handle> {
         let qualifiers = &self.data.qualifiers;
         match port.ty {
-            Type::Sampler(kind) => Some(Handle::Sampler(kind)),
+            Type::Sampler(kind) | Type::Texture(kind) => Some(Handle::Sampler(kind)),
+            // It is added to a texture's handle, so each texture keeps the sampler of its trial.
+            Type::SamplerState { .. } => Some(Handle::Fixed(0)),
+            Type::AccelerationStructure => Some(Handle::Fixed(EMPTY_SCENE_SLOT)),
             Type::Image(kind) => Some(Handle::Image(kind, image_format(self.data, kind))),
             Type::AtomicCounter => {
                 let binding = qualifiers.binding.unwrap_or(0);

@@ -1,6 +1,8 @@
 //! A record of one run: how each value followed from the inputs.
 
-use nir_core::{AluOp, ConstructData, Evaluation, Inst, Intrinsic, Op, Texture, TextureOp, float};
+use nir_core::{
+    AluOp, ConstructData, Evaluation, Inst, Intrinsic, Op, Subgroup, Texture, TextureOp, float,
+};
 use nir_float_check::{Dialect, Marker, Marks, Remarks, Sample, needs_no_review};
 use nir_interp::{Access, Executed, Site, Tracer, Word};
 
@@ -433,5 +435,14 @@ impl Tracer for Recorder<'_> {
 
     fn barrier(&mut self) {
         self.marker.barrier();
+    }
+
+    fn steer(&mut self, lane: usize, word: Word) {
+        self.marker.steer(lane, word);
+    }
+
+    fn exchange(&mut self, lanes: std::ops::Range<usize>, op: Subgroup) {
+        self.graph.has_gaps = true;
+        self.marker.exchange(lanes, op);
     }
 }

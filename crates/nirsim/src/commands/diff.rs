@@ -102,7 +102,7 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         if let Some(doubt) = program.as_ref().and_then(Program::lack_of_draws) {
             return Err(inconclusive(&file, doubt));
         }
-        let mut subject = subject.load(input, Unset::Invented)?;
+        let mut subject = subject.load(input, Unset::Searched)?;
         (subject.doubts).extend(program.as_ref().and_then(|own| own.doubt(&subject)));
         let answer = question
             .answer(&subject)

@@ -104,7 +104,7 @@ fn search(subject: &Subject, gpus: Gpus, events: &Sender<Event>) -> Attempt<()> 
 fn reduce(arguments: &Arguments, input: &Input, is_interrupted: &mut bool) -> Attempt {
     let deadline = Instant::now() + Duration::from_secs(arguments.time_limit.into());
     let (gpus, are_named) = (arguments.gpus.options()?, arguments.gpus.are_named());
-    let subject = arguments.subject.load(input, Unset::Invented)?;
+    let subject = arguments.subject.load(input, Unset::Searched)?;
     let before: usize = subject
         .files
         .iter()

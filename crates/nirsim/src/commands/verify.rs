@@ -72,8 +72,11 @@ fn keys(folder: &Path, path: &Path) -> [PathBuf; 2] {
 
 /// Each shader of the second folder, and its partner in the first. A shader without one is a problem.
 fn pair_folders(before: &Path, after: &Path) -> (Vec<Input>, BTreeMap<PathBuf, PathBuf>) {
-    let [olds, mut news] = [before, after]
-        .map(|folder| files::collect(&[folder.to_owned()], |kind| kind != Kind::Test));
+    let [olds, mut news] = [before, after].map(|folder| {
+        files::collect(&[folder.to_owned()], |kind| {
+            !matches!(kind, Kind::Test | Kind::Amber)
+        })
+    });
     let mut by_key = [BTreeMap::<PathBuf, Vec<&Input>>::new(), BTreeMap::new()];
     for old in olds.iter().filter(|old| old.problem.is_none()) {
         for (map, key) in by_key.iter_mut().zip(keys(before, &old.path)) {
@@ -189,7 +192,9 @@ impl Arguments {
                 );
                 Ok((source, ShaderObject::from_ir(shader)?))
             }
-            kind if kind == Some(Kind::Test) || (kind.is_none() && self.source.stage.is_none()) => {
+            kind if matches!(kind, Some(Kind::Test | Kind::Amber))
+                || (kind.is_none() && self.source.stage.is_none()) =>
+            {
                 let kinds = ".vert, .frag, .comp, .glsl, .spv, .nir or .nirb";
                 let message = format!(
                     "the name {} should end in {kinds}; for other GLSL, give --stage",

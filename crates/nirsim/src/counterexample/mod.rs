@@ -71,7 +71,12 @@ fn section(shader: &ShaderSource) -> anyhow::Result<String> {
         true => shader.source.text.trim_start_matches('\u{feff}').to_owned(),
         false => driver::expand_glsl(stage, &shader.source, &shader.options)?,
     };
-    Ok(format!("[{stage} shader]\n{}\n", text.trim_end()))
+    let api = if shader.options.api == driver::Api::Vulkan {
+        "vulkan "
+    } else {
+        ""
+    };
+    Ok(format!("[{api}{stage} shader]\n{}\n", text.trim_end()))
 }
 
 fn run(text: &str, compiler: &Compiler) -> anyhow::Result<shader_test::Outcome> {

@@ -31,6 +31,8 @@ pub struct Symptom {
     gpus: Vec<Options>,
     /// The numbers that it must keep showing with.
     pinned: Option<Vec<String>>,
+    /// The test reads an unwritten value already.
+    may_read_unwritten: bool,
 }
 
 enum Kind {
@@ -93,6 +95,11 @@ fn study<'a>(test: &'a Candidate, options: &Options) -> Option<Study<'a>> {
     Study::new(test.workload(), test, options, Default::default()).ok()
 }
 
+fn reads_unwritten(test: &Candidate, options: &Options) -> bool {
+    let is_unwritten = |rule: Rule| rule.kind() == hazard::Kind::Uninitialized;
+    study(test, options).is_some_and(|study| study.has_hazard(&is_unwritten))
+}
+
 /// The edits make variables that are never written, which must not take the hazard's place.
 fn keeps_hazard(test: &Candidate, options: &Options, rules: &[Rule]) -> bool {
     let is_new = |rule: Rule| rule.kind() != hazard::Kind::Precision && !rules.contains(&rule);
@@ -130,6 +137,7 @@ impl Symptom {
             kind,
             gpus: vec![gpu.clone()],
             pinned: None,
+            may_read_unwritten: false,
         };
         let faults = gpus
             .iter()
@@ -153,6 +161,7 @@ impl Symptom {
                 kind: Kind::Difference(cause),
                 gpus,
                 pinned: None,
+                may_read_unwritten: false,
             })
         };
         let optimized = || {
@@ -179,6 +188,7 @@ impl Symptom {
                 .find(suffices)
                 .unwrap_or(gpu.step_budget);
         }
+        symptom.may_read_unwritten = reads_unwritten(test, &symptom.gpus[0]);
         Ok(symptom)
     }
 
@@ -208,8 +218,17 @@ impl Symptom {
 
     pub fn persists(&self, text: &str) -> bool {
         Candidate::parse("candidate", text).is_ok_and(|test| {
-            self.shows_in(&test) && (self.pinned.is_none() || self.numbers(&test) == self.pinned)
+            self.shows_in(&test)
+                && (self.pinned.is_none() || self.numbers(&test) == self.pinned)
+                && !self.adds_unwritten_read(&test)
         })
+    }
+
+    /// A report that reads an unwritten variable would be dismissed as the shader's own fault.
+    fn adds_unwritten_read(&self, test: &Candidate) -> bool {
+        // `keeps_hazard` has looked for that already.
+        let is_known = self.may_read_unwritten || matches!(self.kind, Kind::Hazard(_));
+        !is_known && reads_unwritten(test, &self.gpus[0])
     }
 
     fn shows_in(&self, test: &Candidate) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use anyhow::anyhow;
-use driver::{Api, Compiler, LinkOptions, Options, Program, ShaderObject, Source, Stage};
+use driver::{Api, Compiler, LinkOptions, Options, Program, ShaderObject, Source, Stage, Verifier};
 use shader_test::{ShaderSource, Test};
 
 use super::feed::{self, Version};
@@ -13,6 +13,9 @@ use super::{Pictures, Subject, SubjectFlags, Trial, Unset, range};
 use crate::files::Input;
 use crate::record::Attempt;
 use crate::shader_file::{self, Library};
+
+/// The share of `verify`'s search that looks for settings of switches.
+const SEARCH_EFFORT: f64 = 0.05;
 
 /// All that the test is made from. It reads no file again.
 #[derive(Clone)]
@@ -26,6 +29,8 @@ pub(super) struct Bare {
     pub seed: Option<u64>,
     /// A setting for a name that the shaders lack is an error.
     pub is_strict: bool,
+    /// Other settings of invented switches, each of which gets a trial. A rebuild keeps them.
+    switches: Option<Vec<Vec<driver::Input>>>,
 }
 
 fn uses_addresses(program: &Program) -> bool {
@@ -44,7 +49,7 @@ impl Bare {
             .map(|path| flags.source.read(input, path, &library));
         let shaders = shaders.collect::<Attempt<Vec<_>>>()?;
         let last = &shaders[shaders.len() - 1];
-        let invents = unset == Unset::Invented || shader_file::is_shadertoy(&last.source);
+        let invents = unset != Unset::Zero || shader_file::is_shadertoy(&last.source);
         let pictures = flags
             .texture
             .iter()
@@ -57,6 +62,7 @@ impl Bare {
             pictures: Arc::new(pictures),
             seed: flags.seed.or(invents.then_some(0)),
             is_strict: !input.is_one_of_many,
+            switches: (unset != Unset::Searched).then(Vec::new),
         })
     }
 
@@ -81,9 +87,14 @@ impl Bare {
         let mut linking = LinkOptions::default();
         (linking.separable, linking.distinct_bindings) = (objects.len() == 1, true);
         let program = compiler.link(&objects.iter().collect::<Vec<_>>(), &linking)?;
+        let switches = self.switches.take().unwrap_or_else(|| self.search());
         let script = Script::new(&self, &program, self.feed(&compiler, &program)?)?;
         let mut trials = Vec::new();
-        for (label, settings) in range::trials(&script.settings, self.seed.unwrap_or(0))? {
+        let mut points = range::trials(&script.settings, self.seed.unwrap_or(0))?;
+        if points.len() == 1 {
+            points.extend(script.switch_trials(&switches));
+        }
+        for (label, settings) in points {
             let script = script.text(&settings)?;
             let test = Test::around(self.shaders.clone(), &script)?;
             trials.push(Trial {
@@ -126,8 +137,25 @@ impl Bare {
                 .files
                 .extend(self.shaders.last().map(|shader| shader.source.clone()));
         }
+        self.switches = Some(switches);
         subject.bare = Some(self);
         Ok(subject)
+    }
+
+    /// The settings of switches that the search of `verify` needs to reach each shader's branches.
+    fn search(&self) -> Vec<Vec<driver::Input>> {
+        let mut verifier = Verifier::default();
+        (verifier.effort, verifier.seed) = (SEARCH_EFFORT, self.seed.unwrap_or(0));
+        let search = |shader: &ShaderSource| {
+            let object = shader.compile(verifier.compiler()).ok()?;
+            verifier.switch_settings(&object).ok()
+        };
+        self.shaders
+            .iter()
+            .rev()
+            .filter_map(search)
+            .flatten()
+            .collect()
     }
 
     /// Without `#version`, a vertex shader has the version that its fragment shader turns out to have.

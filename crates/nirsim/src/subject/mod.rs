@@ -34,11 +34,14 @@ pub enum Unset {
     Zero,
     /// Plausible values that follow from their names and the seed.
     Invented,
+    /// Those, and in further trials the settings of switches that reach other branches.
+    Searched,
 }
 
 #[derive(Default)]
 pub struct Subject {
-    /// The tests to run: one, or one for each point of the ranges that `--uniform` gives.
+    /// The tests to run: one, or one for each point of the ranges that `--uniform` gives, or for each
+    /// setting of the switches.
     pub trials: Vec<Trial>,
     /// The inputs that nirsim has made up.
     pub invented: Vec<Invented>,

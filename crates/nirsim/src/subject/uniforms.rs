@@ -12,6 +12,9 @@ use super::script::Script;
 /// The most elements of an invented array that are listed.
 const LISTED_ELEMENTS: usize = 4;
 
+/// The most settings of switches that are tried beside the invented one.
+const MAX_SWITCH_TRIALS: usize = 4;
+
 /// A `--uniform` flag, and what it sets.
 #[derive(Clone)]
 pub(super) struct Given<'a> {
@@ -83,7 +86,34 @@ fn number(word: &str, base: Base) -> anyhow::Result<String> {
     text.with_context(|| format!("`{word}` is not {kind}"))
 }
 
-impl Script<'_> {
+impl<'a> Script<'a> {
+    /// The label and the settings of a trial for each other way to set the invented switches.
+    pub fn switch_trials(&self, switches: &[Vec<driver::Input>]) -> Vec<(String, Vec<Given<'a>>)> {
+        let changed = |input: &driver::Input| {
+            let mut members = self.resources().uniforms.iter();
+            let member = members.find(|member| member.name == input.name)?;
+            let invented = self.invented.iter().find(|own| own.name == input.name)?;
+            let value = number(&input.value, base_of(&member.ty)).ok()?;
+            (value != invented.value).then_some(Given {
+                name: &member.name,
+                value,
+                member,
+                first: 0,
+            })
+        };
+        let mut trials = Vec::<(String, _)>::new();
+        for inputs in switches {
+            let own: Vec<Given> = inputs.iter().filter_map(changed).collect();
+            let labels = own.iter().map(|own| format!("{}={}", own.name, own.value));
+            let label = labels.collect::<Vec<_>>().join(" ");
+            if !own.is_empty() && trials.iter().all(|(known, _)| *known != label) {
+                trials.push((label, [self.settings.clone(), own].concat()));
+            }
+        }
+        trials.truncate(MAX_SWITCH_TRIALS);
+        trials
+    }
+
     /// Finds what the flags set, and invents the rest.
     pub fn invent_uniforms(&mut self) -> anyhow::Result<()> {
         for setting @ (name, value) in &self.bare.flags.uniform {

@@ -177,7 +177,10 @@ pub fn basis(question: &Question, subject: &Subject, answer: &Answer) -> String 
     let labels: Vec<&str> = subject
         .trials
         .iter()
-        .map(|trial| trial.label.as_str())
+        .map(|trial| match trial.label.as_str() {
+            "" => "the invented inputs",
+            label => label,
+        })
         .collect();
     let points = match labels.len() {
         1 => String::new(),

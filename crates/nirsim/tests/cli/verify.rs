@@ -78,14 +78,8 @@ fn the_solver_proves_and_refutes() {
         verify("o = a + b;", "o = (a | b) + (a & b);")["proved"],
         true
     );
-    let needle = verify(
-        "o = uint((a ^ a + b) == 0x3c5a96e1u && a + 3u * b == 0x1234567u);",
-        "o = 0u;",
-    );
-    assert!(
-        needle["proved"] == true || needle["verdict"] == "miscompile",
-        "{needle}"
-    );
+    let needle = "o = uint(a * a + a == 0x3c5a96e2u);";
+    assert_eq!(verify(needle, "o = 0u;")["verdict"], "miscompile");
 }
 
 #[test]

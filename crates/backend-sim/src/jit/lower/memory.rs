@@ -113,7 +113,11 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn load(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Words> {
-        let words = 0..u32::from(bits / 32);
+        let (address, mut sources) = (usize::from(space.has_slots()), Words::from(sources));
+        if let Some(&displacement) = sources.get(address + 1) {
+            sources[address] = self.b.add(sources[address], displacement);
+        }
+        let (words, sources) = (0..u32::from(bits / 32), &sources[..=address]);
         if let (true, Some(slot), Some(offset)) = (
             space.is_read_only() && bits >= 32,
             self.slot(space, sources),

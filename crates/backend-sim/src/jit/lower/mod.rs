@@ -220,7 +220,7 @@ impl Lowerer<'_> {
         // What is safe in any lane runs in all, so that shared sources give a shared result.
         let (masked, pure) = match unit {
             Unit::Alu(_) | Unit::BufferSize => (false, true),
-            Unit::Load(space, _) => (space == Space::Scratch, space.is_read_only()),
+            Unit::Load(space, ..) => (space == Space::Scratch, space.is_read_only()),
             Unit::Texture(unit)
                 if matches!(
                     unit.texture().op,
