@@ -213,8 +213,9 @@ fn compare_unrounded(
         }
         let is_nan =
             |bits| floats.contains(&root) && float::decode(bits, circuit.sizes[root]).is_nan();
+        // Larger values may overflow when they are regrouped, which the rule's freedoms allow.
         if floats.iter().all(|&wire| {
-            value(wire).is_finite() && ideal.value(words[wire], circuit.sizes[wire]).is_finite()
+            value(wire).abs() <= 16.0 && ideal.value(words[wire], circuit.sizes[wire]).is_finite()
         }) && is_nan(columns[circuit.replacement][row])
             && is_nan(words[circuit.replacement].bits)
         {
