@@ -387,6 +387,15 @@ impl<'a> Marker<'a> {
         self.mark_result(executed, lane, marks, is_undefined);
     }
 
+    /// Notes a branch, or a discard with a condition.
+    fn turn(&mut self, lane: usize, condition: Word) {
+        self.trail.work += 1;
+        self.trail.path = (self.trail.path.rotate_left(5) ^ condition.bits)
+            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
+            .wrapping_add(1);
+        self.doubt_lane(lane, Marks::handed_on(condition));
+    }
+
     fn review_lane(&mut self, executed: &mut Executed, lane: usize) {
         let (function, inst) = (executed.function, executed.inst);
         let all = |executed: &Executed| Self::operand_marks(executed, usize::MAX, lane);
@@ -415,6 +424,9 @@ impl<'a> Marker<'a> {
                 if self.lacks_neighbour(executed, lane) {
                     self.mark_result(executed, lane, Marks::empty(), true);
                 }
+            }
+            Op::Intrinsic(Intrinsic::DiscardIf) => {
+                self.turn(lane, executed.word(function.argument(inst, 0), 0, lane))
             }
             // Atomics, and whatever else has an effect or a result.
             Op::Intrinsic(intrinsic) => {
@@ -523,11 +535,7 @@ impl Tracer for Marker<'_> {
     }
 
     fn branch(&mut self, _: &ConstructData, lane: usize, condition: Word) {
-        self.trail.work += 1;
-        self.trail.path = (self.trail.path.rotate_left(5) ^ condition.bits)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            .wrapping_add(1);
-        self.doubt_lane(lane, Marks::handed_on(condition));
+        self.turn(lane, condition);
     }
 
     fn access(&mut self, site: Site, access: Access) {
