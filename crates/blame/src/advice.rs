@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
+use driver::outline::{Declared, Role};
 use driver::{Options, Source};
 use serde::Serialize;
 use sim_capture::Workload;
 
 use crate::declarations::{self, Declaration, PRECISE_EXTENSIONS};
-use crate::{Cause, Results};
+use crate::{Cause, Culprit, Results};
 
 /// The most variables that are tried.
 const MAX_VARIABLES: usize = 10;
@@ -48,7 +49,7 @@ fn change(
 ) -> Option<(String, String)> {
     let mut text = source.text.clone();
     if qualifier.ends_with("highp") {
-        text.replace_range(own.precision.clone(), "highp ");
+        text.replace_range(own.precision.clone()?, "highp ");
     }
     if qualifier.starts_with("precise") {
         text.insert_str(own.start, "precise ");
@@ -99,20 +100,24 @@ impl Agreement {
 }
 
 /// The variables nearest after the causes come first, then the outputs.
-fn candidates<'a>(source: &'a Source, causes: &[Cause]) -> Vec<Declaration<'a>> {
+fn candidates<'a>(
+    source: &Source,
+    declared: &'a [Declared],
+    causes: &[Cause],
+) -> Vec<Declaration<'a>> {
     let lines: Vec<&str> = source.text.lines().collect();
     let text = |cause: &Cause| lines.get(cause.line.checked_sub(source.first_line)? as usize);
     let texts = causes.iter().filter_map(text);
     let names: Vec<&str> = texts
         .flat_map(|text| text.split(|c: char| !c.is_alphanumeric() && c != '_'))
         .collect();
-    let mut all = declarations::find(&source.text);
+    let mut all = declarations::find(source, declared);
     all.retain(|own| own.can_be_precise());
     all.sort_by_cached_key(|own| {
         let (line, worst) = (line_of(source, own), causes[0].line);
         let is_near = causes.iter().any(|cause| cause.line == line)
             || (own.name != "float" && names.contains(&own.name));
-        let is_output = own.has(&["out", "varying", "precision"]);
+        let is_output = own.has(&["out", "varying"]) || own.role == Role::DefaultPrecision;
         (
             line != worst,
             !is_near,
@@ -133,15 +138,16 @@ pub fn advise(
     causes: &[Cause],
 ) -> Option<Advice> {
     causes.first()?;
-    let has_mediump = causes.iter().any(|cause| cause.pass == "mediump");
+    let has_mediump = causes.iter().any(|cause| cause.culprit == Culprit::Mediump);
     let qualifiers = if has_mediump {
         &["highp", "precise highp"][..]
     } else {
         &["precise"]
     };
-    let before = Agreement::of(&*rebuild(source.text.clone())?, rivals)?;
+    let original = rebuild(source.text.clone())?;
+    let (before, declared) = (Agreement::of(&*original, rivals)?, original.declarations());
     let (unchanged, mut nearest, mut best) = (before.difference, before, None);
-    let candidates = candidates(source, causes);
+    let candidates = candidates(source, &declared, causes);
     let changes = candidates
         .iter()
         .flat_map(|own| qualifiers.iter().map(move |&qualifier| (own, qualifier)));

@@ -1,6 +1,7 @@
 //! What has moved a result.
 
 use std::cmp::Reverse;
+use std::fmt;
 
 use driver::Origin;
 use nir_core::{Position, Stage};
@@ -10,13 +11,75 @@ use serde::Serialize;
 use crate::Value;
 use crate::bisect::Step;
 
+/// What kind of thing has moved a result. It is shown and stored as its [name](Self::name).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(into = "&str")]
+#[non_exhaustive]
+pub enum Culprit {
+    /// An operation that the source asks for.
+    Rounding,
+    /// The GPU's 16-bit `mediump`.
+    Mediump,
+    /// The GPU's flushing of subnormal numbers.
+    Flush,
+    /// The two roundings of an `fma` on a GPU that has none.
+    SplitFma,
+    /// The GPU's division.
+    Division,
+    /// The form in which a `mix` is computed.
+    Mix,
+    /// A method of the GPU, by the path of its field in the profile, such as `functions.sin`.
+    Field(&'static str),
+    /// Any other pass, by its name.
+    Pass(&'static str),
+    /// A fault in code generation.
+    Backend,
+    /// A fault in the JIT.
+    Jit,
+}
+
+impl Culprit {
+    /// A pass that carries out a trait of the GPU is that trait.
+    pub fn of_pass(name: &'static str) -> Self {
+        let mut traits = [Self::SplitFma, Self::Division, Self::Mix].into_iter();
+        (traits.find(|own| own.name() == name)).unwrap_or(Self::Pass(name))
+    }
+
+    /// The name of its pass or field, if it has one.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Rounding => "rounding",
+            Self::Mediump => "mediump",
+            Self::Flush => "flush_subnormals",
+            Self::SplitFma => "split_ffma",
+            Self::Division => "lower_fdiv",
+            Self::Mix => "lower_flrp",
+            Self::Field(name) | Self::Pass(name) => name,
+            Self::Backend => "backend",
+            Self::Jit => "jit",
+        }
+    }
+}
+
+impl From<Culprit> for &'static str {
+    fn from(culprit: Culprit) -> Self {
+        culprit.name()
+    }
+}
+
+impl fmt::Display for Culprit {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
 /// One decision of the compiler, or one trait of the GPU, at one place in the source.
 #[derive(Clone, Debug, Serialize)]
 #[non_exhaustive]
 pub struct Cause {
-    /// A pass's name, the path of a profile's field such as `functions.sin`, or `rounding`,
-    /// `mediump`, `flush_subnormals`, `backend` or `jit`.
-    pub pass: &'static str,
+    /// What has done it.
+    #[serde(rename = "pass")]
+    pub culprit: Culprit,
     /// The form or the rule that the pass chose.
     pub choice: Option<&'static str>,
     /// Why it came about.
@@ -47,15 +110,15 @@ pub struct Cause {
 /// What a cause is, apart from its effect.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Kind {
-    pub pass: &'static str,
+    pub culprit: Culprit,
     pub choice: Option<&'static str>,
     pub reason: &'static str,
 }
 
 impl Kind {
-    pub const fn new(pass: &'static str, reason: &'static str) -> Self {
+    pub const fn new(culprit: Culprit, reason: &'static str) -> Self {
         Self {
-            pass,
+            culprit,
             choice: None,
             reason,
         }
@@ -70,7 +133,7 @@ impl Cause {
         stage: &driver::CompiledStage,
     ) -> Self {
         Self {
-            pass: kind.pass,
+            culprit: kind.culprit,
             choice: kind.choice,
             reason: kind.reason,
             line: position.line,
@@ -93,7 +156,7 @@ impl Cause {
 
     /// Whether both are the same decision at the same place, whatever their effect.
     pub fn is_like(&self, other: &Self) -> bool {
-        let key = |own: &Self| (own.pass, own.choice, own.stage, own.position);
+        let key = |own: &Self| (own.culprit, own.choice, own.stage, own.position);
         key(self) == key(other)
     }
 
@@ -103,7 +166,7 @@ impl Cause {
         let is_wrong = self.verdict == Verdict::Miscompile;
         Reverse((
             is_wrong,
-            self.pass != "rounding",
+            self.culprit != Culprit::Rounding,
             self.from.gap(self.to, 0.0),
         ))
     }

@@ -7,23 +7,20 @@ use nir_float_check::{Outcome, Output, Run, Sample, Tracer, Verdict, judge_engin
 use crate::bisect::{Step, largest_steps};
 use crate::cause::Kind;
 use crate::hybrid::{Arithmetic, Departure, END, Expansion, Mixes, Rounding, WRITTEN};
-use crate::{Cause, Value, method};
+use crate::{Cause, Culprit, Value, method};
 
 const ROUNDING: Kind = Kind::new(
-    "rounding",
+    Culprit::Rounding,
     "the source asks for this operation, and its result is no float",
 );
-const MEDIUMP: Kind = Kind::new("mediump", "the GPU computes mediump at 16 bits");
-const FLUSH: Kind = Kind::new(
-    "flush_subnormals",
-    "the GPU takes subnormal numbers for zero",
-);
+const MEDIUMP: Kind = Kind::new(Culprit::Mediump, "the GPU computes mediump at 16 bits");
+const FLUSH: Kind = Kind::new(Culprit::Flush, "the GPU takes subnormal numbers for zero");
 const SPLIT: Kind = Kind::new(
-    "split_ffma",
+    Culprit::SplitFma,
     "the GPU has no ffma at this size, so fma rounds twice",
 );
 const DIVISION: Kind = Kind::new(
-    "lower_fdiv",
+    Culprit::Division,
     "the GPU multiplies by a reciprocal, which rounds twice",
 );
 
@@ -84,7 +81,7 @@ impl<'a> Chain<'a> {
 
     fn cause(&self, kind: Kind, position: Position, step: Step) -> Cause {
         Cause {
-            origin: method::origin(self.stage.profile(), kind.pass),
+            origin: method::origin(self.stage.profile(), kind.culprit),
             ..Cause::new(kind, position, step, self.stage)
         }
     }
@@ -104,7 +101,7 @@ impl<'a> Chain<'a> {
         moves.extend(self.mediump_moves(expanded));
         // Until it is lowered, a flrp has the exact form, which is no decision of its own.
         let is_overruled = |cause: &Cause| {
-            cause.pass == "lower_flrp" && by_passes.iter().any(|later| later.is_like(cause))
+            cause.culprit == Culprit::Mix && by_passes.iter().any(|later| later.is_like(cause))
         };
         moves.extend(
             self.arithmetic_moves()
@@ -215,24 +212,21 @@ impl<'a> Chain<'a> {
             .history
             .steps
             .iter()
-            .filter(|step| step.pass.name == "lower_flrp");
+            .filter(|step| step.pass.name == Culprit::Mix.name());
         let note = steps
             .flat_map(|step| &step.notes)
             .find(|note| note.position == position);
         let formula = Some(self.target().exact_flrp(bits).name());
-        let (pass, choice, reason) = match note {
-            Some(note) => ("lower_flrp", Some(note.choice), note.reason),
-            None if self.target().float(bits).native_flrp.is_some() => {
-                ("lower_flrp", formula, NATIVE_MIX)
-            }
+        let (choice, reason) = match note {
+            Some(note) => (Some(note.choice), note.reason),
+            None if self.target().float(bits).native_flrp.is_some() => (formula, NATIVE_MIX),
             None => (
-                "lower_flrp",
                 formula,
                 "that is this GPU's form of an exact mix, in which constants are folded too",
             ),
         };
         Kind {
-            pass,
+            culprit: Culprit::Mix,
             choice,
             reason,
         }
@@ -258,7 +252,7 @@ impl<'a> Chain<'a> {
                 let note = (positions.get(found.index))
                     .and_then(|&at| step.notes.iter().find(|note| note.position == at));
                 let kind = Kind {
-                    pass: step.pass.name,
+                    culprit: Culprit::of_pass(step.pass.name),
                     choice: note.map(|note| note.choice),
                     reason: note.map_or(judgement.reason, |note| note.reason),
                 };
@@ -289,9 +283,9 @@ impl<'a> Chain<'a> {
             .filter(|_| judgement.verdict == Verdict::Miscompile)?;
         let portable = self.stage.code().portable();
         let culprit = if judge(&*portable).verdict == Verdict::Miscompile {
-            "backend"
+            Culprit::Backend
         } else {
-            "jit"
+            Culprit::Jit
         };
         let [from, to] = [witness.before, witness.after].map(|bits| Value {
             scalar: self.probe.scalar,
@@ -310,9 +304,6 @@ impl<'a> Chain<'a> {
     /// Whether this GPU does what has moved another one's result.
     pub fn shares(&self, cause: &Cause, other: &Target) -> bool {
         let own = self.target();
-        if let Some(is_shared) = method::is_shared(cause.pass, [own, other]) {
-            return is_shared;
-        }
         let agree_on = |get: fn(&Target, u8) -> u8| {
             [16, 32, 64]
                 .iter()
@@ -322,16 +313,15 @@ impl<'a> Chain<'a> {
             .history
             .steps
             .iter()
-            .filter(|step| step.pass.name == cause.pass);
+            .filter(|step| step.pass.name == cause.culprit.name());
         let mut notes = steps.flat_map(|step| &step.notes);
-        match cause.pass {
-            "mediump" => own.mediump_is_16_bit,
-            "flush_subnormals" => {
-                agree_on(|target, bits| target.float(bits).flush_subnormals.into())
-            }
-            "split_ffma" => agree_on(|target, bits| target.float(bits).ffma.into()),
-            "lower_fdiv" => own.division == other.division,
-            "lower_flrp" if cause.reason == NATIVE_MIX => {
+        match cause.culprit {
+            Culprit::Field(path) => method::is_shared(path, [own, other]),
+            Culprit::Mediump => own.mediump_is_16_bit,
+            Culprit::Flush => agree_on(|target, bits| target.float(bits).flush_subnormals.into()),
+            Culprit::SplitFma => agree_on(|target, bits| target.float(bits).ffma.into()),
+            Culprit::Division => own.division == other.division,
+            Culprit::Mix if cause.reason == NATIVE_MIX => {
                 agree_on(|target, bits| target.exact_flrp(bits) as u8)
             }
             _ => notes

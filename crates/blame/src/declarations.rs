@@ -1,8 +1,9 @@
-//! Finds declarations in GLSL text, so that a fix can be tried on them.
-//!
-//! A guess from the tokens is enough, as every change is compiled and run.
+//! The front end's declarations as bytes of a file, so that a fix can be tried on them.
 
 use std::ops::Range;
+
+use driver::Source;
+use driver::outline::{Declared, Role, Word};
 
 use crate::tokens::{self, Token};
 
@@ -20,14 +21,15 @@ pub struct Declaration<'a> {
     pub qualifiers: Vec<&'a str>,
     /// Where those start.
     pub start: usize,
-    /// Its precision with the space after it, or the empty range before its type.
-    pub precision: Range<usize>,
+    /// Its precision with the space after it, or the empty range before its type. `None` if a macro
+    /// gives the precision together with other words.
+    pub precision: Option<Range<usize>>,
     /// Where its name ends.
     pub end: usize,
-    /// The token after its name.
-    pub next: &'a str,
-    /// It is a function's parameter.
-    pub is_parameter: bool,
+    /// What it is.
+    pub role: Role,
+    /// It is no array, and has no initializer.
+    pub is_bare: bool,
 }
 
 impl Declaration<'_> {
@@ -47,8 +49,7 @@ impl Declaration<'_> {
     /// Whether `precise` can stand before it.
     pub fn can_be_precise(&self) -> bool {
         self.is_float()
-            && self.next != "("
-            && !self.is_parameter
+            && !matches!(self.role, Role::Function | Role::Parameter)
             && !self.has(&["const", "uniform", "in", "attribute", "precise"])
     }
 }
@@ -72,62 +73,50 @@ pub fn code(text: &str) -> Vec<Vec<Token<'_>>> {
     }
 }
 
-/// The indices of the names in a list of declarators, of which the first is given.
-fn declarators(tokens: &[Token], first: usize) -> Vec<usize> {
-    let (mut names, mut index) = (vec![first], first + 1);
-    while let Some(token) = tokens
-        .get(index)
-        .filter(|own| !matches!(own.text, ";" | ")" | "{"))
-    {
-        if token.text == "," && tokens.get(index + 1).is_some_and(Token::is_name) {
-            names.push(index + 1);
-        }
-        index = token.partner.max(index) + 1;
-    }
-    names
-}
-
-fn declared_at<'a>(tokens: &[Token<'a>], at: usize) -> Vec<Declaration<'a>> {
-    let first = at
-        - tokens[..at]
-            .iter()
-            .rev()
-            .take_while(|own| own.is_name())
-            .count();
-    let (qualifiers, ty) = (&tokens[first..at], tokens[at]);
-    let is_parameter = first > 1
-        && (tokens[first - 1].text == ","
-            || (tokens[first - 1].text == "(" && tokens[first - 2].text != "for"));
-    let names = match tokens.get(at + 1) {
-        _ if tokens[first].text == "precision" => vec![at],
-        Some(name) if name.is_name() && is_parameter => vec![at + 1],
-        Some(name) if name.is_name() => declarators(tokens, at + 1),
-        _ => Vec::new(),
+/// The declarations of built-in types whose names a file spells out, in order.
+pub fn find<'a>(source: &Source, all: &'a [Declared]) -> Vec<Declaration<'a>> {
+    let text = &source.text;
+    let ends = text.match_indices('\n').map(|(at, _)| at + 1);
+    let lines: Vec<usize> = [0].into_iter().chain(ends).collect();
+    let start = |word: &Word| {
+        let line = lines.get(word.line.checked_sub(source.first_line)? as usize)?;
+        Some(line + usize::from(word.column) - 1).filter(|&at| text.is_char_boundary(at))
     };
-    let precision =
-        (first..at).find(|&own| matches!(tokens[own].text, "lowp" | "mediump" | "highp"));
-    let declaration = |name: usize| Declaration {
-        name: tokens[name].text,
-        ty: ty.text,
-        qualifiers: qualifiers.iter().map(|own| own.text).collect(),
-        start: tokens[first].start,
-        precision: precision.map_or(ty.start..ty.start, |own| {
-            tokens[own].start..tokens[own + 1].start
-        }),
-        end: tokens[name].end(),
-        next: tokens.get(name + 1).map_or("", |next| next.text),
-        is_parameter,
+    let place = |own: &'a Declared| {
+        let (name, ty) = (start(&own.name)?, start(&own.ty)?);
+        let words = || own.qualifiers.iter().chain([&own.ty]);
+        let is_precision = |word: &Word| matches!(&*word.text, "lowp" | "mediump" | "highp");
+        let precision = match words().position(is_precision) {
+            Some(index) => {
+                let (at, next) = (
+                    start(&own.qualifiers[index])?,
+                    start(words().nth(index + 1)?)?,
+                );
+                let sharing = words().filter(|word| start(word) == Some(at));
+                (sharing.count() == 1).then_some(at..next)
+            }
+            None => Some(ty..ty),
+        };
+        text[name..]
+            .starts_with(&own.name.text)
+            .then_some(Declaration {
+                name: &own.name.text,
+                ty: &own.ty.text,
+                qualifiers: own.qualifiers.iter().map(|word| &*word.text).collect(),
+                start: start(words().next()?)?,
+                precision,
+                end: name + own.name.text.len(),
+                role: own.role,
+                is_bare: own.is_bare,
+            })
     };
-    names.into_iter().map(declaration).collect()
-}
-
-/// All declarations in a test or a bare shader, in order.
-pub fn find(text: &str) -> Vec<Declaration<'_>> {
-    let mut found = Vec::new();
-    for tokens in code(text) {
-        let types = (0..tokens.len()).filter(|&at| is_type(tokens[at].text));
-        found.extend(types.flat_map(|at| declared_at(&tokens, at)));
-    }
+    let own = all
+        .iter()
+        .filter(|own| own.file == source.name && is_type(&own.ty.text));
+    let mut found: Vec<_> = own.filter_map(place).collect();
+    // Two stages can include one file.
+    found.sort_by_key(|own| own.end);
+    found.dedup_by_key(|own| own.end);
     found
 }
 
@@ -147,26 +136,58 @@ pub fn after_version(text: &str, before: usize) -> Option<usize> {
 mod tests {
     use super::*;
 
+    fn describe(text: &str) -> Vec<String> {
+        let source = Source::new("a.frag", text);
+        let all = driver::declarations(driver::Stage::Fragment, &source, &Default::default());
+        let describe = |own: &Declaration| {
+            let precision = (own.precision.clone()).map_or("?", |bytes| text[bytes].trim());
+            format!(
+                "{:?} {precision} {} {} {}",
+                own.role, own.ty, own.name, own.is_bare
+            )
+        };
+        find(&source, &all).iter().map(describe).collect()
+    }
+
     #[test]
     fn lists_parameters_and_defaults_are_told_apart() {
-        let text = "precision mediump float; // float no;
+        let text = "#version 300 es
+            precision mediump float; // float no;
             layout(location = 0) out lowp vec4 a;
-            float f(in vec2 p, int n) { float s = g(1, 2), t; for (int i = 0; ; ) s = float(n); }";
-        let describe = |own: &Declaration| {
-            let precision = text[own.precision.clone()].trim();
-            format!("{} {precision} {} {}", own.name, own.next, own.is_parameter)
-        };
+            float f(in vec2 p) { float s = g(1, 2), t, u[2]; for (int i = 0; ; ) s = float(i); }";
         assert_eq!(
-            find(text).iter().map(describe).collect::<Vec<_>>(),
+            describe(text),
             [
-                "float mediump ; false",
-                "a lowp ; false",
-                "f  ( false",
-                "p  , true",
-                "n  ) true",
-                "s  = false",
-                "t  ; false",
-                "i  = false"
+                "DefaultPrecision mediump float float false",
+                "Variable lowp vec4 a true",
+                "Function  float f false",
+                "Parameter  vec2 p true",
+                "Variable  float s false",
+                "Variable  float t true",
+                "Variable  float u false",
+                "Variable  int i false"
+            ]
+        );
+    }
+
+    #[test]
+    fn macros_and_conditionals_count_as_for_the_compiler() {
+        let text = "\u{feff}#version 100\r
+            #define real float\r
+            #define MEDIUM mediump\r
+            #define short3 mediump vec3\r
+            #define DECLARE float hidden\r
+            #if 0\r
+            float dead;\r
+            #endif\r
+            #line 70\r
+            /* \u{e9} */ MEDIUM real a; short3 b; DECLARE; struct S { real c; };";
+        assert_eq!(
+            describe(text),
+            [
+                "Variable MEDIUM float a true",
+                "Variable ? vec3 b true",
+                "Member  float c true"
             ]
         );
     }

@@ -264,7 +264,9 @@ fn follow(reader: &Reader, unit: &Unit, sample: &Sample, reading: Reading, exact
         );
     }
     causes.sort_by_key(Cause::rank);
-    let has_flush = causes.iter().any(|cause| cause.pass == "flush_subnormals");
+    let has_flush = causes
+        .iter()
+        .any(|cause| cause.culprit == crate::Culprit::Flush);
     let (wave, as_written) = (&unit.waves[written.lane / LANES], chain.as_written());
     Finding {
         place: unit.namer().place(output, &written, unit.waves),

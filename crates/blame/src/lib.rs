@@ -17,7 +17,7 @@
 //! let test = shader_test::Test::parse(&Source::new("mix.shader_test", text))?;
 //! let explanation = blame::explain(&test, &Options::default(), &blame::Selection::Worst, None).unwrap();
 //! let cause = &explanation.findings[0].causes[0];
-//! assert_eq!((cause.pass, cause.choice, cause.line), ("lower_flrp", Some("fast"), 9));
+//! assert_eq!((cause.culprit, cause.choice, cause.line), (blame::Culprit::Mix, Some("fast"), 9));
 //! # Ok::<(), driver::Diagnostic>(())
 //! ```
 
@@ -44,7 +44,7 @@ mod value;
 mod watch;
 
 pub use advice::{Advice, advise};
-pub use cause::Cause;
+pub use cause::{Cause, Culprit};
 pub use change::{Change, Spot, for_each_change};
 pub use compare::{Distance, Results};
 pub use diff::{Difference, differences};

@@ -3,7 +3,7 @@
 use driver::{Evidence, Origin, Profile};
 use nir_core::{AluOp, Choice, Target};
 
-use crate::cause::Kind;
+use crate::cause::{Culprit, Kind};
 
 pub fn kind(choice: &Choice) -> Kind {
     let reason = match choice.path.split_once('.').unwrap_or_default() {
@@ -15,7 +15,7 @@ pub fn kind(choice: &Choice) -> Kind {
         _ => "the GPU's texture unit works by this method",
     };
     Kind {
-        pass: choice.path,
+        culprit: Culprit::Field(choice.path),
         choice: Some(choice.chosen),
         reason,
     }
@@ -56,25 +56,28 @@ pub fn departure(target: &Target, op: Option<AluOp>) -> Kind {
     kind(&choice(target, path).expect("the field exists"))
 }
 
-/// The source of the field behind a cause with this name, if the profile gives any sources.
-pub fn origin(profile: &Profile, name: &str) -> Option<Origin> {
-    let path = match name {
-        "lower_fdiv" => "division",
-        "mediump" => "mediump_is_16_bit",
-        "opt_library_folding" => "optimizer.constants",
-        "opt_algebraic" | "opt_algebraic_late" | "opt_reverse_dots" => "optimizer.rewrites",
-        _ => choice(&profile.target, name)?.path,
+/// The source of the field behind a cause, if the profile gives any sources.
+pub fn origin(profile: &Profile, culprit: Culprit) -> Option<Origin> {
+    let path = match culprit {
+        Culprit::Division => "division",
+        Culprit::Mediump => "mediump_is_16_bit",
+        Culprit::Pass("opt_library_folding") => "optimizer.constants",
+        Culprit::Pass("opt_algebraic" | "opt_algebraic_late" | "opt_reverse_dots") => {
+            "optimizer.rewrites"
+        }
+        Culprit::Field(path) => path,
+        _ => return None,
     };
     (profile.evidence != Evidence::default()).then(|| profile.origin(path))
 }
 
-/// Whether two GPUs compute alike what a field stands for. `None` if the name is no field's.
-pub fn is_shared(name: &str, [first, second]: [&Target; 2]) -> Option<bool> {
-    let same = choice(first, name)? == choice(second, name)?;
-    Some(match name.split_once('.')? {
+/// Whether two GPUs compute alike what a field stands for.
+pub fn is_shared(path: &str, [first, second]: [&Target; 2]) -> bool {
+    let same = choice(first, path) == choice(second, path);
+    match path.split_once('.').unwrap_or_default() {
         ("functions", "pow") => first.functions == second.functions,
         ("functions", _) => same && first.functions.steps == second.functions.steps,
         ("sampling", _) => first.sampling == second.sampling,
         _ => same,
-    })
+    }
 }

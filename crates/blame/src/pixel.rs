@@ -320,6 +320,8 @@ pub fn history(
     pixel: [u32; 2],
     draw: Option<u32>,
 ) -> Result<History, Outcome> {
+    let options = &mut options.clone();
+    options.store_locals = true;
     let finder = Finder {
         pixel,
         draw,

@@ -112,6 +112,7 @@ impl Compiler {
         let mut options = options.clone();
         options.mediump_is_16_bit = self.options.profile.target.mediump_is_16_bit;
         options.target = self.options.profile.target;
+        options.stores_locals = self.options.store_locals;
         let unit = nir_glsl::compile(stage, source, &options).map_err(Error::Rejected)?;
         Ok(ShaderObject {
             stage,
@@ -142,7 +143,8 @@ impl Compiler {
                 .filter(|shader| shader.stage == Stage::Fragment)
                 .for_each(declare_position);
         }
-        let interface = nir_link::link(&mut shaders, options).map_err(Error::Rejected)?;
+        let interface =
+            nir_link::link(&mut shaders, options).map_err(|error| locate(error, objects))?;
         if let Some(instrument) = &self.options.instrument {
             for (shader, annotations) in shaders.iter_mut().zip(&annotations) {
                 instrument.rewrite(shader, annotations, &interface)?;
@@ -296,6 +298,23 @@ impl Compiler {
         self.options.pipeline.run(&mut runner)?;
         CompiledStage::new(runner, &self.options)
     }
+}
+
+/// Quotes the declaration that a link error is about, from the last stage that has it.
+fn locate(error: nir_link::Error, objects: &[&ShaderObject]) -> Error {
+    let suspects = objects
+        .iter()
+        .filter(|own| error.stage.is_none_or(|stage| stage == own.stage));
+    let located = suspects.filter_map(|object| match &*object.content {
+        Content::Glsl(unit) => Some((
+            object.stage,
+            unit.error_at(error.name.as_ref()?, &error.message)?,
+        )),
+        Content::Ir(..) => None,
+    });
+    let last = located.max_by_key(|&(stage, _)| stage);
+    last.map_or_else(|| error.into(), |(_, located)| located)
+        .into()
 }
 
 fn declare_position(shader: &mut Shader) {

@@ -64,8 +64,10 @@ pub mod verification {
 #[doc(hidden)]
 pub use {
     instrument::{Instrument, Launch},
+    nir_glsl::declarations,
     nir_glsl::expand as expand_glsl,
     nir_glsl::extension_names,
+    nir_glsl::outline,
     nir_link::Interface,
     nir_spirv::assemble as assemble_spirv,
     nir_spirv::debug_files as spirv_debug_files,

@@ -87,6 +87,9 @@ pub struct Options {
     /// Have the front ends note what the source leaves undefined.
     #[doc(hidden)]
     pub annotate: bool,
+    /// Keep every local variable of GLSL in the IR before the first pass, so that it can be traced.
+    #[doc(hidden)]
+    pub store_locals: bool,
     /// Sees all that is about to run, with its history. Draws then use one thread.
     #[doc(hidden)]
     pub observer: Option<Arc<dyn Observer>>,
@@ -112,6 +115,7 @@ impl Default for Options {
             keep_history: false,
             locate_pixels: false,
             annotate: false,
+            store_locals: false,
             observer: None,
             instrument: None,
         }

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use blame::declarations::{self, Declaration, PRECISE_EXTENSIONS};
+use driver::outline::{Declared, Role};
 use driver::{Source, Stage};
 
 use crate::{Hazard, Line, Rule};
@@ -107,9 +108,9 @@ impl<'a> Fixer<'a> {
             .iter()
             .filter(|(_, own)| !own.has(&["highp"]) && !own.ty.starts_with('b'));
         let raise = |(file, own): &(usize, Declaration)| {
-            (*file, own.precision.clone(), "highp ".to_owned())
+            Some((*file, own.precision.clone()?, "highp ".to_owned()))
         };
-        let is_default = |(_, own): &&(usize, Declaration)| own.has(&["precision"]);
+        let is_default = |(_, own): &&(usize, Declaration)| own.role == Role::DefaultPrecision;
         let is_int = |own: &Declaration| !own.is_float() && !own.ty.contains("sampler");
         let narrow = narrow.filter(|(_, own)| is_int(own) == (rule == Rule::MediumInt));
         let named = narrow
@@ -118,23 +119,27 @@ impl<'a> Fixer<'a> {
         let named: Vec<_> = named.collect();
         self.offer(
             format!("`highp` on {}", names(&named)),
-            named.into_iter().map(raise).collect(),
+            named.into_iter().filter_map(raise).collect(),
         );
-        let mut edits: Vec<Edit> = narrow.clone().filter(is_default).map(raise).collect();
+        let mut edits: Vec<Edit> = narrow
+            .clone()
+            .filter(is_default)
+            .filter_map(raise)
+            .collect();
         if rule == Rule::MediumInt {
             let defaults = all
                 .iter()
                 .filter(is_default)
                 .filter(|(_, own)| own.ty == "float");
             edits.extend(
-                defaults.map(|(file, own)| insert(*file, own.start, "precision highp int; ")),
+                defaults.map(|(file, own)| insert(*file, own.start, "highp int; precision ")),
             );
         }
         self.offer("`highp` as the default precision".to_owned(), edits.clone());
         let is_explicit = |(_, own): &&(usize, Declaration)| {
-            !own.precision.is_empty() || own.ty.contains("sampler")
+            own.has(&["lowp", "mediump"]) || own.ty.contains("sampler")
         };
-        edits.extend(narrow.filter(is_explicit).map(raise));
+        edits.extend(narrow.filter(is_explicit).filter_map(raise));
         self.offer("`highp` everywhere".to_owned(), edits);
     }
 
@@ -143,7 +148,10 @@ impl<'a> Fixer<'a> {
             return;
         };
         let is_it = |(_, own): &&(usize, Declaration)| {
-            own.name == name && !own.is_parameter && own.has(&["in", "out"]) && !own.has(&["flat"])
+            own.name == name
+                && own.role == Role::Variable
+                && own.has(&["in", "out"])
+                && !own.has(&["flat"])
         };
         let edits = self.declarations.iter().filter(is_it);
         let edits = edits.map(|(file, own)| insert(*file, own.start, "flat "));
@@ -154,7 +162,7 @@ impl<'a> Fixer<'a> {
     fn precise(&mut self) {
         let all = self.declarations.clone();
         let own = all.iter().filter(|(file, own)| {
-            *file == self.file && own.can_be_precise() && !own.has(&["precision"])
+            *file == self.file && own.can_be_precise() && own.role != Role::DefaultPrecision
         });
         let declared: Vec<_> = own.clone().filter(|own| self.is_on_line(own)).collect();
         let named: Vec<_> = own
@@ -209,7 +217,7 @@ impl<'a> Fixer<'a> {
 
     fn initializer(&mut self) {
         let is_bare = |own: &&(usize, Declaration)| {
-            self.is_on_line(own) && !own.1.is_parameter && matches!(own.1.next, ";" | ",")
+            self.is_on_line(own) && own.1.role == Role::Variable && own.1.is_bare
         };
         let bare: Vec<_> = self.declarations.iter().filter(is_bare).collect();
         let edits = bare
@@ -272,8 +280,9 @@ impl Hazard {
         exponent.is_some_and(|text| text.trim_matches(['(', ')']).split(", ").all(is_even))
     }
 
-    /// The fixes that are worth trying, the smallest first. `files` are the user's whole files.
-    pub fn fixes(&self, files: &[Source]) -> Vec<Fix> {
+    /// The fixes that are worth trying, the smallest first. `files` are the user's whole files,
+    /// and `declared` is what the workload [declares](sim_capture::Workload::declarations).
+    pub fn fixes(&self, files: &[Source], declared: &[Declared]) -> Vec<Fix> {
         let Some(file) = files.iter().position(|own| own.name == self.line.file) else {
             return Vec::new();
         };
@@ -291,7 +300,7 @@ impl Hazard {
         let is_linked =
             |index: usize| shaders.is_none_or(|own| own.contains(&index.wrapping_sub(1)));
         for (index, source) in files.iter().enumerate().filter(|own| is_linked(own.0)) {
-            let own = declarations::find(&source.text).into_iter();
+            let own = declarations::find(source, declared).into_iter();
             fixer.declarations.extend(own.map(|own| (index, own)));
         }
         match self.rule {

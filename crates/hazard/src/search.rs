@@ -151,6 +151,24 @@ impl Search<'_> {
         }
     }
 
+    /// A line that only rounds to 16 bits what an earlier hazard has rounded is the same hazard.
+    fn drop_second_roundings(&mut self) {
+        let repeats = |own: &Found, earlier: &Found| {
+            let is_candidate = own.trial.narrows()
+                && earlier.trial.narrows()
+                && earlier.culprit.site.place < own.culprit.site.place
+                && earlier.culprit.effect.is_about(&own.culprit.effect);
+            let after = || Trial {
+                context: (own.trial.context).with(own.trial.second, earlier.sites()),
+                ..own.trial.clone()
+            };
+            is_candidate && !after().effect_of(self.study, own.sites()).is_visible()
+        };
+        let is_new = |own: &Found| !self.found.iter().any(|earlier| repeats(own, earlier));
+        let mut kept = Vec::from_iter(self.found.iter().map(is_new)).into_iter();
+        self.found.retain(|_| kept.next() == Some(true));
+    }
+
     /// An unwritten variable reads as 0, and dividing by it is then no hazard of its own. So each
     /// hazard is tried again with the other undefined values filled in.
     fn find_consequences(&mut self) {
@@ -259,6 +277,7 @@ impl Search<'_> {
                 false => self.name_lines(trial.clone()),
             }
         }
+        self.drop_second_roundings();
         self.find_consequences();
         let mut found = std::mem::take(&mut self.found);
         found.sort_by(|a, b| {

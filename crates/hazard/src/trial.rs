@@ -82,6 +82,10 @@ impl Trial {
         !matches!(self.second, Way::Fill(_) | Way::Order(_) | Way::Poison)
     }
 
+    pub fn narrows(&self) -> bool {
+        matches!(self.second, Way::Narrow(_))
+    }
+
     pub fn is_about_order(&self) -> bool {
         (self.sites.first()).is_some_and(|site| site.rule.family() == Family::Order)
     }
@@ -118,7 +122,9 @@ impl Trial {
             );
             let [first, second] =
                 halves.map(|half| self.effect_of(study, half.iter().chain(&accomplices)));
-            let (index, own) = if second.rank() > first.rank() {
+            // A value is rounded to 16 bits where it is stored, and again at each later use.
+            let is_source = self.narrows() && first.is_visible() && first.is_about(&second);
+            let (index, own) = if second.rank() > first.rank() && !is_source {
                 (1, second)
             } else {
                 (0, first)

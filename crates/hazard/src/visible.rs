@@ -165,6 +165,11 @@ pub(crate) struct Effect {
 }
 
 impl Effect {
+    /// Whether both are of about the same size.
+    pub fn is_about(&self, other: &Self) -> bool {
+        self.score.min(other.score) >= 0.75 * self.score.max(other.score)
+    }
+
     pub fn is_visible(&self) -> bool {
         self.sighting.is_some() || self.hangs
     }

@@ -23,6 +23,7 @@ mod layout;
 mod link;
 mod operation;
 mod operator;
+pub mod outline;
 mod parse;
 mod preprocess;
 mod tree;
@@ -74,6 +75,9 @@ pub struct Options {
     /// `mediump` and `lowp` floats of GLSL ES are computed at 16 bits.
     #[doc(hidden)]
     pub mediump_is_16_bit: bool,
+    /// Each local variable is stored, even one that never changes, so that a trace shows its name.
+    #[doc(hidden)]
+    pub stores_locals: bool,
     /// The GPU whose expansions and undefined results the code has.
     #[doc(hidden)]
     pub target: nir_core::Target,
@@ -85,6 +89,7 @@ pub struct Unit {
     files: Files,
     language: language::Language,
     mediump_is_16_bit: bool,
+    stores_locals: bool,
     target: nir_core::Target,
     tree: tree::Tree,
     warnings: Vec<Diagnostic>,
@@ -99,6 +104,20 @@ impl Unit {
     /// What was suspect, though no error.
     pub fn warnings(&self) -> &[Diagnostic] {
         &self.warnings
+    }
+
+    /// An error at the declaration of a global variable or block, if it has one. Of a name such as
+    /// `Block.member` or `lights[0].color`, the first part that is declared counts.
+    pub fn error_at(&self, name: &str, message: &str) -> Option<Diagnostic> {
+        let globals = || {
+            self.tree
+                .variables
+                .values()
+                .filter(|own| own.global && own.at.line > 0)
+        };
+        let declared = |part| globals().find(|own| own.name == part);
+        let at = name.split(['.', '[']).find_map(declared)?.at;
+        Some(self.files.locate(Error::new(at, message), Severity::Error))
     }
 }
 
@@ -137,6 +156,7 @@ fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit
         files,
         language,
         mediump_is_16_bit: options.mediump_is_16_bit,
+        stores_locals: options.stores_locals,
         target: options.target,
         tree,
         warnings,
@@ -153,6 +173,16 @@ pub fn expand(stage: Stage, source: &Source, options: &Options) -> Result<String
         Ok(preprocessed) => Ok(preprocessed.text()),
         Err(error) => Err(files.locate(error, Severity::Error)),
     }
+}
+
+/// What a source declares, in order. A source that does not parse declares nothing.
+pub fn declarations(stage: Stage, source: &Source, options: &Options) -> Vec<outline::Declared> {
+    let (arena, mut files) = (Bump::new(), Files::new(source));
+    let parsed = recurse(|| {
+        let text = preprocess::preprocess(stage, source, options, &mut files, &arena)?;
+        parse::parse(text.tokens, text.language, &arena)
+    });
+    outline::of(&parsed.unwrap_or_default(), &files)
 }
 
 /// Joins the units of one stage into a shader.

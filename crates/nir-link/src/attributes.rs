@@ -7,7 +7,7 @@ use nir_core::{BuiltIn, Mode, Shader};
 
 use crate::locations::{Request, assign, component_mask};
 use crate::types::as_locations;
-use crate::{Attribute, AttributeSource, Checked, LinkOptions, is_builtin, words};
+use crate::{Attribute, AttributeSource, Checked, ErrorKind, LinkOptions, is_builtin, words};
 
 fn builtin_source(name: &str) -> Option<AttributeSource> {
     Some(match BuiltIn::named(name)? {
@@ -36,12 +36,18 @@ pub(crate) fn place(
         }
         let name = variable.name.clone();
         let source = if is_builtin(&name) {
-            builtin_source(&name).ok_or_else(|| format!("`{name}` is not a vertex input"))?
+            builtin_source(&name).ok_or_else(|| {
+                ErrorKind::Declaration.of(&name, format!("`{name}` is not a vertex input"))
+            })?
         } else {
             AttributeSource::Generic(0)
         };
-        let (vector, locations) = as_locations(&variable.ty)
-            .ok_or_else(|| format!("attribute `{name}` is not made of vectors or matrices"))?;
+        let (vector, locations) = as_locations(&variable.ty).ok_or_else(|| {
+            ErrorKind::Declaration.of(
+                &name,
+                format!("attribute `{name}` is not made of vectors or matrices"),
+            )
+        })?;
         let bound = options.attribute_locations.get(&name).copied();
         given.push(variable.qualifiers.location.or(bound));
         attributes.push(Attribute {

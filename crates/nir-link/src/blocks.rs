@@ -7,7 +7,7 @@ use nir_core::{Mode, Packing, Placement, Shader, Stage, StructType, Type};
 use crate::flatten::{Flattener, is_aggregate};
 use crate::merge::{Global, merge};
 use crate::types::{element_count, strip_arrays};
-use crate::{Block, Checked, Member, Resources, check_limit};
+use crate::{Block, Checked, ErrorKind, Member, Resources, check_limit};
 
 /// What differs between uniform and storage blocks.
 struct Kind {
@@ -70,7 +70,9 @@ impl Kind {
         let (kind, name) = (self.name, &global.data.name);
         let (ty, dimensions) = strip_arrays(&global.data.ty);
         let Type::Struct(fields) = ty else {
-            return Err(format!("{kind} block `{name}` is not a struct"));
+            return Err(
+                ErrorKind::Declaration.of(name, format!("{kind} block `{name}` is not a struct"))
+            );
         };
         let (first, count) = (blocks.len() as u32, element_count(&dimensions));
         let total = first.saturating_add(count);
@@ -80,12 +82,14 @@ impl Kind {
             format_args!("bytes in {kind} block `{name}`"),
             size,
             self.max_bytes,
-        )?;
+        )
+        .map_err(|error| error.naming(name))?;
         let binding = global.data.qualifiers.binding;
         if binding.is_some_and(|binding| binding.saturating_add(count) > self.max_bindings) {
             let limit = self.max_bindings;
-            return Err(format!(
-                "{kind} block `{name}` is past the limit of {limit} bindings"
+            return Err(ErrorKind::Limit.of(
+                name,
+                format!("{kind} block `{name}` is past the limit of {limit} bindings"),
             ));
         }
         let start = members.len();

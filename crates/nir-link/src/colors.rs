@@ -5,7 +5,7 @@ use nir_core::{BuiltIn, Mode, Shader};
 
 use crate::locations::{Request, SharedLocations, assign, component_mask};
 use crate::types::as_locations;
-use crate::{Checked, ColorOutput, FragmentInterface, LinkOptions, is_builtin, words};
+use crate::{Checked, ColorOutput, ErrorKind, FragmentInterface, LinkOptions, is_builtin, words};
 
 pub(crate) fn place(
     shader: &mut Shader,
@@ -26,7 +26,11 @@ pub(crate) fn place(
             }
             Some(BuiltIn::FragColor) => (None, 0),
             Some(BuiltIn::FragData) => (Some(0), 0),
-            _ if is_builtin(name) => return Err(format!("`{name}` is not a fragment output")),
+            _ if is_builtin(name) => {
+                return Err(
+                    ErrorKind::Declaration.of(name, format!("`{name}` is not a fragment output"))
+                );
+            }
             _ => match (qualifiers.location, options.output_locations.get(name)) {
                 (None, Some(&(location, index))) => (Some(location), index),
                 (location, _) => (location, qualifiers.index.unwrap_or(0)),
@@ -34,11 +38,17 @@ pub(crate) fn place(
         };
         let (vector, locations) = as_locations(&variable.ty)
             .filter(|((scalar, _), _)| scalar.bits <= 32)
-            .ok_or_else(|| format!("output `{name}` has a type that no draw buffer takes"))?;
+            .ok_or_else(|| {
+                ErrorKind::Declaration.of(
+                    name,
+                    format!("output `{name}` has a type that no draw buffer takes"),
+                )
+            })?;
         let component = qualifiers.component.unwrap_or(0);
         if index > 1 || component.saturating_add(vector.1.into()) > 4 {
-            return Err(format!(
-                "output `{name}` has an index or component out of range"
+            return Err(ErrorKind::Declaration.of(
+                name,
+                format!("output `{name}` has an index or component out of range"),
             ));
         }
         interface.colors.push(ColorOutput {

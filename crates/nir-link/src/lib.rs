@@ -10,6 +10,7 @@ mod blocks;
 mod colors;
 mod connect;
 mod descriptors;
+mod error;
 mod flatten;
 mod interface;
 mod locations;
@@ -24,10 +25,12 @@ mod words;
 
 use std::collections::BTreeMap;
 
-use nir_core::{Diagnostic, Shader, Stage};
+use nir_core::{Shader, Stage};
 
 pub use connect::{Varying, connect};
 pub use descriptors::{Descriptor, DescriptorUse, PushConstant};
+use error::{Checked, check_limit};
+pub use error::{Error, ErrorKind};
 pub use interface::*;
 pub use resources::*;
 pub use system::SystemValue;
@@ -53,20 +56,16 @@ pub struct LinkOptions {
     pub subgroup_size: Option<u8>,
 }
 
-/// The first rule that a program breaks.
-type Checked<T = ()> = Result<T, String>;
-
 /// Links at most one shader of each stage. A stage without its neighbour keeps all that it uses,
 /// and [`connect`] can join it to a stage of another program.
-pub fn link(shaders: &mut [Shader], options: &LinkOptions) -> Result<Interface, Vec<Diagnostic>> {
-    link_checked(shaders, options).map_err(|message| vec![Diagnostic::error(message)])
-}
-
-fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interface> {
+pub fn link(shaders: &mut [Shader], options: &LinkOptions) -> Result<Interface, Error> {
     stages::check(shaders)?;
     let find = |stage| shaders.iter().find(|shader| shader.stage == stage);
     let needed = match (find(Stage::Vertex), find(Stage::Fragment)) {
-        (Some(vertex), Some(fragment)) => Some(varyings::match_stages(vertex, fragment)?),
+        (Some(vertex), Some(fragment)) => Some(
+            varyings::match_stages(vertex, fragment)
+                .map_err(|error| error.within(Stage::Fragment))?,
+        ),
         _ => None,
     };
     let mut interface = Interface::default();
@@ -78,14 +77,19 @@ fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interf
         for variable in shader.variables.values_mut() {
             variable.qualifiers.placement = variable.qualifiers.view.then(Default::default);
         }
-        match shader.stage {
-            Stage::Vertex => {
-                interface.vertex = Some(stages::place_vertex(shader, needed.as_ref(), options)?);
+        let stage = shader.stage;
+        match stage {
+            Stage::Vertex => (stages::place_vertex(shader, needed.as_ref(), options))
+                .map(|own| interface.vertex = Some(own)),
+            Stage::Fragment => {
+                stages::place_fragment(shader, options).map(|own| interface.fragment = Some(own))
             }
-            Stage::Fragment => interface.fragment = Some(stages::place_fragment(shader, options)?),
-            Stage::Compute => interface.compute = Some(stages::place_compute(shader)?),
-            other => return Err(format!("a {other} shader cannot be linked")),
+            Stage::Compute => {
+                stages::place_compute(shader).map(|own| interface.compute = Some(own))
+            }
+            _ => Err(ErrorKind::Stages.says(format!("a {stage} shader cannot be linked"))),
         }
+        .map_err(|error| error.within(stage))?;
     }
     let descriptors = descriptors::Declared::renumber(shaders, options);
     if options.distinct_bindings {
@@ -95,16 +99,6 @@ fn link_checked(shaders: &mut [Shader], options: &LinkOptions) -> Checked<Interf
     uniforms::place(shaders, &mut interface.resources)?;
     descriptors.finish(shaders, &mut interface.resources);
     Ok(interface)
-}
-
-/// Refuses a count that is past its limit.
-fn check_limit(what: impl std::fmt::Display, count: u32, limit: u32) -> Checked {
-    if count > limit {
-        return Err(format!(
-            "too many {what}: {count}, and the limit is {limit}"
-        ));
-    }
-    Ok(())
 }
 
 fn is_builtin(name: &str) -> bool {

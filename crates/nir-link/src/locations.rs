@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use nir_core::{Base, Scalar};
 
-use crate::Checked;
+use crate::{Checked, ErrorKind};
 
 /// Something that needs locations.
 pub(crate) struct Request<'a> {
@@ -23,8 +23,9 @@ impl SharedLocations {
     pub fn add(&mut self, name: &str, location: u64, scalar: Scalar) -> Checked {
         let kind = (scalar.base == Base::Float, scalar.bits);
         if *self.0.entry(location).or_insert(kind) != kind {
-            return Err(format!(
-                "`{name}` shares a location with another type of number"
+            return Err(ErrorKind::Overlap.of(
+                name,
+                format!("`{name}` shares a location with another type of number"),
             ));
         }
         Ok(())
@@ -48,16 +49,20 @@ pub(crate) fn assign(what: &str, requests: &[Request], limit: u32) -> Checked<Ve
         let name = request.name;
         let end = first.saturating_add(request.count);
         if end > limit {
-            return Err(format!(
-                "{what} `{name}` at location {first} is past the limit of {limit} locations"
+            return Err(ErrorKind::Limit.of(
+                name,
+                format!(
+                    "{what} `{name}` at location {first} is past the limit of {limit} locations"
+                ),
             ));
         }
         taken.resize(taken.len().max(end as usize), None);
         for location in first..end {
             let mask = taken[location as usize].get_or_insert(0);
             if *mask & request.mask != 0 {
-                return Err(format!(
-                    "{what} `{name}` overlaps another at location {location}"
+                return Err(ErrorKind::Overlap.of(
+                    name,
+                    format!("{what} `{name}` overlaps another at location {location}"),
                 ));
             }
             *mask |= request.mask;
@@ -73,7 +78,12 @@ pub(crate) fn assign(what: &str, requests: &[Request], limit: u32) -> Checked<Ve
             .find(|gap| gap.len() >= request.count as usize);
         let gap = gap.ok_or_else(|| {
             let name = request.name;
-            format!("there is no room for {what} `{name}` within the limit of {limit} locations")
+            ErrorKind::Limit.of(
+                name,
+                format!(
+                    "there is no room for {what} `{name}` within the limit of {limit} locations"
+                ),
+            )
         })?;
         gap.start += request.count;
         Ok(gap.start - request.count)

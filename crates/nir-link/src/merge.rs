@@ -4,7 +4,7 @@ use hashbrown::HashMap;
 use nir_core::{Mode, Placement, Shader, Type, Variable, VariableData};
 
 use crate::types::{Match, same_type, type_name};
-use crate::{Checked, Stages};
+use crate::{Checked, ErrorKind, Stages};
 
 /// One uniform or block of the program.
 pub(crate) struct Global {
@@ -102,7 +102,12 @@ fn combine(global: &mut Global, other: &VariableData, shader: &Shader) -> Checke
         Mode::Uniform => "uniform",
         _ => "block",
     };
-    let differs = |how: &str| format!("{what} `{}` has different {how} in two stages", other.name);
+    let differs = |how: &str| {
+        ErrorKind::Mismatch.of(
+            &other.name,
+            format!("{what} `{}` has different {how} in two stages", other.name),
+        )
+    };
     if (shader.info.version == 0 || other.qualifiers.set.is_some()) && data.mode != Mode::Uniform {
         // Each stage may declare only the members that it needs.
         if other.ty.packed_size() > data.ty.packed_size() {

@@ -9,8 +9,8 @@ use nir_core::{
 
 use crate::varyings::{check_ports, port};
 use crate::{
-    Checked, ComputeInterface, FragmentInterface, LinkOptions, Port, Sampling, VertexInterface,
-    attributes, check_limit, colors, words,
+    Checked, ComputeInterface, ErrorKind, FragmentInterface, LinkOptions, Port, Sampling,
+    VertexInterface, attributes, check_limit, colors, words,
 };
 
 /// The outputs that clipping and rasterisation read.
@@ -24,21 +24,25 @@ const FIXED_FUNCTION_OUTPUTS: [BuiltIn; 5] = [
 
 pub(crate) fn check(shaders: &[Shader]) -> Checked {
     if shaders.is_empty() {
-        return Err("the program has no shaders".to_owned());
+        return Err(ErrorKind::Stages.says("the program has no shaders"));
     }
     for (index, shader) in shaders.iter().enumerate() {
         for other in &shaders[..index] {
             let (a, b) = (&shader.info, &other.info);
             if shader.stage == other.stage {
-                return Err(format!("the program has two {} stages", shader.stage));
+                return Err(
+                    ErrorKind::Stages.says(format!("the program has two {} stages", shader.stage))
+                );
             } else if shader.stage == Stage::Compute || other.stage == Stage::Compute {
-                return Err("a compute shader cannot be linked with another stage".to_owned());
+                return Err(
+                    ErrorKind::Stages.says("a compute shader cannot be linked with another stage")
+                );
             } else if a.version == 0 || b.version == 0 {
                 continue;
             } else if a.es != b.es {
-                return Err("GLSL ES cannot be linked with desktop GLSL".to_owned());
+                return Err(ErrorKind::Stages.says("GLSL ES cannot be linked with desktop GLSL"));
             } else if a.es && a.version != b.version {
-                return Err("the stages have different versions of GLSL ES".to_owned());
+                return Err(ErrorKind::Stages.says("the stages have different versions of GLSL ES"));
             }
         }
     }
@@ -83,7 +87,8 @@ fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) ->
         && (1..140).contains(&info.version)
         && interface.built_in(BuiltIn::Position).is_none()
     {
-        return Err("before GLSL 1.40, a vertex shader must write `gl_Position`".to_owned());
+        return Err(ErrorKind::Declaration
+            .says("before GLSL 1.40, a vertex shader must write `gl_Position`"));
     }
     let size = |name| {
         interface
@@ -92,7 +97,8 @@ fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) ->
     };
     let distances = size(BuiltIn::ClipDistance) + size(BuiltIn::CullDistance);
     if distances > 0 && size(BuiltIn::ClipVertex) > 0 {
-        return Err("a shader cannot write both `gl_ClipVertex` and clip distances".to_owned());
+        return Err(ErrorKind::Declaration
+            .says("a shader cannot write both `gl_ClipVertex` and clip distances"));
     }
     for (name, components) in [
         (BuiltIn::Position, 4),
@@ -100,7 +106,10 @@ fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) ->
         (BuiltIn::PointSize, 1),
     ] {
         if interface.built_in(name).is_some() && size(name) != components {
-            return Err(format!("`{name}` must have {components} components"));
+            return Err(ErrorKind::Declaration.of(
+                name.name(),
+                format!("`{name}` must have {components} components"),
+            ));
         }
     }
     check_limit("clip and cull distances", distances, MAX_CLIP_DISTANCES)
@@ -171,7 +180,9 @@ pub(crate) fn place_fragment(
 pub(crate) fn place_compute(shader: &mut Shader) -> Checked<ComputeInterface> {
     let workgroup_size = (shader.info.workgroup_size)
         .filter(|size| !size.contains(&0))
-        .ok_or("a compute shader must declare its local size")?;
+        .ok_or_else(|| {
+            ErrorKind::Declaration.says("a compute shader must declare its local size")
+        })?;
     for (size, limit) in workgroup_size.into_iter().zip(MAX_COMPUTE_WORK_GROUP_SIZE) {
         check_limit("invocations along one axis of a workgroup", size, limit)?;
     }

@@ -10,7 +10,8 @@ use crate::locations::{Request, assign};
 use crate::merge::{Global, merge};
 use crate::types::{for_each_vector, strip_arrays};
 use crate::{
-    Block, Checked, Member, Opaque, Resources, SubroutineUniform, check_limit, is_builtin,
+    Block, Checked, ErrorKind, Member, Opaque, Resources, SubroutineUniform, check_limit,
+    is_builtin,
 };
 
 /// Storage blocks must have their slots already: atomic counter buffers take the next ones.
@@ -139,7 +140,10 @@ fn add_handles(
         let unit = binding.map_or(0, |binding| binding.saturating_add(number));
         let add = |list: &mut Vec<Opaque>, kind, limit| {
             if unit >= limit {
-                return Err(format!("`{name}` is bound past the limit of {limit} units"));
+                return Err(ErrorKind::Limit.of(
+                    name,
+                    format!("`{name}` is bound past the limit of {limit} units"),
+                ));
             }
             list.push(Opaque { kind, unit });
             Ok(list.len() as u32 - 1)
@@ -172,7 +176,8 @@ fn add_handles(
             _ => {
                 let handle = add_counter(global, number, resources)?;
                 if !counter_words.insert(handle) {
-                    return Err(format!("atomic counter `{name}` overlaps another"));
+                    return Err(ErrorKind::Overlap
+                        .of(name, format!("atomic counter `{name}` overlaps another")));
                 }
                 handle
             }

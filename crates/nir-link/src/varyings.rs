@@ -9,7 +9,7 @@ use nir_core::{BuiltIn, Interpolation, Mode, Shader, Variable, VariableData};
 use crate::connect::{color_outputs, located_words};
 use crate::locations::SharedLocations;
 use crate::types::{Match, as_locations, same_type, type_name};
-use crate::{Checked, FeedbackPlace, Port, Sampling, check_limit, is_builtin};
+use crate::{Checked, ErrorKind, FeedbackPlace, Port, Sampling, check_limit, is_builtin};
 
 /// A variable as a port, at word 0.
 pub(crate) fn port(variable: &VariableData) -> Port {
@@ -56,12 +56,14 @@ pub(crate) fn check_ports(what: &str, ports: &[Port]) -> Checked {
         for slot in located_words(port) {
             let (name, location) = (&port.name, slot / 4);
             if location >= u64::from(MAX_VARYING_VECTORS) {
-                return Err(format!(
-                    "{what} `{name}` is past the limit of {MAX_VARYING_VECTORS} locations"
+                return Err(ErrorKind::Limit.of(
+                    name,
+                    format!("{what} `{name}` is past the limit of {MAX_VARYING_VECTORS} locations"),
                 ));
             } else if !taken.insert(slot) {
-                return Err(format!(
-                    "{what} `{name}` overlaps another at location {location}"
+                return Err(ErrorKind::Overlap.of(
+                    name,
+                    format!("{what} `{name}` overlaps another at location {location}"),
                 ));
             }
             scalar.map_or(Ok(()), |scalar| kinds.add(name, location, scalar))?;
@@ -118,8 +120,9 @@ pub(crate) fn match_stages(vertex: &Shader, fragment: &Shader) -> Checked<HashSe
                 needed.extend(used.then_some(id));
             }
             None if used && !lenient => {
-                return Err(format!(
-                    "fragment input `{name}` has no matching vertex output"
+                return Err(ErrorKind::Mismatch.of(
+                    name,
+                    format!("fragment input `{name}` has no matching vertex output"),
                 ));
             }
             None => {}
@@ -151,8 +154,11 @@ fn check_blocks(vertex: &Shader, fragment: &Shader) -> Checked {
     let outputs = blocks(vertex, Mode::Output);
     for (name, members) in blocks(fragment, Mode::Input) {
         if outputs.get(name).is_some_and(|other| *other != members) {
-            return Err(format!(
-                "block `{name}` is declared differently in the vertex and fragment shaders"
+            return Err(ErrorKind::Mismatch.of(
+                name,
+                format!(
+                    "block `{name}` is declared differently in the vertex and fragment shaders"
+                ),
             ));
         }
     }
@@ -163,9 +169,12 @@ fn check_blocks(vertex: &Shader, fragment: &Shader) -> Checked {
 fn check_builtin(output: &VariableData, input: &VariableData) -> Checked {
     let (a, b) = (&output.qualifiers, &input.qualifiers);
     if color_outputs(&input.name).is_some() && !a.unused && a.interpolation != b.interpolation {
-        return Err(format!(
-            "`{}` and `{}` have different interpolation qualifiers",
-            output.name, input.name
+        return Err(ErrorKind::Mismatch.of(
+            &input.name,
+            format!(
+                "`{}` and `{}` have different interpolation qualifiers",
+                output.name, input.name
+            ),
         ));
     }
     Ok(())
@@ -185,15 +194,18 @@ impl Rules {
     fn check_pair(&self, name: &str, output: &VariableData, input: &VariableData) -> Checked {
         let (a, b) = (&output.qualifiers, &input.qualifiers);
         if !same_type(&output.ty, &input.ty, Match::Members) {
-            return Err(format!(
+            return Err(ErrorKind::Mismatch.of(name, format!(
                 "`{name}` is a {} in the vertex shader, but a different {} in the fragment shader",
                 type_name(&output.ty),
                 type_name(&input.ty)
-            ));
+            )));
         }
         if self.before(130, 0) && a.unused && !b.unused {
-            return Err(format!(
-                "the fragment shader reads `{name}`, which the vertex shader does not write"
+            return Err(ErrorKind::Mismatch.of(
+                name,
+                format!(
+                    "the fragment shader reads `{name}`, which the vertex shader does not write"
+                ),
             ));
         }
         let smooth = Interpolation::Smooth;
@@ -206,9 +218,9 @@ impl Rules {
             ("`invariant`", invariance && self.before(420, 300)),
         ];
         match differences.iter().find(|(_, differs)| *differs) {
-            Some((qualifier, _)) => Err(format!(
+            Some((qualifier, _)) => Err(ErrorKind::Mismatch.of(name, format!(
                 "`{name}` has different {qualifier} qualifiers in the vertex and fragment shaders"
-            )),
+            ))),
             None => Ok(()),
         }
     }
@@ -228,9 +240,9 @@ impl Rules {
             && input.qualifiers.invariant
             && !declared(vertex, Mode::Output).any(is_invariant_source)
         {
-            return Err(format!(
-                "`{}` is invariant, but `{source}` is not",
-                input.name
+            return Err(ErrorKind::Mismatch.of(
+                &input.name,
+                format!("`{}` is invariant, but `{source}` is not", input.name),
             ));
         }
         Ok(())

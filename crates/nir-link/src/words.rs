@@ -2,7 +2,7 @@
 
 use nir_core::{Mode, Placement, Shader, VariableData};
 
-use crate::{Checked, SystemValue, WaveLayout};
+use crate::{Checked, ErrorKind, SystemValue, WaveLayout};
 
 /// The variables of one mode that the source uses.
 pub(crate) fn used(shader: &mut Shader, mode: Mode) -> impl Iterator<Item = &mut VariableData> {
@@ -16,7 +16,12 @@ pub(crate) fn place(variable: &mut VariableData, words: &mut u16) -> Checked<u16
     *words = u16::try_from(variable.ty.packed_size() / 4)
         .ok()
         .and_then(|size| first.checked_add(size))
-        .ok_or_else(|| format!("`{}` is too large for an {}", variable.name, variable.mode))?;
+        .ok_or_else(|| {
+            ErrorKind::Limit.of(
+                &variable.name,
+                format!("`{}` is too large for an {}", variable.name, variable.mode),
+            )
+        })?;
     variable.qualifiers.placement = Some(Placement {
         slot: 0,
         offset: 4 * u32::from(first),

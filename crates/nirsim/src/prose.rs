@@ -37,8 +37,8 @@ pub fn ulp(distance: Option<u64>) -> String {
 
 /// Who did what, as in `lower_flrp (fast)`.
 pub fn culprit(cause: &Cause) -> String {
-    cause.choice.map_or(cause.pass.to_owned(), |choice| {
-        format!("{} ({choice})", cause.pass)
+    cause.choice.map_or(cause.culprit.to_string(), |choice| {
+        format!("{} ({choice})", cause.culprit)
     })
 }
 

@@ -120,7 +120,7 @@ fn rejected(diagnostics: Vec<Diagnostic>) -> Finding {
 
 fn link(shader: Shader) -> Result<Shader, Finding> {
     let mut shaders = [shader];
-    nir_link::link(&mut shaders, &LinkOptions::default()).map_err(rejected)?;
+    nir_link::link(&mut shaders, &LinkOptions::default()).map_err(blame("the source"))?;
     let [shader] = shaders;
     Ok(shader)
 }

@@ -77,6 +77,12 @@ impl Workload for Test {
         self.shaders.iter().any(|own| own.stage == stage)
     }
 
+    fn declarations(&self) -> Vec<driver::outline::Declared> {
+        let glsl = self.shaders.iter().filter(|own| !own.is_spirv());
+        glsl.flat_map(|own| driver::declarations(own.stage, &own.source, &own.options))
+            .collect()
+    }
+
     fn omissions(&self) -> Vec<String> {
         let lost = self.requirements.omissions.iter();
         lost.map(|lost| format!("the saved program is incomplete: {lost}"))

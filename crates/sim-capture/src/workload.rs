@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use driver::outline::Declared;
 use driver::{Compiler, Program, Stage};
 use sim_device::{Device, Listener};
 
@@ -18,6 +19,11 @@ pub trait Workload: Send + Sync {
 
     /// What it lacks of the program that it stands for.
     fn omissions(&self) -> Vec<String>;
+
+    /// What its GLSL declares, at the lines of the user's files.
+    fn declarations(&self) -> Vec<Declared> {
+        Vec::new()
+    }
 
     /// The replay that it is, if it is one.
     fn as_replay(&self) -> Option<&Replay> {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use driver::outline::Declared;
 use driver::{Api, Compiler, GlslOptions, LinkOptions, ShaderObject, Source, Stage};
 use serde::{Deserialize, Serialize};
 
@@ -72,25 +73,44 @@ impl ShaderSource {
         compiler: &Compiler,
         (name, first_line): (&str, u32),
     ) -> Result<ShaderObject, driver::Error> {
-        let glsl = |text: &str, api, specializations: &[_]| {
-            let (mut options, mut source) = (GlslOptions::default(), Source::new(name, text));
-            (options.api, options.specializations) = (api, specializations.to_vec());
-            source.first_line = first_line;
-            compiler.compile(self.stage, &source, &options)
-        };
         match &self.code {
-            Code::Glsl { text, is_es: true } => glsl(text, Api::Es, &[]),
-            Code::Glsl { text, .. } => glsl(text, Api::Compatibility, &[]),
-            Code::VulkanGlsl {
-                text,
-                specializations,
-            } => glsl(text, Api::Vulkan, specializations),
             Code::Spirv {
                 module,
                 entry,
                 specializations,
             } => compiler.compile_spirv(self.stage, module, entry, specializations),
+            _ => {
+                let (mut source, options) = self.glsl(name);
+                source.first_line = first_line;
+                compiler.compile(self.stage, &source, &options)
+            }
         }
+    }
+
+    /// What its GLSL declares, in a file called `name`.
+    pub fn declarations(&self, name: &str) -> Vec<Declared> {
+        let (source, options) = self.glsl(name);
+        driver::declarations(self.stage, &source, &options)
+    }
+
+    /// The text is empty for SPIR-V.
+    fn glsl(&self, name: &str) -> (Source, GlslOptions) {
+        let mut options = GlslOptions::default();
+        let text = match &self.code {
+            Code::Glsl { text, is_es } => {
+                options.api = if *is_es { Api::Es } else { Api::Compatibility };
+                text
+            }
+            Code::VulkanGlsl {
+                text,
+                specializations,
+            } => {
+                (options.api, options.specializations) = (Api::Vulkan, specializations.clone());
+                text
+            }
+            Code::Spirv { .. } => "",
+        };
+        (Source::new(name, text), options)
     }
 }
 

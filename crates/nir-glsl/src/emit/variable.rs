@@ -226,7 +226,9 @@ impl Emitter<'_, '_> {
         }
         let value = self.value(initializer)?;
         self.locate(declared.at)?;
+        let value = self.relax(value, declared.qualifiers.precision);
         if !declared.written
+            && !self.linked.units[self.unit].stores_locals
             && !declared.qualifiers.precise
             && types::scalar(&declared.ty).is_some()
         {

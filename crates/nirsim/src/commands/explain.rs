@@ -144,7 +144,7 @@ fn explain(arguments: &Arguments, input: &Input) -> Attempt {
     {
         record = Record::new(
             Status::Fail,
-            format_args!("miscompile in {} at line {}", wrong.pass, wrong.line),
+            format_args!("miscompile in {} at line {}", wrong.culprit, wrong.line),
         );
     }
     let gpu = &options.profile.name;

@@ -82,7 +82,7 @@ pub fn passes(gpu: &str, program: Option<&Program>, causes: &[Cause]) -> Markup 
                 summary { "The " (history.original.stage) " shader on " (gpu) }
                 ol {
                     @for (before, step) in history.changes() {
-                        @let has_made = |cause: &Cause| cause.pass == step.pass.name
+                        @let has_made = |cause: &Cause| cause.culprit.name() == step.pass.name
                             && step.notes.iter().any(|note| (note.position.line, Some(note.choice)) == (cause.line, cause.choice));
                         li { details {
                             summary.blamed[causes.iter().any(has_made)] {

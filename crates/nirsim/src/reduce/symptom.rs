@@ -238,7 +238,7 @@ impl Symptom {
             Kind::Hazard(rules) => keeps_hazard(test, &self.gpus[0], rules),
             Kind::Difference(wanted) => causes(test, &self.gpus).is_some_and(|causes| {
                 let is_wanted =
-                    |wanted: &Cause| causes.iter().any(|cause| cause.pass == wanted.pass);
+                    |wanted: &Cause| causes.iter().any(|cause| cause.culprit == wanted.culprit);
                 wanted.as_ref().is_none_or(is_wanted)
             }),
         }
@@ -274,7 +274,7 @@ impl fmt::Display for Symptom {
             Kind::Hazard(rules) => write!(f, "a hazard of the rule {}", rules[0]),
             Kind::Difference(None) => write!(f, "{} differ", gpus.join(" and ")),
             Kind::Difference(Some(cause)) => {
-                write!(f, "{} differ by {}", gpus.join(" and "), cause.pass)
+                write!(f, "{} differ by {}", gpus.join(" and "), cause.culprit)
             }
         }
     }

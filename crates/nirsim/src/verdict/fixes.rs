@@ -98,7 +98,8 @@ pub fn try_all(
     hazard: &Hazard,
 ) -> Option<Tried> {
     let mut best = None::<Tried>;
-    for fix in hazard.fixes(&subject.0.files) {
+    let declared = subject.0.trials[subject.1].workload.declarations();
+    for fix in hazard.fixes(&subject.0.files, &declared) {
         let Some(tried) = try_one(question, subject, (study, hazard), fix) else {
             continue;
         };

@@ -1,6 +1,6 @@
 //! The hazards that a difference between two GPU profiles proves.
 
-use blame::Cause;
+use blame::{Cause, Culprit};
 use driver::{Options, Stage};
 use hazard::{Findings, Hazard, Kind, Line, Lines, Rule, Study, Witness};
 
@@ -67,7 +67,7 @@ pub fn undefined_causes(study: &Study, comparison: &Comparison) -> Findings {
 }
 
 fn is_sampling(cause: &Cause) -> bool {
-    cause.pass.starts_with("sampling.")
+    matches!(cause.culprit, Culprit::Field(path) if path.starts_with("sampling."))
 }
 
 /// One for each line that has a cause, or one without a line if no cause was found. If a search has

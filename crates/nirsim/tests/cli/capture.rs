@@ -57,7 +57,8 @@ fn named_gpus_are_traced_to_the_draw_at_which_they_part() {
     let record = Folder::new().record(&format!("diff {EXAMPLE} {flags}"));
     assert_eq!(
         pick(&record["hazards"][0], &["frame", "program", "line"]),
-        json!([0, "glow", 7])
+        // Its `pow` differs too, by less than the first pass's 8 bits hold.
+        json!([0, "tint", 5])
     );
 }
 

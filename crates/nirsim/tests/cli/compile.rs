@@ -127,3 +127,49 @@ fn the_lists_name_what_the_flags_take() {
         .nirsim("completions bash")
         .expect(0, &["--check-floats"]);
 }
+
+#[test]
+fn a_link_error_quotes_the_declaration() {
+    let folder = Folder::new();
+    for (vertex, fragment, place, words) in [
+        ("", "in vec4 v;", "b.frag:2:9", "no matching vertex output"),
+        (
+            "out vec3 v;",
+            "in vec4 v;",
+            "b.frag:2:9",
+            "a different vec4",
+        ),
+        (
+            "uniform int v;",
+            "uniform vec4 v;",
+            "b.frag:2:14",
+            "different types",
+        ),
+        (
+            "out B { vec3 v; };",
+            "in B { vec4 v; };",
+            "b.frag:2:",
+            "a different vec4",
+        ),
+        (
+            "layout(location = 0) out vec4 v;\nlayout(location = 31) out mat4 m;",
+            "layout(location = 0) in vec4 v;\nlayout(location = 31) in mat4 m;",
+            "a.vert:3:",
+            "past the limit",
+        ),
+    ] {
+        let uses = |name| if vertex.contains("mat4") { name } else { "" };
+        let (write, read) = (uses("m = mat4(1);"), uses("+ m[0]"));
+        folder
+            .write(
+                "a.vert",
+                format!("#version 450\n{vertex}\nvoid main() {{ {write} }}"),
+            )
+            .write(
+                "b.frag",
+                format!("#version 450\n{fragment}\nout vec4 c; void main() {{ c = v {read}; }}"),
+            )
+            .nirsim("run a.vert b.frag")
+            .expect(2, &[place, words]);
+    }
+}

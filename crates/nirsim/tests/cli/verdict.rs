@@ -429,3 +429,33 @@ fn a_harmless_fusion_is_not_blamed_for_what_a_filter_does() {
     assert_eq!(first(&record), ("filter-method", 11));
     assert_eq!(record["hazards"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn accepted_noise_does_not_hide_what_texture_units_do() {
+    let test = "[require]\nGLSL >= 3.30\nSIZE 64 64\n[vertex shader passthrough]\n[fragment shader]\n\
+        uniform sampler2D s; out vec4 color; void main() {\n\
+        float noise = fract(sin(gl_FragCoord.x * 12.9898) * 43758.5453); // nirsim: accept precision\n\
+        color = vec4(textureGrad(s, vec2(0.5), vec2(0.15, 0), vec2(0)).rgb, noise); }\n\
+        [test]\ntexture miptree 0\ntexparameter 2D min linear_mipmap_linear\ndraw rect -1 -1 2 2\n";
+    let folder = Folder::new();
+    let record = folder
+        .write("t.shader_test", test)
+        .record("diff t.shader_test");
+    assert_eq!(first(&record), ("filter-method", 8));
+}
+
+#[test]
+fn a_mediump_variable_is_blamed_where_it_gets_its_value() {
+    let folder = Folder::new();
+    for assignment in ["mediump float phase = ", "mediump float phase; phase = "] {
+        let shader = format!(
+            "#version 300 es\nprecision mediump float; uniform highp float time; out vec4 color;\n\
+             void main() {{\n{assignment}time + gl_FragCoord.x / 32.0;\n\
+             float wave = sin(phase);\ncolor = vec4(wave, cos(phase), 0, 1); }}"
+        );
+        let record =
+            (folder.write("s.frag", shader)).record("diff s.frag --size 32x4 --uniform time=1800");
+        assert_eq!(first(&record), ("mediump-float", 4));
+        assert_eq!(record["hazards"].as_array().unwrap().len(), 1);
+    }
+}

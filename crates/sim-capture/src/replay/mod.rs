@@ -8,6 +8,7 @@ mod slice;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::sync::Arc;
 
+use driver::outline::Declared;
 use driver::{Compiler, Stage};
 use sim_device::{Code, Command, Device, ProgramSource};
 
@@ -242,6 +243,11 @@ impl Workload for Replay {
 
     fn omissions(&self) -> Vec<String> {
         self.capture.omissions()
+    }
+
+    fn declarations(&self) -> Vec<Declared> {
+        let declared = |own: &Shader| own.source.declarations(&own.name);
+        self.shaders.iter().flat_map(declared).collect()
     }
 
     fn as_replay(&self) -> Option<&Replay> {
