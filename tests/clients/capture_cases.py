@@ -3,6 +3,7 @@
 Each takes `sqrt(X - 1.0)` on the line that is marked, and gets the result to the host in its own way.
 """
 
+import contextlib
 import ctypes
 import os
 import signal
@@ -201,6 +202,25 @@ def never_seen():
 
 def never_read():
     paint()
+
+
+def wants_a_geometry_shader():
+    with contextlib.suppress(Exception):
+        GL.glCreateShader(GL.GL_GEOMETRY_SHADER)
+    never_seen()
+
+
+def has_a_rejected_shader():
+    shader = GL.glCreateShader(GL.GL_FRAGMENT_SHADER)
+    GL.glShaderSource(shader, "#extension GL_NO_such : require\nvoid main() {}")
+    GL.glCompileShader(shader)
+    never_seen()
+
+
+def has_a_failed_draw():
+    never_seen()
+    with contextlib.suppress(Exception):
+        GL.glDrawArrays(GL.GL_PATCHES, 0, 3)
 
 
 def in_a_second_process():

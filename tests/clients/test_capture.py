@@ -83,6 +83,12 @@ class Captures(unittest.TestCase):
         self.assertEqual(result.returncode, 2)
         self.assertIn("made no OpenGL context", result.stderr)
 
+    def test_refused_work_is_no_all_clear(self):
+        for name in ("wants_a_geometry_shader", "has_a_rejected_shader", "has_a_failed_draw"):
+            status, record = diff("--", *case(name))
+            self.assertEqual(status, 3, name)
+            self.assertIn("work was refused", record["message"])
+
     def test_each_process_gets_a_verdict(self):
         status, *records = diff("--", *case("in_a_second_process", 0.5))
         self.assertEqual((status, [own["verdict"] for own in records]), (1, ["portable", "hazard"]))

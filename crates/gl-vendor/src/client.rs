@@ -96,6 +96,9 @@ impl Client {
     pub fn fail(&mut self, name: &str, error: &Error) {
         let text = format!("{name}: {error}");
         messages::print_error(name, error);
+        if messages::drops_work(name, error) {
+            self.device().report_refusal(&text);
+        }
         self.error.get_or_insert(error.code);
         self.report(Message {
             source: gl::DEBUG_SOURCE_API,

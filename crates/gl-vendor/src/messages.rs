@@ -47,9 +47,11 @@ pub fn print_always(text: &str) {
 }
 
 /// Whether a call's failure leaves results missing that the client will count on.
-fn drops_work(call: &str, error: &Error) -> bool {
-    matches!(call, "glBegin" | "glEnd")
-        || WORK.iter().any(|start| call.starts_with(start))
+pub fn drops_work(call: &str, error: &Error) -> bool {
+    matches!(
+        call,
+        "glBegin" | "glEnd" | "glCreateShader" | "glCreateShaderProgramv"
+    ) || WORK.iter().any(|start| call.starts_with(start))
         || error.code == gl::OUT_OF_MEMORY
         || error.message.ends_with("not implemented")
 }

@@ -55,6 +55,8 @@ pub struct Capture {
     draws: usize,
     /// The first command that was stopped in the live run.
     failure: Option<(Moment, String)>,
+    /// Why the GL first refused work.
+    refusal: Option<String>,
 }
 
 /// What is needed only while a capture is indexed.
@@ -85,6 +87,7 @@ impl Capture {
             frames: Frames::ALL,
             draws: 0,
             failure: None,
+            refusal: None,
         };
         let (mut indexer, mut offset) = (Indexer::default(), Reader::FIRST_CHUNK);
         while let Some(chunk) = capture.reader.chunk(offset)? {
@@ -142,6 +145,7 @@ impl Capture {
             Entry::Destroy(Resource::Image(id)) => _ = indexer.shapes.remove(&id),
             Entry::Run { command, .. } => self.index_command(&command, indexer),
             Entry::Failed(message) => _ = self.failure.get_or_insert((indexer.last, message)),
+            Entry::Refused(reason) => _ = self.refusal.get_or_insert(reason),
             Entry::Buffer { .. } | Entry::Destroy(_) | Entry::Digest(_) => {}
         }
         Ok(())
@@ -212,6 +216,8 @@ impl Capture {
             .map(|(_, cause)| format!("the capture ends early, in frame {last}, {cause}"));
         let failure = (self.failure.iter())
             .map(|(moment, message)| format!("{moment} failed in the live run: {message}"));
-        ends.chain(failure).collect()
+        let refusal = (self.refusal.iter())
+            .map(|reason| format!("some of the program's work was refused: {reason}"));
+        ends.chain(failure).chain(refusal).collect()
     }
 }

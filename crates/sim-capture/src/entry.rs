@@ -48,6 +48,8 @@ pub(crate) enum Entry<'a> {
     Digest(u64),
     /// The last command was stopped, with this message.
     Failed(String),
+    /// By now, the GL has refused some of the program's work, for this reason.
+    Refused(String),
 }
 
 #[derive(Serialize, Deserialize)]

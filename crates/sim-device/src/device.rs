@@ -30,6 +30,9 @@ pub trait Listener: Send + Sync {
     /// It has run, or was stopped by an error. `read` is what the host gets.
     fn after(&self, device: &Device, command: &Command, read: Result<&[u8]>) {}
 
+    /// The program has asked for work that never became a command.
+    fn refused(&self, reason: &str) {}
+
     /// The last handle of a resource is being dropped.
     fn destroyed(&self, device: &Device, resource: Resource) {}
 }
@@ -186,6 +189,11 @@ impl Device {
             listeners,
             (!listeners.is_empty()).then(|| lock(&self.0.turn)),
         )
+    }
+
+    /// Tells the listeners that the layer above has dropped some of the program's work.
+    pub fn report_refusal(&self, reason: &str) {
+        self.tell(|listener| listener.refused(reason));
     }
 
     fn tell(&self, tell: impl Fn(&dyn Listener)) {

@@ -28,6 +28,8 @@ fn set_source(
 }
 
 fn report_failure(client: &mut Client, name: u32, log: String) {
+    let cause = log.lines().next().unwrap_or_default();
+    (client.device()).report_refusal(&format!("a shader or program was rejected: {cause}"));
     client.report(Message {
         source: DEBUG_SOURCE_SHADER_COMPILER,
         kind: DEBUG_TYPE_ERROR,

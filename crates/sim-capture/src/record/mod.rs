@@ -46,6 +46,8 @@ struct State {
     mapped: BTreeMap<BufferId, Mapped>,
     /// The buffers that the GPU has written.
     computed: HashSet<BufferId>,
+    /// Why work was first refused. It counts for later frames too, which lack its results.
+    refusal: Option<String>,
 }
 
 impl Recorder {
@@ -72,7 +74,7 @@ impl Recorder {
     /// The next command begins a new file, whose frames count from 0.
     pub fn resume(&self) {
         let mut state = self.state();
-        (state.clock, state.is_paused) = (Clock::default(), false);
+        (state.clock, state.is_paused, state.refusal) = (Clock::default(), false, None);
     }
 
     /// Counts a command, and records it if its frame is wanted.
@@ -90,7 +92,10 @@ impl Recorder {
                 log.run(device, &Command::BeginFrame(frame), &[]);
             }
             Some((_, owner)) if *owner == process => {}
-            _ => state.log = Some((Log::new(device, frame), process)),
+            _ => {
+                state.log = Some((Log::new(device, frame), process));
+                state.record_refusal();
+            }
         }
         if !state.mapped.is_empty() {
             let is_mapped = |span: Span| state.mapped.contains_key(&span.buffer);
@@ -153,6 +158,12 @@ impl State {
         self.log()
             .into_iter()
             .for_each(|log| log.flush(destination));
+    }
+
+    fn record_refusal(&mut self) {
+        if let Some((reason, log)) = self.refusal.clone().zip(self.log()) {
+            log.add(&Entry::Refused(reason));
+        }
     }
 
     fn record_host_writes(&mut self, device: &Device, span: Span) {
@@ -224,6 +235,15 @@ impl Listener for Recorder {
                 self.record_result(state, &log::stored(command, bytes).1);
             }
             _ => {}
+        }
+    }
+
+    fn refused(&self, reason: &str) {
+        let mut state = self.state();
+        if state.refusal.is_none() {
+            state.refusal = Some(reason.to_owned());
+            state.record_refusal();
+            state.flush(&*self.destination);
         }
     }
 

@@ -54,7 +54,7 @@ impl Replay {
                     Command::Rename(resource, name) => _ = names.insert(*resource, name.clone()),
                     command => visit(step, command, replaces, &names),
                 },
-                Entry::Setup { .. } | Entry::Digest(_) | Entry::Failed(_) => {}
+                Entry::Setup { .. } | Entry::Digest(_) | Entry::Failed(_) | Entry::Refused(_) => {}
             }
             Ok(())
         })

@@ -266,7 +266,7 @@ impl<'a> Player<'a> {
                 let other = last_read.filter(|(own, _)| *own != live);
                 self.mismatch = self.mismatch.take().or(other.map(|(_, name)| name));
             }
-            Entry::Setup { .. } | Entry::Failed(_) => {}
+            Entry::Setup { .. } | Entry::Failed(_) | Entry::Refused(_) => {}
         }
         Ok(())
     }

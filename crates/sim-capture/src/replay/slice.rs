@@ -66,7 +66,10 @@ impl Slice {
                         }
                         continue;
                     }
-                    Entry::Setup { .. } | Entry::Digest(_) | Entry::Failed(_) => continue,
+                    Entry::Setup { .. }
+                    | Entry::Digest(_)
+                    | Entry::Failed(_)
+                    | Entry::Refused(_) => continue,
                 };
                 let later = later.remove(&declared).unwrap_or_default();
                 live.remove(&declared);
