@@ -172,7 +172,7 @@ impl Compiler {
         if (shader.variables.values()).all(|data| data.qualifiers.placement.is_none()) {
             let mut alone = LinkOptions::default();
             alone.separable = true;
-            nir_link::link(std::slice::from_mut(&mut shader), &alone).map_err(Error::Rejected)?;
+            nir_link::link(std::slice::from_mut(&mut shader), &alone).map_err(Diagnostic::from)?;
         }
         Ok((shader, annotations))
     }
