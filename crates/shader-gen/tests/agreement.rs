@@ -29,7 +29,7 @@ fn earlier_findings_stay_fixed() {
 
 #[test]
 fn a_case_is_reduced_to_its_cause() {
-    let mut case = Case::generate(2);
+    let mut case = Case::generate_small(2);
     assert_eq!(case.language, Language::Glsl);
     case.text = case
         .text
