@@ -389,10 +389,7 @@ fn single_instructions_follow_their_text() {
 #[test]
 fn what_is_not_honoured_is_refused_by_name() {
     for (head, words) in [
-        (
-            "OpCapability VariablePointers",
-            "capability VariablePointers",
-        ),
+        ("OpCapability SparseResidency", "capability SparseResidency"),
         (
             "OpExecutionMode %main ContractionOff",
             "mode ContractionOff",
