@@ -77,6 +77,17 @@ fn plant(faults: &Faults) -> anyhow::Result<BTreeMap<PathBuf, String>> {
 /// Gives the path of a `nirsim` that has all the faults.
 fn build(faults: &Faults, copy: &Path) -> anyhow::Result<PathBuf> {
     let (root, mut planted) = (workspace::root(), plant(faults)?);
+    // An earlier copy may have files that the sources have since lost.
+    let earlier = COPIED
+        .iter()
+        .map(|name| copy.join(name))
+        .filter(|path| path.exists());
+    for entry in earlier.flat_map(WalkDir::new) {
+        let entry = entry?;
+        if entry.file_type().is_file() && !root.join(entry.path().strip_prefix(copy)?).is_file() {
+            fs::remove_file(entry.path())?;
+        }
+    }
     for entry in COPIED.iter().flat_map(|name| WalkDir::new(root.join(name))) {
         let entry = entry?;
         let relative = entry.path().strip_prefix(root)?;
