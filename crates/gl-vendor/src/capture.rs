@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, io};
 
-use sim_capture::{Destination, Frames, Recorder};
+use sim_capture::{Destination, Frames, Recorder, process_path};
 
 use crate::messages::print_always;
 
@@ -27,8 +27,7 @@ impl Destination for Target {
                 break file;
             }
             number += 1;
-            path = self.0.with_extension(number.to_string());
-            path.add_extension(self.0.extension().unwrap_or_default());
+            path = process_path(&self.0, number);
         };
         if number > 1 {
             let (taken, own) = (self.0.display(), path.display());

@@ -22,6 +22,6 @@ pub use file::{Error, Header};
 pub use frames::{Frames, Moment};
 pub use listing::Shader;
 pub use output::{Block, Layout, Output, Role};
-pub use record::{Destination, Recorder};
+pub use record::{Destination, Recorder, process_path};
 pub use replay::{Launch, Replay};
 pub use workload::{Outcome, Picture, Report, RunOptions, Status, Workload};

@@ -5,18 +5,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::Context;
-use sim_capture::{Frames, Header};
+use sim_capture::{Frames, Header, process_path};
 
 use crate::guard::{self, Output};
-
-/// The file of the process with a number, counted from 1, as the library names it.
-fn sibling(path: &Path, number: u32) -> PathBuf {
-    match number {
-        1 => path.to_owned(),
-        _ => (path.with_extension(number.to_string()))
-            .with_added_extension(path.extension().unwrap_or_default()),
-    }
-}
 
 /// A capture that has been asked for.
 pub struct Recording {
@@ -43,7 +34,7 @@ impl Recording {
         command.env("NIRSIM_CAPTURE", std::path::absolute(path)?);
         command.env("NIRSIM_FRAMES", frames.unwrap_or(Frames::ALL).to_string());
         let taken = (2..)
-            .take_while(|&number| sibling(path, number).exists())
+            .take_while(|&number| process_path(path, number).exists())
             .last();
         Ok(Self {
             path: path.to_owned(),
@@ -54,7 +45,7 @@ impl Recording {
     /// The file of each process that has drawn.
     pub fn files(&self) -> Vec<PathBuf> {
         let numbers = [1].into_iter().chain(self.taken + 1..);
-        let paths = numbers.map(|number| sibling(&self.path, number));
+        let paths = numbers.map(|number| process_path(&self.path, number));
         paths
             .take_while(|path| path.metadata().is_ok_and(|own| own.len() > 0))
             .collect()

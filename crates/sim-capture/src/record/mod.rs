@@ -7,6 +7,7 @@ mod mapped;
 use std::collections::{BTreeMap, HashSet};
 use std::fs::File;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use sim_device::{BufferId, Command, Device, Listener, Mapping, Resource, Result, Span};
@@ -25,6 +26,15 @@ pub trait Destination: Send + Sync {
 
     /// Hears why recording has stopped. The program goes on.
     fn fail(&self, cause: &io::Error);
+}
+
+/// The capture of the process with a number, counted from 1: `app.capture`, `app.2.capture` and so on.
+pub fn process_path(first: &Path, number: u32) -> PathBuf {
+    match number {
+        1 => first.to_owned(),
+        _ => (first.with_extension(number.to_string()))
+            .with_added_extension(first.extension().unwrap_or_default()),
+    }
 }
 
 /// Stores some frames of a device's work as a capture.
