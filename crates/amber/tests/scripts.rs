@@ -8,8 +8,8 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use amber::Script;
 use driver::{CompiledStage, Compiler, Engine, Instrument, Launch, Options, Source};
 use nir_builtins::Annotations;
-use nir_core::{AluOp, Diagnostic, Evaluation, Shader};
-use nir_interp::{Access, Site, Tracer, Word};
+use nir_core::{Diagnostic, Shader};
+use nir_interp::{Access, Site, Tracer};
 use nir_link::Interface;
 use sim_capture::{Outcome, Status, Workload};
 use sim_runtime::{Bindings, Fault, Wave, Workspace};
@@ -131,19 +131,6 @@ fn what_is_wrong_with_a_script_is_named() {
 struct Accesses(AtomicU64);
 
 impl Tracer for &Accesses {
-    fn compute(
-        &mut self,
-        _: Site,
-        op: AluOp,
-        evaluation: &Evaluation,
-        operands: [Word; 3],
-    ) -> Word {
-        Word {
-            bits: op.evaluate(evaluation, operands.map(|word| word.bits)),
-            tag: 0,
-        }
-    }
-
     fn access(&mut self, _: Site, _: Access) {
         self.0.fetch_add(1, Ordering::Relaxed);
     }

@@ -1,8 +1,8 @@
 //! The values that one invocation gives its variables, line by line.
 
 use driver::names;
-use nir_core::{AluOp, Evaluation, Intrinsic, Op, Position, Shader, Step, Type};
-use nir_float_check::{Executed, Site, Tracer, Word};
+use nir_core::{Intrinsic, Op, Position, Shader, Step, Type};
+use nir_float_check::{Executed, Tracer};
 use serde::Serialize;
 
 use crate::scan::trace;
@@ -88,17 +88,6 @@ impl Recorder<'_> {
 }
 
 impl Tracer for Recorder<'_> {
-    fn compute(
-        &mut self,
-        _: Site,
-        op: AluOp,
-        evaluation: &Evaluation,
-        operands: [Word; 3],
-    ) -> Word {
-        let bits = op.evaluate(evaluation, operands.map(|word| word.bits));
-        Word { bits, tag: 0 }
-    }
-
     fn review(&mut self, executed: &mut Executed) {
         let data = &executed.function[executed.inst];
         let mask = match data.op {

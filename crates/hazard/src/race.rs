@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use driver::CompiledStage;
 use hashbrown::HashMap;
-use nir_core::{AluOp, AtomicOp, Evaluation, Function, Intrinsic, Op, Stage, Subgroup, TextureOp};
-use nir_interp::{Access, Tracer, Word};
+use nir_core::{AtomicOp, Function, Intrinsic, Op, Stage, Subgroup, TextureOp};
+use nir_interp::{Access, Tracer};
 use sim_runtime::{Bindings, Fault, Wave};
 
 use crate::Rule;
@@ -147,19 +147,6 @@ struct Watch<'a> {
 }
 
 impl Tracer for Watch<'_> {
-    fn compute(
-        &mut self,
-        _: nir_interp::Site,
-        op: AluOp,
-        evaluation: &Evaluation,
-        operands: [Word; 3],
-    ) -> Word {
-        Word {
-            bits: op.evaluate(evaluation, operands.map(|word| word.bits)),
-            tag: 0,
-        }
-    }
-
     fn barrier(&mut self) {
         self.epoch += 1;
     }

@@ -96,14 +96,17 @@ pub struct Access {
 
 /// Takes part in a [run](crate::trace).
 pub trait Tracer {
-    /// Computes arithmetic. A derivative comes as [`AluOp::FSub`].
+    /// Computes arithmetic. A derivative comes as [`AluOp::FSub`]. By default it is untagged.
     fn compute(
         &mut self,
-        site: Site,
+        _site: Site,
         op: AluOp,
         evaluation: &Evaluation,
         operands: [Word; 3],
-    ) -> Word;
+    ) -> Word {
+        let bits = op.evaluate(evaluation, operands.map(|word| word.bits));
+        Word { bits, tag: 0 }
+    }
 
     /// The tag of an undefined value.
     fn undefined(&mut self) -> u32 {

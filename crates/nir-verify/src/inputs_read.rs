@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use nir_core::{AluOp, Evaluation, Op, Scalar, Shader, Space, Target};
+use nir_core::{Op, Scalar, Shader, Space, Target};
 use nir_float_check::Sample;
-use nir_interp::{Executed, Origin, Site, Tracer, Word};
+use nir_interp::{Executed, Origin, Tracer};
 use sim_runtime::LANES;
 
 use crate::interface::{Class, Port, Ports};
@@ -20,17 +20,6 @@ struct Reads {
 }
 
 impl Tracer for Reads {
-    fn compute(
-        &mut self,
-        _: Site,
-        op: AluOp,
-        evaluation: &Evaluation,
-        operands: [Word; 3],
-    ) -> Word {
-        let bits = op.evaluate(evaluation, operands.map(|word| word.bits));
-        Word { bits, tag: 0 }
-    }
-
     fn review(&mut self, executed: &mut Executed) {
         let (data, lane) = (&executed.function[executed.inst], self.lane);
         let components = (0..data.shape.components).filter(|_| executed.has_run(lane));
