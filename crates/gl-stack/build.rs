@@ -15,15 +15,25 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "GL_ARB_texture_gather",
         "GL_EXT_packed_float",
         "GL_EXT_provoking_vertex",
+        "GL_EXT_texture_compression_s3tc",
         "GL_EXT_texture_integer",
+        "GL_EXT_texture_sRGB",
+        "GL_EXT_texture_sRGB_decode",
+        "GL_KHR_blend_equation_advanced_coherent",
+        "GL_KHR_robustness",
     ];
-    let registry = Registry::new(
-        Api::Gl,
-        (4, 6),
-        Profile::Compatibility,
-        Fallbacks::None,
-        extensions,
-    );
+    let es_extensions = [
+        "GL_EXT_disjoint_timer_query",
+        "GL_EXT_read_format_bgra",
+        "GL_EXT_texture_sRGB_R8",
+        "GL_EXT_texture_sRGB_RG8",
+        "GL_EXT_texture_storage",
+        "GL_OES_compressed_ETC1_RGB8_texture",
+        "GL_OES_texture_half_float",
+    ];
+    let (profile, fallbacks) = (Profile::Compatibility, Fallbacks::None);
+    let registry = Registry::new(Api::Gl, (4, 6), profile, fallbacks, extensions)
+        + Registry::new(Api::Gles2, (3, 2), Profile::Core, fallbacks, es_extensions);
     let (mut constants, mut table) = (String::new(), String::new());
     let mut enums: Vec<_> = registry
         .enums
@@ -32,6 +42,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         .collect();
     enums.retain(|entry| !entry.ident.starts_with('_'));
     enums.sort_by_key(|entry| &entry.ident);
+    enums.dedup_by_key(|entry| &entry.ident);
     for entry in enums {
         let name = &entry.ident;
         writeln!(constants, "pub const {name}: u32 = {};", entry.value)?;

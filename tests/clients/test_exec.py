@@ -31,8 +31,8 @@ class Exec(unittest.TestCase):
         versions = {
             "gl": "(Compatibility Profile)",
             "gl --version 3.3 --profile core": "(Core Profile)",
-            "gles2": "OpenGL ES 3.1",
-            "gles3": "OpenGL ES 3.1",
+            "gles2": "OpenGL ES 3.2",
+            "gles3": "OpenGL ES 3.2",
         }
         for api, version in versions.items():
             command = f"wflinfo --verbose --platform surfaceless_egl --api {api}".split()

@@ -26,6 +26,8 @@ pub(crate) struct Shared {
 /// A GL context.
 pub struct Context {
     pub(crate) api: Api,
+    /// The dialect whose restrictions on formats and parameters apply.
+    pub(crate) rules: Api,
     pub(crate) queue: Queue,
     pub(crate) shared: Arc<Shared>,
     pub(crate) state: RenderState,
@@ -60,9 +62,10 @@ impl Context {
     fn with_objects(device: &Device, api: Api, shared: Arc<Shared>) -> Self {
         Self {
             api,
+            rules: api,
             queue: Queue::new(device.clone()),
             shared,
-            state: RenderState::default(),
+            state: RenderState::new(api),
             legacy: Legacy::default(),
             pack: PixelStore::default(),
             unpack: PixelStore::default(),
@@ -78,6 +81,12 @@ impl Context {
             subroutines: Default::default(),
             fixed_function: FixedFunction::default(),
         }
+    }
+
+    /// Accepts the formats and parameters of the compatibility profile from now on, whatever the
+    /// dialect. It is for tools whose own commands are the same in every dialect.
+    pub fn accept_all_formats(&mut self) {
+        self.rules = Api::Compatibility;
     }
 
     /// The dialect that it was made for.

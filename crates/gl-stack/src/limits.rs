@@ -3,7 +3,6 @@
 pub(crate) use nir_core::limits::gl::*;
 pub(crate) use sim_device::limits::*;
 
-use crate::pixels::compressed_formats;
 use crate::{State, gl};
 
 /// The extent of a 1D, 2D, rectangle or cube texture, a renderbuffer or a viewport.
@@ -25,9 +24,9 @@ pub(crate) fn query(name: u32) -> Option<State> {
             let most = 2 * MAX_TEXTURE_SIZE as i32;
             [-most, most - 1].into()
         }
-        gl::POINT_SIZE_GRANULARITY | gl::LINE_WIDTH_GRANULARITY => {
-            0.5f32.powi(SUBPIXEL_BITS as i32).into()
-        }
+        gl::POINT_SIZE_GRANULARITY
+        | gl::LINE_WIDTH_GRANULARITY
+        | gl::MULTISAMPLE_LINE_WIDTH_GRANULARITY => 0.5f32.powi(SUBPIXEL_BITS as i32).into(),
         gl::CONTEXT_RELEASE_BEHAVIOR => gl::CONTEXT_RELEASE_BEHAVIOR_FLUSH.into(),
         gl::LAYER_PROVOKING_VERTEX | gl::VIEWPORT_INDEX_PROVOKING_VERTEX => {
             gl::UNDEFINED_VERTEX.into()
@@ -35,8 +34,7 @@ pub(crate) fn query(name: u32) -> Option<State> {
         gl::MIN_FRAGMENT_INTERPOLATION_OFFSET => (-0.5).into(),
         gl::MAX_FRAGMENT_INTERPOLATION_OFFSET => 0.5.into(),
 
-        gl::COMPRESSED_TEXTURE_FORMATS => compressed_formats().collect(),
-        gl::NUM_COMPRESSED_TEXTURE_FORMATS => (compressed_formats().len() as u32).into(),
+        gl::MULTISAMPLE_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),
         gl::PROGRAM_BINARY_FORMATS => [0; 0].into(),
         gl::POINT_SIZE_RANGE | gl::ALIASED_POINT_SIZE_RANGE => [1.0, MAX_POINT_SIZE].into(),
         gl::SMOOTH_LINE_WIDTH_RANGE | gl::ALIASED_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),

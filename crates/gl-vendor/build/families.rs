@@ -22,6 +22,7 @@ const TYPES: [&str; 8] = ["b", "s", "i", "f", "d", "ub", "us", "ui"];
 fn family_of(name: &str) -> Option<(&'static str, usize)> {
     FAMILIES.into_iter().find_map(|(start, function)| {
         let rest = name.strip_prefix(start)?;
+        let rest = rest.strip_prefix('P').unwrap_or(rest);
         let ty = rest.trim_start_matches(['1', '2', '3', '4']);
         let size = rest[..rest.len() - ty.len()].parse().unwrap_or(1);
         TYPES
@@ -42,7 +43,12 @@ pub fn write<'a>(calls: impl Iterator<Item = &'a Cmd>) -> Result<String, fmt::Er
             ""
         };
         let parts = ["x", "y", "z", "w"][..size].join(", ");
+        let is_packed = name.contains(&format!("P{size}ui"));
+        let is_fraction = function.ends_with("color") || function == "normal";
+        let unpacked = |word| format!("unpacked::<{size}>(ty, {is_fraction}, {word})?");
         let (parameters, values) = match name.ends_with('v') {
+            true if is_packed => ("ty, at".to_owned(), unpacked("at.array::<1>()?[0]")),
+            false if is_packed => ("ty, word".to_owned(), unpacked("word")),
             true => ("at".to_owned(), format!("at.array::<{size}>()?")),
             false => (parts.clone(), format!("[{parts}]")),
         };

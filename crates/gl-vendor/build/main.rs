@@ -1,5 +1,6 @@
 //! Writes the C side of each GL call, and the enumerants of EGL and GLX, from the Khronos registry.
 
+mod es;
 mod families;
 mod lists;
 
@@ -43,6 +44,26 @@ fn argument(index: usize, parameter: &Binding) -> String {
     format!("p{index}{}, ", if is_flag { " != 0" } else { "" })
 }
 
+/// The arguments that OpenGL ES refuses with `GL_INVALID_ENUM` if it lacks their value.
+fn checked_enumerants(call: &Cmd) -> Vec<String> {
+    // Texture units go on past those that have names, and the other two give other errors.
+    let is_exempt = |own: &Binding| {
+        matches!(
+            (call.proto.ident.as_str(), own.ident.as_str()),
+            ("ActiveTexture", _)
+                | ("BindImageTexture", "format")
+                | ("TextureView", "internalformat")
+        )
+    };
+    let is_checked = |own: &Binding| own.ty == "types::GLenum" && !is_exempt(own);
+    let all = call
+        .params
+        .iter()
+        .enumerate()
+        .filter(|own| is_checked(own.1));
+    all.map(|(index, _)| format!("p{index}")).collect()
+}
+
 /// A method of `Table` that takes the call's body, and enters a C function that runs it.
 fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str) -> fmt::Result {
     let name = format!("gl{}", call.proto.ident);
@@ -54,6 +75,7 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str)
         write!(types, "{}, ", if is_flag { "bool" } else { &ty })?;
         arguments += &argument(index, parameter);
     }
+    let enumerants = checked_enumerants(call).join(", ");
     let (output, refused) = match &*call.proto.ty {
         "()" => ("()".to_owned(), "()"),
         "types::GLboolean" => ("bool".to_owned(), "false"),
@@ -72,6 +94,9 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str)
             extern \"C\" fn entry({parameters}) -> {output} {{
                 let mut output = {refused};
                 call({name:?}, &mut |client| {{
+                    if let Some(es) = &client.es {{
+                        es.check(entry as *const (), &[{enumerants}])?;
+                    }}
                     {prologue}
                     output = BODY.wait()(client, {arguments})?;
                     Ok(())
@@ -93,7 +118,25 @@ fn gl_registry() -> Registry {
         "GL_EXT_transform_feedback",
     ];
     let profile = Profile::Compatibility;
-    Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions)
+    let mut registry = Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions);
+    let es_extensions = ["GL_EXT_discard_framebuffer"];
+    let es = Registry::new(
+        Api::Gles2,
+        (3, 2),
+        Profile::Core,
+        Fallbacks::All,
+        es_extensions,
+    );
+    for call in es.cmds {
+        let name = &call.proto.ident;
+        if !registry.cmds.iter().any(|own| own.proto.ident == *name) {
+            registry
+                .aliases
+                .extend(es.aliases.get(name).map(|own| (name.clone(), own.clone())));
+            registry.cmds.insert(call);
+        }
+    }
+    registry
 }
 
 fn own_calls(registry: &Registry) -> impl Iterator<Item = &Cmd> {
@@ -153,6 +196,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         folder.join("families.rs"),
         families::write(own_calls(&registry))?,
     )?;
+    std::fs::write(folder.join("es.rs"), es::write()?)?;
     let egl = enumerants(Api::Egl, (1, 5), EGL_EXTENSIONS)?;
     std::fs::write(folder.join("egl.rs"), egl)?;
     let glx = enumerants(Api::Glx, (1, 4), GLX_EXTENSIONS)?;

@@ -7,10 +7,11 @@ use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
 use std::sync::{Arc, Mutex};
 
-use gl_stack::{Context, Draw, Error, Result, gl};
+use gl_stack::{Api, Context, Draw, Error, Result, gl};
 
 use crate::boundary::{guard, lock};
 use crate::debug::{Debug, Message};
+use crate::es::Vocabulary;
 use crate::lists::{self, Lists};
 use crate::messages;
 use crate::winsys::SharedDrawable;
@@ -27,6 +28,8 @@ pub struct Client {
     pub error: Option<u32>,
     pub debug: Debug,
     pub lists: Lists,
+    /// What it may call, if it is a context of OpenGL ES.
+    pub es: Option<Vocabulary>,
     /// The strings that the client has pointers to.
     strings: BTreeSet<CString>,
 }
@@ -50,6 +53,7 @@ impl Client {
         let is_debug = flags & gl::CONTEXT_FLAG_DEBUG_BIT != 0;
         context.enable(gl::DEBUG_OUTPUT, None, is_debug)?;
         Ok(Self {
+            es: (context.api() == Api::Es).then(|| Vocabulary::of(&context)),
             context,
             flags,
             reset_strategy: gl::NO_RESET_NOTIFICATION,

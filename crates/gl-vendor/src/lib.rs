@@ -18,6 +18,7 @@ mod capture_control;
 mod client;
 mod debug;
 mod egl;
+mod es;
 mod glx;
 mod lists;
 mod memory;

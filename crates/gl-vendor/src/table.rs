@@ -37,23 +37,23 @@ impl Table {
     }
 }
 
-/// The calls of `OES_texture_3D`, which the registry does not list as aliases of the core ones.
-const OES_ALIASES: [&str; 6] = [
-    "glCompressedTexImage3D",
-    "glCompressedTexSubImage3D",
-    "glCopyTexSubImage3D",
-    "glFramebufferTexture3D",
-    "glTexImage3D",
-    "glTexSubImage3D",
-];
+/// The calls of extensions that are those of the core with a suffix, and that the registry does not
+/// list as aliases.
+const ALIASES: &str = "glCompressedTexImage3DOES glCompressedTexSubImage3DOES glCopyTexSubImage3DOES \
+    glFramebufferTexture3DOES glTexImage3DOES glTexSubImage3DOES glGenQueriesEXT glDeleteQueriesEXT \
+    glIsQueryEXT glBeginQueryEXT glEndQueryEXT glGetQueryivEXT glGetQueryObjectuivEXT \
+    glGetInteger64vEXT";
 
 /// The address of a function that is implemented.
 pub fn find(name: &str) -> Option<usize> {
     static TABLE: LazyLock<Table> = LazyLock::new(crate::calls::table);
-    let core = name
-        .strip_suffix("OES")
-        .filter(|core| OES_ALIASES.contains(core));
-    TABLE.0.get(core.unwrap_or(name)).copied()
+    let is_alias = ALIASES.split(' ').any(|alias| alias == name);
+    let core = if is_alias {
+        &name[..name.len() - 3]
+    } else {
+        name
+    };
+    TABLE.0.get(core).copied()
 }
 
 /// The address of a function. One of GL that is not implemented says so when it is called.

@@ -28,7 +28,8 @@ impl Test {
 
     /// A context for it, unless it must be skipped.
     pub(crate) fn context(&self, device: &Device) -> Result<Context, Outcome> {
-        let context = Context::new(device, self.requirements.api);
+        let mut context = Context::new(device, self.requirements.api);
+        context.accept_all_formats();
         let unmet = || {
             self.requirements
                 .unmet(&context)

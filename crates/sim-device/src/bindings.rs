@@ -6,7 +6,9 @@ use driver::CompiledStage;
 use nir_core::{Stage, TextureKind};
 use sim_runtime::{Bindings, Buffer, BufferRange, Format, Image, ImageView, TextureUnit};
 
-use crate::{BoundProgram, Device, Error, Layer, Result, Span, StorageImage, Texels, Texture};
+use crate::{
+    BoundProgram, Device, Error, Layer, Result, Span, StorageImage, Texels, Texture, View,
+};
 
 struct HeldSpan(Arc<Buffer>, Span);
 
@@ -33,15 +35,22 @@ impl HeldTexels {
         })
     }
 
-    fn view(&self) -> ImageView<'_> {
-        match self {
+    fn view(&self, part: Option<View>) -> Option<ImageView<'_>> {
+        let whole = match self {
             Self::Image(image) => image.view(),
             Self::Buffer(span, format) => ImageView::of_buffer(*format, span.words(), span.1.size),
+        };
+        let Some(part) = part else { return Some(whole) };
+        let whole = whole.with_format(part.format)?;
+        match (part.first, part.count) {
+            (_, None) => Some(whole),
+            (Layer::Row(y), Some(count)) => whole.layers(1, y, count),
+            (Layer::Plane(z), Some(count)) => whole.layers(2, z, count),
         }
     }
 
     fn storage_view(&self, binding: &StorageImage) -> Option<ImageView<'_>> {
-        let view = self.view().with_format(binding.format)?;
+        let view = self.view(binding.view)?.with_format(binding.format)?;
         match binding.layer {
             Some(Layer::Row(y)) => view.row(y),
             Some(Layer::Plane(z)) => view.layer(z),
@@ -70,7 +79,7 @@ impl<'a> HeldTexture<'a> {
         let Self(texture, levels) = self;
         let level = |number: u32| {
             let level = levels.get((number - texture.parameters.base_level) as usize)?;
-            level.as_ref().map(HeldTexels::view)
+            level.as_ref()?.view(texture.view)
         };
         TextureUnit::new(kind, level, &texture.parameters, &texture.sampler)
     }

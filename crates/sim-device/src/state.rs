@@ -31,11 +31,24 @@ pub enum Texels {
     Buffer(Span, Format),
 }
 
+/// Some of an image's layers, taken in a format with texels of the same size.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct View {
+    /// The format.
+    pub format: Format,
+    /// The first layer.
+    pub first: Layer,
+    /// How many layers there are. `None` for all, as in the levels of a 3D texture.
+    pub count: Option<u32>,
+}
+
 /// What a sampler reads.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Texture {
     /// From the base level on.
     pub levels: Vec<Option<Texels>>,
+    /// What is seen of each, if not the whole.
+    pub view: Option<View>,
     /// Its levels and swizzle.
     pub parameters: TextureParameters,
     /// Its filters and wrap modes.
@@ -47,6 +60,8 @@ pub struct Texture {
 pub struct StorageImage {
     /// The texels.
     pub texels: Texels,
+    /// What is seen of them, if not the whole.
+    pub view: Option<View>,
     /// The format that they are taken in.
     pub format: Format,
     /// `None` for all layers.

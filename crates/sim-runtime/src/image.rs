@@ -144,6 +144,18 @@ impl<'a> ImageView<'a> {
         })
     }
 
+    /// So many layers from `first` on, along y (axis 1) or z (axis 2), if it has them.
+    pub fn layers(self, axis: usize, first: u32, count: u32) -> Option<Self> {
+        let (mut corner, mut size) = ([0; 3], self.size);
+        (corner[axis], size[axis]) = (first, count);
+        let start = self.address(corner, 0)?;
+        (count <= self.size[axis] - first).then_some(Self {
+            size,
+            start,
+            ..self
+        })
+    }
+
     #[inline]
     fn address(&self, at: [u32; 3], sample: u32) -> Option<usize> {
         let inside = (0..3).all(|axis| at[axis] < self.size[axis]) && sample < self.samples;

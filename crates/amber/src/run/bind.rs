@@ -37,6 +37,7 @@ fn fetching() -> Texture {
         ..Sampler::default()
     };
     Texture {
+        view: None,
         levels: Vec::new(),
         parameters: Default::default(),
         sampler,
@@ -195,6 +196,7 @@ impl Runner<'_> {
                     self.memory.format(buffer)?,
                 );
                 bound.images[handle as usize] = Some(StorageImage {
+                    view: None,
                     texels,
                     format,
                     layer: None,

@@ -167,7 +167,7 @@ impl Context {
         let other = fragment.iter().filter(|own| !Arc::ptr_eq(own, &vertex));
         let programs = [&vertex].into_iter().chain(other);
         let programs = programs.map(|linked| self.bound_program(linked, samples, &mut kept));
-        let command = Command::Draw(Box::new(sim_device::Draw {
+        let mut command = Box::new(sim_device::Draw {
             programs: programs.collect::<Result<_>>()?,
             topology,
             inputs: self.inputs(&vertex, &array.lock(), (indices, extent), &mut kept)?,
@@ -176,10 +176,13 @@ impl Context {
             number,
             first_provokes: self.state.provoking_vertex == FIRST_VERTEX_CONVENTION,
             feedback: self.feedback_state(topology, &mut kept)?,
-            fragments: (fragment.as_ref().and(framebuffer.as_ref()))
-                .map(|framebuffer| self.fragment_state(framebuffer)),
-        }));
-        let counters = self.queue.submit(&command)?;
+            fragments: None,
+        });
+        let drawn_to = fragment.as_ref().and(framebuffer.as_ref());
+        let counters = self.with_one_depth_stencil(drawn_to, |context, framebuffer| {
+            command.fragments = framebuffer.map(|own| context.fragment_state(own));
+            Ok(context.queue.submit(&Command::Draw(command))?)
+        })?;
         self.queries.samples_passed += counters.samples_passed;
         self.queries.primitives_generated += counters.primitives_generated;
         self.queries.primitives_written += counters.primitives_written;
@@ -208,6 +211,25 @@ impl Context {
         Ok((store, span))
     }
 
+    fn check_indirect(&self, mode: u32, index_type: Option<u32>, stride: usize) -> Result {
+        self.topology(mode)?;
+        ensure!(
+            stride.is_multiple_of(4),
+            INVALID_VALUE,
+            "the stride {stride} is not a multiple of 4"
+        );
+        if let Some(ty) = index_type {
+            meaning("a type of index", &vertices::INDEX_TYPES, ty)?;
+            self.buffer(Object::Bound(ELEMENT_ARRAY_BUFFER))?;
+        }
+        ensure!(
+            self.rules != Api::Es || self.arrays.bound.name() != 0,
+            INVALID_OPERATION,
+            "in OpenGL ES, an indirect draw needs a vertex array object"
+        );
+        Ok(())
+    }
+
     /// `glMultiDrawElementsIndirect` with a type of index, or `glMultiDrawArraysIndirect` without.
     pub fn draw_indirect(
         &mut self,
@@ -223,6 +245,7 @@ impl Context {
             _ => not_negative("stride", stride)?,
         };
         let indices = index_type.map(|ty| (ty, &Offset(0) as &dyn Pointer));
+        self.check_indirect(mode, index_type, stride)?;
         for number in 0..not_negative("count", count)? {
             let at = offset.saturating_add(number * stride);
             let (_store, span) = self.indirect_command(DRAW_INDIRECT_BUFFER, at, words)?;

@@ -2,11 +2,12 @@
 
 use nir_core::TextureKind;
 use sim_device::{BoundProgram, BufferId, Layer, Span, StorageImage, Texels};
-use sim_runtime::BufferRange;
+use sim_runtime::{BufferRange, Filter, Sampler};
 use smallvec::SmallVec;
 
 use crate::gl::*;
-use crate::objects::{ALL_FACES, BoundRange, Texture, lock, target_of};
+use crate::objects::{ALL_FACES, BoundRange, Level, Texture, lock, target_of};
+use crate::pixels::InternalFormat;
 use crate::program::Linked;
 use crate::{Api, Context, Owner, Result};
 
@@ -39,9 +40,27 @@ impl Kept {
             return Some(Texels::Buffer(self.range(range).ok()?, format.texels));
         }
         let level = texture.level(level).filter(|own| own.faces == ALL_FACES)?;
-        self.images.push(level.image.clone());
-        Some(Texels::Image(level.image.id()))
+        Some(self.image(level.image.clone()))
     }
+
+    fn image(&mut self, image: sim_device::Image) -> Texels {
+        let id = image.id();
+        self.images.push(image);
+        Texels::Image(id)
+    }
+}
+
+/// In OpenGL ES, a sized depth texture is incomplete if its depths would be blended.
+fn es_can_filter(format: InternalFormat, sampler: &Sampler, reads_stencil: bool) -> bool {
+    let filters = [
+        Some(sampler.min_filter),
+        Some(sampler.mag_filter),
+        sampler.mip_filter,
+    ];
+    !(format.has_depth() && format.is_sized())
+        || reads_stencil
+        || sampler.compare.is_some()
+        || !filters.contains(&Some(Filter::Linear))
 }
 
 impl Context {
@@ -53,7 +72,8 @@ impl Context {
     ) -> sim_device::Texture {
         let texture = self.textures.at(unit, target_of(kind)).lock();
         let object = self.textures.samplers.get(&unit).and_then(Option::as_ref);
-        let mut sampler = object.map_or(texture.sampler.sampler, |object| object.lock().sampler);
+        let state = object.map_or(texture.sampler, |object| *object.lock());
+        let mut sampler = state.sampler;
         sampler.seamless = self.api == Api::Es || self.state.is_on(TEXTURE_CUBE_MAP_SEAMLESS);
         let control = Owner::TexEnv(unit, TEXTURE_FILTER_CONTROL);
         sampler.lod_bias += self.legacy.parameter(control, TEXTURE_LOD_BIAS)[0] as f32;
@@ -64,9 +84,23 @@ impl Context {
             .max_level
             .min(texture.levels.len() as u32)
             .max(parameters.base_level);
-        let levels = (parameters.base_level..=last).map(|level| kept.texels(&texture, level));
+        let base = texture.level(parameters.base_level);
+        let is_usable = |own: &Level| {
+            let is_alike = base.is_some_and(|base| base.format == own.format);
+            let is_filtered = own.samples == 0 && self.rules == Api::Es;
+            is_alike && (!is_filtered || es_can_filter(own.format, &sampler, parameters.stencil))
+        };
+        let levels = (parameters.base_level..=last).map(|number| match texture.level(number) {
+            Some(level) if !is_usable(level) => None,
+            Some(level) if level.decodes_anew() => {
+                Some(kept.image(self.staged(level, level.window).ok()?.image))
+            }
+            _ => kept.texels(&texture, number),
+        });
         sim_device::Texture {
             levels: levels.collect(),
+            view: (base.filter(|own| !own.decodes_anew()))
+                .and_then(|own| own.view(texture.target, state.decodes_srgb)),
             parameters,
             sampler,
         }
@@ -75,14 +109,17 @@ impl Context {
     fn bound_image(&self, unit: u32, kept: &mut Kept) -> Option<StorageImage> {
         let binding = self.textures.images.get(&unit)?;
         let texture = binding.texture.lock();
-        let layer = binding.layer.and_then(|layer| match texture.target {
-            TEXTURE_1D_ARRAY => Some(Layer::Row(layer)),
-            TEXTURE_1D | TEXTURE_2D | TEXTURE_RECTANGLE => None,
-            TEXTURE_BUFFER | TEXTURE_2D_MULTISAMPLE => None,
-            _ => Some(Layer::Plane(layer)),
-        });
+        let layer = (!binding.layered)
+            .then_some(binding.layer)
+            .and_then(|layer| match texture.target {
+                TEXTURE_1D_ARRAY => Some(Layer::Row(layer)),
+                TEXTURE_1D | TEXTURE_2D | TEXTURE_RECTANGLE => None,
+                TEXTURE_BUFFER | TEXTURE_2D_MULTISAMPLE => None,
+                _ => Some(Layer::Plane(layer)),
+            });
         Some(StorageImage {
             texels: kept.texels(&texture, binding.level)?,
+            view: (texture.level(binding.level)).and_then(|own| own.view(texture.target, true)),
             format: binding.format.texels,
             layer,
         })

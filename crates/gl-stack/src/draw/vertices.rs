@@ -10,7 +10,7 @@ use crate::objects::{Source, VertexArray, meaning, slot_index};
 use crate::program::Linked;
 use crate::{Api, AttributeClass, AttributeFormat, Context, Pointer, Result, VertexArraySlot};
 
-const INDEX_TYPES: [(u32, IndexSize); 3] = [
+pub(super) const INDEX_TYPES: [(u32, IndexSize); 3] = [
     (UNSIGNED_BYTE, IndexSize::Byte),
     (UNSIGNED_SHORT, IndexSize::Short),
     (UNSIGNED_INT, IndexSize::Word),
@@ -29,7 +29,7 @@ pub(crate) fn texel_format(format: AttributeFormat) -> Option<Format> {
     let count = format.components() as u8;
     let mut texels = match format.ty {
         BYTE..=UNSIGNED_INT => Format::array(encoding, 8 * (format.bytes() as u8 / count), count),
-        HALF_FLOAT => Format::array(Encoding::Float, 16, count),
+        HALF_FLOAT | HALF_FLOAT_OES => Format::array(Encoding::Float, 16, count),
         FLOAT => Format::array(Encoding::Float, 32, count),
         INT_2_10_10_10_REV | UNSIGNED_INT_2_10_10_10_REV => {
             Format::packed(encoding, 4, [(0, 10), (10, 10), (20, 10), (30, 2)])

@@ -3,6 +3,7 @@
 use sim_device::{Layer, Rect, Region};
 
 use super::*;
+use crate::Api;
 use crate::error::error;
 use crate::gl::*;
 use crate::pixels::InternalFormat;
@@ -14,14 +15,32 @@ pub(crate) struct Target {
     pub format: InternalFormat,
     layer: Layer,
     /// How many are attached, from that one on.
-    layers: u32,
+    pub layers: u32,
 }
 
 impl Target {
+    /// All the planes of an image.
+    pub fn of_image(image: sim_device::Image, format: InternalFormat) -> Self {
+        Self {
+            layer: Layer::Plane(0),
+            layers: image.size()[2],
+            image,
+            format,
+        }
+    }
+
     pub fn first_layer(&self) -> sim_device::Attachment {
+        self.layer(0)
+    }
+
+    /// One of the attached layers, counted from the first.
+    pub fn layer(&self, index: u32) -> sim_device::Attachment {
         sim_device::Attachment {
             image: self.image.id(),
-            layer: self.layer,
+            layer: match self.layer {
+                Layer::Row(y) => Layer::Row(y + index),
+                Layer::Plane(z) => Layer::Plane(z + index),
+            },
         }
     }
 
@@ -37,6 +56,7 @@ impl Target {
 }
 
 /// A framebuffer that was found complete.
+#[derive(Clone)]
 pub(crate) struct Complete {
     /// What all its attachments cover.
     pub size: [u32; 2],
@@ -77,21 +97,27 @@ impl Complete {
     pub fn stencil(&self) -> Option<&Target> {
         self.targets[STENCIL_POINT].as_ref()
     }
+
+    pub fn has_separate_stencil(&self) -> bool {
+        let both = self.depth().zip(self.stencil());
+        both.is_some_and(|(depth, stencil)| depth.first_layer() != stencil.first_layer())
+    }
 }
 
 /// The width and height of each layer of a level, and the number of layers.
 pub(super) fn layers(target: u32, level: &Level) -> ([u32; 2], u32) {
-    match level.image.size() {
+    match level.size() {
         [width, layers, _] if target == TEXTURE_1D_ARRAY => ([width, 1], layers),
         [width, height, layers] => ([width, height], layers),
     }
 }
 
 /// The complete framebuffer, or the status that says why it is not.
-fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
+fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete, u32> {
     let framebuffer = handle.lock();
     let mut targets: [Option<Target>; DRAW_BUFFERS + 2] = Default::default();
     let mut common: Option<([u32; 2], u32)> = None;
+    let mut fixed_locations = None;
     for (point, attachment) in framebuffer.attachments.iter().enumerate() {
         let Some(attachment) = attachment else {
             continue;
@@ -104,27 +130,39 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
         let fits = match point {
             DEPTH_POINT => format.has_depth(),
             STENCIL_POINT => format.has_stencil(),
-            _ => format.is_color() && format.is_renderable(),
+            _ => format.is_color() && format.is_renderable(api),
         };
-        if !fits || (size.contains(&0) && handle.name() != 0) || attachment.layer >= layers {
+        let has_face =
+            texture.target != TEXTURE_CUBE_MAP || level.faces >> attachment.layer & 1 == 1;
+        if !fits
+            || !has_face
+            || (size.contains(&0) && handle.name() != 0)
+            || attachment.layer >= layers
+        {
             return Err(FRAMEBUFFER_INCOMPLETE_ATTACHMENT);
         }
         let (extent, samples) = common.get_or_insert((size, level.samples));
         *extent = [extent[0].min(size[0]), extent[1].min(size[1])];
-        if *samples != level.samples {
+        let is_fixed = *fixed_locations.get_or_insert(texture.fixed_locations);
+        if *samples != level.samples || is_fixed != texture.fixed_locations {
             return Err(FRAMEBUFFER_INCOMPLETE_MULTISAMPLE);
         }
-        // Depth and stencil must be one image.
+        // In OpenGL ES, depth and stencil must be one image.
         let depth = framebuffer.attachments[DEPTH_POINT].as_ref();
-        if point == STENCIL_POINT && depth.is_some_and(|depth| depth != attachment) {
+        if api == Api::Es
+            && point == STENCIL_POINT
+            && depth.is_some_and(|depth| depth != attachment)
+        {
             return Err(FRAMEBUFFER_UNSUPPORTED);
         }
         targets[point] = Some(Target {
             image: level.image.clone(),
             format,
             layer: match texture.target {
-                TEXTURE_1D_ARRAY => Layer::Row(attachment.layer),
-                _ => Layer::Plane(attachment.layer),
+                TEXTURE_1D | TEXTURE_1D_ARRAY => {
+                    Layer::Row(level.window.offset[1] + attachment.layer)
+                }
+                _ => Layer::Plane(level.window.offset[2] + attachment.layer),
             },
             layers: if framebuffer.layered[point] {
                 layers
@@ -160,7 +198,7 @@ fn check(handle: &Handle<Framebuffer>) -> std::result::Result<Complete, u32> {
 
 impl Context {
     pub(crate) fn complete(&self, framebuffer: Object) -> Result<Complete> {
-        check(&self.framebuffer(framebuffer)?).map_err(|status| {
+        check(&self.framebuffer(framebuffer)?, self.rules).map_err(|status| {
             error!(
                 INVALID_FRAMEBUFFER_OPERATION,
                 "the framebuffer's status is {}",
@@ -171,7 +209,7 @@ impl Context {
 
     /// `glCheckFramebufferStatus`.
     pub fn framebuffer_status(&self, framebuffer: Object) -> Result<u32> {
-        Ok(check(&self.framebuffer(framebuffer)?)
+        Ok(check(&self.framebuffer(framebuffer)?, self.rules)
             .err()
             .unwrap_or(FRAMEBUFFER_COMPLETE))
     }

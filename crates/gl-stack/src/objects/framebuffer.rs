@@ -3,7 +3,7 @@
 use super::{Handle, Level, Names, Object, Surface, Texture, cube_face, unbind};
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
-use crate::pixels::{InternalFormat, Shape};
+use crate::pixels::{InternalFormat, Shape, check_level};
 use crate::{Api, Context, Result, limits};
 
 pub(crate) const DRAW_BUFFERS: usize = limits::MAX_DRAW_BUFFERS as usize;
@@ -102,11 +102,14 @@ fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result 
 }
 
 pub(super) fn renderbuffer_shape(
-    format: u32,
+    (format, api): (u32, Api),
     [width, height]: [i32; 2],
     samples: i32,
 ) -> Result<Shape> {
-    let known = InternalFormat::find(format).filter(|format| format.is_renderable());
+    let fits = |own: &InternalFormat| {
+        own.exists_in(api) && own.is_renderable(api) && (own.is_sized() || api != Api::Es)
+    };
+    let known = InternalFormat::find(format).filter(fits);
     let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
     Shape::new(RENDERBUFFER, format, [width, height, 1], samples)
 }
@@ -247,7 +250,8 @@ impl Context {
     ) -> Result {
         let renderbuffer = self.renderbuffer(renderbuffer)?;
         let name = format!("renderbuffer {}", renderbuffer.name());
-        let level = renderbuffer_shape(format, size, samples)?.allocate(self.device(), &name)?;
+        let level = renderbuffer_shape((format, self.rules), size, samples)?
+            .allocate(self.device(), &name)?;
         renderbuffer.lock().set_level(0, level);
         Ok(())
     }
@@ -257,10 +261,14 @@ impl Context {
         let level = self.renderbuffer(renderbuffer)?.lock().level(0).cloned();
         let read = |get: &dyn Fn(&Level) -> u32| level.as_ref().map_or(0, get);
         Ok(match name {
-            RENDERBUFFER_WIDTH => read(&|level| level.image.size()[0]),
-            RENDERBUFFER_HEIGHT => read(&|level| level.image.size()[1]),
+            RENDERBUFFER_WIDTH => read(&|level| level.size()[0]),
+            RENDERBUFFER_HEIGHT => read(&|level| level.size()[1]),
             RENDERBUFFER_SAMPLES => read(&|level| level.samples),
-            RENDERBUFFER_INTERNAL_FORMAT => level.as_ref().map_or(RGBA, |level| level.format.name),
+            RENDERBUFFER_INTERNAL_FORMAT => match &level {
+                Some(level) => level.format.name,
+                None if self.api == Api::Es => RGBA4,
+                None => RGBA,
+            },
             RENDERBUFFER_RED_SIZE..=RENDERBUFFER_STENCIL_SIZE => read(&|level| {
                 level
                     .format
@@ -326,6 +334,27 @@ impl Context {
         Ok(())
     }
 
+    /// `glFramebufferTextureLayer`.
+    pub fn framebuffer_texture_layer(
+        &mut self,
+        framebuffer: Object,
+        point: u32,
+        name: u32,
+        [level, layer]: [i32; 2],
+    ) -> Result {
+        self.framebuffer(framebuffer)?;
+        let target = self.shared.textures.find(name).map(|own| own.lock().target);
+        ensure!(
+            !matches!(
+                target,
+                Some(TEXTURE_1D | TEXTURE_2D | TEXTURE_RECTANGLE | TEXTURE_2D_MULTISAMPLE)
+            ) && (target != Some(TEXTURE_CUBE_MAP) || self.rules != Api::Es),
+            INVALID_OPERATION,
+            "texture {name} has no layers"
+        );
+        self.framebuffer_texture(framebuffer, point, None, name, level, layer)
+    }
+
     /// The other `glFramebufferTexture*`. Those that take a texture's target, or a cube's face, pass it on.
     pub fn framebuffer_texture(
         &mut self,
@@ -352,8 +381,13 @@ impl Context {
             "texture {name} is a {}",
             name_of(own)
         );
-        let level = below("level", level as u32, limits::MAX_TEXTURE_SIZE.ilog2() + 1)? as u32;
-        let layer = face.unwrap_or(below("layer", layer as u32, limits::MAX_LAYERS)? as u32);
+        let level = check_level(own, level)?;
+        let layers = if own == TEXTURE_CUBE_MAP {
+            6
+        } else {
+            limits::MAX_LAYERS
+        };
+        let layer = face.unwrap_or(below("layer", layer as u32, layers)? as u32);
         self.attach(
             framebuffer,
             point,
@@ -399,7 +433,17 @@ impl Context {
 
     /// `glGetFramebufferParameteriv`.
     pub fn framebuffer_parameter(&self, framebuffer: Object, name: u32) -> Result<u32> {
-        let own = self.framebuffer(framebuffer)?.lock().clone();
+        let handle = self.framebuffer(framebuffer)?;
+        let is_default_size = (FRAMEBUFFER_DEFAULT_WIDTH
+            ..=FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS)
+            .contains(&name);
+        ensure!(
+            handle.name() != 0 || !is_default_size,
+            INVALID_OPERATION,
+            "the default framebuffer has no {}",
+            name_of(name)
+        );
+        let own = handle.lock().clone();
         let [width, height] = own.default_size;
         let samples = self.complete(framebuffer).map_or(0, |found| found.samples);
         Ok(match name {
@@ -407,7 +451,7 @@ impl Context {
             IMPLEMENTATION_COLOR_READ_FORMAT | IMPLEMENTATION_COLOR_READ_TYPE => {
                 let found = self.complete(framebuffer).ok();
                 let layout =
-                    found.and_then(|found| Some(found.read_target()?.format.read_layout()));
+                    found.and_then(|found| Some(found.read_target()?.format.natural_layout()));
                 let (format, ty) = layout.unwrap_or((RGBA, UNSIGNED_BYTE));
                 if name == IMPLEMENTATION_COLOR_READ_FORMAT {
                     format
@@ -436,6 +480,18 @@ impl Context {
         );
         for (index, &buffer) in buffers.iter().enumerate() {
             check_color_buffer(&framebuffer, buffer)?;
+            let own = if framebuffer.name() == 0 {
+                BACK
+            } else {
+                COLOR_ATTACHMENT0 + index as u32
+            };
+            ensure!(
+                self.rules != Api::Es
+                    || ([NONE, own].contains(&buffer) && (own != BACK || buffers.len() == 1)),
+                INVALID_OPERATION,
+                "in OpenGL ES, draw buffer {index} cannot be {}",
+                name_of(buffer)
+            );
             let same = |&other: &u32| buffer != NONE && color_point(other) == color_point(buffer);
             ensure!(
                 !buffers[..index].iter().any(same),
@@ -472,6 +528,15 @@ impl Context {
             (0, DEPTH) => DEPTH_POINT,
             (0, STENCIL) => STENCIL_POINT,
             (0, _) => return Err(bad_enum("a buffer of the default framebuffer", point)),
+            (_, DEPTH_STENCIL_ATTACHMENT) => {
+                let [.., depth, stencil] = &framebuffer.lock().attachments;
+                ensure!(
+                    depth == stencil && name != FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE,
+                    INVALID_OPERATION,
+                    "depth and stencil have different answers"
+                );
+                DEPTH_POINT
+            }
             _ => *attachment_points(point)?.start(),
         };
         let Some(attachment) = framebuffer.lock().attachments[point].clone() else {
@@ -486,7 +551,18 @@ impl Context {
         let texture = attachment.texture.lock();
         let format = texture.level(attachment.level).map(|level| level.format);
         let is_cube = texture.target == TEXTURE_CUBE_MAP;
+        let is_for_textures = matches!(
+            name,
+            FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL
+                ..=FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER | FRAMEBUFFER_ATTACHMENT_LAYERED
+        );
         Ok(match name {
+            _ if is_for_textures && texture.target == RENDERBUFFER => {
+                return Err(bad_enum("a parameter of an attached renderbuffer", name));
+            }
+            FRAMEBUFFER_ATTACHMENT_OBJECT_NAME if framebuffer.name() == 0 => {
+                return Err(bad_enum("a parameter of the default framebuffer", name));
+            }
             FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE if framebuffer.name() == 0 => FRAMEBUFFER_DEFAULT,
             FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE if texture.target == RENDERBUFFER => RENDERBUFFER,
             FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE => TEXTURE,
@@ -509,11 +585,7 @@ impl Context {
                     COMPONENTS[point.checked_sub(DEPTH_POINT).map_or(0, |after| 4 + after)];
                 format.map_or(NONE, |format| format.component_type(component))
             }
-            FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING
-                if format.is_some_and(|f| f.texels != f.texels.linear()) =>
-            {
-                SRGB
-            }
+            FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING if format.is_some_and(|f| f.is_srgb()) => SRGB,
             FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING => LINEAR,
             _ => return Err(bad_enum("an attachment parameter", name)),
         })

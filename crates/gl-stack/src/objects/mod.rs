@@ -12,6 +12,7 @@ mod surface;
 pub(crate) mod texture;
 mod texture_queries;
 mod vertex_array;
+mod view;
 
 pub(crate) use buffer::*;
 pub(crate) use completeness::*;

@@ -6,7 +6,7 @@ use super::unbind;
 use crate::error::{bad_enum, below, ensure, one_of};
 use crate::gl::*;
 use crate::state::comparison;
-use crate::{Context, Result, State, Values, limits};
+use crate::{Api, Context, Result, State, Values, limits};
 
 /// Each minifying filter: the one within a level, and the one between levels.
 pub const MIN_FILTERS: [(u32, (Filter, Option<Filter>)); 6] = [
@@ -58,6 +58,8 @@ pub(crate) struct SamplerState {
     pub sampler: Sampler,
     /// Kept while comparison is off.
     function: Comparison,
+    /// Lookups apply the sRGB curve of a format that has one.
+    pub decodes_srgb: bool,
     /// Accepted, and without effect: the limit that the context reports is 1.
     anisotropy: f32,
 }
@@ -67,16 +69,26 @@ impl Default for SamplerState {
         Self {
             sampler: Sampler::default(),
             function: Comparison::LessOrEqual,
+            decodes_srgb: true,
             anisotropy: 1.0,
         }
     }
 }
 
 impl SamplerState {
-    pub fn set(&mut self, name: u32, values: Values) -> Result {
+    pub fn set(&mut self, api: Api, name: u32, values: Values) -> Result {
         let number = values.number(0);
         let (value, sampler) = (number as u32, &mut self.sampler);
         match name {
+            TEXTURE_WRAP_S | TEXTURE_WRAP_T | TEXTURE_WRAP_R
+                if value == CLAMP && api != Api::Compatibility =>
+            {
+                return Err(bad_enum("a wrap mode of this context", value));
+            }
+            TEXTURE_SRGB_DECODE_EXT => {
+                let modes = [(DECODE_EXT, true), (SKIP_DECODE_EXT, false)];
+                self.decodes_srgb = meaning("a mode of decoding", &modes, value)?;
+            }
             TEXTURE_MIN_FILTER => {
                 (sampler.min_filter, sampler.mip_filter) =
                     meaning("a filter", &MIN_FILTERS, value)?;
@@ -130,6 +142,8 @@ impl SamplerState {
                 .into(),
             TEXTURE_COMPARE_FUNC => (NEVER + self.function as u32).into(),
             TEXTURE_MAX_ANISOTROPY => self.anisotropy.into(),
+            TEXTURE_SRGB_DECODE_EXT if self.decodes_srgb => DECODE_EXT.into(),
+            TEXTURE_SRGB_DECODE_EXT => SKIP_DECODE_EXT.into(),
             _ => return Err(bad_enum("a texture or sampler parameter", name)),
         })
     }
@@ -164,7 +178,7 @@ impl Context {
             .samplers
             .get("sampler", sampler)?
             .lock()
-            .set(name, values)
+            .set(self.rules, name, values)
     }
 
     /// `glGetSamplerParameter*`.

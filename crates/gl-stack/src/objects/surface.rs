@@ -5,8 +5,8 @@ use sim_device::{Command, CopyImage, Device, Image, Queue, Region};
 use super::{
     Attachment, DEPTH_POINT, DRAW_BUFFERS, Handle, STENCIL_POINT, Texture, renderbuffer_shape,
 };
-use crate::Result;
 use crate::pixels::{InternalFormat, resolve, single_sampled};
+use crate::{Api, Result};
 
 /// The attachment point of the front buffer, if a surface has two. The back buffer is at 0.
 pub(crate) const FRONT_POINT: usize = 1;
@@ -58,7 +58,8 @@ impl Surface {
     pub fn with_format(device: &Device, size: [i32; 2], wanted: SurfaceFormat) -> Result<Self> {
         let mut attachments: [_; DRAW_BUFFERS + 2] = Default::default();
         let mut attach = |format: u32, color_point: usize, name: &str| -> Result<_> {
-            let level = renderbuffer_shape(format, size, wanted.samples)?.allocate(device, name)?;
+            let level = renderbuffer_shape((format, Api::Compatibility), size, wanted.samples)?
+                .allocate(device, name)?;
             let (image, format) = (level.image.clone(), level.format);
             let mut texture = Texture::renderbuffer();
             texture.set_level(0, level);

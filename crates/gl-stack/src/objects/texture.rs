@@ -8,7 +8,7 @@ use sim_runtime::{Filter, Swizzle, TextureParameters, Wrap};
 use super::{BoundRange, Handle, Object, SamplerState, checked_range, meaning};
 use crate::error::{bad_enum, below, ensure, error, not_negative, one_of};
 use crate::gl::*;
-use crate::pixels::{InternalFormat, Shape};
+use crate::pixels::{InternalFormat, Shape, chain, es, wrong_target};
 use crate::{Api, Context, Result, Values, limits};
 
 /// Each target, the query for what is bound to it, and the dimension and arrayness of its samplers.
@@ -106,6 +106,10 @@ pub(crate) struct Level {
     /// If it is compressed: its blocks, one to a texel.
     pub blocks: Option<Box<Level>>,
     pub format: InternalFormat,
+    /// The format that the image was made for. A view can have another.
+    pub stored: InternalFormat,
+    /// The part of the image that it is: all of it, except in a view.
+    pub window: sim_device::Region,
     /// 0 if it is not multisampled.
     pub samples: u32,
     /// A bit for each face of a cube that has been given. Other textures have them all.
@@ -117,6 +121,10 @@ pub(crate) struct Texture {
     pub target: u32,
     pub levels: Vec<Option<Level>>,
     pub immutable: bool,
+    /// What the client has asked for. Every pixel has its samples in the same places.
+    pub fixed_locations: bool,
+    /// Of a view: its first level, and the number of levels, in the texture that has the storage.
+    pub viewed_levels: Option<[u32; 2]>,
     pub sampler: SamplerState,
     pub parameters: TextureParameters,
     /// The base format that depth is read as, if not the context's default.
@@ -135,7 +143,7 @@ impl Default for Texture {
 }
 
 impl Texture {
-    fn new(target: u32) -> Self {
+    pub fn new(target: u32) -> Self {
         let mut state = SamplerState::default();
         if target == TEXTURE_RECTANGLE {
             let sampler = &mut state.sampler;
@@ -146,6 +154,8 @@ impl Texture {
             target,
             levels: Vec::new(),
             immutable: false,
+            fixed_locations: true,
+            viewed_levels: None,
             sampler: state,
             parameters: TextureParameters::default(),
             depth_mode: None,
@@ -167,6 +177,25 @@ impl Texture {
         self.levels
             .resize(self.levels.len().max(number as usize + 1), None);
         self.levels[number as usize] = Some(level);
+    }
+
+    /// Whether it has all the levels that its own filter would read.
+    pub fn is_complete(&self) -> bool {
+        let parameters = self.effective_parameters(Api::Core, false);
+        let Some(base) = self.level(parameters.base_level) else {
+            return false;
+        };
+        let last = self
+            .sampler
+            .sampler
+            .mip_filter
+            .map_or(parameters.base_level, |_| parameters.max_level);
+        let mut needed = (parameters.base_level..=last).zip(chain(self.target, base.size()));
+        needed.all(|(number, size)| {
+            let fits =
+                |own: &Level| (own.format, own.size(), own.faces) == (base.format, size, ALL_FACES);
+            self.level(number).is_some_and(fits)
+        })
     }
 
     /// The parameters that lookups use: immutable storage clamps the levels, and the base format
@@ -204,9 +233,13 @@ impl Texture {
         parameters
     }
 
-    fn set(&mut self, name: u32, values: Values) -> Result {
+    fn set(&mut self, (object, api): (Object, Api), name: u32, values: Values) -> Result {
         let (number, parameters) = (values.number(0), &mut self.parameters);
-        let value = number as u32;
+        let (value, whole) = (number as u32, number.round() as i32);
+        let is_legacy = matches!(
+            name,
+            DEPTH_TEXTURE_MODE | GENERATE_MIPMAP | TEXTURE_PRIORITY
+        );
         let multisampled = matches!(
             self.target,
             TEXTURE_2D_MULTISAMPLE | TEXTURE_2D_MULTISAMPLE_ARRAY
@@ -215,10 +248,13 @@ impl Texture {
         let swizzle = |index| meaning("a swizzle", &SWIZZLES, values.number(index) as u32);
         match name {
             _ if self.target == TEXTURE_BUFFER => {
-                return Err(bad_enum("a target with parameters", self.target));
+                return Err(wrong_target(object, self.target));
+            }
+            _ if is_legacy && api != Api::Compatibility => {
+                return Err(bad_enum("a texture parameter of this context", name));
             }
             TEXTURE_BASE_LEVEL => {
-                let level = not_negative("level", number as i32)? as u32;
+                let level = not_negative("level", whole)? as u32;
                 ensure!(
                     level == 0 || !(rectangle || multisampled),
                     INVALID_OPERATION,
@@ -226,9 +262,7 @@ impl Texture {
                 );
                 parameters.base_level = level;
             }
-            TEXTURE_MAX_LEVEL => {
-                parameters.max_level = not_negative("level", number as i32)? as u32
-            }
+            TEXTURE_MAX_LEVEL => parameters.max_level = not_negative("level", whole)? as u32,
             TEXTURE_SWIZZLE_R..=TEXTURE_SWIZZLE_A => {
                 parameters.swizzle[(name - TEXTURE_SWIZZLE_R) as usize] = swizzle(0)?;
             }
@@ -250,17 +284,19 @@ impl Texture {
             GENERATE_MIPMAP => self.generates_mipmaps = number != 0.0,
             TEXTURE_PRIORITY => self.priority = number.clamp(0.0, 1.0),
             _ if multisampled => {
-                return Err(bad_enum("a parameter of a multisample texture", name));
+                self.sampler.get(name)?;
+                return Err(wrong_target(object, self.target));
             }
             TEXTURE_MIN_FILTER if rectangle && !matches!(value, NEAREST | LINEAR) => {
                 return Err(bad_enum("a filter for a rectangle", value));
             }
             TEXTURE_WRAP_S | TEXTURE_WRAP_T
-                if rectangle && matches!(value, REPEAT | MIRRORED_REPEAT) =>
+                if rectangle
+                    && matches!(value, REPEAT | MIRRORED_REPEAT | MIRROR_CLAMP_TO_EDGE) =>
             {
                 return Err(bad_enum("a wrap mode for a rectangle", value));
             }
-            _ => self.sampler.set(name, values)?,
+            _ => self.sampler.set(api, name, values)?,
         }
         Ok(())
     }
@@ -271,8 +307,9 @@ impl Texture {
 pub(crate) struct ImageBinding {
     pub texture: Handle<Texture>,
     pub level: u32,
-    /// `None` for all layers.
-    pub layer: Option<u32>,
+    /// With this, all layers are bound.
+    pub layered: bool,
+    pub layer: u32,
     pub access: u32,
     pub format: InternalFormat,
 }
@@ -404,39 +441,57 @@ impl Context {
         Ok(())
     }
 
-    /// `glBindImageTexture`. With no layer, all are bound.
+    /// `glBindImageTexture`.
     pub fn bind_image_texture(
         &mut self,
         unit: u32,
         name: u32,
         level: i32,
-        layer: Option<i32>,
+        (layered, layer): (bool, i32),
         access: u32,
         format: u32,
     ) -> Result {
         below("image unit", unit, limits::MAX_IMAGE_UNITS)?;
         let level = not_negative("level", level)? as u32;
-        not_negative("layer", layer.unwrap_or(0))?;
+        let layer = not_negative("layer", layer)? as u32;
         one_of("an access", access, &[READ_ONLY, WRITE_ONLY, READ_WRITE])?;
-        let format = InternalFormat::for_image(format)?;
+        let (format, is_es) = (InternalFormat::for_image(format)?, self.rules == Api::Es);
+        ensure!(
+            !is_es || es::is_image_format(format),
+            INVALID_VALUE,
+            "{} is not an image format of OpenGL ES",
+            name_of(format.name)
+        );
         if name == 0 {
             self.textures.images.remove(&unit);
             return Ok(());
         }
         let texture = self.shared.textures.find(name);
         let texture = texture.ok_or_else(|| error!(INVALID_VALUE, "{name} is not a texture"))?;
-        let layer = layer.map(|layer| layer as u32);
+        let is_fixed = |own: &Texture| own.immutable || own.target == TEXTURE_BUFFER;
+        ensure!(
+            !is_es || is_fixed(&texture.lock()),
+            INVALID_OPERATION,
+            "in OpenGL ES, an image needs immutable storage"
+        );
         self.textures.images.insert(
             unit,
             ImageBinding {
                 texture,
                 level,
+                layered,
                 layer,
                 access,
                 format,
             },
         );
         Ok(())
+    }
+
+    pub(crate) fn buffer_texture_format(&self, name: u32) -> Result<InternalFormat> {
+        let is_old = |own: &InternalFormat| own.is_legacy() && self.rules == Api::Compatibility;
+        let legacy = InternalFormat::sized(name).ok().filter(is_old);
+        legacy.map_or_else(|| InternalFormat::for_buffer(name), Ok)
     }
 
     /// `glTexBufferRange` with an offset and a size, or `glTexBuffer` without.
@@ -447,13 +502,12 @@ impl Context {
         buffer: u32,
         range: Option<(isize, isize)>,
     ) -> Result {
-        let texture = self.texture(texture)?;
+        let (object, texture) = (texture, self.texture(texture)?);
         let target = texture.lock().target;
-        one_of("a buffer texture", target, &[TEXTURE_BUFFER])?;
-        let legacy = InternalFormat::sized(format)
-            .ok()
-            .filter(|format| format.is_legacy() && self.api == Api::Compatibility);
-        let format = legacy.map_or_else(|| InternalFormat::for_buffer(format), Ok)?;
+        if target != TEXTURE_BUFFER {
+            return Err(wrong_target(object, target));
+        }
+        let format = self.buffer_texture_format(format)?;
         let (offset, size) = checked_range(
             range.filter(|_| buffer != 0),
             limits::BUFFER_OFFSET_ALIGNMENT,
@@ -461,6 +515,12 @@ impl Context {
         let buffer = (buffer != 0)
             .then(|| self.buffer(Object::Named(buffer)))
             .transpose()?;
+        let room = buffer.as_ref().map_or(0, |own| own.lock().size());
+        ensure!(
+            offset.saturating_add(size.unwrap_or(0)) <= room,
+            INVALID_VALUE,
+            "the range does not fit in a buffer of {room} bytes"
+        );
         texture.lock().buffer = buffer.map(|buffer| {
             (
                 BoundRange {
@@ -476,6 +536,8 @@ impl Context {
 
     /// `glTexParameter*`. A border colour keeps the type of its values.
     pub fn set_tex_parameter(&mut self, texture: Object, name: u32, values: Values) -> Result {
-        self.texture(texture)?.lock().set(name, values)
+        self.texture(texture)?
+            .lock()
+            .set((texture, self.rules), name, values)
     }
 }

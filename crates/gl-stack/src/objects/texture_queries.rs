@@ -2,16 +2,23 @@
 
 use super::texture::SWIZZLES;
 use super::{BoundRange, Level, Object, enumerant};
-use crate::error::{bad_enum, below, error};
+use crate::error::{bad_enum, error};
 use crate::gl::*;
-use crate::pixels::{Shape, proxied};
-use crate::{Context, Result, State, limits};
+use crate::pixels::{Shape, check_level, proxied, wrong_target};
+use crate::{Context, Result, State};
 
 impl Context {
     /// `glGetTexParameter*`.
     pub fn tex_parameter(&self, texture: Object, name: u32) -> Result<State> {
-        let texture = self.texture(texture)?;
+        let (object, texture) = (texture, self.texture(texture)?);
         let texture = texture.lock();
+        if texture.target == TEXTURE_BUFFER {
+            return Err(wrong_target(object, texture.target));
+        }
+        let levels = texture.levels.len() as u32 * u32::from(texture.immutable);
+        let [first_level, all_levels] = texture.viewed_levels.unwrap_or([0, levels]);
+        let first = texture.level(0).filter(|_| texture.immutable);
+        let layers = first.map_or(0..0, |level| level.layers(texture.target));
         let parameters = &texture.parameters;
         let swizzle = parameters
             .swizzle
@@ -32,32 +39,37 @@ impl Context {
             TEXTURE_RESIDENT => true.into(),
             GENERATE_MIPMAP => texture.generates_mipmaps.into(),
             TEXTURE_IMMUTABLE_FORMAT => texture.immutable.into(),
-            TEXTURE_IMMUTABLE_LEVELS => {
-                (texture.levels.len() as u32 * u32::from(texture.immutable)).into()
-            }
+            TEXTURE_IMMUTABLE_LEVELS => all_levels.into(),
+            TEXTURE_VIEW_MIN_LEVEL => first_level.into(),
+            TEXTURE_VIEW_NUM_LEVELS => levels.into(),
+            TEXTURE_VIEW_MIN_LAYER => layers.start.into(),
+            TEXTURE_VIEW_NUM_LAYERS => (layers.len() as u32).into(),
             _ => texture.sampler.get(name)?,
         })
     }
 
     /// `glGetTexLevelParameter*`.
     pub fn tex_level_parameter(&self, texture: Object, level: i32, name: u32) -> Result<u32> {
-        let level = below("level", level as u32, limits::MAX_TEXTURE_SIZE.ilog2() + 1)? as u32;
+        let mut fixed_locations = true;
         let (target, level, buffer) = match texture {
             Object::Bound(proxy) if let Some(target) = proxied(proxy) => (
                 target,
                 self.textures
                     .proxies
-                    .get(&(proxy, level))
+                    .get(&(proxy, check_level(target, level)?))
                     .copied()
                     .flatten(),
                 None,
             ),
             _ => {
-                let (texture, _) = self.texture_or_face(texture)?;
+                let (texture, face) = self.texture_or_face(texture)?;
                 let texture = texture.lock();
+                let level = texture.level(check_level(texture.target, level)?);
+                let level = level.filter(|own| own.faces >> face.unwrap_or(0) & 1 == 1);
+                fixed_locations = texture.fixed_locations;
                 (
                     texture.target,
-                    texture.level(level).map(Level::shape),
+                    level.map(Level::shape),
                     texture.buffer.clone(),
                 )
             }
@@ -87,12 +99,15 @@ impl Context {
             }
             TEXTURE_LUMINANCE_TYPE => kind(LUMINANCE),
             TEXTURE_INTENSITY_TYPE => kind(INTENSITY),
+            TEXTURE_HEIGHT | TEXTURE_DEPTH if range.is_some() => 1,
             TEXTURE_HEIGHT => size[1],
-
             TEXTURE_DEPTH => size[2],
+            TEXTURE_INTERNAL_FORMAT if target == TEXTURE_BUFFER => {
+                format.map_or(R8, |own| own.name)
+            }
             TEXTURE_INTERNAL_FORMAT => format.map_or(RGBA, |format| format.name),
             TEXTURE_SAMPLES => level.map_or(0, |level| level.samples),
-            TEXTURE_FIXED_SAMPLE_LOCATIONS => 1,
+            TEXTURE_FIXED_SAMPLE_LOCATIONS => fixed_locations.into(),
             TEXTURE_BORDER => 0,
             TEXTURE_COMPRESSED => blocks.is_some().into(),
             TEXTURE_COMPRESSED_IMAGE_SIZE => {

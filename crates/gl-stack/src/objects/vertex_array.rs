@@ -64,11 +64,29 @@ impl AttributeFormat {
     pub(crate) fn bytes(self) -> usize {
         match self.ty {
             BYTE | UNSIGNED_BYTE => self.components(),
-            SHORT | UNSIGNED_SHORT | HALF_FLOAT => 2 * self.components(),
+            SHORT | UNSIGNED_SHORT | HALF_FLOAT | HALF_FLOAT_OES => 2 * self.components(),
             INT | UNSIGNED_INT | FLOAT | FIXED => 4 * self.components(),
             DOUBLE => 8 * self.components(),
             _ => 4,
         }
+    }
+
+    /// The value of a packed word, of which the first `size` components count.
+    pub fn unpack(self, word: u32) -> Result<[f64; 4]> {
+        let packed = [
+            INT_2_10_10_10_REV,
+            UNSIGNED_INT_2_10_10_10_REV,
+            UNSIGNED_INT_10F_11F_11F_REV,
+        ];
+        one_of("a packed type", self.ty, &packed)?;
+        let texels = texel_format(self).expect("packed types are those of texels");
+        let (base, texel) = (texels.base(), texels.unpack(word.into()));
+        Ok(std::array::from_fn(|component| {
+            match component < self.components() {
+                true => decode_scalar(Scalar { base, bits: 32 }, texel[component].into()),
+                false => f64::from(component == 3),
+            }
+        }))
     }
 
     fn check(self) -> Result {
@@ -84,7 +102,7 @@ impl AttributeFormat {
             UNSIGNED_BYTE if class != AttributeClass::Double => true,
             BYTE..=UNSIGNED_INT if class != AttributeClass::Double => !bgra,
             DOUBLE if class != AttributeClass::Integer => !bgra,
-            FLOAT | HALF_FLOAT | FIXED if is_float => !bgra,
+            FLOAT | HALF_FLOAT | HALF_FLOAT_OES | FIXED if is_float => !bgra,
             INT_2_10_10_10_REV | UNSIGNED_INT_2_10_10_10_REV if is_float => size >= 4,
             UNSIGNED_INT_10F_11F_11F_REV if is_float => size == 3,
             _ => return Err(bad_enum("a type for this kind of attribute", ty)),
@@ -278,34 +296,6 @@ impl Context {
         let attribute = &mut array.lock().attributes[slot];
         (attribute.format, attribute.relative_offset) = (format, offset);
         Ok(())
-    }
-
-    /// `glVertexAttribP*`: sets the first `size` components of a current value from a packed word.
-    pub fn set_packed_attribute(
-        &mut self,
-        index: u32,
-        format: AttributeFormat,
-        word: u32,
-    ) -> Result {
-        let packed = [
-            INT_2_10_10_10_REV,
-            UNSIGNED_INT_2_10_10_10_REV,
-            UNSIGNED_INT_10F_11F_11F_REV,
-        ];
-        one_of("a packed type", format.ty, &packed)?;
-        let texels = texel_format(format).expect("packed types are those of texels");
-        let (scalar, texel) = (
-            Scalar {
-                base: texels.base(),
-                bits: 32,
-            },
-            texels.unpack(word.into()),
-        );
-        let value = std::array::from_fn(|component| match component < format.components() {
-            true => decode_scalar(scalar, texel[component].into()),
-            false => f64::from(component == 3),
-        });
-        self.set_current_attribute(VertexArraySlot::Generic(index), value)
     }
 
     /// `glVertexAttribBinding`.

@@ -6,13 +6,29 @@ use sim_runtime::Filter;
 use crate::error::{ensure, one_of};
 use crate::gl::*;
 use crate::objects::{DRAW_BUFFERS, Target};
-use crate::{Context, Object, Result};
+use crate::{Api, Context, Object, Result};
 
 fn between([x0, y0, x1, y1]: [i32; 4]) -> Rect {
     Rect {
         low: [x0.min(x1), y0.min(y1)],
         high: [x0.max(x1), y0.max(y1)],
     }
+}
+
+/// OpenGL ES resolves only in place and without conversion, and blits nothing to itself.
+fn check_es_blit([(source, from), (target, to)]: [(&Target, [i32; 4]); 2]) -> Result {
+    ensure!(
+        source.first_layer() != target.first_layer(),
+        INVALID_OPERATION,
+        "in OpenGL ES, an image cannot be blitted to itself"
+    );
+    let is_alike = source.format.texels.linear() == target.format.texels.linear();
+    ensure!(
+        source.image.shape().samples == 1 || (from == to && is_alike),
+        INVALID_OPERATION,
+        "in OpenGL ES, a resolve needs the same area and format at both ends"
+    );
+    Ok(())
 }
 
 impl Context {
@@ -60,11 +76,37 @@ impl Context {
         ];
         let pairs = pairs.map(|(bit, pair)| pair.filter(|_| buffers & bit != 0));
         for (channel, pair) in pairs.iter().enumerate() {
-            let bits = |target: &Target| target.format.texels.channels[channel].bits;
+            let is_alike = |(a, b): (&Target, &Target)| {
+                let [a, b] = [a, b].map(|own| {
+                    own.format
+                        .texels
+                        .channels
+                        .map(|own| (own.bits, own.encoding))
+                });
+                let in_both = |other: usize| a[other].0 > 0 && b[other].0 > 0;
+                a[channel] == b[channel] && (!in_both(1 - channel) || a == b)
+            };
             ensure!(
-                pair.is_none_or(|(a, b)| bits(a) == bits(b)),
+                pair.is_none_or(is_alike),
                 INVALID_OPERATION,
                 "the depth or stencil formats differ"
+            );
+        }
+        let size = |[x0, y0, x1, y1]: [i32; 4]| [x0.abs_diff(x1), y0.abs_diff(y1)];
+        ensure!(
+            read.samples + draw.samples == 0 || size(from.1) == size(to.1),
+            INVALID_OPERATION,
+            "a blit with samples cannot scale"
+        );
+        if self.rules == Api::Es {
+            let colors = targets.iter().filter_map(|&target| color.zip(Some(target)));
+            for (source, target) in colors.chain(pairs.into_iter().flatten()) {
+                check_es_blit([(source, from.1), (target, to.1)])?;
+            }
+            ensure!(
+                draw.samples == 0,
+                INVALID_OPERATION,
+                "in OpenGL ES, a blit cannot write samples"
             );
         }
         if self.queries.discards() {

@@ -19,9 +19,9 @@ pub enum ClearValue {
 }
 
 impl Context {
-    /// The format that colours are written in. Desktop GL converts to sRGB only on request.
+    /// The format that colours are written in.
     pub(crate) fn written_format(&self, target: &Target) -> Format {
-        match self.api == Api::Es || self.state.is_on(FRAMEBUFFER_SRGB) {
+        match self.state.is_on(FRAMEBUFFER_SRGB) {
             true => target.format.texels,
             false => target.format.texels.linear(),
         }
@@ -56,25 +56,34 @@ impl Context {
         depth: Option<f32>,
         stencil: Option<i32>,
     ) -> Result {
-        let Some(target) = framebuffer.depth().or(framebuffer.stencil()) else {
-            return Ok(());
+        let depth = depth
+            .filter(|_| self.state.depth_mask)
+            .zip(framebuffer.depth());
+        let depth = depth.map(|(depth, target)| {
+            let channel = target.format.texels.channels[0];
+            (
+                target,
+                channel.encode(codec::clamp(depth, 0.0).to_bits()),
+                channel.mask(),
+            )
+        });
+        let stencil = stencil.zip(framebuffer.stencil()).map(|(stencil, target)| {
+            let bits = |value: u32| target.format.texels.channels[1].encode(value & 0xff);
+            (
+                target,
+                bits(stencil as u32),
+                bits(self.state.stencil[0].write_mask),
+            )
+        });
+        let fills = match (depth, stencil) {
+            (Some(depth), Some(stencil)) if !framebuffer.has_separate_stencil() => [
+                Some((depth.0, depth.1 | stencil.1, depth.2 | stencil.2)),
+                None,
+            ],
+            _ => [depth, stencil],
         };
-        let [depth_channel, stencil_channel, ..] = target.format.texels.channels;
-        let (mut value, mut mask) = (0, 0);
-        if let Some(depth) =
-            depth.filter(|_| framebuffer.depth().is_some() && self.state.depth_mask)
-        {
-            value |= depth_channel.encode(codec::clamp(depth, 0.0).to_bits());
-            mask |= depth_channel.mask();
-        }
-        if let Some(stencil) = stencil.filter(|_| framebuffer.stencil().is_some()) {
-            value |= stencil_channel.encode(stencil as u32 & 0xff);
-            mask |= stencil_channel.encode(self.state.stencil[0].write_mask & 0xff);
-        }
-        if mask != 0 {
-            self.fill(framebuffer, target, value, mask)?;
-        }
-        Ok(())
+        let mut fills = fills.into_iter().flatten().filter(|fill| fill.2 != 0);
+        fills.try_for_each(|(target, value, mask)| self.fill(framebuffer, target, value, mask))
     }
 
     /// `glClear`.

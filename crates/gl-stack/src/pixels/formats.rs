@@ -4,10 +4,9 @@ use nir_core::Base;
 use sim_runtime::{Channel, Encoding, Format};
 
 use super::compression::Compression;
-use super::layout::HALF_FLOAT_OES;
-use crate::Result;
 use crate::error::{bad_enum, ensure, error};
 use crate::gl::*;
+use crate::{Api, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct InternalFormat {
@@ -32,20 +31,27 @@ fn storage(name: u32) -> Option<(u32, Format)> {
     let own = same_name! { name,
         RED: R8 R16 R8_SNORM R16_SNORM R16F R32F R8I R16I R32I R8UI R16UI R32UI;
         RG: RG8 RG16 RG8_SNORM RG16_SNORM RG16F RG32F RG8I RG16I RG32I RG8UI RG16UI RG32UI;
-        RGB: RGB16 RGB8_SNORM RGB16_SNORM RGB16F RGB32F RGB8I RGB16I RGB32I RGB8UI RGB16UI RGB32UI
-            SRGB8 RGB565 R3_G3_B2 R11F_G11F_B10F RGB9_E5;
+        RGB: RGB8 RGB16 RGB8_SNORM RGB16_SNORM RGB16F RGB32F RGB8I RGB16I RGB32I RGB8UI RGB16UI
+            RGB32UI SRGB8 RGB565 R3_G3_B2 R11F_G11F_B10F RGB9_E5;
         RGBA: RGBA8 RGBA16 RGBA8_SNORM RGBA16_SNORM RGBA16F RGBA32F RGBA8I RGBA16I RGBA32I RGBA8UI
             RGBA16UI RGBA32UI SRGB8_ALPHA8 RGBA4 RGB5_A1 RGB10_A2 RGB10_A2UI;
         DEPTH_COMPONENT: DEPTH_COMPONENT16 DEPTH_COMPONENT24 DEPTH_COMPONENT32 DEPTH_COMPONENT32F;
         DEPTH_STENCIL: DEPTH24_STENCIL8 DEPTH32F_STENCIL8;
         STENCIL_INDEX: STENCIL_INDEX8;
     };
-    own.or_else(|| match name {
+    // Texels of three bytes get a fourth, as on a GPU.
+    let padded = |(base, texels): (u32, Format)| match texels.bytes {
+        3 => (base, Format { bytes: 4, ..texels }),
+        _ => (base, texels),
+    };
+    own.map(padded).or_else(|| match name {
+        SR8_EXT => Some((RED, Format::array(Encoding::Srgb, 8, 1))),
+        SRG8_EXT => Some((RG, Format::array(Encoding::Srgb, 8, 2))),
         RED | COMPRESSED_RED => storage(R8),
         RG | COMPRESSED_RG => storage(RG8),
-        3 | RGB | RGB4 | RGB5 | RGB8 | COMPRESSED_RGB => Some((RGB, Format::RGBX8)),
+        3 | RGB | RGB4 | RGB5 | COMPRESSED_RGB => storage(RGB8),
         RGB10 | RGB12 => storage(RGB16),
-        4 | RGBA | RGBA2 | COMPRESSED_RGBA => storage(RGBA8),
+        4 | RGBA | RGBA2 | COMPRESSED_RGBA | BGRA | BGRA8_EXT => storage(RGBA8),
         RGBA12 => storage(RGBA16),
         SRGB | COMPRESSED_SRGB => storage(SRGB8),
         SRGB_ALPHA | COMPRESSED_SRGB_ALPHA => storage(SRGB8_ALPHA8),
@@ -108,28 +114,6 @@ fn legacy_storage(name: u32) -> Option<(u32, Format)> {
     ))
 }
 
-/// The format that OpenGL ES means by an unsized one, whose precision comes from the pixels' type.
-pub(super) fn es_format(format: u32, ty: u32) -> u32 {
-    let (single, half) = match format {
-        RED => (R32F, R16F),
-        RG => (RG32F, RG16F),
-        RGB => (RGB32F, RGB16F),
-        RGBA => (RGBA32F, RGBA16F),
-        ALPHA => (ALPHA32F_ARB, ALPHA16F_ARB),
-        LUMINANCE => (LUMINANCE32F_ARB, LUMINANCE16F_ARB),
-        LUMINANCE_ALPHA => (LUMINANCE_ALPHA32F_ARB, LUMINANCE_ALPHA16F_ARB),
-        _ => return format,
-    };
-    match (ty, format) {
-        (FLOAT, _) => single,
-        (HALF_FLOAT | HALF_FLOAT_OES, _) => half,
-        (UNSIGNED_INT_2_10_10_10_REV, RGBA) => RGB10_A2,
-        (UNSIGNED_INT_10F_11F_11F_REV, RGB) => R11F_G11F_B10F,
-        (UNSIGNED_INT_5_9_9_9_REV, RGB) => RGB9_E5,
-        _ => format,
-    }
-}
-
 impl InternalFormat {
     pub fn find(name: u32) -> Option<Self> {
         storage(name).map(|(base, texels)| Self { name, base, texels })
@@ -137,30 +121,50 @@ impl InternalFormat {
 
     /// A format of `glTexStorage*`.
     pub fn sized(name: u32) -> Result<Self> {
-        let sized = |format: &Self| name > 4 && name != format.base;
-        Self::find(name)
-            .filter(sized)
+        (Self::find(name).filter(|format| format.is_sized()))
             .ok_or_else(|| bad_enum("a sized format", name))
     }
 
-    fn uncompressed(name: u32) -> Option<Self> {
-        Self::sized(name)
-            .ok()
-            .filter(|format| !format.is_compressed())
+    pub fn is_sized(self) -> bool {
+        let is_generic = matches!(
+            self.name,
+            1..=4
+                | SRGB
+                | SRGB_ALPHA
+                | SLUMINANCE
+                | SLUMINANCE_ALPHA
+                | COMPRESSED_RED
+                | COMPRESSED_RG
+                | COMPRESSED_ALPHA..=COMPRESSED_RGBA
+                | COMPRESSED_SRGB..=COMPRESSED_SLUMINANCE_ALPHA
+        );
+        !is_generic && self.name != self.base
+    }
+
+    /// Whether it is one of R, RG and RGBA with 8, 16 or 32 bits for each component.
+    fn is_regular(self) -> bool {
+        let is_own_name = |&(name, texels): &(&str, Format)| {
+            texels == self.texels && crate::gl::value_of(&format!("GL_{name}")) == Some(self.name)
+        };
+        let is_even = self.texels.channels[0].bits.is_multiple_of(8);
+        matches!(self.base, RED | RG | RGBA)
+            && is_even
+            && !self.is_srgb()
+            && Format::NAMED.iter().any(is_own_name)
     }
 
     pub fn for_image(name: u32) -> Result<Self> {
-        let fits = |format: &Self| matches!(format.base, RED | RG | RGBA) || name == R11F_G11F_B10F;
-        let format = Self::uncompressed(name).filter(fits);
+        let is_packed = matches!(name, R11F_G11F_B10F | RGB10_A2 | RGB10_A2UI);
+        let format = Self::find(name).filter(|format| is_packed || format.is_regular());
         format.ok_or_else(|| error!(INVALID_VALUE, "{} is not an image format", name_of(name)))
     }
 
     pub fn for_buffer(name: u32) -> Result<Self> {
-        let fits =
-            |format: &Self| matches!(format.base, RED | RG | RGBA) || format.texels.bytes == 12;
-        Self::uncompressed(name)
-            .filter(fits)
-            .ok_or_else(|| bad_enum("a format for a buffer", name))
+        let fits = |format: &Self| {
+            let is_signed = format.component_type(RED) == SIGNED_NORMALIZED;
+            (format.is_regular() && !is_signed) || matches!(name, RGB32F | RGB32I | RGB32UI)
+        };
+        (Self::find(name).filter(fits)).ok_or_else(|| bad_enum("a format for a buffer", name))
     }
 
     /// Whether only a compatibility context or OpenGL ES has it.
@@ -168,19 +172,47 @@ impl InternalFormat {
         matches!(self.base, ALPHA | LUMINANCE | LUMINANCE_ALPHA | INTENSITY)
     }
 
-    pub fn is_compressed(self) -> bool {
-        Compression::of(self.name).is_some()
+    pub fn compression(self) -> Option<Compression> {
+        Compression::of(self.name)
     }
 
-    /// For the calls that would have to compress texels.
-    pub fn check_uncompressed(self) -> Result {
+    pub fn is_compressed(self) -> bool {
+        self.compression().is_some()
+    }
+
+    /// For the calls that give it texels, and not blocks.
+    pub fn check_takes_texels(self) -> Result {
         ensure!(
-            !self.is_compressed(),
+            self.compression().is_none_or(Compression::has_encoder),
             INVALID_OPERATION,
-            "compressing texels to {} is not implemented",
+            "{} takes only compressed blocks",
             name_of(self.name)
         );
         Ok(())
+    }
+
+    pub fn is_srgb(self) -> bool {
+        self.texels != self.texels.linear()
+    }
+
+    /// The bits of a texel, if it is in a class of formats that views and copies can exchange.
+    pub fn view_bits(self) -> Option<u32> {
+        let is_apart = matches!(
+            self.name,
+            R3_G3_B2 | RGB4 | RGB5 | RGB10 | RGB12 | RGB565 | RGBA2 | RGBA4 | RGB5_A1 | RGBA12
+        );
+        let is_plain = self.is_color() && !self.is_legacy() && !self.is_compressed();
+        let bits = self.texels.channels.iter().map(|own| u32::from(own.bits));
+        (is_plain && !is_apart).then(|| bits.sum::<u32>().next_multiple_of(8))
+    }
+
+    /// Whether a view of a texture of this format can have another (OpenGL 4.5, table 8.22).
+    pub fn is_in_class_of(self, other: Self) -> bool {
+        match (self.compression(), other.compression()) {
+            _ if self.name == other.name => true,
+            (Some(own), Some(other)) => own.is_in_class_of(other),
+            _ => self.view_bits().is_some() && self.view_bits() == other.view_bits(),
+        }
     }
 
     pub fn has_depth(self) -> bool {
@@ -199,10 +231,21 @@ impl InternalFormat {
         self.is_color() && self.texels.base() != Base::Float
     }
 
-    pub fn is_renderable(self) -> bool {
-        !matches!(self.base, LUMINANCE | LUMINANCE_ALPHA | INTENSITY)
-            && self.name != RGB9_E5
-            && !self.is_compressed()
+    pub fn is_renderable(self, api: Api) -> bool {
+        match api {
+            Api::Es => super::es::is_renderable(self),
+            _ => self.name != RGB9_E5 && !self.is_compressed(),
+        }
+    }
+
+    /// Whether a context of a kind has it.
+    pub fn exists_in(self, api: Api) -> bool {
+        let is_for_es = matches!(self.name, BGRA | BGRA8_EXT | ETC1_RGB8_OES);
+        match api {
+            Api::Es => self.is_compressed() || super::es::layouts(self.name).next().is_some(),
+            Api::Core => !is_for_es && !self.is_legacy() && self.name > 4,
+            _ => !is_for_es,
+        }
     }
 
     fn channel(self, component: u32) -> Channel {
@@ -233,44 +276,21 @@ impl InternalFormat {
         }
     }
 
-    /// A format and type that `glReadPixels` takes for it.
-    pub fn read_layout(self) -> (u32, u32) {
-        match self.component_type(RED) {
-            ty @ (INT | UNSIGNED_INT) => (RGBA_INTEGER, ty),
-            FLOAT => (RGBA, FLOAT),
-            _ => (RGBA, UNSIGNED_BYTE),
-        }
-    }
-}
-
-impl crate::Context {
-    /// `glGetInternalformat*v`. A format that cannot be multisampled has no list of sample counts.
-    pub fn format_parameter(&self, target: u32, format: u32, name: u32) -> Result<Option<u32>> {
-        let multisampled = matches!(
-            target,
-            RENDERBUFFER | TEXTURE_2D_MULTISAMPLE | TEXTURE_2D_MULTISAMPLE_ARRAY
-        );
-        if !multisampled {
-            self.texture(crate::Object::Bound(target))?;
-        }
-        let found = InternalFormat::find(format);
-        let renderable = found.is_some_and(InternalFormat::is_renderable);
-        Ok(Some(match name {
-            SAMPLES => {
-                return Ok((multisampled && renderable).then_some(crate::limits::MAX_SAMPLES));
-            }
-            NUM_SAMPLE_COUNTS => (multisampled && renderable).into(),
-            INTERNALFORMAT_SUPPORTED => found.is_some().into(),
-            INTERNALFORMAT_PREFERRED => found.map_or(NONE, |_| format),
-            COLOR_RENDERABLE => (renderable && found.is_some_and(InternalFormat::is_color)).into(),
-            DEPTH_RENDERABLE => found.is_some_and(InternalFormat::has_depth).into(),
-            STENCIL_RENDERABLE => found.is_some_and(InternalFormat::has_stencil).into(),
-            _ => {
-                return Err(bad_enum(
-                    "a parameter of a format that is implemented",
-                    name,
-                ));
-            }
-        }))
+    /// The format and type of pixels that are most like its texels.
+    pub fn natural_layout(self) -> (u32, u32) {
+        let decoded = self.compression().map_or(self.name, |own| own.decoded);
+        let is_alike = |layout: &(u32, u32)| {
+            let given = super::layout::texel_format(*layout);
+            given.is_ok_and(|given| given.channels[0].bits == self.texels.channels[0].bits)
+        };
+        let found = super::es::layouts(decoded).find(is_alike);
+        found.unwrap_or(
+            match self.component_type(RED).max(self.component_type(ALPHA)) {
+                _ if !self.is_color() => (self.base, UNSIGNED_INT),
+                ty @ (INT | UNSIGNED_INT) => (RGBA_INTEGER, ty),
+                FLOAT => (RGBA, FLOAT),
+                _ => (RGBA, UNSIGNED_BYTE),
+            },
+        )
     }
 }

@@ -8,9 +8,6 @@ use crate::error::{bad_enum, ensure, error};
 use crate::gl::*;
 use crate::{Pointer, Result};
 
-/// OpenGL ES 2.0 has its own enumerant for `GL_HALF_FLOAT`.
-pub(super) const HALF_FLOAT_OES: u32 = 0x8d61;
-
 /// The channels that a format lists, in order, and whether they are integers.
 fn components(format: u32) -> Result<(&'static [usize], bool)> {
     let channels: &[usize] = match format {
@@ -97,8 +94,10 @@ pub(super) fn texel_format((format, ty): (u32, u32)) -> Result<Format> {
             (unsigned, widths.to_vec(), lowest_first)
         }
     };
-    if widths.len() != order.len()
-        || format == DEPTH_STENCIL
+    if format == DEPTH_STENCIL {
+        return Err(bad_enum("a type for depth with stencil", ty));
+    } else if widths.len() != order.len()
+        || (matches!(format, BGR | BGR_INTEGER) && packing(ty).is_some())
         || (integer && encoding == Encoding::Float)
     {
         return Err(mismatch());
@@ -118,6 +117,15 @@ pub(super) fn texel_format((format, ty): (u32, u32)) -> Result<Format> {
         bytes: total / 8,
         channels,
     })
+}
+
+/// The size of the numbers that pixels of a type are made of.
+pub(super) fn unit_bytes(ty: u32) -> usize {
+    match ty {
+        BYTE | UNSIGNED_BYTE | BITMAP => 1,
+        SHORT | UNSIGNED_SHORT | HALF_FLOAT | HALF_FLOAT_OES => 2,
+        _ => packing(ty).map_or(4, |(widths, _)| usize::from(widths.iter().sum::<u8>() / 8)),
+    }
 }
 
 /// The texel format of a client's pixels, if they can be converted to and from an internal format.

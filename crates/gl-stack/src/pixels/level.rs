@@ -3,9 +3,8 @@
 use sim_device::{Device, ImageShape, Region, Transfer};
 
 use super::InternalFormat;
-use super::compression::Compression;
 use crate::Result;
-use crate::error::{ensure, not_negative};
+use crate::error::{below, ensure, not_negative};
 use crate::gl::*;
 use crate::limits::{MAX_ALLOCATION, MAX_LAYERS, MAX_SAMPLES, MAX_TEXTURE_SIZE};
 use crate::objects::{ALL_FACES, Level};
@@ -18,6 +17,24 @@ pub(crate) struct Shape {
     pub samples: u32,
 }
 
+/// The largest level that a target can have.
+pub(crate) fn size_limits(target: u32) -> [u32; 3] {
+    match target {
+        TEXTURE_3D => [MAX_LAYERS; 3],
+        TEXTURE_1D_ARRAY => [MAX_TEXTURE_SIZE, MAX_LAYERS, 1],
+        _ => [MAX_TEXTURE_SIZE, MAX_TEXTURE_SIZE, MAX_LAYERS],
+    }
+}
+
+/// Checks the number of a level against what a target can have.
+pub(crate) fn check_level(target: u32, number: i32) -> Result<u32> {
+    let count = match super::texture_image::axes(target).1 {
+        0 => 1,
+        _ => size_limits(target)[0].ilog2() + 1,
+    };
+    Ok(below("level", number as u32, count)? as u32)
+}
+
 impl Shape {
     /// Checks a level against the limits. Any number of samples above 0 gives [`MAX_SAMPLES`].
     pub(crate) fn new(
@@ -26,12 +43,7 @@ impl Shape {
         size: [i32; 3],
         samples: i32,
     ) -> Result<Self> {
-        let limits = match target {
-            TEXTURE_3D => [MAX_LAYERS; 3],
-            TEXTURE_1D_ARRAY => [MAX_TEXTURE_SIZE, MAX_LAYERS, 1],
-            _ => [MAX_TEXTURE_SIZE, MAX_TEXTURE_SIZE, MAX_LAYERS],
-        };
-        for (extent, limit) in size.into_iter().zip(limits) {
+        for (extent, limit) in size.into_iter().zip(size_limits(target)) {
             not_negative("size", extent)?;
             ensure!(
                 extent as u32 <= limit,
@@ -56,11 +68,16 @@ impl Shape {
             target,
             TEXTURE_2D | TEXTURE_2D_ARRAY | TEXTURE_CUBE_MAP | TEXTURE_CUBE_MAP_ARRAY
         );
+        let fits = match format.compression() {
+            Some(own) => has_blocks || (target == TEXTURE_3D && own.has_slices()),
+            None => format.is_color() || target != TEXTURE_3D,
+        };
         ensure!(
-            has_blocks || !format.is_compressed(),
+            fits,
             INVALID_OPERATION,
-            "a {} cannot be compressed",
-            name_of(target)
+            "a {} cannot have {}",
+            name_of(target),
+            name_of(format.name)
         );
         ensure!(
             not_negative("number of samples", samples)? <= MAX_SAMPLES as usize,
@@ -87,11 +104,12 @@ impl Shape {
 
     /// Of a compressed level: a level with a texel for each block.
     pub fn blocks(self) -> Option<Self> {
-        let is_short = Compression::of(self.format.name)?.block_bytes() == 8;
-        let [width, height, depth] = self.size;
+        let compression = self.format.compression()?;
+        let is_short = compression.block_bytes() == 8;
+        let ([width, height, depth], [columns, rows]) = (self.size, compression.block_size());
         Some(Self {
             format: InternalFormat::find(if is_short { RG32UI } else { RGBA32UI })?,
-            size: [width.div_ceil(4), height.div_ceil(4), depth],
+            size: [width.div_ceil(columns), height.div_ceil(rows), depth],
             samples: 0,
         })
     }
@@ -108,6 +126,8 @@ impl Shape {
             image: device.create_image(shape, name)?,
             blocks: blocks.transpose()?.map(Box::new),
             format: self.format,
+            stored: self.format,
+            window: shape.whole(),
             samples: self.samples,
             faces: ALL_FACES,
         })
@@ -126,23 +146,27 @@ impl Level {
     pub(crate) fn shape(&self) -> Shape {
         Shape {
             format: self.format,
-            size: self.image.size(),
+            size: self.size(),
             samples: self.samples,
         }
     }
 
-    /// One face of a cube, or all the level.
-    pub(super) fn whole(&self, face: Option<u32>) -> Region {
-        let [width, height, depth] = self.image.size();
-        Region {
-            offset: [0, 0, face.unwrap_or(0)],
-            size: [width, height, face.map_or(depth, |_| 1)],
-        }
+    pub(crate) fn size(&self) -> [u32; 3] {
+        self.window.size
     }
 
-    /// Checks that a box lies inside.
+    /// The box of its image that one face of a cube is, or all the level.
+    pub(super) fn whole(&self, face: Option<u32>) -> Region {
+        let mut region = self.window;
+        if let Some(face) = face {
+            (region.offset[2], region.size[2]) = (region.offset[2] + face, 1);
+        }
+        region
+    }
+
+    /// Checks that a box lies inside, and gives its place in the image.
     pub(super) fn region(&self, offset: [i32; 3], size: [i32; 3]) -> Result<Region> {
-        let extents = self.image.size();
+        let extents = self.size();
         let inside = |axis: usize| {
             offset[axis] >= 0
                 && size[axis] >= 0
@@ -154,7 +178,7 @@ impl Level {
             "{size:?} texels at {offset:?} do not fit in {extents:?}"
         );
         Ok(Region {
-            offset: offset.map(|n| n as u32),
+            offset: std::array::from_fn(|axis| self.window.offset[axis] + offset[axis] as u32),
             size: size.map(|n| n as u32),
         })
     }

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use super::level::size_limits;
 use super::texture_image::{axes, chain, padded};
 use super::{InternalFormat, Shape};
 use crate::error::{bad_enum, below, not_negative};
@@ -48,7 +49,15 @@ impl Context {
         }
         size.iter()
             .try_for_each(|&extent| not_negative("size", extent).map(drop))?;
-        let first = Shape::new(target, format, padded(size, 1), samples).ok();
+        let fits = |shape: &Shape| {
+            let largest = size_limits(target)[0] >> levels.start;
+            shape.size[..axes(target).1]
+                .iter()
+                .all(|&side| side <= largest)
+        };
+        let first = Shape::new(target, format, padded(size, 1), samples)
+            .ok()
+            .filter(fits);
         let mut shapes = first
             .into_iter()
             .flat_map(|first| chain(target, first.size).map(move |size| Shape { size, ..first }));

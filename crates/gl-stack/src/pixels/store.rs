@@ -3,33 +3,24 @@
 use sim_device::{Command, Rows, Transfer, memory};
 use sim_runtime::Format;
 
+use super::layout::unit_bytes;
 use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
-use crate::objects::Level;
 use crate::{Context, Pointer, PointerMut, Result};
 
-const PACK_NAMES: [u32; 7] = [
-    PACK_ALIGNMENT,
-    PACK_ROW_LENGTH,
-    PACK_IMAGE_HEIGHT,
-    PACK_SKIP_PIXELS,
-    PACK_SKIP_ROWS,
-    PACK_SKIP_IMAGES,
-    PACK_LSB_FIRST,
-];
-const UNPACK_NAMES: [u32; 7] = [
-    UNPACK_ALIGNMENT,
-    UNPACK_ROW_LENGTH,
-    UNPACK_IMAGE_HEIGHT,
-    UNPACK_SKIP_PIXELS,
-    UNPACK_SKIP_ROWS,
-    UNPACK_SKIP_IMAGES,
-    UNPACK_LSB_FIRST,
-];
-
-/// The parameters of `glPixelStore`, in the order of their names above.
+/// The parameters of `glPixelStore`, for one direction.
 #[derive(Clone, Copy)]
-pub(crate) struct PixelStore([u32; 7]);
+pub(crate) struct PixelStore {
+    alignment: u32,
+    row_length: u32,
+    image_height: u32,
+    /// Pixels, rows and images.
+    skipped: [u32; 3],
+    lowest_first: u32,
+    swaps_bytes: u32,
+    /// The width, height, depth and bytes of a compressed block.
+    block: [u32; 4],
+}
 
 /// Where the pixels of a bitmap lie. Distances are in bits.
 pub(super) struct Bits {
@@ -55,23 +46,90 @@ impl Bits {
 
 impl Default for PixelStore {
     fn default() -> Self {
-        Self([4, 0, 0, 0, 0, 0, 0])
+        Self {
+            alignment: 4,
+            ..Self::TIGHT
+        }
+    }
+}
+
+/// Whether a parameter is for packing, and the name of the same one for unpacking.
+fn direction(name: u32) -> (bool, u32) {
+    match name {
+        PACK_SWAP_BYTES..=PACK_ALIGNMENT => (true, name - PACK_SWAP_BYTES + UNPACK_SWAP_BYTES),
+        PACK_SKIP_IMAGES => (true, UNPACK_SKIP_IMAGES),
+        PACK_IMAGE_HEIGHT => (true, UNPACK_IMAGE_HEIGHT),
+        PACK_COMPRESSED_BLOCK_WIDTH..=PACK_COMPRESSED_BLOCK_SIZE => (
+            true,
+            name - PACK_COMPRESSED_BLOCK_WIDTH + UNPACK_COMPRESSED_BLOCK_WIDTH,
+        ),
+        _ => (false, name),
     }
 }
 
 impl PixelStore {
-    pub(super) const TIGHT: Self = Self([1, 0, 0, 0, 0, 0, 0]);
+    pub(super) const TIGHT: Self = Self {
+        alignment: 1,
+        row_length: 0,
+        image_height: 0,
+        skipped: [0; 3],
+        lowest_first: 0,
+        swaps_bytes: 0,
+        block: [0; 4],
+    };
+
+    fn field(&mut self, name: u32) -> Option<&mut u32> {
+        Some(match name {
+            UNPACK_ALIGNMENT => &mut self.alignment,
+            UNPACK_ROW_LENGTH => &mut self.row_length,
+            UNPACK_IMAGE_HEIGHT => &mut self.image_height,
+            UNPACK_SKIP_PIXELS => &mut self.skipped[0],
+            UNPACK_SKIP_ROWS => &mut self.skipped[1],
+            UNPACK_SKIP_IMAGES => &mut self.skipped[2],
+            UNPACK_LSB_FIRST => &mut self.lowest_first,
+            UNPACK_SWAP_BYTES => &mut self.swaps_bytes,
+            _ => self
+                .block
+                .get_mut(name.checked_sub(UNPACK_COMPRESSED_BLOCK_WIDTH)? as usize)?,
+        })
+    }
+
+    /// The same, counted in blocks. The parameters of an axis apply if a block's size along it is set.
+    pub(super) fn of_blocks(&self) -> Self {
+        let in_blocks = |axis: usize, texels: u32| match self.block[axis] {
+            side @ 1.. if self.block[3] > 0 => texels.div_ceil(side),
+            _ => 0,
+        };
+        Self {
+            row_length: in_blocks(0, self.row_length),
+            image_height: in_blocks(1, self.image_height),
+            skipped: std::array::from_fn(|axis| in_blocks(axis, self.skipped[axis])),
+            ..Self::TIGHT
+        }
+    }
+
+    /// For the inside of a picture of this size, which has a border along so many axes.
+    pub(super) fn within_border(mut self, size: &[i32], axes: usize) -> Self {
+        for (given, &side) in [&mut self.row_length, &mut self.image_height]
+            .into_iter()
+            .zip(size)
+        {
+            *given = if *given > 0 { *given } else { side as u32 };
+        }
+        self.skipped[..axes]
+            .iter_mut()
+            .for_each(|skipped| *skipped += 1);
+        self
+    }
+
+    /// The size of the numbers whose bytes are reversed, if those of a type are.
+    pub(super) fn swapped_unit(&self, ty: u32) -> Option<usize> {
+        Some(unit_bytes(ty)).filter(|&unit| unit > 1 && self.swaps_bytes != 0)
+    }
 
     pub(super) fn bits(&self, size: [u32; 2]) -> Result<Bits> {
-        let [
-            alignment,
-            row_length,
-            _,
-            skip_pixels,
-            skip_rows,
-            _,
-            lowest_first,
-        ] = self.0.map(u128::from);
+        let [alignment, row_length] = [self.alignment, self.row_length].map(u128::from);
+        let [skip_pixels, skip_rows, _] = self.skipped.map(u128::from);
         let [width, height] = size.map(u128::from);
         let row_stride =
             (if row_length > 0 { row_length } else { width }).next_multiple_of(8 * alignment);
@@ -88,7 +146,7 @@ impl PixelStore {
         Ok(Bits {
             start: start as usize,
             row_stride: row_stride as usize,
-            lowest_first: lowest_first != 0,
+            lowest_first: self.lowest_first != 0,
             total: end.div_ceil(8) as usize,
         })
     }
@@ -102,15 +160,9 @@ impl PixelStore {
         is_3d: bool,
     ) -> Result<(Rows, usize)> {
         // No product of three 32-bit counts and a texel's size overflows 128 bits.
-        let [
-            alignment,
-            row_length,
-            image_height,
-            skip_pixels,
-            skip_rows,
-            skip_images,
-            _,
-        ] = self.0.map(u128::from);
+        let [alignment, row_length, image_height] =
+            [self.alignment, self.row_length, self.image_height].map(u128::from);
+        let [skip_pixels, skip_rows, skip_images] = self.skipped.map(u128::from);
         let ([width, height, depth], texel) = (size.map(u128::from), u128::from(format.bytes));
         let given_or = |given, own| if given > 0 { given } else { own };
         let row_stride = (given_or(row_length, width) * texel).next_multiple_of(alignment);
@@ -145,37 +197,30 @@ impl PixelStore {
 impl Context {
     /// `glPixelStorei`.
     pub fn pixel_store(&mut self, name: u32, value: i32) -> Result {
-        let is_flag = matches!(name, PACK_LSB_FIRST | UNPACK_LSB_FIRST);
+        let (packs, own) = direction(name);
+        let is_flag = matches!(own, UNPACK_LSB_FIRST | UNPACK_SWAP_BYTES);
         let value = if is_flag { (value != 0).into() } else { value };
-        for (store, names) in [
-            (&mut self.pack, PACK_NAMES),
-            (&mut self.unpack, UNPACK_NAMES),
-        ] {
-            if let Some(index) = names.iter().position(|&known| known == name) {
-                ensure!(
-                    index > 0 || matches!(value, 1 | 2 | 4 | 8),
-                    INVALID_VALUE,
-                    "{value} is not an alignment"
-                );
-                store.0[index] = not_negative("value", value)? as u32;
-                return Ok(());
-            }
-        }
-        match name {
-            PACK_SWAP_BYTES | UNPACK_SWAP_BYTES => self.set_unused_state(name, (value != 0).into()),
-            UNPACK_COMPRESSED_BLOCK_WIDTH..=PACK_COMPRESSED_BLOCK_SIZE => {
-                self.set_unused_state(name, value.into())
-            }
-            _ => Err(bad_enum("a pixel storage parameter", name)),
-        }
+        let store = if packs {
+            &mut self.pack
+        } else {
+            &mut self.unpack
+        };
+        let field = store
+            .field(own)
+            .ok_or_else(|| bad_enum("a pixel storage parameter", name))?;
+        ensure!(
+            own != UNPACK_ALIGNMENT || matches!(value, 1 | 2 | 4 | 8),
+            INVALID_VALUE,
+            "{value} is not an alignment"
+        );
+        *field = not_negative("value", value)? as u32;
+        Ok(())
     }
 
     pub(crate) fn pixel_store_value(&self, name: u32) -> Option<u32> {
-        let mut all = PACK_NAMES
-            .iter()
-            .zip(self.pack.0)
-            .chain(UNPACK_NAMES.iter().zip(self.unpack.0));
-        all.find(|entry| *entry.0 == name).map(|entry| entry.1)
+        let (packs, own) = direction(name);
+        let mut store = if packs { self.pack } else { self.unpack };
+        store.field(own).copied()
     }
 
     /// The buffer that is bound for a picture, if any. The transfer is changed to lie in it.
@@ -183,11 +228,17 @@ impl Context {
         &self,
         target: u32,
         (transfer, total): (&mut Transfer, usize),
-        offset: usize,
+        (offset, ty): (usize, u32),
     ) -> Result<Option<sim_device::Buffer>> {
         let Some(buffer) = self.bound_buffer(target) else {
             return Ok(None);
         };
+        ensure!(
+            offset.is_multiple_of(unit_bytes(ty)),
+            INVALID_OPERATION,
+            "the offset {offset} is not a multiple of the size of {}",
+            name_of(ty)
+        );
         let store = buffer.lock().holding(offset, total)?;
         transfer.buffer = Some(store.all().buffer);
         transfer.rows.start += offset;
@@ -212,39 +263,86 @@ impl Context {
         Ok(bytes.map(Into::into))
     }
 
-    /// Writes a box of a level from a picture of `total` bytes that the client hands in.
+    /// Writes a box from a picture of `total` bytes and of a type, which the client hands in.
     pub(super) fn unpack(
         &self,
-        level: &Level,
         (mut transfer, total): (Transfer, usize),
+        ty: u32,
         data: &dyn Pointer,
     ) -> Result {
-        let store =
-            self.pixel_buffer(PIXEL_UNPACK_BUFFER, (&mut transfer, total), data.offset())?;
-        let given = match store {
-            Some(_) => Some(Default::default()),
-            None => self.unpacked(total, data)?,
-        };
-        if let Some(given) = given {
-            level.format.check_uncompressed()?;
-            self.queue.write(&Command::WriteImage(transfer), &given)?;
+        let on_host = transfer;
+        let store = self.pixel_buffer(
+            PIXEL_UNPACK_BUFFER,
+            (&mut transfer, total),
+            (data.offset(), ty),
+        )?;
+        let unit = self.unpack.swapped_unit(ty);
+        if store.is_some() && unit.is_none() {
+            return self.submit(Command::WriteImage(transfer));
         }
-        Ok(())
+        let Some(mut given) = self.unpacked(total, data)? else {
+            return Ok(());
+        };
+        if let Some(unit) = unit {
+            swap_bytes(given.to_mut(), &on_host, unit);
+        }
+        Ok(self
+            .queue
+            .write(&Command::WriteImage(on_host), &given)
+            .map(drop)?)
     }
 
-    /// Reads a box into a picture of `total` bytes that the client asks for.
+    /// Lets `fill` change a picture of `total` bytes that the client asks for.
+    pub(crate) fn packed(
+        &self,
+        total: usize,
+        data: &mut dyn PointerMut,
+        fill: impl FnOnce(&mut [u8]) -> Result,
+    ) -> Result {
+        if let Some(buffer) = self.bound_buffer(PIXEL_PACK_BUFFER) {
+            let store = buffer.lock().holding(data.offset(), total)?;
+            let (span, mut bytes) = (store.span(data.offset(), total), memory::zeroed(total)?);
+            self.queue.read(&Command::ReadBuffer(span), &mut bytes)?;
+            fill(&mut bytes)?;
+            return Ok(self
+                .queue
+                .write(&Command::WriteBuffer(span), &bytes)
+                .map(drop)?);
+        } else if total == 0 {
+            return fill(&mut []);
+        }
+        let bytes = data.bytes_mut(total).filter(|bytes| bytes.len() == total);
+        fill(bytes.ok_or_else(|| error!(INVALID_OPERATION, "the picture needs {total} bytes"))?)
+    }
+
+    /// Reads a box into a picture of `total` bytes and of a type, which the client asks for.
     pub(super) fn pack(
         &self,
         (mut transfer, total): (Transfer, usize),
+        ty: u32,
         data: &mut dyn PointerMut,
     ) -> Result {
-        let store = self.pixel_buffer(PIXEL_PACK_BUFFER, (&mut transfer, total), data.offset())?;
-        let bytes = match store {
-            None if total > 0 => data.bytes_mut(total).filter(|bytes| bytes.len() == total),
-            _ => Some(&mut [][..]),
-        };
-        let short = || error!(INVALID_OPERATION, "the picture needs {total} bytes");
-        let bytes = bytes.ok_or_else(short)?;
-        Ok(self.queue.read(&Command::ReadImage(transfer), bytes)?)
+        let on_host = transfer;
+        let store = self.pixel_buffer(
+            PIXEL_PACK_BUFFER,
+            (&mut transfer, total),
+            (data.offset(), ty),
+        )?;
+        let unit = self.pack.swapped_unit(ty);
+        if store.is_some() && unit.is_none() {
+            return self.submit(Command::ReadImage(transfer));
+        }
+        self.packed(total, data, |bytes| {
+            self.queue.read(&Command::ReadImage(on_host), bytes)?;
+            unit.inspect(|&unit| swap_bytes(bytes, &on_host, unit));
+            Ok(())
+        })
+    }
+}
+
+/// Reverses each number of `unit` bytes in the rows of a transfer.
+pub(super) fn swap_bytes(bytes: &mut [u8], transfer: &Transfer, unit: usize) {
+    for (y, z) in transfer.region.rows() {
+        (bytes[transfer.rows.at(y, z)].chunks_mut(unit)).for_each(<[u8]>::reverse);
     }
 }

@@ -1,20 +1,17 @@
-//! The calls that give a texture its images, and read them back.
+//! The calls that give a texture its images.
 
-use sim_device::{Clear, Command, Device, Region, Transfer};
-use sim_runtime::Format;
+use sim_device::{Device, Region, Transfer};
 
-use super::formats::es_format;
-use super::layout::{client_format, converted_texel, source_format};
-use super::level::level_name;
-use super::{InternalFormat, Shape, proxied};
-use crate::error::{bad_enum, below, ensure, error};
+use super::layout::{source_format, texel_format};
+use super::level::{check_level, level_name, size_limits};
+use super::{InternalFormat, Shape, es, proxied};
+use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
-use crate::limits::MAX_TEXTURE_SIZE;
-use crate::objects::{Level, Texture};
-use crate::{Context, Object, Pointer, PointerMut, Result};
+use crate::objects::{ALL_FACES, Level, Texture, cube_face};
+use crate::{Api, Context, Object, Pointer, Result};
 
 /// The number of a target's axes, and of those among them that shrink from level to level.
-pub(super) fn axes(target: u32) -> (usize, usize) {
+pub(crate) fn axes(target: u32) -> (usize, usize) {
     match target {
         TEXTURE_1D => (1, 1),
         TEXTURE_1D_ARRAY => (2, 1),
@@ -28,7 +25,7 @@ pub(super) fn axes(target: u32) -> (usize, usize) {
 }
 
 /// The sizes of a level and of all that can follow it.
-pub(super) fn chain(target: u32, size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
+pub(crate) fn chain(target: u32, size: [u32; 3]) -> impl Iterator<Item = [u32; 3]> {
     std::iter::successors(Some(size), move |&size| {
         let mut next = size;
         next[..axes(target).1]
@@ -38,7 +35,7 @@ pub(super) fn chain(target: u32, size: [u32; 3]) -> impl Iterator<Item = [u32; 3
     })
 }
 
-fn is_multisample(target: u32) -> bool {
+pub(super) fn is_multisample(target: u32) -> bool {
     matches!(
         target,
         TEXTURE_2D_MULTISAMPLE | TEXTURE_2D_MULTISAMPLE_ARRAY
@@ -48,6 +45,28 @@ fn is_multisample(target: u32) -> bool {
 /// A size or offset of one to three numbers, filled up to three.
 pub(super) fn padded(numbers: &[i32], rest: i32) -> [i32; 3] {
     std::array::from_fn(|axis| *numbers.get(axis).unwrap_or(&rest))
+}
+
+impl Level {
+    /// Checks that a face of a cube has been given, or without one that all have.
+    pub(super) fn check_faces(&self, face: Option<u32>) -> Result {
+        let needed = face.map_or(ALL_FACES, |face| 1 << face);
+        ensure!(
+            self.faces & needed == needed,
+            INVALID_OPERATION,
+            "the level lacks a face of its cube"
+        );
+        Ok(())
+    }
+}
+
+/// The error for a texture whose target does not suit a call. Where the call takes the texture's
+/// name, no enumerant is wrong.
+pub(crate) fn wrong_target(texture: Object, target: u32) -> crate::Error {
+    match texture {
+        Object::Bound(_) => bad_enum("a target for this call", target),
+        Object::Named(name) => error!(INVALID_OPERATION, "texture {name} is a {}", name_of(target)),
+    }
 }
 
 impl Texture {
@@ -61,12 +80,7 @@ impl Texture {
     }
 
     pub(super) fn check_level(&self, number: i32) -> Result<u32> {
-        let levels = if axes(self.target).1 == 0 {
-            1
-        } else {
-            MAX_TEXTURE_SIZE.ilog2() + 1
-        };
-        Ok(below("level", number as u32, levels)? as u32)
+        check_level(self.target, number)
     }
 
     /// The level that `glTexImage*D` or `glCompressedTexImage*D` is about to fill, and the box that
@@ -79,12 +93,20 @@ impl Texture {
         format: InternalFormat,
         size: &[i32],
     ) -> Result<(Level, Region)> {
-        self.check_definable(size.len(), false)?;
+        self.check_definable(Object::Bound(self.target), size.len(), false)?;
         let shape = Shape::new(self.target, format, padded(size, 1), 0)?;
+        let largest = size_limits(self.target)[0] >> number;
+        ensure!(
+            shape.size[..axes(self.target).1]
+                .iter()
+                .all(|&side| side <= largest),
+            INVALID_VALUE,
+            "level {number} cannot be larger than {largest}"
+        );
         let mut new = shape.allocate(device, &level_name(name, number))?;
         if let Some(face) = face {
             // The faces of a level are one image, so a face of another size or format drops the rest.
-            let same = |old: &&Level| old.format == format && old.image.size() == new.image.size();
+            let same = |old: &&Level| old.format == format && old.size() == new.size();
             new = self
                 .level(number)
                 .filter(same)
@@ -99,8 +121,8 @@ impl Texture {
     /// The level and the box that a `gl*SubImage*D` call means.
     pub(super) fn sub_image(
         &mut self,
+        (texture, face): (Object, Option<u32>),
         level: i32,
-        face: Option<u32>,
         offset: &[i32],
         size: &[i32],
     ) -> Result<(&mut Level, Region)> {
@@ -108,17 +130,21 @@ impl Texture {
         if axes(self.target).0 + usize::from(whole_cube) != size.len()
             || is_multisample(self.target)
         {
-            return Err(bad_enum("a target for this call", self.target));
+            return Err(wrong_target(texture, self.target));
+        }
+        for &side in size {
+            not_negative("size", side)?;
         }
         let level = self.level_mut(level)?;
+        level.check_faces(face)?;
         let region = level.region(padded(offset, face.unwrap_or(0) as i32), padded(size, 1))?;
         Ok((level, region))
     }
 
     /// Checks that a call for this many axes may give the texture new images.
-    fn check_definable(&self, dimensions: usize, multisample: bool) -> Result {
+    fn check_definable(&self, texture: Object, dimensions: usize, multisample: bool) -> Result {
         if axes(self.target).0 != dimensions || is_multisample(self.target) != multisample {
-            return Err(bad_enum("a target for this call", self.target));
+            return Err(wrong_target(texture, self.target));
         }
         ensure!(
             !self.immutable,
@@ -129,36 +155,68 @@ impl Texture {
     }
 }
 
+fn check_storage(texture: u32, levels: i32, size: &[i32]) -> Result {
+    ensure!(
+        levels > 0 && size.iter().all(|&n| n > 0),
+        INVALID_VALUE,
+        "the size and the levels must be positive"
+    );
+    ensure!(
+        texture != 0,
+        INVALID_OPERATION,
+        "a default texture cannot be immutable"
+    );
+    Ok(())
+}
+
 impl Context {
     fn upload(
         &self,
-        level: &Level,
-        region: Region,
-        given: Format,
+        (level, region): (&Level, Region),
+        layout: (u32, u32),
         is_3d: bool,
         data: &dyn Pointer,
     ) -> Result {
+        let given = source_format(layout, level.format)?;
         let (rows, total) = self.unpack.layout(region.size, given, is_3d)?;
-        let transfer = Transfer {
-            rows,
-            ..level.raw_transfer(region)
-        };
-        self.unpack(level, (transfer, total), data)
+        if data.bytes(0).is_none() && self.bound_buffer(PIXEL_UNPACK_BUFFER).is_none() {
+            return Ok(());
+        }
+        self.write_texels((level, region), |level, region| {
+            let transfer = Transfer {
+                rows,
+                ..level.raw_transfer(region)
+            };
+            self.unpack((transfer, total), layout.1, data)
+        })
+    }
+
+    fn check_upload(&self, format: InternalFormat, layout: (u32, u32)) -> Result {
+        source_format(layout, format)?;
+        match self.rules {
+            Api::Es => es::check_upload(format, layout),
+            _ => Ok(()),
+        }
+    }
+
+    /// An internal format that this context has.
+    pub(crate) fn known_format(&self, name: u32) -> Option<InternalFormat> {
+        InternalFormat::find(name).filter(|format| format.exists_in(self.rules))
+    }
+
+    /// The same, for a call that takes no unsized one.
+    pub(crate) fn sized_format(&self, name: u32) -> Result<InternalFormat> {
+        let format = self.known_format(name).filter(|format| format.is_sized());
+        format.ok_or_else(|| bad_enum("a sized format", name))
     }
 
     /// The format that a level gets from pixels of a type.
-    pub(super) fn internal_format(&self, format: u32, ty: u32) -> Result<InternalFormat> {
-        let format = if self.api == crate::Api::Es {
-            es_format(format, ty)
-        } else {
-            format
-        };
-        InternalFormat::find(format).ok_or_else(|| {
-            error!(
-                INVALID_VALUE,
-                "{} is not an internal format",
-                name_of(format)
-            )
+    pub(super) fn internal_format(&self, name: u32, ty: u32) -> Result<InternalFormat> {
+        let unknown = || error!(INVALID_VALUE, "{} is not an internal format", name_of(name));
+        let format = self.known_format(name).ok_or_else(unknown)?;
+        Ok(match self.api {
+            Api::Es => es::with_precision(format, ty),
+            _ => format,
         })
     }
 
@@ -194,11 +252,44 @@ impl Context {
         data: &dyn Pointer,
     ) -> Result {
         let format = self.internal_format(format, layout.1)?;
-        let given = source_format(layout, format)?;
+        self.check_upload(format, layout)?;
         self.define_level(target, level, format, size, |context, new, region| {
-            context.upload(new, region, given, size.len() == 3, data)
+            context.upload((new, region), layout, size.len() == 3, data)
         })?;
         self.after_level_changes(Object::Bound(target), level)
+    }
+
+    /// The same, if the picture has a border of one texel. The border is dropped, as in Mesa.
+    pub fn tex_image_with_border(
+        &mut self,
+        (target, level): (u32, i32),
+        format: u32,
+        size: &[i32],
+        layout: (u32, u32),
+        data: &dyn Pointer,
+    ) -> Result {
+        let axes = self.bordered_axes(target)?;
+        let mut inner = size.to_vec();
+        (inner.iter_mut().take(axes)).for_each(|side| *side = side.saturating_sub(2));
+        let store = self.unpack;
+        self.unpack = store.within_border(size, axes);
+        let result = self.tex_image(target, level, format, &inner, layout, data);
+        self.unpack = store;
+        result
+    }
+
+    /// The axes along which a target's levels can have a border.
+    pub fn bordered_axes(&self, target: u32) -> Result<usize> {
+        let axes = match cube_face(target) {
+            Some(_) => 2,
+            None => axes(proxied(target).unwrap_or(target)).1,
+        };
+        ensure!(
+            self.rules == Api::Compatibility && axes > 0,
+            INVALID_VALUE,
+            "the texture cannot have a border"
+        );
+        Ok(axes)
     }
 
     /// `glTexSubImage*D`, for as many axes as `size` has.
@@ -213,9 +304,17 @@ impl Context {
     ) -> Result {
         let (handle, face) = self.texture_or_face(texture)?;
         let mut locked = handle.lock();
-        let (own, region) = locked.sub_image(level, face, offset, size)?;
-        let given = source_format(layout, own.format)?;
-        self.upload(own, region, given, size.len() == 3, data)?;
+        if let Err(
+            cause @ crate::Error {
+                code: INVALID_ENUM, ..
+            },
+        ) = texel_format(layout)
+        {
+            return Err(cause);
+        }
+        let (own, region) = locked.sub_image((texture, face), level, offset, size)?;
+        self.check_upload(own.format, layout)?;
+        self.upload((own, region), layout, size.len() == 3, data)?;
         drop(locked);
         self.after_level_changes(texture, level)
     }
@@ -231,22 +330,13 @@ impl Context {
         if let Object::Bound(target) = texture
             && proxied(target).is_some()
         {
-            return self.define_proxy(target, 0..levels, InternalFormat::sized(format)?, size, 0);
+            return self.define_proxy(target, 0..levels, self.sized_format(format)?, size, 0);
         }
-        let texture = self.texture(texture)?;
-        ensure!(
-            texture.name() != 0,
-            INVALID_OPERATION,
-            "a default texture cannot be immutable"
-        );
-        let (name, mut texture) = (texture.name(), texture.lock());
-        let (target, format) = (texture.target, InternalFormat::sized(format)?);
-        texture.check_definable(size.len(), false)?;
-        ensure!(
-            levels > 0 && size.iter().all(|&n| n > 0),
-            INVALID_VALUE,
-            "the size and the levels must be positive"
-        );
+        let (object, handle) = (texture, self.texture(texture)?);
+        let (name, mut texture) = (handle.name(), handle.lock());
+        let (target, format) = (texture.target, self.sized_format(format)?);
+        texture.check_definable(object, size.len(), false)?;
+        check_storage(name, levels, size)?;
         let sizes = chain(target, padded(size, 1).map(|n| n as u32)).take(levels as usize);
         let made = sizes.zip(0..).map(|(size, number)| {
             let shape = Shape::new(target, format, size.map(|n| n as i32), 0)?;
@@ -267,7 +357,7 @@ impl Context {
     pub fn tex_multisample(
         &mut self,
         texture: Object,
-        samples: i32,
+        (samples, fixed_locations): (i32, bool),
         format: u32,
         size: &[i32],
         immutable: bool,
@@ -277,104 +367,24 @@ impl Context {
             INVALID_VALUE,
             "the number of samples is not positive"
         );
-        let known = InternalFormat::find(format).filter(|format| format.is_renderable());
+        let fits =
+            |own: &InternalFormat| own.is_renderable(self.rules) && (own.is_sized() || !immutable);
+        let known = self.known_format(format).filter(fits);
         let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
         if let Object::Bound(target) = texture
             && proxied(target).is_some()
         {
             return self.define_proxy(target, 0..1, format, size, samples);
         }
-        let texture = self.texture(texture)?;
-        let (name, mut texture) = (texture.name(), texture.lock());
-        texture.check_definable(size.len(), true)?;
+        let (object, handle) = (texture, self.texture(texture)?);
+        let (name, mut texture) = (handle.name(), handle.lock());
+        texture.check_definable(object, size.len(), true)?;
+        if immutable {
+            check_storage(name, 1, size)?;
+        }
         let shape = Shape::new(texture.target, format, padded(size, 1), samples)?;
         texture.levels = vec![Some(shape.allocate(self.device(), &level_name(name, 0))?)];
-        texture.immutable = immutable;
+        (texture.immutable, texture.fixed_locations) = (immutable, fixed_locations);
         Ok(())
-    }
-
-    fn download(
-        &self,
-        level: &Level,
-        region: Region,
-        layout: (u32, u32),
-        is_3d: bool,
-        data: &mut dyn PointerMut,
-    ) -> Result {
-        ensure!(
-            level.samples == 0,
-            INVALID_OPERATION,
-            "a multisample texture cannot be read back"
-        );
-        let wanted = client_format(layout, level.format)?;
-        let (rows, total) = self.pack.layout(region.size, wanted, is_3d)?;
-        let transfer = Transfer {
-            rows,
-            ..level.raw_transfer(region)
-        };
-        self.pack((transfer, total), data)
-    }
-
-    /// `glGetTexImage`.
-    pub fn get_tex_image(
-        &mut self,
-        texture: Object,
-        level: i32,
-        layout: (u32, u32),
-        data: &mut dyn PointerMut,
-    ) -> Result {
-        let (texture, face) = self.texture_or_face(texture)?;
-        let mut texture = texture.lock();
-        texture.check_level(level)?;
-        let is_3d = axes(texture.target).0 == 3;
-        let Ok(level) = texture.level_mut(level) else {
-            return Ok(());
-        };
-        let region = level.whole(face);
-        self.download(level, region, layout, is_3d || region.size[2] > 1, data)
-    }
-
-    /// `glGetTextureSubImage`, for an offset and a size.
-    pub fn get_tex_sub_image(
-        &mut self,
-        name: u32,
-        level: i32,
-        (offset, size): ([i32; 3], [i32; 3]),
-        layout: (u32, u32),
-        data: &mut dyn PointerMut,
-    ) -> Result {
-        let texture = self.texture(Object::Named(name))?;
-        let mut texture = texture.lock();
-        let is_3d = axes(texture.target).0 == 3 || texture.target == TEXTURE_CUBE_MAP;
-        let level = texture.level_mut(level)?;
-        self.download(level, level.region(offset, size)?, layout, is_3d, data)
-    }
-
-    /// `glClearTexSubImage` with an offset and a size, or `glClearTexImage` without.
-    pub fn clear_tex_image(
-        &mut self,
-        name: u32,
-        level: i32,
-        region: Option<([i32; 3], [i32; 3])>,
-        layout: (u32, u32),
-        data: &dyn Pointer,
-    ) -> Result {
-        let texture = self.texture(Object::Named(name))?;
-        let mut texture = texture.lock();
-        let level = texture.level_mut(level)?;
-        level.format.check_uncompressed()?;
-        let texel = converted_texel(level.format, layout, data)?;
-        let (offset, size) = region.unwrap_or(([0; 3], level.image.size().map(|n| n as i32)));
-        let region = level
-            .region(offset, size)
-            .map_err(|cause| error!(INVALID_OPERATION, "{}", cause.message))?;
-        let mut value = [0; 16];
-        value[..texel.len()].copy_from_slice(&texel);
-        self.submit(Command::Clear(Clear {
-            image: level.image.id(),
-            region,
-            value,
-            mask: [!0; 16],
-        }))
     }
 }

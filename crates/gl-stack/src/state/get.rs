@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use crate::error::{bad_enum, below};
 use crate::gl::*;
 use crate::objects::{COMPONENTS, Source, TEXTURE_TARGETS, bound_name, slot_index};
-use crate::pixels::InternalFormat;
+use crate::pixels::{InternalFormat, compressed_formats};
 use crate::{Api, Context, Object, Result, limits};
 
 /// The numbers that a query gives, which can be read as any type.
@@ -182,10 +182,13 @@ impl Context {
             }
             IMAGE_BINDING_NAME => image()?.map_or(0, |image| image.texture.name()).into(),
             IMAGE_BINDING_LEVEL => image()?.map_or(0, |image| image.level).into(),
-            IMAGE_BINDING_LAYERED => image()?.is_some_and(|image| image.layer.is_none()).into(),
-            IMAGE_BINDING_LAYER => image()?.and_then(|image| image.layer).unwrap_or(0).into(),
+            IMAGE_BINDING_LAYERED => image()?.is_some_and(|image| image.layered).into(),
+            IMAGE_BINDING_LAYER => image()?.map_or(0, |image| image.layer).into(),
             IMAGE_BINDING_ACCESS => image()?.map_or(READ_ONLY, |image| image.access).into(),
-            IMAGE_BINDING_FORMAT => image()?.map_or(R8, |image| image.format.name).into(),
+            IMAGE_BINDING_FORMAT => {
+                let initial = if self.api == Api::Es { R32UI } else { R8 };
+                image()?.map_or(initial, |image| image.format.name).into()
+            }
             VERTEX_BINDING_OFFSET
             | VERTEX_BINDING_STRIDE
             | VERTEX_BINDING_DIVISOR
@@ -255,11 +258,11 @@ impl Context {
             if let Some(index) = queries.iter().position(|&query| query == name) {
                 let tests = [
                     NEVER + stencil.function as u32,
-                    stencil.reference as u32,
+                    stencil.reference.clamp(0, 255) as u32,
                     stencil.value_mask,
                     stencil.write_mask,
                 ];
-                return Some(([&tests[..], &stencil.operations].concat()[index] as i32).into());
+                return Some([&tests[..], &stencil.operations].concat()[index].into());
             }
         }
         let matrix = |stack| self.legacy.matrix(stack).0.concat().into_iter().collect();
@@ -267,6 +270,9 @@ impl Context {
             MAJOR_VERSION => self.version()[0].into(),
             MINOR_VERSION => self.version()[1].into(),
             NUM_SHADING_LANGUAGE_VERSIONS => (self.language_versions().len() as u32).into(),
+            COMPRESSED_TEXTURE_FORMATS => compressed_formats(self.api).into_iter().collect(),
+            NUM_COMPRESSED_TEXTURE_FORMATS => (compressed_formats(self.api).len() as u32).into(),
+            GPU_DISJOINT_EXT => false.into(),
             NUM_EXTENSIONS => (self.extensions().len() as u32).into(),
             CONTEXT_PROFILE_MASK if self.api == Api::Core => CONTEXT_CORE_PROFILE_BIT.into(),
             CONTEXT_PROFILE_MASK => CONTEXT_COMPATIBILITY_PROFILE_BIT.into(),

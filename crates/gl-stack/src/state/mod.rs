@@ -155,6 +155,12 @@ impl Default for RenderState {
 }
 
 impl RenderState {
+    pub fn new(api: crate::Api) -> Self {
+        let mut state = Self::default();
+        state.switch(FRAMEBUFFER_SRGB, api == crate::Api::Es);
+        state
+    }
+
     pub fn is_on(&self, capability: u32) -> bool {
         self.enabled.contains(&capability)
     }

@@ -102,6 +102,12 @@ impl Context {
         }
     }
 
+    fn check_indexed(&self, capability: u32, index: Option<u32>) -> Result {
+        let Some(index) = index else { return Ok(()) };
+        one_of("a capability with indices", capability, &[SCISSOR_TEST])?;
+        below("viewport", index, 1).map(drop)
+    }
+
     /// `glEnable` and `glDisable`, or with an index `glEnablei` and `glDisablei`.
     pub fn enable(&mut self, capability: u32, index: Option<u32>, on: bool) -> Result {
         if capability == BLEND {
@@ -114,7 +120,7 @@ impl Context {
             return self.enable_array(Object::Bound(VERTEX_ARRAY), slot, on);
         }
         let key = self.capability_key(capability)?;
-        below("index", index.unwrap_or(0), 1)?;
+        self.check_indexed(capability, index)?;
         let absent = on && is_absent(capability);
         ensure!(
             !absent,
@@ -136,7 +142,10 @@ impl Context {
             _ if let Ok(slot) = self.legacy_array(capability) => {
                 Ok(self.arrays.bound.lock().attributes[slot_index(slot)?].enabled)
             }
-            _ => Ok(self.state.is_on(self.capability_key(capability)?)),
+            _ => {
+                self.check_indexed(capability, index)?;
+                Ok(self.state.is_on(self.capability_key(capability)?))
+            }
         }
     }
 
@@ -228,6 +237,9 @@ impl Context {
     /// `glPolygonMode`.
     pub fn polygon_mode(&mut self, face: u32, mode: u32) -> Result {
         one_of("a polygon mode", mode, &[POINT, LINE, FILL])?;
+        if self.rules == Api::Core {
+            one_of("a face of the core profile", face, &[FRONT_AND_BACK])?;
+        }
         self.state.polygon_modes[faces(face)?].fill(mode);
         Ok(())
     }

@@ -29,18 +29,8 @@ fn harmless(name: u32) -> Option<State> {
 /// The only value that is implemented, of state whose other values would change results.
 fn fixed(name: u32) -> Option<State> {
     Some(match name {
-        PACK_SWAP_BYTES
-        | UNPACK_SWAP_BYTES
-        | UNPACK_COMPRESSED_BLOCK_WIDTH..=PACK_COMPRESSED_BLOCK_SIZE
-        | MAP_COLOR
-        | MAP_STENCIL
-        | INDEX_SHIFT
-        | INDEX_OFFSET
-        | RED_BIAS
-        | GREEN_BIAS
-        | BLUE_BIAS
-        | ALPHA_BIAS
-        | DEPTH_BIAS => 0.into(),
+        MAP_COLOR | MAP_STENCIL | INDEX_SHIFT | INDEX_OFFSET | RED_BIAS | GREEN_BIAS
+        | BLUE_BIAS | ALPHA_BIAS | DEPTH_BIAS => 0.into(),
         RED_SCALE
         | GREEN_SCALE
         | BLUE_SCALE

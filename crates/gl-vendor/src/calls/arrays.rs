@@ -17,7 +17,7 @@ pub fn format(size: i32, ty: u32, class: AttributeClass) -> AttributeFormat {
     AttributeFormat { size, ty, class }
 }
 
-fn float_format(size: i32, ty: u32, normalized: bool) -> AttributeFormat {
+pub fn float_format(size: i32, ty: u32, normalized: bool) -> AttributeFormat {
     format(size, ty, if normalized { Normalized } else { Float })
 }
 
@@ -58,7 +58,8 @@ fn packed<const SIZE: i32>(
     normalized: bool,
     word: u32,
 ) -> Result {
-    client.set_packed_attribute(index, float_format(SIZE, ty, normalized), word)
+    let value = float_format(SIZE, ty, normalized).unpack(word)?;
+    client.set_current_attribute(Generic(index), value)
 }
 
 fn packed_at<const SIZE: i32>(

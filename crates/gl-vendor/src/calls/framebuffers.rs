@@ -31,18 +31,40 @@ fn attach_layer<const FORM: bool>(
     level: i32,
     layer: i32,
 ) -> Result {
-    client.framebuffer_texture(object::<FORM>(framebuffer), point, None, name, level, layer)
+    client.framebuffer_texture_layer(object::<FORM>(framebuffer), point, name, [level, layer])
 }
 
 fn attach_image(
     client: &mut Client,
     framebuffer: u32,
-    point: u32,
-    target: u32,
+    (point, target): (u32, u32),
     name: u32,
-    level: i32,
+    [level, layer]: [i32; 2],
+    axes: usize,
 ) -> Result {
-    client.framebuffer_texture(Bound(framebuffer), point, Some(target), name, level, 0)
+    let own_axes = match target {
+        _ if name == 0 => axes,
+        TEXTURE_1D => 1,
+        TEXTURE_2D | TEXTURE_RECTANGLE | TEXTURE_2D_MULTISAMPLE => 2,
+        TEXTURE_CUBE_MAP_POSITIVE_X..=TEXTURE_CUBE_MAP_NEGATIVE_Z => 2,
+        TEXTURE_3D => 3,
+        _ => client
+            .tex_level_parameter(Bound(target), 0, TEXTURE_WIDTH)
+            .map(|_| 0)?,
+    };
+    if own_axes != axes {
+        let is_es = client.api() == gl_stack::Api::Es;
+        let code = if is_es {
+            INVALID_ENUM
+        } else {
+            INVALID_OPERATION
+        };
+        return refuse(
+            code,
+            format!("{} is not a target for this call", name_of(target)),
+        );
+    }
+    client.framebuffer_texture(Bound(framebuffer), point, Some(target), name, level, layer)
 }
 
 fn attachment_parameter<const FORM: bool>(
@@ -68,7 +90,11 @@ fn invalidate<const FORM: bool>(
     let framebuffer = object::<FORM>(framebuffer);
     client.framebuffer_status(framebuffer)?;
     points.slice(number)?.iter().try_for_each(|&point| {
-        let point = if point == COLOR { BACK } else { point };
+        let point = match point {
+            COLOR => BACK,
+            DEPTH_STENCIL_ATTACHMENT => DEPTH_ATTACHMENT,
+            _ => point,
+        };
         let kind =
             client.attachment_parameter(framebuffer, point, FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE);
         kind.map(drop)
@@ -210,10 +236,14 @@ fn add_attachments(table: &mut Table) {
     table.glNamedFramebufferTexture(|c, framebuffer, point, name, level| {
         c.framebuffer_layers(Named(framebuffer), point, name, level)
     });
-    table.glFramebufferTexture1D(attach_image);
-    table.glFramebufferTexture2D(attach_image);
+    table.glFramebufferTexture1D(|c, framebuffer, point, target, name, level| {
+        attach_image(c, framebuffer, (point, target), name, [level, 0], 1)
+    });
+    table.glFramebufferTexture2D(|c, framebuffer, point, target, name, level| {
+        attach_image(c, framebuffer, (point, target), name, [level, 0], 2)
+    });
     table.glFramebufferTexture3D(|c, framebuffer, point, target, name, level, layer| {
-        c.framebuffer_texture(Bound(framebuffer), point, Some(target), name, level, layer)
+        attach_image(c, framebuffer, (point, target), name, [level, layer], 3)
     });
     table.glGetFramebufferAttachmentParameteriv(attachment_parameter::<BOUND>);
     table.glGetNamedFramebufferAttachmentParameteriv(attachment_parameter::<NAMED>);
@@ -263,6 +293,7 @@ fn add_clears(table: &mut Table) {
         clear_both(c, Named(name), buffer, index, depth, stencil)
     });
     table.glInvalidateFramebuffer(invalidate::<BOUND>);
+    table.glDiscardFramebufferEXT(invalidate::<BOUND>);
     table.glInvalidateNamedFramebufferData(invalidate::<NAMED>);
     table.glInvalidateSubFramebuffer(|c, target, number, points, _, _, width, height| {
         count(width.min(height)).and(invalidate::<BOUND>(c, target, number, points))

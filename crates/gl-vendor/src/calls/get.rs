@@ -19,6 +19,7 @@ fn is_double_buffered(client: &Client) -> bool {
 fn get<T: Answer>(client: &mut Client, name: u32, values: Out<T>) -> Result {
     let own = match name {
         CONTEXT_FLAGS => Some(client.flags),
+        CONTEXT_ROBUST_ACCESS => Some((client.flags & CONTEXT_FLAG_ROBUST_ACCESS_BIT != 0).into()),
         RESET_NOTIFICATION_STRATEGY => Some(client.reset_strategy),
         DOUBLEBUFFER => Some(is_double_buffered(client).into()),
         _ => client.debug.get(name).or_else(|| client.lists.get(name)),

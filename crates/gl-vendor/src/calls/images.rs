@@ -5,14 +5,47 @@ use gl_stack::{Kind, Result, gl};
 
 use super::Answer;
 use crate::client::{Client, count, refuse};
-use crate::memory::Out;
+use crate::memory::{In, Out};
 use crate::table::Table;
 
 pub fn no_border(border: i32) -> Result {
     match border {
         0 => Ok(()),
-        _ => refuse(gl::INVALID_VALUE, "texture borders are not implemented"),
+        _ => refuse(
+            gl::INVALID_VALUE,
+            format!("the texture cannot have a border of {border}"),
+        ),
     }
+}
+
+/// `glTexImage*D`, with the size and the border.
+fn define(
+    client: &mut Client,
+    (target, level): (u32, i32),
+    format: i32,
+    (size, border): (&[i32], i32),
+    layout: (u32, u32),
+    data: In<u8>,
+) -> Result {
+    if border == 1 {
+        return client.tex_image_with_border((target, level), format as u32, size, layout, &data);
+    }
+    no_border(border)?;
+    client.tex_image(target, level, format as u32, size, layout, &data)
+}
+
+/// The area of `glCopyTexImage*D` without its border.
+fn inner_area(client: &Client, target: u32, mut area: [i32; 4], border: i32) -> Result<[i32; 4]> {
+    if border != 1 {
+        return no_border(border).map(|()| area);
+    }
+    for axis in 0..client.bordered_axes(target)?.min(2) {
+        (area[axis], area[axis + 2]) = (
+            area[axis].saturating_add(1),
+            area[axis + 2].saturating_sub(2),
+        );
+    }
+    Ok(area)
 }
 
 fn check_level(client: &Client, name: u32, level: i32) -> Result {
@@ -35,7 +68,7 @@ fn format_parameter<T: Answer>(
     let value = client.format_parameter(target, format, name)?;
     values.put(
         value
-            .map(|value| T::new(value.into(), value.into()))
+            .map(|value| T::new(value as f64, value as i64))
             .into_iter()
             .take(count(room)?),
     )
@@ -51,40 +84,50 @@ pub fn add(table: &mut Table) {
 fn add_definitions(table: &mut Table) {
     table.glTexImage1D(
         |c, target, level, internal, width, border, format, ty, data| {
-            no_border(border)?;
-            c.tex_image(
-                target,
-                level,
-                internal as u32,
-                &[width],
+            define(
+                c,
+                (target, level),
+                internal,
+                (&[width], border),
                 (format, ty),
-                &data,
+                data,
             )
         },
     );
     table.glTexImage2D(
         |c, target, level, internal, width, height, border, format, ty, data| {
-            no_border(border)?;
-            c.tex_image(
-                target,
-                level,
-                internal as u32,
-                &[width, height],
+            let size = [width, height];
+            define(
+                c,
+                (target, level),
+                internal,
+                (&size, border),
                 (format, ty),
-                &data,
+                data,
             )
         },
     );
     table.glTexImage3D(
         |c, target, level, internal, width, height, depth, border, format, ty, data| {
-            no_border(border)?;
-            c.tex_image(
-                target,
-                level,
-                internal as u32,
-                &[width, height, depth],
+            let size = [width, height, depth];
+            define(
+                c,
+                (target, level),
+                internal,
+                (&size, border),
                 (format, ty),
-                &data,
+                data,
+            )
+        },
+    );
+    table.glTextureView(
+        |c, name, target, original, format, level, levels, layer, layers| {
+            c.texture_view(
+                (name, target),
+                original,
+                format,
+                [level, levels],
+                [layer, layers],
             )
         },
     );
@@ -106,35 +149,59 @@ fn add_definitions(table: &mut Table) {
     table.glTextureStorage3D(|c, name, levels, format, width, height, depth| {
         c.tex_storage(Named(name), levels, format, &[width, height, depth])
     });
-    table.glTexImage2DMultisample(|c, target, samples, format, width, height, _| {
-        c.tex_multisample(Bound(target), samples, format, &[width, height], false)
-    });
-    table.glTexImage3DMultisample(|c, target, samples, format, width, height, depth, _| {
+    table.glTexImage2DMultisample(|c, target, samples, format, width, height, fixed| {
         c.tex_multisample(
             Bound(target),
-            samples,
+            (samples, fixed),
+            format,
+            &[width, height],
+            false,
+        )
+    });
+    table.glTexImage3DMultisample(|c, target, samples, format, width, height, depth, fixed| {
+        c.tex_multisample(
+            Bound(target),
+            (samples, fixed),
             format,
             &[width, height, depth],
             false,
         )
     });
-    table.glTexStorage2DMultisample(|c, target, samples, format, width, height, _| {
-        c.tex_multisample(Bound(target), samples, format, &[width, height], true)
-    });
-    table.glTexStorage3DMultisample(|c, target, samples, format, width, height, depth, _| {
+    table.glTexStorage2DMultisample(|c, target, samples, format, width, height, fixed| {
         c.tex_multisample(
             Bound(target),
-            samples,
+            (samples, fixed),
+            format,
+            &[width, height],
+            true,
+        )
+    });
+    table.glTexStorage3DMultisample(|c, target, samples, format, width, height, depth, fixed| {
+        c.tex_multisample(
+            Bound(target),
+            (samples, fixed),
             format,
             &[width, height, depth],
             true,
         )
     });
-    table.glTextureStorage2DMultisample(|c, name, samples, format, width, height, _| {
-        c.tex_multisample(Named(name), samples, format, &[width, height], true)
+    table.glTextureStorage2DMultisample(|c, name, samples, format, width, height, fixed| {
+        c.tex_multisample(
+            Named(name),
+            (samples, fixed),
+            format,
+            &[width, height],
+            true,
+        )
     });
-    table.glTextureStorage3DMultisample(|c, name, samples, format, width, height, depth, _| {
-        c.tex_multisample(Named(name), samples, format, &[width, height, depth], true)
+    table.glTextureStorage3DMultisample(|c, name, samples, format, width, height, depth, fixed| {
+        c.tex_multisample(
+            Named(name),
+            (samples, fixed),
+            format,
+            &[width, height, depth],
+            true,
+        )
     });
 }
 
@@ -185,40 +252,40 @@ fn add_uploads(table: &mut Table) {
 
 fn add_copies(table: &mut Table) {
     table.glCopyTexImage1D(|c, target, level, format, x, y, width, border| {
-        no_border(border)?;
-        c.copy_tex_image(target, level, format, [x, y, width, 1])
+        let area = inner_area(c, target, [x, y, width, 1], border)?;
+        c.copy_tex_image(target, level, format, area)
     });
     table.glCopyTexImage2D(|c, target, level, format, x, y, width, height, border| {
-        no_border(border)?;
-        c.copy_tex_image(target, level, format, [x, y, width, height])
+        let area = inner_area(c, target, [x, y, width, height], border)?;
+        c.copy_tex_image(target, level, format, area)
     });
     table.glCopyTexSubImage1D(|c, target, level, x, left, bottom, width| {
-        c.copy_tex_sub_image(Bound(target), level, [x, 0, 0], [left, bottom, width, 1])
+        c.copy_tex_sub_image(Bound(target), level, &[x], [left, bottom, width, 1])
     });
     table.glCopyTexSubImage2D(|c, target, level, x, y, left, bottom, width, height| {
-        c.copy_tex_sub_image(
-            Bound(target),
-            level,
-            [x, y, 0],
-            [left, bottom, width, height],
-        )
+        c.copy_tex_sub_image(Bound(target), level, &[x, y], [left, bottom, width, height])
     });
     table.glCopyTexSubImage3D(|c, target, level, x, y, z, left, bottom, width, height| {
         c.copy_tex_sub_image(
             Bound(target),
             level,
-            [x, y, z],
+            &[x, y, z],
             [left, bottom, width, height],
         )
     });
     table.glCopyTextureSubImage1D(|c, name, level, x, left, bottom, width| {
-        c.copy_tex_sub_image(Named(name), level, [x, 0, 0], [left, bottom, width, 1])
+        c.copy_tex_sub_image(Named(name), level, &[x], [left, bottom, width, 1])
     });
     table.glCopyTextureSubImage2D(|c, name, level, x, y, left, bottom, width, height| {
-        c.copy_tex_sub_image(Named(name), level, [x, y, 0], [left, bottom, width, height])
+        c.copy_tex_sub_image(Named(name), level, &[x, y], [left, bottom, width, height])
     });
     table.glCopyTextureSubImage3D(|c, name, level, x, y, z, left, bottom, width, height| {
-        c.copy_tex_sub_image(Named(name), level, [x, y, z], [left, bottom, width, height])
+        c.copy_tex_sub_image(
+            Named(name),
+            level,
+            &[x, y, z],
+            [left, bottom, width, height],
+        )
     });
     table.glCopyImageSubData(
         |c,

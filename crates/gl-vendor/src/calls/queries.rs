@@ -130,7 +130,15 @@ pub fn add(table: &mut Table) {
     table.glFinish(|c| c.finish().and(flush(c)));
     table.glTextureBarrier(|_| Ok(()));
     table.glMemoryBarrier(barrier);
-    table.glMemoryBarrierByRegion(barrier);
+    table.glMemoryBarrierByRegion(|_, bits| {
+        let own = ATOMIC_COUNTER_BARRIER_BIT
+            | FRAMEBUFFER_BARRIER_BIT
+            | SHADER_IMAGE_ACCESS_BARRIER_BIT
+            | SHADER_STORAGE_BARRIER_BIT
+            | TEXTURE_FETCH_BARRIER_BIT
+            | UNIFORM_BARRIER_BIT;
+        check_flags(bits, if bits == ALL_BARRIER_BITS { bits } else { own })
+    });
     add_fences(table);
 }
 

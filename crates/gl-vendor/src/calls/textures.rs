@@ -119,7 +119,7 @@ fn bind_whole_image(client: &mut Client, unit: u32, name: u32) -> Result {
         0 => R8,
         _ => client.tex_level_parameter(Named(name), 0, TEXTURE_INTERNAL_FORMAT)?,
     };
-    client.bind_image_texture(unit, name, 0, None, READ_WRITE, format)
+    client.bind_image_texture(unit, name, 0, (true, 0), READ_WRITE, format)
 }
 
 pub fn add(table: &mut Table) {
@@ -128,14 +128,7 @@ pub fn add(table: &mut Table) {
     table.glBindTextureUnit(|c, unit, name| c.bind_texture_unit(unit, name));
     table.glBindSampler(|c, unit, name| c.bind_sampler(unit, name));
     table.glBindImageTexture(|c, unit, name, level, layered, layer, access, format| {
-        c.bind_image_texture(
-            unit,
-            name,
-            level,
-            (!layered).then_some(layer),
-            access,
-            format,
-        )
+        c.bind_image_texture(unit, name, level, (layered, layer), access, format)
     });
     table.glBindTextures(|c, first, number, names| {
         bind_several(first, number, names, |unit, name| {

@@ -9,9 +9,23 @@ use gl_stack::VertexArraySlot::{
 use gl_stack::{Result, gl};
 
 use super::Fraction;
-use super::arrays::{padded, set};
+use super::arrays::{float_format, padded, set};
 use crate::client::Client;
 use crate::table::Table;
+
+/// The components of a word of `glVertexP*` and its like.
+fn unpacked<const N: usize>(ty: u32, is_fraction: bool, word: u32) -> Result<[f64; N]> {
+    crate::client::one_of(
+        "a packed type",
+        ty,
+        &[
+            gl_stack::gl::INT_2_10_10_10_REV,
+            gl_stack::gl::UNSIGNED_INT_2_10_10_10_REV,
+        ],
+    )?;
+    let value = float_format(4, ty, is_fraction).unpack(word)?;
+    Ok(std::array::from_fn(|component| value[component]))
+}
 
 include!(concat!(env!("OUT_DIR"), "/families.rs"));
 

@@ -107,13 +107,8 @@ fn prepare() -> u32 {
     call!(glBindBuffer(ARRAY_BUFFER, 1));
     call!(glBindRenderbuffer(RENDERBUFFER, 1));
     call!(glBindFramebuffer(FRAMEBUFFER, 1));
-    call!(glRenderbufferStorage(RENDERBUFFER, RGBA8, 1, 1));
-    call!(glFramebufferRenderbuffer(
-        FRAMEBUFFER,
-        COLOR_ATTACHMENT0,
-        RENDERBUFFER,
-        1
-    ));
+    call!(glCreateTextures(TEXTURE_2D, 1, 0usize));
+    call!(glFramebufferTexture(FRAMEBUFFER, COLOR_ATTACHMENT0, 1, 0));
     call!(glCreateQueries(SAMPLES_PASSED, 1, 0usize));
     call!(glCreateProgramPipelines(1, 0usize));
     call!(glFenceSync(SYNC_GPU_COMMANDS_COMPLETE, 0) -> usize);
@@ -161,6 +156,7 @@ fn probe(value: u32, program: u32, shader: u32) -> Vec<u32> {
         glTexParameteri(TEXTURE_2D, TEXTURE_MIN_FILTER, value);
         glTexParameteri(TEXTURE_2D, TEXTURE_WRAP_S, value);
         glTexParameteri(TEXTURE_2D, TEXTURE_COMPARE_MODE, value);
+        glTexParameteri(TEXTURE_2D, TEXTURE_SRGB_DECODE_EXT, value);
         glTexImage2D(TEXTURE_2D, 0, value, 1, 1, 0, RGBA, FLOAT, none);
         glTexImage2D(TEXTURE_2D, 0, RGBA8, 1, 1, 0, value, FLOAT, none);
         glTexImage2D(TEXTURE_2D, 0, RGBA8, 1, 1, 0, RGBA, value, none);

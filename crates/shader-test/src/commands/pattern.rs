@@ -92,7 +92,7 @@ fn pattern(runner: &mut Runner, arguments: &Arguments) -> Step {
     ) {
         runner
             .gl
-            .tex_multisample(texture, 4, format, &size[..axes], true)?;
+            .tex_multisample(texture, (4, true), format, &size[..axes], true)?;
         return Ok(runner
             .gl
             .clear_tex_image(id, 0, None, layout, &vec![texel([8; 3], [1; 3])])?);

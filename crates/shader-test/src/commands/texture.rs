@@ -81,11 +81,11 @@ pub(super) const FORMS: &[Form] = &[
     }),
     ("image texture %i %e", |r, a| {
         let (texture, _) = r.writable_texture(a.uint(0), Role::Image)?;
-        Ok(r.gl.bind_image_texture(a.uint(0), texture, 0, Some(0), READ_WRITE, a.uint(1))?)
+        Ok(r.gl.bind_image_texture(a.uint(0), texture, 0, (false, 0), READ_WRITE, a.uint(1))?)
     }),
     ("image texture %i %e unit %i", |r, a| {
         let (texture, _) = r.writable_texture(a.uint(0), Role::Image)?;
-        Ok(r.gl.bind_image_texture(a.uint(2), texture, 0, None, READ_WRITE, a.uint(1))?)
+        Ok(r.gl.bind_image_texture(a.uint(2), texture, 0, (true, 0), READ_WRITE, a.uint(1))?)
     }),
     ("texparameter %w border_color %4f", |r, a| {
         set(r, target(a)?, TEXTURE_BORDER_COLOR, &a.floats::<4>(0))

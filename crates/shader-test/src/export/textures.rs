@@ -3,7 +3,9 @@
 use gl_stack::gl;
 use gl_stack::tables::{MIN_FILTERS, SWIZZLES, WRAPS, internal_format};
 use nir_core::{Dimension, TextureKind};
-use sim_device::{Attachment, Device, ImageShape, Layer, Result, StorageImage, Texels, Texture};
+use sim_device::{
+    Attachment, Device, ImageId, ImageShape, Layer, Result, StorageImage, Texels, Texture, View,
+};
 use sim_runtime::{Format, Sampler, TextureParameters};
 
 use super::script::{Script, comparison_name, floats, name_in};
@@ -59,7 +61,7 @@ fn add_levels(
 fn add_texels(
     device: &Device,
     (unit, kind): (u32, TextureKind),
-    levels: &[Option<Texels>],
+    (levels, view): (&[Option<Texels>], Option<View>),
     script: &mut Script,
 ) -> Result<Option<Format>> {
     let (mut shapes, mut contents) = (Vec::<ImageShape>::new(), Vec::new());
@@ -75,7 +77,7 @@ fn add_texels(
                 return Ok(Some(format));
             }
         };
-        let shape = device.shape(image)?;
+        let (shape, bytes) = seen(device, image, view)?;
         let follows = |last: &ImageShape| {
             let shrinking = match kind.dimension {
                 Dimension::D1 => 1,
@@ -92,7 +94,7 @@ fn add_texels(
             break;
         }
         shapes.push(shape);
-        contents.push(device.image(image)?.buffer().to_vec());
+        contents.push(bytes);
     }
     (shapes.first().iter()).for_each(|&&shape| {
         add_levels(unit, target(kind), (shape, kind.shadow), &contents, script)
@@ -173,7 +175,12 @@ pub(super) fn add_sampled(
     let unit = script.new_unit();
     if texture.is_complete(device, kind) {
         script.add(format_args!("# {name}"));
-        let format = add_texels(device, (unit, kind), &texture.levels, script)?;
+        let format = add_texels(
+            device,
+            (unit, kind),
+            (&texture.levels, texture.view),
+            script,
+        )?;
         let is_depth =
             format.is_some_and(|own| format_name(own, kind.shadow).starts_with("GL_DEPTH"));
         if kind.dimension != Dimension::Buffer {
@@ -193,11 +200,26 @@ pub(super) fn add_image(
     let Some(image) = image else { return Ok(()) };
     let (unit, format) = (script.new_unit(), format_name(image.format, false));
     match (image.texels, image.layer) {
-        (Texels::Image(image), Some(layer)) => {
-            let (shape, bytes) = layer_of(device, Attachment { image, layer })?;
+        (Texels::Image(id), Some(layer)) => {
+            let (Layer::Plane(start) | Layer::Row(start)) =
+                image.view.map_or(Layer::Plane(0), |own| own.first);
+            let first = match layer {
+                Layer::Plane(z) => Layer::Plane(start + z),
+                Layer::Row(y) => Layer::Row(start + y),
+            };
+            let (format, count) = (image.format, Some(1));
+            let (shape, bytes) = seen(
+                device,
+                id,
+                Some(View {
+                    format,
+                    first,
+                    count,
+                }),
+            )?;
             add_levels(unit, target(kind), (shape, false), &[bytes], script);
         }
-        (texels, _) => _ = add_texels(device, (unit, kind), &[Some(texels)], script)?,
+        (texels, _) => _ = add_texels(device, (unit, kind), (&[Some(texels)], image.view), script)?,
     }
     script.add(format_args!(
         "image texture {unit} {format} unit {handle} # {name}"
@@ -205,20 +227,20 @@ pub(super) fn add_image(
     Ok(())
 }
 
-/// One layer as an image of its own.
-fn layer_of(device: &Device, attachment: Attachment) -> Result<(ImageShape, Vec<u8>)> {
-    let mut shape = device.shape(attachment.image)?;
-    let (number, height) = match attachment.layer {
-        Layer::Plane(z) => (z, shape.size[1]),
-        Layer::Row(y) => (y, 1),
-    };
-    shape.size = [shape.size[0], height, 1];
+/// What a view shows of an image, as an image of its own.
+fn seen(device: &Device, image: ImageId, view: Option<View>) -> Result<(ImageShape, Vec<u8>)> {
+    let (mut shape, mut skipped) = (device.shape(image)?, 0);
+    shape.format = view.map_or(shape.format, |own| own.format);
+    if let Some((first, count)) = view.and_then(|own| Some((own.first, own.count?))) {
+        let [width, height, _] = shape.size;
+        (skipped, shape.size) = match first {
+            Layer::Plane(z) => (z as usize * height as usize, [width, height, count]),
+            Layer::Row(y) => (y as usize, [width, count, 1]),
+        };
+    }
     let mut bytes = vec![0; shape.whole().count() * shape.texel_bytes()];
-    let image = device.image(attachment.image)?;
-    image
-        .buffer()
-        .all()
-        .read(number as usize * bytes.len(), &mut bytes);
+    let start = skipped * shape.size[0] as usize * shape.texel_bytes();
+    device.image(image)?.buffer().all().read(start, &mut bytes);
     Ok((shape, bytes))
 }
 
@@ -229,7 +251,13 @@ pub(super) fn add_attachment(
     is_depth: bool,
     script: &mut Script,
 ) -> Result<u32> {
-    let ((mut shape, bytes), unit) = (layer_of(device, attachment)?, script.new_unit());
+    let view = View {
+        format: device.shape(attachment.image)?.format,
+        first: attachment.layer,
+        count: Some(1),
+    };
+    let (mut shape, bytes) = seen(device, attachment.image, Some(view))?;
+    let unit = script.new_unit();
     let (texel, sample) = (shape.texel_bytes(), usize::from(shape.format.bytes));
     let firsts = bytes.chunks(texel).flat_map(|own| &own[..sample]).copied();
     shape.samples = 1;

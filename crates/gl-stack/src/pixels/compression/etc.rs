@@ -1,82 +1,35 @@
-//! Decodes the 4x4 blocks of ETC2 and EAC (OpenGL ES 3.0, appendix C) and RGTC (GL 4.5, appendix C).
-
-use crate::gl::*;
+//! Decodes the 4x4 blocks of ETC2 and EAC (OpenGL ES 3.0, appendix C). The decoders in other crates
+//! round EAC's 11 bits to 8.
 
 /// What eight bytes of a block hold.
-#[derive(Clone, Copy)]
-enum Part {
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Part {
     Etc2,
     /// ETC2 with one bit of alpha.
     PunchThrough,
     EacAlpha,
     /// One channel, with its number and whether it is signed.
     Eac(usize, bool),
-    Rgtc(usize, bool),
 }
 
-#[derive(Clone, Copy)]
-pub(super) struct Compression {
-    /// The internal format that holds its texels.
-    pub decoded: u32,
-    parts: &'static [Part],
-}
-
-/// `GL_COMPRESSED_TEXTURE_FORMATS`, which leaves out RGTC as too special.
-pub(crate) fn compressed_formats() -> std::ops::Range<u32> {
-    COMPRESSED_R11_EAC..COMPRESSED_SRGB8_ALPHA8_ETC2_EAC + 1
-}
-
-impl Compression {
-    pub fn of(format: u32) -> Option<Self> {
-        use Part::*;
-        let (decoded, parts): (_, &[_]) = match format {
-            COMPRESSED_RGB8_ETC2 => (RGB8, &[Etc2]),
-            COMPRESSED_SRGB8_ETC2 => (SRGB8, &[Etc2]),
-            COMPRESSED_RGB8_PUNCHTHROUGH_ALPHA1_ETC2 => (RGBA8, &[PunchThrough]),
-            COMPRESSED_SRGB8_PUNCHTHROUGH_ALPHA1_ETC2 => (SRGB8_ALPHA8, &[PunchThrough]),
-            COMPRESSED_RGBA8_ETC2_EAC => (RGBA8, &[EacAlpha, Etc2]),
-            COMPRESSED_SRGB8_ALPHA8_ETC2_EAC => (SRGB8_ALPHA8, &[EacAlpha, Etc2]),
-            COMPRESSED_R11_EAC => (R16, &[Eac(0, false)]),
-            COMPRESSED_SIGNED_R11_EAC => (R16_SNORM, &[Eac(0, true)]),
-            COMPRESSED_RG11_EAC => (RG16, &[Eac(0, false), Eac(1, false)]),
-            COMPRESSED_SIGNED_RG11_EAC => (RG16_SNORM, &[Eac(0, true), Eac(1, true)]),
-            COMPRESSED_RED_RGTC1 => (R16, &[Rgtc(0, false)]),
-            COMPRESSED_SIGNED_RED_RGTC1 => (R16_SNORM, &[Rgtc(0, true)]),
-            COMPRESSED_RG_RGTC2 => (RG16, &[Rgtc(0, false), Rgtc(1, false)]),
-            COMPRESSED_SIGNED_RG_RGTC2 => (RG16_SNORM, &[Rgtc(0, true), Rgtc(1, true)]),
-            _ => return None,
-        };
-        Some(Self { decoded, parts })
-    }
-
-    pub fn block_bytes(self) -> usize {
-        8 * self.parts.len()
-    }
-
-    /// The texel at a column and a row of a block.
-    pub fn texel(self, block: &[u8], at: [u32; 2]) -> [f32; 4] {
-        let mut texel = [0.0, 0.0, 0.0, 1.0];
-        for (&part, &bytes) in self.parts.iter().zip(block.as_chunks().0) {
-            let bits = Bits(u64::from_be_bytes(bytes));
-            match part {
-                Part::Etc2 | Part::PunchThrough => {
-                    match etc2(bits, matches!(part, Part::PunchThrough), at) {
-                        Some(color) => texel[..3].copy_from_slice(
-                            &color.map(|level| level.clamp(0, 255) as f32 / 255.0),
-                        ),
-                        None => texel = [0.0; 4],
-                    }
-                }
-                Part::EacAlpha => {
-                    let alpha = bits.field(56, 8) + eac_modifier(bits, at) * bits.field(52, 4);
-                    texel[3] = alpha.clamp(0, 255) as f32 / 255.0;
-                }
-                Part::Eac(channel, signed) => texel[channel] = eac11(bits, signed, at),
-                Part::Rgtc(channel, signed) => texel[channel] = rgtc(bytes, signed, at),
+/// The texel at a column and a row of a block.
+pub fn texel(parts: &[Part], block: &[u8], at: [u32; 2]) -> [f32; 4] {
+    let mut texel = [0.0, 0.0, 0.0, 1.0];
+    let fraction = |level: i32| level.clamp(0, 255) as f32 / 255.0;
+    for (&part, &bytes) in parts.iter().zip(block.as_chunks().0) {
+        let bits = Bits(u64::from_be_bytes(bytes));
+        match part {
+            Part::Etc2 | Part::PunchThrough => match etc2(bits, part == Part::PunchThrough, at) {
+                Some(color) => texel[..3].copy_from_slice(&color.map(fraction)),
+                None => texel = [0.0; 4],
+            },
+            Part::EacAlpha => {
+                texel[3] = fraction(bits.field(56, 8) + eac_modifier(bits, at) * bits.field(52, 4));
             }
+            Part::Eac(channel, signed) => texel[channel] = eac11(bits, signed, at),
         }
-        texel
     }
+    texel
 }
 
 #[derive(Clone, Copy)]
@@ -226,25 +179,5 @@ fn eac11(bits: Bits, signed: bool, at: [u32; 2]) -> f32 {
     match signed {
         true => (8 * i32::from(base as i8).max(-127) + change).clamp(-1023, 1023) as f32 / 1023.0,
         false => (8 * base + 4 + change).clamp(0, 2047) as f32 / 2047.0,
-    }
-}
-
-fn rgtc(bytes: [u8; 8], signed: bool, [x, y]: [u32; 2]) -> f32 {
-    let (least, one) = if signed { (-1.0, 127.0) } else { (0.0, 255.0) };
-    let ends = [bytes[0], bytes[1]].map(|byte| {
-        if signed {
-            f32::from(byte as i8)
-        } else {
-            f32::from(byte)
-        }
-    });
-    let [first, second] = ends.map(|end| (end / one).max(least));
-    let steps = if ends[0] > ends[1] { 7 } else { 5 };
-    match u64::from_le_bytes(bytes) >> (16 + 3 * (4 * y + x)) & 7 {
-        0 => first,
-        1 => second,
-        index if index <= steps => first + (second - first) * (index - 1) as f32 / steps as f32,
-        6 => least,
-        _ => 1.0,
     }
 }
