@@ -6,7 +6,7 @@ use crate::bindings::Held;
 use crate::error::ensure;
 use crate::fragment::FragmentPipeline;
 use crate::geometry::{Batch, Elements, Recorder, VertexStage, Vertices, survivors};
-use crate::raster::{Primitive, Setup};
+use crate::raster::{Primitives, Setup};
 use crate::texels::{Plane, with_planes};
 use crate::threads::Workers;
 use crate::{Counters, Device, Draw, Error, Result, Texels, Texture, limits};
@@ -16,7 +16,7 @@ use crate::{Counters, Device, Draw, Error, Result, Texels, Texture, limits};
 pub(crate) struct Scratch {
     batch: Batch,
     vertices: Vertices,
-    primitives: Vec<Primitive>,
+    primitives: Primitives,
 }
 
 /// The handles of the last program's samplers that can read one of the attachments.
@@ -88,10 +88,9 @@ pub(crate) fn execute(
             counters.primitives_written += recorder.record(&batch.primitives, vertices);
         }
         if let Some((setup, pipeline)) = &rest {
-            primitives.clear();
             let survivors = survivors(interface, &batch.primitives, vertices);
-            setup.run(&survivors, vertices, primitives);
-            pixels += primitives.iter().map(Primitive::pixels).sum::<u64>();
+            let primitives = setup.run(&survivors, vertices, primitives, workers)?;
+            pixels += primitives.pixels();
             ensure!(
                 pixels <= limit,
                 Limit,

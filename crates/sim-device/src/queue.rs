@@ -58,11 +58,11 @@ impl Queue {
             &Command::ReadBuffer(from) => transfer::read_buffer(device, from, read),
             Command::FillBuffer { to, pattern } => transfer::fill_buffer(device, *to, pattern),
             &Command::CopyBuffer { from, to } => transfer::copy_buffer(device, from, to),
-            Command::WriteImage(own) => transfer::write_image(device, own, given),
-            Command::ReadImage(own) => transfer::read_image(device, own, read),
-            Command::Clear(clear) => transfer::clear(device, clear),
-            Command::CopyImage(copy) => transfer::copy_image(device, copy),
-            Command::Blit(blit) => transfer::blit(device, blit),
+            Command::WriteImage(own) => transfer::write_image(device, own, given, workers),
+            Command::ReadImage(own) => transfer::read_image(device, own, read, workers),
+            Command::Clear(clear) => transfer::clear(device, clear, workers),
+            Command::CopyImage(copy) => transfer::copy_image(device, copy, workers),
+            Command::Blit(blit) => transfer::blit(device, blit, workers),
             &Command::Shrink { from, to } => transfer::shrink(device, from, to),
             Command::Rename(resource, name) => {
                 device.rename(*resource, name);

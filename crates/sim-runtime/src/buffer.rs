@@ -214,8 +214,12 @@ impl<'a> BufferRange<'a> {
         for (byte, at) in head.iter_mut().zip(offset % 4..) {
             *byte = self.word(offset / 4).to_le_bytes()[at];
         }
-        for (chunk, index) in whole.iter_mut().zip(first..) {
-            *chunk = self.word(index).to_le_bytes();
+        let words = self.words.get(first..).unwrap_or_default();
+        for (chunk, word) in whole.iter_mut().zip(words) {
+            *chunk = word.load(Relaxed).to_le_bytes();
+        }
+        if let Some(outside) = whole.get_mut(words.len()..) {
+            outside.fill([0; 4]);
         }
         for (at, byte) in tail.iter_mut().enumerate() {
             *byte = self.word(first + whole.len()).to_le_bytes()[at];
@@ -234,8 +238,11 @@ impl<'a> BufferRange<'a> {
         for (&byte, at) in head.iter().zip(offset..) {
             set_byte(at, byte);
         }
-        for (&chunk, index) in whole.iter().zip(first..) {
-            self.set_bits(index, !0, u32::from_le_bytes(chunk));
+        for (&chunk, word) in whole
+            .iter()
+            .zip(self.words.get(first..).unwrap_or_default())
+        {
+            word.store(u32::from_le_bytes(chunk), Relaxed);
         }
         for (&byte, at) in tail.iter().zip((first + whole.len()) * 4..) {
             set_byte(at, byte);

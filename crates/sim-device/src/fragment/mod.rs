@@ -7,89 +7,67 @@
 
 mod band;
 mod pipeline;
+mod shade;
 
 use sim_runtime::Fault;
+use smallvec::SmallVec;
 
 use crate::geometry::Vertices;
-use crate::raster::Primitive;
+use crate::raster::{BAND_ROWS, Binned, Place};
 use crate::texels::Plane;
-use crate::threads::Workers;
-use band::{BAND_ROWS, Band};
+use crate::threads::{HOST_CYCLE, Workers};
+use band::Band;
 pub(crate) use pipeline::FragmentPipeline;
 
-/// About what the fixed-function stages spend on a pixel, in the cycles of a shader's statistics.
-const FIXED_CYCLES: u64 = 24;
+/// About what the fixed-function stages spend on a sample, and on a primitive.
+const SAMPLE_WORK: u64 = 3 * HOST_CYCLE;
+const PRIMITIVE_WORK: u64 = 150 * HOST_CYCLE;
 
 impl FragmentPipeline<'_> {
     /// Draws primitives, and counts the samples that pass. There is a plane for each colour stage,
     /// and then one for the depth stage.
     pub fn draw(
         &self,
-        primitives: &[Primitive],
+        primitives: Binned,
         vertices: &Vertices,
         planes: &mut [Plane],
         workers: &mut Workers,
     ) -> Result<u64, Fault> {
-        let mut bins: Vec<Vec<u32>> = Vec::new();
-        let mut pixels = 0;
-        for (index, primitive) in (0..).zip(primitives) {
-            let bounds = primitive.bounds;
-            let (first, last) = (
-                bounds.low[1] as usize / BAND_ROWS,
-                (bounds.high[1] - 1) as usize / BAND_ROWS,
-            );
-            bins.resize_with(bins.len().max(last + 1), Vec::new);
-            bins[first..=last]
-                .iter_mut()
-                .for_each(|bin| bin.push(index));
-            pixels += bounds.area();
-        }
-        let mut bands: Vec<_> = (planes.iter_mut())
-            .map(|plane| {
-                let Plane {
-                    format,
-                    samples,
-                    stride,
-                    ..
-                } = *plane;
-                plane
-                    .bytes
-                    .chunks_mut((stride * BAND_ROWS).max(1))
-                    .map(move |bytes| Plane {
-                        bytes,
-                        format,
-                        samples,
-                        stride,
-                    })
-            })
+        let numbers = primitives.bands();
+        let mut bands: SmallVec<[_; 3]> = (planes.iter_mut())
+            .map(|plane| plane.bands(BAND_ROWS, numbers.start))
             .collect();
-        let parts = (0..).step_by(BAND_ROWS).zip(&bins).map(|(bottom, bin)| {
-            let planes: smallvec::SmallVec<[Plane; 3]> =
-                bands.iter_mut().flat_map(Iterator::next).collect();
-            (bottom, bin, planes)
+        let parts = numbers.map(|number| {
+            let planes: SmallVec<[Plane; 3]> = bands.iter_mut().flat_map(Iterator::next).collect();
+            ((number * BAND_ROWS) as i32, planes)
         });
-        let work = pixels.saturating_mul(self.shader.stats().cycles + FIXED_CYCLES);
-        workers.run(
-            work,
-            parts.filter(|part| !part.1.is_empty()),
-            |worker, (bottom, bin, mut planes)| {
-                let draw_sample = |sum, sample| {
-                    Ok(sum
-                        + Band::new(
-                            self,
-                            primitives,
-                            vertices,
-                            bottom,
-                            sample,
-                            &mut planes,
-                            worker,
-                        )
-                        .draw(bin)?)
+        let per_pixel = self.shader.stats().cycles + SAMPLE_WORK * u64::from(self.samples);
+        let work = (primitives.pixels().saturating_mul(per_pixel))
+            .saturating_add(primitives.count() * PRIMITIVE_WORK);
+        workers.run(work, parts, |worker, (bottom, mut planes)| {
+            let mut passed = 0;
+            for samples in self.passes() {
+                let band = Band {
+                    pipeline: self,
+                    vertices,
+                    place: Place::new(bottom, samples, self.shades_each_sample()),
+                    planes: &mut planes,
+                    worker,
+                    passed: 0,
                 };
-                (0..self.samples)
-                    .filter(|sample| self.sample_mask >> sample & 1 != 0)
-                    .try_fold(0, draw_sample)
-            },
-        )
+                passed += band.draw(primitives)?;
+            }
+            Ok(passed)
+        })
+    }
+
+    /// For each pass over a band, the bits of the samples that it draws.
+    fn passes(&self) -> impl Iterator<Item = u8> {
+        let groups: &[u8] = match self.shades_each_sample() {
+            true => &[1, 2, 4, 8],
+            false => &[15],
+        };
+        let drawn = self.sample_mask as u8 & ((1 << self.samples) - 1);
+        (groups.iter().map(move |group| group & drawn)).filter(|&group| group != 0)
     }
 }

@@ -7,8 +7,19 @@ use sim_runtime::{Bindings, Comparison};
 
 use crate::error::ensure;
 use crate::output::{ColorStage, DepthStage, channel_sources};
+use crate::raster::tiles::Pattern;
 use crate::raster::{Interpolator, Planes};
 use crate::{Attachment, Device, FragmentState, Rect, Result, limits};
+
+/// When depth and stencil are tested.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Testing {
+    /// Before the shader: it says so, or cannot tell.
+    Early,
+    /// After it, but samples that are sure to fail are not shaded.
+    Twice,
+    Late,
+}
 
 /// All that happens to a fragment in one draw.
 pub(crate) struct FragmentPipeline<'a> {
@@ -25,7 +36,11 @@ pub(crate) struct FragmentPipeline<'a> {
     pub colors: Vec<ColorStage>,
     /// Those of the colour stages, and then that of the depth stage.
     pub attachments: Vec<Attachment>,
+    pub testing: Testing,
+    /// It is not run where it can have no effect.
+    pub runs_shader: bool,
     pub samples: u32,
+    pub pattern: Pattern,
     /// Samples have positions of their own, and are not all at the centre.
     pub multisample: bool,
     /// A bit for each sample that the sample mask and the coverage value let through.
@@ -87,7 +102,7 @@ impl<'a> FragmentPipeline<'a> {
             .alpha_test
             .filter(|test| test.0 != Comparison::Always);
         let varyings = nir_link::connect(vertex, interface);
-        Ok(Self {
+        let mut pipeline = Self {
             shader,
             layout: &interface.layout,
             bindings,
@@ -103,15 +118,40 @@ impl<'a> FragmentPipeline<'a> {
             attachments,
             samples: raster.samples,
             multisample: raster.multisample,
-        })
+            pattern: Pattern::new(raster.samples, raster.multisample),
+            testing: Testing::Late,
+            runs_shader: true,
+        };
+        pipeline.testing = pipeline.choose_testing();
+        pipeline.runs_shader = pipeline.testing != Testing::Early
+            || !pipeline.colors.is_empty()
+            || shader.writes_memory()
+            || shader.options().observer.is_some();
+        Ok(pipeline)
     }
 
-    /// Whether depth and stencil are tested before the shader runs: if it says so, or cannot tell.
-    pub fn tests_early(&self) -> bool {
-        let decides = self.depth_output.or(self.mask_output).is_some()
+    fn choose_testing(&self) -> Testing {
+        let is_late = self.depth_output.is_some() || self.shader.writes_memory();
+        let drops_samples = self.shader.discards()
+            || self.mask_output.is_some()
             || self.alpha_test.is_some()
             || self.coverage_alpha.is_some();
-        self.shader.info().early_fragment_tests
-            || !(decides || self.shader.discards() || self.shader.writes_memory())
+        if self.shader.info().early_fragment_tests || !(is_late || drops_samples) {
+            Testing::Early
+        } else if !is_late
+            && self
+                .depth
+                .as_ref()
+                .is_some_and(DepthStage::failures_are_final)
+        {
+            Testing::Twice
+        } else {
+            Testing::Late
+        }
+    }
+
+    /// Whether the shader runs for each sample, and not for each pixel.
+    pub fn shades_each_sample(&self) -> bool {
+        self.interpolator.per_sample && self.multisample && self.samples > 1
     }
 }

@@ -1,9 +1,10 @@
 //! Reads attributes from vertex arrays.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use nir_core::{Base, Scalar};
-use sim_runtime::{Buffer, Format, Row};
+use sim_runtime::{Buffer, BufferRange, Format, LANES, Row, Rows, Simd};
 
 use crate::texels::{codec, decode_scalar, encode_scalar};
 use crate::{Device, Result, VertexArray, VertexFormat, VertexInput};
@@ -66,18 +67,94 @@ impl Array {
             .map_or(vertex, |index| index.wrapping_add(base_instance))
     }
 
-    /// How many words an element has, if they are the attribute's as they stand.
-    fn plain_words(&self, scalar: Scalar) -> Option<usize> {
-        let is_same = |format: &Format| {
-            let are_floats = [format.base(), scalar.base].map(|base| base == Base::Float);
-            codec::is_plain(format) && scalar.bits == 32 && are_floats[0] == are_floats[1]
-        };
-        let is_aligned = (self.layout.offset | i64::from(self.layout.stride)) % 4 == 0;
-        match self.layout.format {
-            VertexFormat::Texel(format) if is_aligned && is_same(&format) => {
-                Some(usize::from(format.bytes / 4))
+    /// Loads so many words of each vertex's element, from `skip` bytes after its start.
+    fn load(&self, (vertices, base_instance): Lanes, skip: usize, count: usize, rows: &mut Rows) {
+        let (layout, mut addresses) = (&self.layout, [0; LANES]);
+        for (address, &vertex) in addresses.iter_mut().zip(vertices) {
+            *address = layout.address(self.index(vertex, base_instance)) + skip;
+        }
+        let (memory, addresses) = (self.memory.all(), &addresses[..vertices.len()]);
+        match count {
+            _ if (layout.offset | i64::from(layout.stride)) % 4 != 0 => {
+                load_unaligned(memory, addresses, &mut rows[..count])
             }
-            _ => None,
+            1 => load_words::<1>(memory, addresses, rows),
+            2 => load_words::<2>(memory, addresses, rows),
+            3 => load_words::<3>(memory, addresses, rows),
+            _ => load_words::<4>(memory, addresses, rows),
+        }
+    }
+
+    fn load_texels(&self, lanes: Lanes, (format, base): (Format, Base), values: &mut Rows) {
+        let count = usize::from(format.bytes).div_ceil(4);
+        if codec::is_plain(&format) {
+            self.load(lanes, 0, count, values);
+            for (row, absent) in values.iter_mut().zip(format.unpack(0)).skip(count) {
+                row.0.fill(absent);
+            }
+        } else {
+            let mut packed = [Row::ZERO; 4];
+            self.load(lanes, 0, count, &mut packed);
+            format.unpack_rows(&packed, values);
+        }
+        let words = values.iter_mut().flat_map(|row| &mut row.0);
+        match (format.base(), base) {
+            (Base::Int, Base::Float) => {
+                words.for_each(|word| *word = (*word as i32 as f32).to_bits())
+            }
+            (Base::Uint, Base::Float) => words.for_each(|word| *word = (*word as f32).to_bits()),
+            _ => {}
+        }
+    }
+
+    fn load_doubles(&self, lanes: Lanes, count: usize, values: &mut Rows) {
+        let mut halves = [Row::ZERO; 4];
+        for (component, row) in values.iter_mut().enumerate() {
+            if component >= count {
+                row.0.fill(f32::from(component == 3).to_bits());
+                continue;
+            } else if component % 2 == 0 {
+                self.load(
+                    lanes,
+                    8 * component,
+                    2 * (count - component).min(2),
+                    &mut halves,
+                );
+            }
+            let [low, high] = &halves.as_chunks().0[component % 2];
+            Simd::preferred().run(
+                #[inline(always)]
+                || {
+                    for (word, (&low, &high)) in row.0.iter_mut().zip(low.0.iter().zip(&high.0)) {
+                        let double = f64::from_bits(u64::from(high) << 32 | u64::from(low));
+                        *word = (double as f32).to_bits();
+                    }
+                },
+            );
+        }
+    }
+}
+
+/// The number and instance of each lane's vertex, and the base instance.
+type Lanes<'a> = (&'a [[u32; 2]], u32);
+
+fn load_words<const N: usize>(memory: BufferRange, addresses: &[usize], rows: &mut Rows) {
+    for (lane, &address) in (0..LANES).zip(addresses) {
+        let inside = memory.words().get(address / 4..address / 4 + N);
+        for (index, row) in rows[..N].iter_mut().enumerate() {
+            row.0[lane] = match inside {
+                Some(words) => words[index].load(Relaxed),
+                None => memory.word(address / 4 + index),
+            };
+        }
+    }
+}
+
+fn load_unaligned(memory: BufferRange, addresses: &[usize], rows: &mut [Row]) {
+    for (index, row) in rows.iter_mut().enumerate() {
+        for (word, &address) in row.0.iter_mut().zip(addresses) {
+            let part = |next: usize| u64::from(memory.word(address / 4 + index + next));
+            *word = ((part(1) << 32 | part(0)) >> (address % 4 * 8)) as u32;
         }
     }
 }
@@ -111,37 +188,48 @@ impl Fetch {
     /// Fills a lane for each vertex, given as its number and instance.
     pub fn fill(&self, vertices: &[[u32; 2]], base_instance: u32, inputs: &mut [Row]) {
         let rows = &mut inputs[self.word..];
-        if let Some(array) = &self.array
-            && let Some(stored) = array.plain_words(self.scalar)
-        {
-            let one = if self.scalar.base == Base::Float {
-                1f32.to_bits()
-            } else {
-                1
-            };
-            let words = array.memory.all();
-            for (lane, &vertex) in vertices.iter().enumerate() {
-                let first = array.layout.address(array.index(vertex, base_instance)) / 4;
-                for (row, component) in rows.iter_mut().zip(self.components.clone()) {
-                    row.0[lane] = if component < stored {
-                        words.word(first + component)
-                    } else {
-                        one * u32::from(component == 3)
-                    };
-                }
-            }
-            return;
+        let Some(array) = &self.array else {
+            return self.store(self.constant, 0..LANES, rows);
+        };
+        let (index, base) = (
+            |vertex| array.index(vertex, base_instance),
+            self.scalar.base,
+        );
+        let element = |vertex| array.layout.element(&array.memory, index(vertex));
+        // Instances are in order.
+        if array.layout.divisor > 0 && index(vertices[0]) == index(vertices[vertices.len() - 1]) {
+            return self.store(element(vertices[0]), 0..LANES, rows);
         }
+        let (lanes, mut values) = ((vertices, base_instance), [Row::ZERO; 4]);
+        match (array.layout.format, self.scalar.bits) {
+            (VertexFormat::Texel(format), 32)
+                if base == Base::Float || format.base() != Base::Float =>
+            {
+                array.load_texels(lanes, (format, base), &mut values)
+            }
+            (VertexFormat::Double(count), 32) if base == Base::Float => {
+                array.load_doubles(lanes, count.into(), &mut values)
+            }
+            _ => {
+                for (lane, &vertex) in vertices.iter().enumerate() {
+                    self.store(element(vertex), lane..lane + 1, rows);
+                }
+                return;
+            }
+        }
+        for (row, component) in rows.iter_mut().zip(self.components.clone()) {
+            *row = values[component];
+        }
+    }
+
+    /// Gives some lanes one value.
+    #[inline(always)]
+    fn store(&self, value: [f64; 4], lanes: std::ops::Range<usize>, rows: &mut [Row]) {
         let width = self.scalar.packed_size() as usize / 4;
-        for (lane, &vertex) in vertices.iter().enumerate() {
-            let value = self.array.as_ref().map_or(self.constant, |array| {
-                (array.layout).element(&array.memory, array.index(vertex, base_instance))
-            });
-            for (rows, component) in rows.chunks_mut(width).zip(self.components.clone()) {
-                let bits = encode_scalar(self.scalar, value[component]);
-                rows.iter_mut()
-                    .zip([0, 32])
-                    .for_each(|(row, shift)| row.0[lane] = (bits >> shift) as u32);
+        for (rows, component) in rows.chunks_mut(width).zip(self.components.clone()) {
+            let bits = encode_scalar(self.scalar, value[component]);
+            for (row, shift) in rows.iter_mut().zip([0, 32]) {
+                row.0[lanes.clone()].fill((bits >> shift) as u32);
             }
         }
     }

@@ -8,13 +8,13 @@ use wide::u32x4;
 use super::fetch::Fetch;
 use super::shaded::Vertices;
 use crate::error::ensure;
-use crate::threads::Workers;
+use crate::threads::{HOST_CYCLE, Workers};
 use crate::{Device, Draw, Extent, Result};
 
 /// The vertices that go to the shader in one call.
-const PART: usize = 8 * LANES;
+const PART: usize = 4 * LANES;
 /// About what fetching and storing a vertex costs, in the cycles of a shader's statistics.
-const FIXED_CYCLES: u64 = 400;
+const FIXED_CYCLES: u64 = 40 * HOST_CYCLE;
 
 pub(crate) struct VertexStage<'a> {
     shader: &'a CompiledStage,

@@ -87,6 +87,19 @@ impl Blender {
         }))
     }
 
+    /// Whether an alpha of 1 gives the source a factor of 1, and the destination one of 0.
+    pub fn is_over(&self) -> bool {
+        let when_opaque = |factor: Factor| match factor.operand {
+            Operand::Nothing => Some(factor.offset),
+            Operand::Source(0, 3) => Some(factor.scale + factor.offset),
+            _ => None,
+        };
+        self.0.iter().all(|equation| match *equation {
+            Equation::Sum(new, old) => [new, old].map(when_opaque) == [Some(1.0), Some(0.0)],
+            Equation::Least | Equation::Greatest => false,
+        })
+    }
+
     #[inline(always)]
     pub fn blend(
         &self,

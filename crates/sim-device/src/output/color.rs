@@ -6,9 +6,11 @@ use sim_runtime::{Encoding, Format, Row, Simd, Wave};
 
 use super::blend::{Blender, ByteBlender};
 use super::rounding::Rounding;
+use super::samples::{gather_samples, scatter_samples};
 use crate::raster::footprint::{Footprint, quad_of};
+use crate::raster::tiles::Covered;
+use crate::texels::Plane;
 use crate::texels::codec::{self, Rows, with_texel_size};
-use crate::texels::{HALF, Plane};
 use crate::{ColorTarget, OutputState};
 
 static ONES: [Row; 2] = [Row([1f32.to_bits(); 64]), Row([1; 64])];
@@ -28,6 +30,8 @@ pub(crate) struct ColorStage {
     blend: Option<Box<Blender>>,
     /// It stands in for `blend`.
     byte_blend: Option<Box<ByteBlender>>,
+    /// Where the source's alpha is 1, blending gives the source.
+    hides_when_opaque: bool,
     /// The least value of a fixed-point format, to which blending clamps its operands.
     least: Option<f32>,
     /// The bits of each word of a texel that are written, unless all are.
@@ -42,9 +46,7 @@ pub(crate) struct ColorStage {
 pub(crate) struct ColorScratch {
     sources: [Rows; 2],
     stored: Rows,
-    destination: Rows,
-    blended: Rows,
-    packed: Rows,
+    work: [Rows; 3],
 }
 
 impl Default for ColorScratch {
@@ -53,9 +55,7 @@ impl Default for ColorScratch {
         Self {
             sources: [rows; 2],
             stored: rows,
-            destination: rows,
-            blended: rows,
-            packed: rows,
+            work: [rows; 3],
         }
     }
 }
@@ -90,15 +90,12 @@ macro_rules! with_common_sizes_in_line {
 
 #[inline(always)]
 fn gather<const BYTES: usize>(
-    plane: &mut Plane,
-    footprint: Footprint,
-    sample: usize,
+    (plane, footprint): (&mut Plane, Footprint),
     mask: u64,
     packed: &mut Rows,
 ) {
     footprint.visit::<BYTES>(
         plane,
-        sample,
         mask,
         #[inline(always)]
         move |index, _, words| {
@@ -112,15 +109,12 @@ fn gather<const BYTES: usize>(
 
 #[inline(always)]
 fn scatter<const BYTES: usize>(
-    plane: &mut Plane,
-    footprint: Footprint,
-    sample: usize,
+    (plane, footprint): (&mut Plane, Footprint),
     mask: u64,
     packed: [&Row; 4],
 ) {
     footprint.visit::<BYTES>(
         plane,
-        sample,
         mask,
         #[inline(always)]
         move |index, live, old| {
@@ -191,6 +185,8 @@ impl ColorStage {
             format,
             one: &ONES[usize::from(format.base() != Base::Float)],
             is_plain: codec::is_plain(&format),
+            // A stored float may be infinite, and then even its product with 0 shows.
+            hides_when_opaque: least == Some(0.0) && blender.as_ref().is_some_and(Blender::is_over),
             blend: blender.map(Box::new),
             byte_blend: byte_blender.map(Box::new),
             least,
@@ -219,118 +215,140 @@ impl ColorStage {
             .zip(self.rows(index, wave))
             .zip(self.sources[index])
         {
-            let least = self.least.filter(|_| self.blend.is_some());
-            let clamp = |value: u32, least| codec::clamp(f32::from_bits(value), least).to_bits();
-            let lanes = row.0.iter_mut().zip(&given.0);
-            match (source, least) {
-                (Some((_, true)), _) => lanes.for_each(|(value, &half)| {
-                    let wide = HALF.decode(half.into());
-                    *value = least.map_or(wide, |least| clamp(wide, least));
-                }),
-                (_, Some(least)) => {
-                    for (value, &given) in lanes {
-                        *value = clamp(given, least);
-                    }
+            *row = *given;
+            if let Some((_, true)) = source {
+                codec::widen_halves(row);
+            }
+            if let Some(least) = self.least.filter(|_| self.blend.is_some()) {
+                for value in &mut row.0 {
+                    *value = codec::clamp(f32::from_bits(*value), least).to_bits();
                 }
-                (_, None) => *row = *given,
             }
         }
     }
 
-    /// Writes the lanes of `mask`, in the order of their quads.
+    /// Whether blending would leave the colours of these lanes as they are.
+    #[inline(always)]
+    fn is_opaque(&self, wave: &Wave, lanes: u64) -> bool {
+        let alphas = &self.rows(0, wave)[3].0;
+        self.hides_when_opaque
+            && !self.has_halves
+            && self.rounding.is_none()
+            && lanes & !codec::lanes_where(|lane| f32::from_bits(alphas[lane]) >= 1.0) == 0
+    }
+
+    /// Writes the covered samples, in the order of their quads.
     #[inline(always)]
     pub(crate) fn write(
         &self,
-        plane: &mut Plane,
-        footprint: Footprint,
-        sample: usize,
+        (plane, footprint): (&mut Plane, Footprint),
         wave: &Wave,
-        mask: u64,
+        covered: &Covered,
         scratch: &mut ColorScratch,
     ) {
+        let (bytes, has_samples) = (self.format.bytes, plane.samples > 1);
+        let blends = self.blend.is_some() && !self.is_opaque(wave, covered.lanes);
+        let reads = blends || self.write_mask.is_some() || self.logic_op.is_some();
+        if self.is_plain
+            && !(reads || self.has_halves || has_samples)
+            && bytes == 16
+            && covered.lanes == u64::MAX
+            && let Footprint::Block(first) = footprint
+        {
+            // With these constants, little is left of it but the stores.
+            return scatter::<16>(
+                (plane, Footprint::Block(first)),
+                u64::MAX,
+                self.rows(0, wave),
+            );
+        }
+        let widens =
+            self.has_halves || self.rounding.is_some() || (blends && self.byte_blend.is_none());
+        if widens {
+            self.widen(0, wave, &mut scratch.sources[0]);
+            if self.sources[1] != [None; 4] {
+                self.widen(1, wave, &mut scratch.sources[1]);
+            }
+        }
         let ColorScratch {
             sources,
             stored,
-            destination,
-            blended,
-            packed,
+            work,
         } = scratch;
-        let (format, reads) = (
-            &self.format,
-            self.blend.is_some() || self.write_mask.is_some() || self.logic_op.is_some(),
-        );
-        let mut colors = self.rows(0, wave);
-        if self.is_plain
-            && !reads
-            && !self.has_halves
-            && format.bytes == 16
-            && mask == u64::MAX
-            && let Footprint::Block(first) = footprint
-            && plane.samples == 1
-        {
-            // With these constants, little is left of it but the stores.
-            return scatter::<16>(plane, Footprint::Block(first), 0, u64::MAX, colors);
-        }
-        if self.has_halves
-            || self.rounding.is_some()
-            || (self.blend.is_some() && self.byte_blend.is_none())
-        {
-            self.widen(0, wave, &mut sources[0]);
-            if self.sources[1] != [None; 4] {
-                self.widen(1, wave, &mut sources[1]);
-            }
-            colors = sources[0].each_ref();
-        }
-        let mut rest = mask;
-        while rest != 0 {
-            let mask = if reads { footprint.apart(rest) } else { rest };
-            rest ^= mask;
-            let mut result = colors;
+        let colors = if widens {
+            sources[0].each_ref()
+        } else {
+            self.rows(0, wave)
+        };
+        let mut rest = *covered;
+        while rest.lanes != 0 {
+            // Each turn takes samples that are all apart, and that have one stored texel in each lane.
+            let mut now = rest;
             if reads {
-                with_common_sizes_in_line!(
-                    format.bytes,
-                    gather(plane, footprint, sample, mask, stored)
-                );
+                now.keep_lanes(footprint.apart(&rest));
+                let target = (&mut *plane, footprint);
+                if has_samples {
+                    now.samples =
+                        with_common_sizes_in_line!(bytes, gather_samples(target, &now, stored));
+                } else {
+                    with_common_sizes_in_line!(bytes, gather(target, now.lanes, stored));
+                }
             }
-            if !self.is_plain || reads {
-                match (&self.byte_blend, &self.blend) {
-                    (_, blender) if let Some(rounding) = self.rounding => rounding.pack(
-                        format,
-                        sources,
-                        blender.as_deref().zip(Some(&*stored)),
-                        packed,
-                    ),
-                    (Some(blender), _) => blender.blend(colors, &stored[0], &mut packed[0]),
-                    (None, blender) => {
-                        if let Some(blender) = blender {
-                            codec::decode(format, stored, destination);
-                            blender.blend(sources, destination, blended, |colour, factor| {
-                                colour * factor
-                            });
-                            result = blended.each_ref();
-                        }
-                        codec::encode(format, result, packed);
-                    }
-                }
-                if let Some(table) = self.logic_op {
-                    apply_logic_op(table, packed, stored);
-                }
-                for ((new, old), bits) in packed
-                    .iter_mut()
-                    .zip(&*stored)
-                    .zip(self.write_mask.iter().flatten())
-                {
-                    new.0
-                        .iter_mut()
-                        .zip(&old.0)
-                        .for_each(|(new, old)| *new = *new & bits | old & !bits);
-                }
-                result = packed.each_ref();
+            let texels = match self.is_plain && !reads {
+                true => colors,
+                false => self
+                    .pack((colors, sources), stored, blends, work)
+                    .each_ref(),
+            };
+            let target = (&mut *plane, footprint);
+            if has_samples {
+                with_common_sizes_in_line!(bytes, scatter_samples(target, &now, texels));
+                rest = rest.samples.without(now.samples).into();
+            } else {
+                with_common_sizes_in_line!(bytes, scatter(target, now.lanes, texels));
+                rest.lanes ^= now.lanes;
             }
-            with_common_sizes_in_line!(
-                format.bytes,
-                scatter(plane, footprint, sample, mask, result)
-            );
         }
+    }
+
+    /// The texels that replace the stored ones.
+    #[inline(always)]
+    fn pack<'a>(
+        &self,
+        (colors, sources): ([&Row; 4], &[Rows; 2]),
+        stored: &Rows,
+        blends: bool,
+        [destination, blended, packed]: &'a mut [Rows; 3],
+    ) -> &'a Rows {
+        let (format, blender) = (&self.format, self.blend.as_deref().filter(|_| blends));
+        match (self.rounding, blender, &self.byte_blend) {
+            (Some(rounding), ..) => {
+                rounding.pack(format, sources, blender.zip(Some(stored)), packed)
+            }
+            // It rounds in its own way, so opaque colours go through it too.
+            (_, _, Some(blender)) => blender.blend(colors, &stored[0], &mut packed[0]),
+            (_, None, None) => format.pack_rows(colors, packed),
+            (_, Some(blender), None) => {
+                format.unpack_rows(stored, destination);
+                blender.blend(sources, destination, blended, |colour, factor| {
+                    colour * factor
+                });
+                format.pack_rows(blended.each_ref(), packed);
+            }
+        }
+        if let Some(table) = self.logic_op {
+            apply_logic_op(table, packed, stored);
+        }
+        let masks = self
+            .write_mask
+            .iter()
+            .flatten()
+            .take(usize::from(format.bytes).div_ceil(4));
+        for ((new, old), bits) in packed.iter_mut().zip(stored).zip(masks) {
+            for (new, old) in new.0.iter_mut().zip(&old.0) {
+                *new = *new & bits | old & !bits;
+            }
+        }
+        packed
     }
 }

@@ -1,243 +1,215 @@
-//! The stencil and depth tests.
+//! The depth test, and its order with the stencil test.
 
-use sim_runtime::{Channel, Comparison, Encoding, Format, Row, Simd};
-use wide::u32x4;
+use sim_runtime::{Comparison, Encoding, Format, Isa, Row, with_isa};
 
-use crate::raster::coverage::{BITS_BY_ROWS, DISTANCES_BY_ROWS};
-use crate::raster::footprint::{Footprint, QuadWords, quad_of};
+use super::strips::{Comparer, Field, Strip};
+use crate::raster::Place;
+use crate::raster::footprint::{Footprint, live_quads};
 use crate::raster::primitive::Quad;
+use crate::raster::tiles::{Covered, Pattern, Tiles, lane_at};
 use crate::texels::Plane;
-use crate::{DepthStencil, RasterState, StencilOp, StencilTest};
+use crate::{DepthStencil, DepthTest, RasterState, StencilTest};
 
-/// Turns depths into the bits that a texel's first word holds.
-#[derive(Clone, Copy)]
-pub(crate) struct Encoder {
+struct Depth {
+    test: DepthTest,
+    field: Field,
+    /// What depths are clamped to.
     range: [f32; 2],
     /// The number that stands for 1, unless floats are stored.
     largest: Option<f64>,
-    offset: u32,
 }
 
-impl Encoder {
-    #[inline(always)]
-    pub fn encode<const N: usize>(self, depth: impl Fn(usize) -> f32) -> [u32; N] {
-        let ([low, high], mut words) = (self.range, [0; N]);
-        let clamped = |lane: usize| {
-            let floor = if depth(lane) > low { depth(lane) } else { low };
-            if floor < high { floor } else { high }
-        };
-        if let Some(largest) = self.largest {
-            for (lane, word) in words.iter_mut().enumerate() {
-                let rounded = f64::from(clamped(lane)).mul_add(largest, (1u64 << 52) as f64);
-                *word = (rounded.to_bits() as u32) << self.offset;
-            }
-        } else {
-            // The bits of floats that are not negative have the same order as the floats.
-            for (lane, word) in words.iter_mut().enumerate() {
-                *word = clamped(lane).to_bits();
-            }
-        }
-        words
-    }
-}
-
+/// The depth and stencil tests of a draw.
 pub(crate) struct DepthStage {
-    pub(crate) encoder: Encoder,
-    /// The bits of a texel's first word that hold depth, if that is tested.
-    field: u32,
-    function: Comparison,
-    writes_depth: bool,
-    /// For front and back faces, and the first bit of stencil in a texel.
-    stencil: Option<([StencilTest; 2], u8)>,
+    depth: Option<Depth>,
+    /// For front and back faces.
+    stencil: Option<([StencilTest; 2], Field)>,
 }
 
-#[inline(always)]
-fn apply(operation: StencilOp, old: u32x4, reference: u32x4) -> u32x4 {
-    // A lane of a comparison's result is -1 where it holds.
-    match operation {
-        StencilOp::Zero => u32x4::ZERO,
-        StencilOp::Replace => reference,
-        StencilOp::Increment => old - old.simd_ne(u32x4::splat(255)),
-        StencilOp::Decrement => old + old.simd_ne(u32x4::ZERO),
-        StencilOp::Invert => !old,
-        StencilOp::IncrementWrap => old + u32x4::ONE,
-        StencilOp::DecrementWrap => old - u32x4::ONE,
-        StencilOp::Keep => old,
-    }
+/// A block or a quad that is tested.
+#[derive(Clone, Copy)]
+pub(crate) struct Site<'a> {
+    pub first: Quad<'a>,
+    pub place: &'a Place,
+    pub pattern: &'a Pattern,
+    /// The depths that the shader has written, from the first lane on.
+    pub written: Option<&'a [u32]>,
 }
 
-#[inline(always)]
-fn passes(function: Comparison, new: u32x4, old: u32x4) -> u32x4 {
-    // A comparison's three bits say whether it passes for less, for equal and for greater.
-    let bit = |bit: u8| u32x4::splat(u32::from(function as u8 >> bit & 1).wrapping_neg());
-    let (less, equal, greater) = (bit(0), bit(1), bit(2));
-    (new.simd_lt(old) & (less ^ equal) | new.simd_gt(old) & (greater ^ equal)) ^ equal
-}
-
-impl StencilTest {
-    /// The samples that pass both tests, and the bits of their stencil values that change.
+impl Depth {
+    /// The samples that pass. With `writes`, their depths are stored.
     #[inline(always)]
-    fn test(&self, old: u32x4, depth_passes: u32x4) -> (u32x4, u32x4) {
-        let [reference, mask, written] =
-            [self.reference, self.value_mask, self.write_mask].map(|own| u32x4::splat(own.into()));
-        let own = passes(self.function, reference & mask, old & mask);
-        let [failed, hidden, passed] = self.operations;
-        let new = own.bitselect(
-            depth_passes.bitselect(apply(passed, old, reference), apply(hidden, old, reference)),
-            apply(failed, old, reference),
-        );
-        (own & depth_passes, (old ^ new) & written)
+    fn test<const AVX2: bool, const SAMPLES: usize>(
+        &self,
+        isa: Isa<AVX2>,
+        (plane, site): (&mut Plane, &Site),
+        tiles: Tiles<SAMPLES>,
+        writes: bool,
+    ) -> Tiles<SAMPLES> {
+        if self.test.function == Comparison::Always && !writes {
+            return tiles;
+        }
+        isa.run(
+            #[inline(always)]
+            move || {
+                let (gradient, corner) =
+                    (site.first.primitive.depth, site.place.distance(site.first));
+                let [x, y] = site.pattern.distances;
+                let x = isa.floats(x).fadd(isa.fsplat(corner[0]));
+                let y = isa.floats(y).fadd(isa.fsplat(corner[1]));
+                let (dx, dy) = (isa.fsplat(gradient.dx), isa.fsplat(gradient.dy));
+                let (origin, written) = (isa.fsplat(gradient.origin), site.written);
+                let (low, high) = (isa.fsplat(self.range[0]), isa.fsplat(self.range[1]));
+                let (mask, shift) = (isa.splat(self.field.mask), isa.splat(self.field.shift));
+                let (comparer, largest) = (Comparer::new(isa, self.test.function), self.largest);
+                self.field.visit(
+                    isa,
+                    (plane, site.first),
+                    tiles,
+                    #[inline(always)]
+                    |strip @ Strip { at, live }, old| {
+                        let depth = match written {
+                            Some(words) => isa.words(written_depths::<SAMPLES>(words, strip)),
+                            None => {
+                                let x = if SAMPLES > 1 {
+                                    x.fadd(isa.fsplat(STEPS[at[0] % 8]))
+                                } else {
+                                    x
+                                };
+                                x.fma(dx, y.fadd(isa.fsplat(STEPS[at[1] % 8])).fma(dy, origin))
+                            }
+                        };
+                        // The bits of floats that are not negative have the same order as the floats.
+                        let mut new = depth.fmax(low).fmin(high);
+                        if let Some(largest) = largest {
+                            new = new.to_unorm(largest) << shift;
+                        }
+                        let passes = comparer.passes(new, old & mask) & isa.mask(live);
+                        let changed = old ^ (old ^ new) & mask & passes;
+                        (writes.then_some(changed), passes.signs())
+                    },
+                )
+            },
+        )
     }
+}
+
+/// The distances within a block. Loading one is faster than converting it.
+static STEPS: [f32; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+
+#[inline(always)]
+fn written_depths<const SAMPLES: usize>(words: &[u32], strip: Strip) -> [u32; 8] {
+    let (mut depths, first) = ([0; 8], lane_at(strip.at));
+    for (index, depth) in depths.iter_mut().enumerate() {
+        *depth = *words
+            .get(first + lane_at([index / SAMPLES, 0]))
+            .unwrap_or(&0);
+    }
+    depths
 }
 
 impl DepthStage {
     /// `format` is that of the attachment.
     pub fn new(state: &DepthStencil, format: Format, raster: &RasterState) -> Self {
         let [near, far] = raster.depth_range.map(|depth| depth as f32);
-        let channel = state.depth.map_or(Channel::ABSENT, |_| format.channels[0]);
-        let largest = ((1u64 << channel.bits) - 1) as u32;
+        let [depth, stencil, ..] = format.channels;
+        let field = Field::of(depth);
         Self {
-            encoder: Encoder {
-                range: if raster.clamps_depth {
-                    [near.min(far), near.max(far)]
-                } else {
-                    [0.0, 1.0]
+            depth: state.depth.map(|test| Depth {
+                test,
+                field,
+                range: match raster.clamps_depth {
+                    true => [near.min(far), near.max(far)],
+                    false => [0.0, 1.0],
                 },
-                largest: (channel.encoding != Encoding::Float).then_some(largest.into()),
-                offset: channel.offset.into(),
-            },
-            field: largest << channel.offset,
-            function: state.depth.map_or(Comparison::Always, |own| own.function),
-            writes_depth: state.depth.is_some_and(|own| own.writes),
-            stencil: (state.stencil).map(|faces| (faces, format.channels[1].offset)),
+                largest: (depth.encoding != Encoding::Float)
+                    .then_some((field.mask >> field.shift).into()),
+            }),
+            stencil: state.stencil.map(|faces| (faces, Field::of(stencil))),
         }
     }
 
-    /// Whether [`Self::test_plain`] applies: there is only a depth test, on texels of one word.
-    #[inline(always)]
-    pub(crate) fn is_plain(&self, plane: &Plane) -> bool {
-        plane.format.bytes == 4 && self.stencil.is_none()
+    /// Whether a sample that fails now has no effect, and would fail after any earlier fragment too.
+    pub fn failures_are_final(&self) -> bool {
+        use Comparison::{Always, NotEqual};
+        let is_ordered = |own: &Depth| !matches!(own.test.function, Always | NotEqual);
+        self.stencil.is_none() && self.depth.as_ref().is_some_and(is_ordered)
     }
 
-    /// Like [`Self::test`], but in line, and it asks only for the depths of quads that it tests.
+    /// Runs both tests on some samples, and gives those that pass. `planes` ends with this stage's.
+    /// Without `commits`, no depth is written.
     #[inline(always)]
-    pub(crate) fn test_plain(
+    pub fn test<const AVX2: bool, const SAMPLES: usize>(
         &self,
-        plane: &mut Plane,
-        footprint: Footprint,
-        sample: usize,
-        depths: impl Fn(usize) -> u32x4,
-        mask: u64,
-    ) -> u64 {
-        self.test_texels::<4, false>(plane, footprint, sample, (depths, 0), mask)
-    }
-
-    /// Like [`Self::test_plain`] for a block, by its rows of pixels, which suit wide vectors better
-    /// than quads do. It declines a block that does not lie wholly in a plane without samples.
-    #[inline(always)]
-    pub(crate) fn test_rows(
-        &self,
-        plane: &mut Plane,
-        first: Quad,
-        depth: impl Fn(f32, f32) -> f32,
-        mask: u64,
-    ) -> Option<u64> {
-        let (left, stride) = (4 * usize::from(first.x), plane.stride as u32 as usize);
-        let start = usize::from(first.y) * stride + left;
-        let is_dense = plane.samples == 1 && left + 32 <= stride;
-        let block = (plane.bytes.get_mut(start..start + 7 * stride + 32)).filter(|_| is_dense)?;
-        let bit = |bit: u8| u32::from(self.function as u8 >> bit & 1).wrapping_neg();
-        let (less, equal, greater, field) = (bit(0), bit(1), bit(2), self.field);
-        let (written, mut all) = (if self.writes_depth { field } else { 0 }, 0);
-        for half in 0..2 {
-            let (live, mut passed) = ((mask >> (32 * half)) as u32, 0);
-            let new = self.encoder.encode::<32>(|index| {
-                let [x, y] = &DISTANCES_BY_ROWS;
-                depth(x[index], y[index] + (4 * half) as f32)
-            });
-            let row_at = |row: usize| (4 * half + row) * stride;
-            let mut rows = [[0u8; 32]; 4];
-            for (index, row) in rows.iter_mut().enumerate() {
-                row.copy_from_slice(&block[row_at(index)..][..32]);
-            }
-            let mut words: [u32; 32] = zerocopy::transmute!(rows);
-            for index in 0..32 {
-                let (new, old) = (new[index], words[index] & field);
-                let unequal = if new < old { less } else { greater };
-                let own = if new == old { equal } else { unequal } & live & BITS_BY_ROWS[index];
-                words[index] ^= (old ^ new) & if own != 0 { written } else { 0 };
-                passed |= own;
-            }
-            let rows: [[u8; 32]; 4] = zerocopy::transmute!(words);
-            for (index, row) in rows.iter().enumerate() {
-                block[row_at(index)..][..32].copy_from_slice(row);
-            }
-            all |= u64::from(passed) << (32 * half);
-        }
-        Some(all)
-    }
-
-    /// Tests the samples of `mask`, writes the results, and gives those that pass. `backs` has a bit
-    /// for each quad of a back face.
-    pub(crate) fn test(
-        &self,
-        plane: &mut Plane,
-        footprint: Footprint,
-        sample: usize,
-        (depths, backs): (&Row, u16),
-        mask: u64,
-    ) -> u64 {
-        let given = (|index| quad_of(depths, index), backs);
-        match (plane.format.bytes, self.stencil.is_some()) {
-            (4, false) => Simd::preferred().run(
-                #[inline(always)]
-                || self.test_texels::<4, false>(plane, footprint, sample, given, mask),
-            ),
-            (1, _) => self.test_texels::<1, true>(plane, footprint, sample, given, mask),
-            (2, _) => self.test_texels::<2, false>(plane, footprint, sample, given, mask),
-            (4, true) => self.test_texels::<4, true>(plane, footprint, sample, given, mask),
-            _ => self.test_texels::<8, true>(plane, footprint, sample, given, mask),
-        }
-    }
-
-    #[inline(always)]
-    fn test_texels<const BYTES: usize, const MAY_HAVE_STENCIL: bool>(
-        &self,
-        plane: &mut Plane,
-        footprint: Footprint,
-        sample: usize,
-        (depths, backs): (impl Fn(usize) -> u32x4, u16),
-        mask: u64,
-    ) -> u64 {
-        let field = u32x4::splat(self.field);
-        let written = if self.writes_depth {
-            field
-        } else {
-            u32x4::ZERO
+        isa: Isa<AVX2>,
+        (planes, site): (&mut [Plane], &Site),
+        tiles: Tiles<SAMPLES>,
+        commits: bool,
+    ) -> Tiles<SAMPLES> {
+        let (Some(plane), first) = (planes.last_mut(), site.first) else {
+            return tiles;
         };
-        let (function, mut all) = (self.function, 0);
-        let passed = &mut all;
-        footprint.visit::<BYTES>(
-            plane,
-            sample,
-            mask,
-            #[inline(always)]
-            move |index, live, mut words: QuadWords| {
-                let new = depths(index);
-                let mut survivors = live & passes(function, new, words[0] & field);
-                if let Some((faces, offset)) = self.stencil.as_ref().filter(|_| MAY_HAVE_STENCIL) {
-                    let (word, shift) = (&mut words[BYTES / 8], u32::from(offset % 32));
-                    let old = (*word >> shift) & u32x4::splat(255);
-                    let change;
-                    (survivors, change) =
-                        faces[usize::from(backs >> index & 1)].test(old, survivors);
-                    *word ^= (change & live) << shift;
-                }
-                words[0] ^= (words[0] ^ new) & survivors & written;
-                *passed |= u64::from(survivors.to_bitmask()) << (4 * index);
-                Some(words)
-            },
-        );
-        all
+        let stencil = (self.stencil.as_ref())
+            .map(|(faces, field)| (faces[usize::from(!first.primitive.front)], *field));
+        let unmasked = match stencil {
+            Some((face, field)) => face.test(isa, field, (plane, first), tiles),
+            None => tiles,
+        };
+        let passed = match &self.depth {
+            Some(depth) if !unmasked.is_empty() => {
+                depth.test(isa, (plane, site), unmasked, commits && depth.test.writes)
+            }
+            _ => unmasked,
+        };
+        if let Some((face, field)) = stencil {
+            let groups = [tiles.without(unmasked), unmasked.without(passed), passed];
+            for (operation, samples) in face.operations.into_iter().zip(groups) {
+                face.apply(isa, (field, operation), (plane, first), samples);
+            }
+        }
+        passed
+    }
+
+    /// Like [`Self::test`] for a wave that has been shaded, with the depths that it has written.
+    pub fn test_wave(
+        &self,
+        planes: &mut [Plane],
+        (footprint, place, pattern): (Footprint, &Place, &Pattern),
+        written: Option<&Row>,
+        covered: Covered,
+    ) -> Covered {
+        let site = |index: usize| Site {
+            first: footprint.quad(index),
+            place,
+            pattern,
+            written: written.map(|row| &row.0[4 * index..]),
+        };
+        with_isa!(|isa| match planes.last().map(|plane| plane.samples) {
+            Some(4) => self.test_quads::<_, 4>(isa, (planes, footprint), site, covered),
+            _ => self.test_quads::<_, 1>(isa, (planes, footprint), site, covered),
+        })
+    }
+
+    #[inline(always)]
+    fn test_quads<'a, const AVX2: bool, const SAMPLES: usize>(
+        &self,
+        isa: Isa<AVX2>,
+        (planes, footprint): (&mut [Plane], Footprint),
+        site: impl Fn(usize) -> Site<'a>,
+        covered: Covered,
+    ) -> Covered {
+        if let Footprint::Block(_) = footprint {
+            let tiles = Tiles::<SAMPLES>::of(covered);
+            return self.test(isa, (planes, &site(0)), tiles, true).covered();
+        }
+        // Each quad is the first of a block of its own.
+        let mut passed = Covered::NONE;
+        for index in live_quads(covered.lanes) {
+            let mut own = Covered::NONE;
+            own.add_quad::<SAMPLES>(0, &covered, index);
+            let tiles = self.test(isa, (planes, &site(index)), Tiles::<SAMPLES>::of(own), true);
+            passed.add_quad::<SAMPLES>(index, &tiles.covered(), 0);
+        }
+        passed
     }
 }

@@ -4,6 +4,9 @@ mod blend;
 mod color;
 mod depth;
 mod rounding;
+mod samples;
+mod stencil;
+mod strips;
 
 pub(crate) use color::{ColorScratch, ColorStage, channel_sources};
-pub(crate) use depth::DepthStage;
+pub(crate) use depth::{DepthStage, Site};

@@ -65,7 +65,7 @@ impl Rounding {
         let mut colours = sources[0];
         if let Some((blender, stored)) = blend {
             let mut destination = colours;
-            codec::decode(format, stored, &mut destination);
+            format.unpack_rows(stored, &mut destination);
             if self.blends_bytes {
                 let mut rounded = *sources;
                 rounded
@@ -79,6 +79,6 @@ impl Rounding {
             }
         }
         self.round(format, &mut colours);
-        codec::encode(format, colours.each_ref(), packed);
+        format.pack_rows(colours.each_ref(), packed);
     }
 }

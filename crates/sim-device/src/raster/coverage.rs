@@ -1,164 +1,185 @@
-//! Finds the samples that a primitive covers, in blocks of 8x8 pixels.
-//!
-//! Bit `n` of a block's mask is the pixel whose x has the even bits of `n` and whose y has the odd
-//! ones. So each four bits are a quad, and each sixteen a square.
+//! Finds the samples that a primitive covers, in blocks of 8x8 pixels. See [`super::tiles`].
 
-use sim_runtime::LANES;
-use wide::i32x4;
+use sim_runtime::{Isa, Vector};
 
 use super::primitive::{Edge, PIXEL, Primitive};
+use super::tiles::{BLOCK, Pattern, Tiles, within};
 use crate::limits::SUBPIXEL_BITS;
 use crate::texels::Rect;
 
-const BLOCK: i32 = 8;
+/// From so many blocks in a row on, it pays to solve for the first and the last that may be covered.
+const WIDE: i32 = 5;
 
-/// The x and the y of each lane in a block.
-pub(crate) static LANE_POSITIONS: [[i32; LANES]; 2] = {
-    let mut positions = [[0; LANES]; 2];
-    let mut lane = 0;
-    while lane < LANES {
-        positions[0][lane] = (lane & 1 | lane >> 1 & 2 | lane >> 2 & 4) as i32;
-        positions[1][lane] = (lane >> 1 & 1 | lane >> 2 & 2 | lane >> 3 & 4) as i32;
-        lane += 1;
-    }
-    positions
-};
-
-/// The same as floats.
-pub(crate) static LANE_DISTANCES: [[f32; LANES]; 2] = {
-    let mut distances = [[0.0; LANES]; 2];
-    let mut index = 0;
-    while index < 2 * LANES {
-        distances[index % 2][index / 2] = LANE_POSITIONS[index % 2][index / 2] as f32;
-        index += 1;
-    }
-    distances
-};
-
-/// The number of each quad of a block, by its row and its column.
-pub(crate) const QUAD_NUMBERS: [[usize; 4]; 4] =
-    [[0, 1, 4, 5], [2, 3, 6, 7], [8, 9, 12, 13], [10, 11, 14, 15]];
-
-/// The pixels of the lower half of a block, row by row: the bit of each one's lane.
-pub(crate) static BITS_BY_ROWS: [u32; LANES / 2] = {
-    let mut bits = [0; LANES / 2];
-    let mut lane = 0;
-    while lane < LANES / 2 {
-        bits[(LANE_POSITIONS[1][lane] * BLOCK + LANE_POSITIONS[0][lane]) as usize] = 1 << lane;
-        lane += 1;
-    }
-    bits
-};
-
-/// The x and the y of the same pixels.
-pub(crate) static DISTANCES_BY_ROWS: [[f32; LANES / 2]; 2] = {
-    let mut distances = [[0.0; LANES / 2]; 2];
-    let mut index = 0;
-    while index < LANES / 2 {
-        (distances[0][index], distances[1][index]) = ((index % 8) as f32, (index / 8) as f32);
-        index += 1;
-    }
-    distances
-};
-
-/// For x and y, the lanes that lie below each coordinate from 0 to 8.
-static BELOW: [[u64; 9]; 2] = {
-    let mut masks = [[0; 9]; 2];
-    let mut index = 0;
-    while index < 2 * 9 * LANES {
-        let (axis, limit, lane) = (index % 2, index / 2 % 9, index / 18);
-        masks[axis][limit] |= ((LANE_POSITIONS[axis][lane] < limit as i32) as u64) << lane;
-        index += 1;
-    }
-    masks
-};
-
-/// The lanes of the block at `start` that lie within the bounds along one axis.
-#[inline(always)]
-fn within(bounds: Rect, axis: usize, start: i32) -> u64 {
-    let below = |limit: i32| BELOW[axis][(limit - start).clamp(0, BLOCK) as usize];
-    below(bounds.high[axis]) & !below(bounds.low[axis])
+/// The edges of a primitive, in units of pixels.
+struct Edges<'a, const AVX2: bool> {
+    isa: Isa<AVX2>,
+    edges: &'a [Edge; 3],
+    /// What each edge is greater by at the samples of a strip than at the centre of its first pixel.
+    in_strip: [Vector<AVX2>; 3],
 }
 
-/// The lanes where no edge is negative, given each one's value at the block's first pixel.
-#[inline(always)]
-fn inside(edges: &[Edge; 3], corner: [i64; 3]) -> u64 {
-    let [mut values, mut across, mut up] = [[i32x4::ZERO; 3]; 3];
-    for (index, edge) in edges.iter().enumerate() {
-        // An edge changes by less than 2^28 within a block, so clamping keeps every sign.
-        let first = i32x4::splat(corner[index].clamp(-1 << 30, 1 << 30) as i32);
-        let (a, b) = (i32x4::splat(edge.a), i32x4::splat(edge.b));
-        values[index] = first
-            + (a & i32x4::from_array([0, -1, 0, -1]))
-            + (b & i32x4::from_array([0, 0, -1, -1]));
-        (across[index], up[index]) = (a + a, b + b);
-    }
-    let add = |a: [i32x4; 3], b: [i32x4; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
-    let mut outside = 0;
-    for row in &QUAD_NUMBERS {
-        let mut here = values;
-        for number in row {
-            outside |= u64::from((here[0] | here[1] | here[2]).to_bitmask()) << (4 * number);
-            here = add(here, across);
+impl<'a, const AVX2: bool> Edges<'a, AVX2> {
+    /// With the value of each at the centre of a pixel.
+    #[inline(always)]
+    fn new(
+        isa: Isa<AVX2>,
+        edges: &'a [Edge; 3],
+        pattern: &Pattern,
+        pixel: [i32; 2],
+    ) -> (Self, [i64; 3]) {
+        let (mut in_strip, mut values) = ([isa.splat(0); 3], [0; 3]);
+        let centre = |axis: usize| i64::from(pixel[axis] * PIXEL + PIXEL / 2);
+        for (index, edge) in edges.iter().enumerate() {
+            let exact = edge.c + i64::from(edge.a) * centre(0) + i64::from(edge.b) * centre(1);
+            values[index] = exact >> SUBPIXEL_BITS;
+            // Samples lie at eighths of a pixel, so the lower bits cannot change a sign.
+            let eighths = isa.splat((exact >> (SUBPIXEL_BITS - 3)) as u32 & 7)
+                + isa
+                    .splat(edge.a as u32)
+                    .multiply(isa.words(pattern.eighths[0]))
+                + isa
+                    .splat(edge.b as u32)
+                    .multiply(isa.words(pattern.eighths[1]));
+            in_strip[index] = eighths.shift_signed(isa.splat(3));
         }
-        values = add(values, up);
+        let own = Self {
+            isa,
+            edges,
+            in_strip,
+        };
+        (own, values)
     }
-    !outside
+
+    /// The samples of a tile where no edge is negative, given the edges at its block's first pixel.
+    #[inline(always)]
+    fn inside<const SAMPLES: usize>(&self, corner: [i64; 3], tile: usize) -> u64 {
+        let isa = self.isa;
+        let mut strips = [isa.splat(0); 8];
+        for (index, edge) in self.edges.iter().enumerate() {
+            // An edge changes by less than 2^29 within a block, so clamping keeps every sign.
+            let first = corner[index].clamp(-1 << 30, 1 << 30) as i32 + 2 * tile as i32 * edge.b;
+            let mut value = isa.splat(first as u32) + self.in_strip[index];
+            let up = isa.splat(edge.b as u32);
+            let across = match SAMPLES {
+                1 => up + up,
+                _ => isa.splat((2 * edge.a) as u32),
+            };
+            for [lower, upper] in strips.as_chunks_mut().0 {
+                (*lower, *upper) = (*lower | value, *upper | (value + up));
+                value = value + across;
+            }
+        }
+        let mut outside = 0;
+        for (number, strip) in strips.into_iter().enumerate() {
+            outside |= u64::from(strip.signs()) << (8 * number);
+        }
+        !outside
+    }
+
+    /// The samples of the block at `at` that lie within the bounds and, if `is_crossed`, the edges.
+    #[inline(always)]
+    fn block<const SAMPLES: usize>(
+        &self,
+        (bounds, at): (Rect, [i32; 2]),
+        corner: [i64; 3],
+        is_crossed: bool,
+    ) -> Tiles<SAMPLES> {
+        let (mut tiles, columns) = ([0; SAMPLES], within::<SAMPLES>(bounds, 0, at[0]));
+        for (number, tile) in tiles.iter_mut().enumerate() {
+            let bottom = at[1] + 2 * number as i32;
+            if bottom >= bounds.high[1] {
+                break;
+            }
+            *tile = columns & within::<SAMPLES>(bounds, 1, bottom);
+            if is_crossed {
+                *tile &= self.inside::<SAMPLES>(corner, number);
+            }
+        }
+        Tiles(tiles)
+    }
 }
 
-/// Gives `visit` the low corner and the mask of each block within an area in which a primitive covers
-/// a sample. That lies at an offset from each pixel's centre.
+/// Of `count` blocks in a row, those in which no edge stays negative. `greatest` has each edge's
+/// greatest value in the first.
 #[inline(always)]
-pub(crate) fn try_each_block<E>(
-    primitive: &Primitive,
-    area: Rect,
-    offset: [i32; 2],
-    mut visit: impl FnMut([i32; 2], u64) -> Result<(), E>,
-) -> Result<(), E> {
-    let (bounds, edges) = (primitive.bounds.intersect(area), &primitive.edges);
-    let (left, mut y) = (bounds.low[0] & !1, bounds.low[1] & !1);
-    // Each edge in units of pixels at the first block.
-    let mut row = [0; 3];
-    for (value, edge) in row.iter_mut().zip(edges) {
-        let sample = |pixel: i32, axis: usize| i64::from(pixel * PIXEL + PIXEL / 2 + offset[axis]);
-        *value = (edge.c + i64::from(edge.a) * sample(left, 0) + i64::from(edge.b) * sample(y, 1))
-            >> SUBPIXEL_BITS;
+fn candidates(edges: &[Edge; 3], greatest: [i64; 3], count: i32) -> std::ops::Range<i32> {
+    let (mut first, mut end) = (0, i64::from(count));
+    for (edge, value) in edges.iter().zip(greatest) {
+        let step = i64::from(BLOCK * edge.a);
+        match (value < 0, step.signum()) {
+            (true, 1) => first = first.max((step - 1 - value) / step),
+            (true, _) => end = 0,
+            (false, -1) => end = end.min(value / -step + 1),
+            (false, _) => {}
+        }
     }
+    first.min(end) as i32..end as i32
+}
+
+/// Gives `visit` the low corner and the samples of each block within an area in which a primitive
+/// covers some.
+#[inline(always)]
+pub(crate) fn try_each_block<const AVX2: bool, const SAMPLES: usize, E>(
+    isa: Isa<AVX2>,
+    primitive: &Primitive,
+    (area, pattern): (Rect, &Pattern),
+    mut visit: impl FnMut([i32; 2], Tiles<SAMPLES>) -> Result<(), E>,
+) -> Result<(), E> {
+    let bounds = primitive.bounds.intersect(area);
+    let (left, mut y) = (bounds.low[0] & !1, bounds.low[1] & !1);
+    let (edges, mut row) = Edges::new(isa, &primitive.edges, pattern, [left, y]);
     if bounds.high[0] <= left + BLOCK && bounds.high[1] <= y + BLOCK {
-        return match within(bounds, 0, left) & within(bounds, 1, y) & inside(edges, row) {
-            0 => Ok(()),
-            mask => visit([left, y], mask),
+        let tiles = edges.block((bounds, [left, y]), row, true);
+        return match tiles.is_empty() {
+            true => Ok(()),
+            false => visit([left, y], tiles),
         };
     }
-    // How far each can rise and fall in a block.
+    // How far each edge can rise and fall in a block.
     let [mut rise, mut fall] = [[0; 3]; 2];
-    for (index, edge) in edges.iter().enumerate() {
+    for (index, edge) in primitive.edges.iter().enumerate() {
         let (a, b) = (i64::from(edge.a), i64::from(edge.b));
-        rise[index] = i64::from(BLOCK - 1) * (a.max(0) + b.max(0));
+        let margin = i64::from(SAMPLES > 1) * (a.abs() + b.abs() + 1) / 2;
+        rise[index] = i64::from(BLOCK - 1) * (a.max(0) + b.max(0)) + margin;
         fall[index] = i64::from(BLOCK - 1) * (a + b) - rise[index];
     }
+    let sum = |a: [i64; 3], b: [i64; 3]| [a[0] + b[0], a[1] + b[1], a[2] + b[2]];
+    let any_negative = |[a, b, c]: [i64; 3]| a | b | c < 0;
+    let [first, second, third] = &primitive.edges;
+    let across = [first.a, second.a, third.a];
+    let up = [first.b, second.b, third.b];
+    let steps = |[a, b, c]: [i32; 3], pixels: i32| {
+        let times = |slope: i32| i64::from(slope) * i64::from(pixels);
+        [times(a), times(b), times(c)]
+    };
+    let count = (bounds.high[0] - left + BLOCK - 1) / BLOCK;
     while y < bounds.high[1] {
-        let (rows, mut corner, mut x) = (within(bounds, 1, y), row, left);
-        while x < bounds.high[0] {
-            let any_negative = |change: &[i64; 3]| {
-                (corner[0] + change[0]) | (corner[1] + change[1]) | (corner[2] + change[2]) < 0
-            };
-            if !any_negative(&rise) {
-                let mut mask = rows;
-                if x < bounds.low[0] || x + BLOCK > bounds.high[0] {
-                    mask &= within(bounds, 0, x);
-                }
-                if any_negative(&fall) {
-                    mask &= inside(edges, corner);
-                }
-                if mask != 0 {
-                    visit([x, y], mask)?;
-                }
+        let blocks = match count {
+            ..WIDE => 0..count,
+            _ => candidates(&primitive.edges, sum(row, rise), count),
+        };
+        for number in blocks {
+            let (at, corner) = (
+                [left + BLOCK * number, y],
+                sum(row, steps(across, BLOCK * number)),
+            );
+            if any_negative(sum(corner, rise)) {
+                continue;
             }
-            (0..3).for_each(|index| corner[index] += i64::from(BLOCK * edges[index].a));
-            x += BLOCK;
+            let is_crossed = any_negative(sum(corner, fall));
+            let is_whole = !is_crossed
+                && (0..2).all(|axis| {
+                    at[axis] >= bounds.low[axis] && at[axis] + BLOCK <= bounds.high[axis]
+                });
+            let tiles = match is_whole {
+                true => Tiles([u64::MAX; SAMPLES]),
+                false => edges.block((bounds, at), corner, is_crossed),
+            };
+            if !tiles.is_empty() {
+                visit(at, tiles)?;
+            }
         }
-        (0..3).for_each(|index| row[index] += i64::from(BLOCK * edges[index].b));
+        row = sum(row, steps(up, BLOCK));
         y += BLOCK;
     }
     Ok(())

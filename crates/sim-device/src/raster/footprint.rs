@@ -3,8 +3,8 @@
 use sim_runtime::Row;
 use wide::u32x4;
 
-use super::coverage::{LANE_POSITIONS, QUAD_NUMBERS};
 use super::primitive::{QUADS, Quad};
+use super::tiles::{Covered, LANE_POSITIONS, QUAD_NUMBERS};
 use crate::texels::Plane;
 use crate::texels::codec::words_of;
 
@@ -18,9 +18,9 @@ pub(crate) type QuadWords = [u32x4; 4];
 #[derive(Clone, Copy)]
 pub(crate) enum Footprint<'a> {
     /// Those of an 8x8 block of one primitive, given by the first.
-    Block(Quad),
+    Block(Quad<'a>),
     /// In the order of their primitives. They may overlap.
-    Quads(&'a [Quad]),
+    Quads(&'a [Quad<'a>]),
 }
 
 /// The numbers of the quads that have a lane in `mask`.
@@ -99,7 +99,7 @@ fn change_pairs<const BYTES: usize>(
     }
 }
 
-impl Footprint<'_> {
+impl<'a> Footprint<'a> {
     #[inline(always)]
     pub fn len(self) -> usize {
         match self {
@@ -109,7 +109,7 @@ impl Footprint<'_> {
     }
 
     #[inline(always)]
-    pub fn quad(self, index: usize) -> Quad {
+    pub fn quad(self, index: usize) -> Quad<'a> {
         match self {
             Self::Block(first) => Quad {
                 x: first.x + LANE_POSITIONS[0][4 * index] as u16,
@@ -120,19 +120,24 @@ impl Footprint<'_> {
         }
     }
 
-    /// The first lanes of `mask`, as far as no two of them can be the same pixel.
-    pub fn apart(self, mask: u64) -> u64 {
+    /// The first covered lanes, as far as no two of them can have the same sample.
+    pub fn apart(self, covered: &Covered) -> u64 {
+        let mask = covered.lanes;
         match self {
-            Self::Quads(quads @ [first, .., last]) if first.primitive != last.primitive => {
+            Self::Quads(quads @ [first, .., last]) if !first.has_primitive_of(*last) => {
                 // Distant quads may share an entry, which only ends the run early.
                 let mut taken = [0; 256];
                 for index in live_quads(mask) {
                     let Quad { x, y, .. } = quads[index];
+                    let own = match covered.samples.quad(index) {
+                        0 => quad_bits(mask, index).into(),
+                        samples => samples,
+                    };
                     let entry = &mut taken[usize::from((x * 4 + y / 2) as u8)];
-                    if *entry & quad_bits(mask, index) != 0 {
+                    if *entry & own != 0 {
                         return mask & !(u64::MAX << (4 * index));
                     }
-                    *entry |= quad_bits(mask, index);
+                    *entry |= own;
                 }
                 mask
             }
@@ -142,24 +147,18 @@ impl Footprint<'_> {
 
     /// Gives `change` the number, the live lanes and the texels of each quad that has a lane in `mask`, and stores
     /// what it returns. It must keep the texels of the other lanes, which may hold anything.
+    /// The plane has one sample for each pixel.
     #[inline(always)]
     pub fn visit<const BYTES: usize>(
         self,
         plane: &mut Plane,
-        sample: usize,
         mask: u64,
         mut change: impl FnMut(usize, u32x4, QuadWords) -> Option<QuadWords>,
     ) {
-        let Plane {
-            ref mut bytes,
-            stride,
-            samples,
-            ..
-        } = *plane;
         // With a stride of 32 bits, the compiler sees that no offset overflows.
-        let (bytes, step, stride) = (&mut **bytes, samples * BYTES, stride as u32 as usize);
-        let start_of = |quad: Quad| usize::from(quad.y) * stride + usize::from(quad.x) * step;
-        if let (Self::Block(first), u64::MAX, 1) = (self, mask, samples) {
+        let (bytes, stride) = (&mut *plane.bytes, plane.stride as u32 as usize);
+        let start_of = |quad: Quad| usize::from(quad.y) * stride + usize::from(quad.x) * BYTES;
+        if let (Self::Block(first), u64::MAX) = (self, mask) {
             for (strip, numbers) in QUAD_NUMBERS.iter().enumerate() {
                 let rows = &mut bytes[start_of(first) + 2 * strip * stride..];
                 let (lower, upper) = rows.split_at_mut(stride);
@@ -175,12 +174,11 @@ impl Footprint<'_> {
             }
             return;
         }
-        // A quad that lies wholly in a plane without samples is two pairs of texels.
-        let dense_bytes = if samples == 1 { stride } else { 0 };
         for index in live_quads(mask) {
             let quad = self.quad(index);
             let (left, row) = (usize::from(quad.x) * BYTES, usize::from(quad.y) * stride);
-            if left + 2 * BYTES <= dense_bytes
+            // A quad that lies wholly in the plane is two pairs of texels.
+            if left + 2 * BYTES <= stride
                 && let Some(span) = bytes.get_mut(row + left..row + left + stride + 2 * BYTES)
             {
                 let (lower, upper) = span.split_at_mut(stride);
@@ -191,8 +189,8 @@ impl Footprint<'_> {
                 );
                 continue;
             }
-            let start = start_of(quad) + sample * BYTES;
-            let places = [0, step, stride, stride + step].map(|way| start + way);
+            let start = start_of(quad);
+            let places = [0, BYTES, stride, stride + BYTES].map(|way| start + way);
             let live = || sim_runtime::lanes(quad_bits(mask, index).into());
             let mut old = [[0; BYTES]; 4];
             for lane in live() {

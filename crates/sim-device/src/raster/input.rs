@@ -2,7 +2,7 @@
 
 use nir_core::Interpolation;
 
-use super::primitive::{Primitive, Quad};
+use super::primitive::{PIXEL, Quad, SAMPLE_OFFSETS};
 use crate::texels::codec;
 
 pub(super) struct Input {
@@ -30,17 +30,31 @@ impl Input {
 pub(crate) struct Place {
     /// The first row of their band.
     pub bottom: i32,
+    /// The bits of the samples that are being drawn.
+    pub samples: u8,
+    /// The sample that is shaded, or 0 if whole pixels are.
     pub sample: u32,
-    pub sample_offset: [i32; 2],
-    /// The same in pixels.
+    /// Where they are shaded, in pixels from the centre.
     pub shift: [f32; 2],
 }
 
 impl Place {
+    /// With `per_sample`, there is one of the `samples`.
+    pub fn new(bottom: i32, samples: u8, per_sample: bool) -> Self {
+        let sample = per_sample.then_some(samples.trailing_zeros());
+        let offset = sample.map_or([0; 2], |sample| SAMPLE_OFFSETS[sample as usize]);
+        Self {
+            bottom,
+            samples,
+            sample: sample.unwrap_or(0),
+            shift: offset.map(|offset| offset as f32 / PIXEL as f32),
+        }
+    }
+
     /// The distance of a quad from the low corner of its primitive's bounds.
     #[inline(always)]
-    pub fn distance(&self, quad: Quad, primitive: &Primitive) -> [f32; 2] {
-        let low = primitive.bounds.low;
+    pub fn distance(&self, quad: Quad) -> [f32; 2] {
+        let low = quad.primitive.bounds.low;
         [
             (i32::from(quad.x) - low[0]) as f32,
             (i32::from(quad.y) + self.bottom - low[1]) as f32,

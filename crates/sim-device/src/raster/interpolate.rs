@@ -9,15 +9,17 @@ use nir_link::{Sampling, SystemValue, Varying, WaveLayout};
 use sim_runtime::{Row, Wave};
 use wide::f32x4;
 
-use super::coverage::LANE_DISTANCES;
 use super::footprint::Footprint;
 use super::input::{Input, Place};
 use super::off_centre::OffCentre;
+use super::patch::Patch;
 use super::planes::Planes;
 use super::primitive::*;
+use super::tiles::LANE_DISTANCES;
 use crate::RasterState;
 use crate::geometry::Vertices;
 use crate::texels::HALF;
+use crate::texels::codec::narrow_halves;
 
 pub(crate) struct Interpolator {
     inputs: Vec<Input>,
@@ -31,7 +33,9 @@ pub(crate) struct Interpolator {
     /// `gl_FragCoord.x` is x plus the first; its y is y times the second, plus the third.
     window: [f32; 3],
     /// The shader asks about its sample, so it is interpolated there and not at the centre.
-    per_sample: bool,
+    pub per_sample: bool,
+    /// The word of `gl_SampleMaskIn`, if each lane may have several samples.
+    mask_input: Option<usize>,
 }
 
 /// `N` lanes of one primitive.
@@ -114,6 +118,9 @@ impl Interpolator {
         {
             position[usize::from(component)] = Some(word);
         }
+        let is_mask = |entry: &mut (_, _, _)| entry.0 == SystemValue::SampleMaskIn;
+        let mask_input = (multisample && state.samples > 1)
+            .then(|| system.extract_if(.., is_mask).last().map(|entry| entry.2));
         let per_sample = state.shades_each_sample
             || layout.system_values.iter().any(asks_sample)
             || varyings
@@ -148,55 +155,36 @@ impl Interpolator {
                 false => [centre, 1.0, centre],
             },
             per_sample,
+            mask_input: mask_input.flatten(),
         }
     }
 
+    /// Fills the lanes of a patch.
     #[inline(always)]
-    fn shift(&self, place: &Place) -> [f32; 2] {
-        if self.per_sample {
-            place.shift
-        } else {
-            [0.0; 2]
+    pub fn fill(&self, patch: &Patch, vertices: &Vertices, place: &Place, wave: &mut Wave) {
+        if !self.off_centre.inputs.is_empty() {
+            self.off_centre.fill(patch, vertices, place, wave);
         }
-    }
-
-    /// Fills the lanes of some quads.
-    #[inline(always)]
-    pub fn fill(
-        &self,
-        footprint: Footprint,
-        primitives: &[Primitive],
-        vertices: &Vertices,
-        place: &Place,
-        wave: &mut Wave,
-    ) {
-        self.fill_runs(footprint, primitives, vertices, place, wave);
+        if let Some(word) = self.mask_input {
+            for (lane, word) in wave.inputs[word].0.iter_mut().enumerate() {
+                *word = (patch.rasterized.lane(lane) & place.samples).into();
+            }
+        }
+        self.fill_runs(patch.footprint(), vertices, place, wave);
         if let Some(planes) = &self.planes {
-            planes.fill(&self.inputs, footprint, (primitives, vertices), place, wave);
+            planes.fill(&self.inputs, patch.footprint(), vertices, place, wave);
         }
     }
 
     /// Takes a run from one primitive at a time.
     #[inline(always)]
-    fn fill_runs(
-        &self,
-        footprint: Footprint,
-        primitives: &[Primitive],
-        vertices: &Vertices,
-        place: &Place,
-        wave: &mut Wave,
-    ) {
-        if !self.off_centre.inputs.is_empty() {
-            self.off_centre
-                .fill(footprint, primitives, vertices, place, wave);
-        }
+    fn fill_runs(&self, footprint: Footprint, vertices: &Vertices, place: &Place, wave: &mut Wave) {
         let quads = match footprint {
             Footprint::Quads(quads) => quads,
             Footprint::Block(first) => {
-                let primitive = &primitives[first.primitive as usize];
-                let (corner, shift) = (place.distance(first, primitive), self.shift(place));
+                let (corner, shift) = (place.distance(first), place.shift);
                 let run = Run {
-                    primitive,
+                    primitive: first.primitive,
                     start: 0,
                     x: &LANE_DISTANCES[0],
                     y: &LANE_DISTANCES[1],
@@ -207,12 +195,12 @@ impl Interpolator {
         };
         let mut start = 0;
         while let Some(first) = quads.get(start) {
-            let (primitive, rest) = (&primitives[first.primitive as usize], &quads[start..]);
+            let (primitive, rest) = (first.primitive, &quads[start..]);
             // A run may go past the primitive's last quad, since later runs write those lanes again.
             let own = rest
                 .iter()
                 .take(8)
-                .take_while(|quad| quad.primitive == first.primitive)
+                .take_while(|quad| quad.has_primitive_of(*first))
                 .count();
             let room = QUADS - start;
             start += if own > 4 && room >= 8 {
@@ -238,14 +226,17 @@ impl Interpolator {
         place: &Place,
         wave: &mut Wave,
     ) {
-        let [x, y] = self.shift(place);
+        let [x, y] = place.shift;
         let (across, up) = (
             f32x4::from_array([x, x + 1.0, x, x + 1.0]),
             f32x4::from_array([y, y, y + 1.0, y + 1.0]),
         );
         let (mut x, mut y) = ([0.0; N], [0.0; N]);
         for index in 0..N / 4 {
-            let [left, bottom] = place.distance(quads[index.min(quads.len() - 1)], primitive);
+            let [left, bottom] = place.distance(Quad {
+                primitive,
+                ..quads[index.min(quads.len() - 1)]
+            });
             x.as_chunks_mut().0[index] = (across + left).to_array();
             y.as_chunks_mut().0[index] = (up + bottom).to_array();
         }
@@ -282,7 +273,7 @@ impl Interpolator {
             |lane: usize| run.x[lane] + corner[0],
             |lane: usize| run.y[lane] + corner[1],
         );
-        let (low, shift) = (primitive.bounds.low, self.shift(place));
+        let (low, shift) = (primitive.bounds.low, place.shift);
         let [centre, y_sign, y_origin] = self.window;
         // These sums are exact, in any order.
         if let Some(word) = self.position[0] {
@@ -320,7 +311,7 @@ impl Interpolator {
                 SystemValue::PrimitiveId => target.fill(primitive.source.id),
                 SystemValue::SampleId => target.fill(place.sample),
                 SystemValue::SamplePosition => target.fill((0.5 + shift[axis]).to_bits()),
-                SystemValue::SampleMaskIn => target.fill(1 << place.sample),
+                SystemValue::SampleMaskIn => target.fill(1),
                 SystemValue::HelperInvocation => {
                     target
                         .iter_mut()
@@ -408,9 +399,7 @@ impl Interpolator {
                 }),
             }
             if input.is_half {
-                target
-                    .iter_mut()
-                    .for_each(|word| *word = HALF.encode(*word) as u32);
+                narrow_halves(target);
             }
         }
     }

@@ -1,15 +1,17 @@
 //! Fills the inputs that do not lie where their fragment is shaded: `centroid` inputs, and the
-//! [`interpolant`]s from which a shader computes `interpolateAt*`. They are rare, so this goes lane
-//! by lane.
+//! [`interpolant`]s from which a shader computes `interpolateAt*`.
 
 use nir_core::{Interpolation, interpolant};
-use sim_runtime::Wave;
+use sim_runtime::{LANES, Simd, Wave};
 
 use super::footprint::Footprint;
 use super::input::{Input, Place};
+use super::patch::Patch;
 use super::primitive::*;
+use super::tiles::LANE_DISTANCES;
 use crate::geometry::Vertices;
 use crate::texels::HALF;
+use crate::texels::codec::narrow_halves;
 
 pub(super) struct OffCentre {
     /// Each with the interpolant that it takes.
@@ -18,32 +20,29 @@ pub(super) struct OffCentre {
     pub multisample: bool,
 }
 
-/// The offset of the centre if all of a pixel's samples are covered, or none. Otherwise that of the
-/// first one that is.
-fn centroid(primitive: &Primitive, pixel: [i32; 2]) -> [i32; 2] {
-    let is_covered = |offset: &[i32; 2]| {
-        let [x, y] = [0, 1].map(|axis| i64::from(pixel[axis] * PIXEL + PIXEL / 2 + offset[axis]));
-        let is_inside = |edge: &Edge| i64::from(edge.a) * x + i64::from(edge.b) * y + edge.c >= 0;
-        primitive.edges.iter().all(is_inside)
-    };
-    match SAMPLE_OFFSETS.iter().all(is_covered) {
-        true => [0; 2],
-        false => SAMPLE_OFFSETS
-            .into_iter()
-            .find(is_covered)
-            .unwrap_or_default(),
+/// In pixels from the centre, along one axis.
+#[inline(always)]
+fn sample_shift(sample: u32, axis: usize) -> f32 {
+    SAMPLE_OFFSETS[sample as usize % 4][axis] as f32 / PIXEL as f32
+}
+
+/// The centre if all of a pixel's samples are covered, or none. Otherwise the first one that is.
+#[inline(always)]
+fn centroid_shift(samples: u8, axis: usize) -> f32 {
+    match samples {
+        0 | 15 => 0.0,
+        _ => sample_shift(samples.trailing_zeros(), axis),
     }
 }
 
-/// One interpolant of an input with these values at the vertices, at a distance from the low corner
+/// One interpolant of an input with these values at the vertices, at distances from the low corner
 /// of the primitive's bounds.
-fn evaluate(
-    primitive: &Primitive,
-    interpolation: Interpolation,
-    values: [f32; 3],
-    element: u32,
-    [x, y]: [f32; 2],
-) -> f32 {
+#[inline(always)]
+fn evaluate<const N: usize>(
+    (primitive, interpolation): (&Primitive, Interpolation),
+    (values, element): ([f32; 3], u32),
+    [x, y]: &[[f32; N]; 2],
+) -> [u32; N] {
     let one = Gradient {
         origin: 1.0,
         ..Gradient::default()
@@ -53,110 +52,125 @@ fn evaluate(
         Some(_) => (primitive.reciprocal, [1.0; 2]),
         None => (one, [1.0; 2]),
     };
-    let w = 1.0 / divisor.at(x, y);
-    let weight = |vertex: usize| primitive.weights[vertex].at(x, y) * scales[vertex] * w;
-    let combine = |[s, t]: [f32; 2], start: f32| {
-        s.mul_add(
-            values[1] - values[0],
-            t.mul_add(values[2] - values[0], start),
-        )
-    };
-    let along = |gradient: Gradient, axis: usize| [gradient.dx, gradient.dy][axis];
     let axis_in = |pair: [u32; 2]| pair.iter().position(|&own| own == element);
-    if let Some(axis) = axis_in(interpolant::PERSPECTIVE) {
-        along(divisor, axis) * w
-    } else if let Some(axis) = axis_in(interpolant::SLOPE) {
-        // The quotient rule.
-        let slope = |vertex: usize| {
-            (along(primitive.weights[vertex], axis) * scales[vertex]
-                - weight(vertex) * along(divisor, axis))
-                * w
+    let (perspective, slope) = (
+        axis_in(interpolant::PERSPECTIVE),
+        axis_in(interpolant::SLOPE),
+    );
+    let along = |own: Gradient| [own.dx, own.dy][perspective.or(slope).unwrap_or(0)];
+    let (weights, rise) = (primitive.weights, along(divisor));
+    let rises = [along(weights[0]) * scales[0], along(weights[1]) * scales[1]];
+    let (to_second, to_third) = (values[1] - values[0], values[2] - values[0]);
+    let mut words = [0; N];
+    for (lane, word) in words.iter_mut().enumerate() {
+        let (x, y) = (x[lane], y[lane]);
+        let w = 1.0 / divisor.at(x, y);
+        let (s, t) = (
+            weights[0].at(x, y) * scales[0] * w,
+            weights[1].at(x, y) * scales[1] * w,
+        );
+        let (s, t, start) = match slope {
+            // The quotient rule.
+            Some(_) => ((rises[0] - s * rise) * w, (rises[1] - t * rise) * w, 0.0),
+            None => (s, t, values[0]),
         };
-        combine([slope(0), slope(1)], 0.0)
-    } else {
-        combine([weight(0), weight(1)], values[0])
-    }
-}
-
-impl OffCentre {
-    /// Where an interpolant lies, in pixels from the centre.
-    fn shift(&self, element: u32, primitive: &Primitive, pixel: [i32; 2]) -> [f32; 2] {
-        let offset = match element {
-            _ if !self.multisample => [0; 2],
-            interpolant::CENTROID => centroid(primitive, pixel),
-            interpolant::FIRST_SAMPLE.. => {
-                SAMPLE_OFFSETS[(element - interpolant::FIRST_SAMPLE) as usize]
-            }
-            _ => [0; 2],
-        };
-        offset.map(|offset| offset as f32 / PIXEL as f32)
-    }
-
-    fn word(
-        &self,
-        (input, element): &(Input, u32),
-        primitive: &Primitive,
-        vertices: &Vertices,
-        pixel: [i32; 2],
-    ) -> u32 {
-        let Some(source) = input.sources[usize::from(!primitive.front)] else {
-            return 0;
-        };
-        let at = |vertex| input.at(vertices.get(vertex), source);
-        let bits = match input.interpolation {
-            Interpolation::Flat => [at(primitive.source.provoking); 3],
-            _ => primitive.source.vertices.map(at),
-        };
-        if bits == [bits[0]; 3] {
-            let is_gradient = [interpolant::SLOPE, interpolant::PERSPECTIVE]
-                .as_flattened()
-                .contains(element);
-            return if is_gradient { 0 } else { bits[0] };
-        }
-        let widen = |bits: u32| {
-            f32::from_bits(if input.is_half {
-                HALF.decode(bits.into())
-            } else {
-                bits
-            })
-        };
-        let shift = self.shift(*element, primitive, pixel);
-        let distance =
-            [0, 1].map(|axis| (pixel[axis] - primitive.bounds.low[axis]) as f32 + shift[axis]);
-        let value = evaluate(
-            primitive,
-            input.interpolation,
-            bits.map(widen),
-            *element,
-            distance,
-        )
-        .to_bits();
-        if input.is_half {
-            HALF.encode(value) as u32
+        let value = s.mul_add(to_second, t.mul_add(to_third, start));
+        *word = if perspective.is_some() {
+            rise * w
         } else {
             value
         }
+        .to_bits();
+    }
+    words
+}
+
+/// The words of one interpolant of an input.
+#[inline(always)]
+fn words<const N: usize>(
+    &(ref input, element): &(Input, u32),
+    (primitive, vertices): (&Primitive, &Vertices),
+    distances: &[[f32; N]; 2],
+) -> [u32; N] {
+    let Some(source) = input.sources[usize::from(!primitive.front)] else {
+        return [0; N];
+    };
+    let (at, [a, b, c]) = (
+        |vertex| input.at(vertices.get(vertex), source),
+        primitive.source.vertices,
+    );
+    let mut bits = match input.interpolation {
+        Interpolation::Flat => [at(primitive.source.provoking); 3],
+        _ => [at(a), at(b), at(c)],
+    };
+    if bits == [bits[0]; 3] {
+        let gradients = [interpolant::SLOPE, interpolant::PERSPECTIVE];
+        return [if gradients.as_flattened().contains(&element) {
+            0
+        } else {
+            bits[0]
+        }; N];
+    } else if input.is_half {
+        bits = bits.map(|half| HALF.decode(half.into()));
+    }
+    let values = (zerocopy::transmute!(bits), element);
+    let mut words = evaluate((primitive, input.interpolation), values, distances);
+    if input.is_half {
+        narrow_halves(&mut words);
+    }
+    words
+}
+
+impl OffCentre {
+    #[inline(never)]
+    pub fn fill(&self, patch: &Patch, vertices: &Vertices, place: &Place, wave: &mut Wave) {
+        Simd::preferred().run(
+            #[inline(always)]
+            || match patch.footprint() {
+                Footprint::Block(_) => self.fill_run::<LANES>((patch, 0), vertices, place, wave),
+                Footprint::Quads(quads) => {
+                    for index in 0..quads.len() {
+                        self.fill_run::<4>((patch, index), vertices, place, wave);
+                    }
+                }
+            },
+        )
     }
 
-    #[inline(never)]
-    pub fn fill(
+    /// Fills `N` lanes from the quad with this number on.
+    #[inline(always)]
+    fn fill_run<const N: usize>(
         &self,
-        footprint: Footprint,
-        primitives: &[Primitive],
+        (patch, index): (&Patch, usize),
         vertices: &Vertices,
         place: &Place,
         wave: &mut Wave,
     ) {
-        for lane in 0..4 * footprint.len() {
-            let quad = footprint.quad(lane / 4);
-            let pixel = [
-                i32::from(quad.x) + (lane & 1) as i32,
-                i32::from(quad.y) + place.bottom + (lane >> 1 & 1) as i32,
-            ];
-            let primitive = &primitives[quad.primitive as usize];
-            for entry in &self.inputs {
-                wave.inputs[entry.0.word].0[lane] = self.word(entry, primitive, vertices, pixel);
+        let (quad, mut known, mut distances) = (patch.quads[index], None, [[0.0; N]; 2]);
+        for entry in &self.inputs {
+            let element = Some(entry.1).filter(|_| self.multisample);
+            if known.replace(element) != Some(element) {
+                for (axis, distances) in distances.iter_mut().enumerate() {
+                    let corner = place.distance(quad)[axis];
+                    for (lane, distance) in distances.iter_mut().enumerate() {
+                        let shift = match element {
+                            Some(interpolant::CENTROID) => {
+                                centroid_shift(patch.rasterized.lane(4 * index + lane), axis)
+                            }
+                            Some(own @ interpolant::FIRST_SAMPLE..) => {
+                                sample_shift(own - interpolant::FIRST_SAMPLE, axis)
+                            }
+                            _ => 0.0,
+                        };
+                        *distance = corner + LANE_DISTANCES[axis][lane] + shift;
+                    }
+                }
             }
+            wave.inputs[entry.0.word].0[4 * index..][..N].copy_from_slice(&words(
+                entry,
+                (quad.primitive, vertices),
+                &distances,
+            ));
         }
     }
 }

@@ -121,13 +121,13 @@ impl Planes {
         &self,
         inputs: &[Input],
         footprint: Footprint,
-        (primitives, vertices): (&[Primitive], &Vertices),
+        vertices: &Vertices,
         place: &Place,
         wave: &mut Wave,
     ) {
         for index in 0..footprint.len() {
             let quad = footprint.quad(index);
-            let Primitive { source, front, .. } = primitives[quad.primitive as usize];
+            let Primitive { source, front, .. } = *quad.primitive;
             let corners = source.vertices.map(|vertex| self.corner(vertex, vertices));
             if source.count != 3 || !corners.iter().all(|corner| corner.w > 0.0) {
                 continue;

@@ -75,29 +75,35 @@ pub(crate) struct Primitive {
 
 impl Primitive {
     /// About how many pixels it covers.
+    #[inline(always)]
     pub fn pixels(&self) -> u64 {
         let (Rect { low, high }, [first, second, _]) = (self.bounds, self.edges);
-        let outline = (high[0] - low[0] + high[1] - low[1]) as u64;
+        let (width, height) = ((high[0] - low[0]) as u64, (high[1] - low[1]) as u64);
         let turn =
             i64::from(first.a) * i64::from(second.b) - i64::from(second.a) * i64::from(first.b);
         match self.source.count {
-            1 => self.bounds.area(),
-            _ => self
-                .bounds
-                .area()
-                .min(outline + (turn.unsigned_abs() >> (2 * SUBPIXEL_BITS + 1))),
+            1 => width * height,
+            _ => (width * height)
+                .min(width + height + (turn.unsigned_abs() >> (2 * SUBPIXEL_BITS + 1))),
         }
     }
 }
 
 /// The pixels of a 2x2 quad that a primitive covers.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Quad {
+#[derive(Clone, Copy)]
+pub(crate) struct Quad<'a> {
     /// Even, and counted in the framebuffer.
     pub x: u16,
     /// Even, and counted in the band.
     pub y: u16,
-    pub primitive: u32,
+    pub primitive: &'a Primitive,
+}
+
+impl Quad<'_> {
+    #[inline(always)]
+    pub fn has_primitive_of(self, other: Quad) -> bool {
+        std::ptr::eq(self.primitive, other.primitive)
+    }
 }
 
 /// The quads of a wave.

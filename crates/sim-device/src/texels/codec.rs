@@ -1,10 +1,10 @@
-//! Encodes and decodes 64 texels at a time. The results are those of [`Format::pack`] and
-//! [`Format::unpack`]; the common channels are written so that they compile to vector code.
+//! Moves texels between memory and rows of 64, and converts them between formats.
 
+pub(crate) use sim_runtime::Rows;
+pub use sim_runtime::clamp;
 use sim_runtime::{Channel, Encoding, Format, LANES, Row, Simd};
-
-/// A row for each of red, green, blue and alpha; or for each 32-bit word of a packed texel.
-pub(crate) type Rows = [Row; 4];
+use wide::{u8x16, u32x4};
+use zerocopy::IntoBytes;
 
 /// Adding this to a float below it leaves the nearest integer in the low bits.
 pub(crate) const ROUNDER: f32 = (1 << 23) as f32;
@@ -34,7 +34,7 @@ pub(crate) fn words_of<const BYTES: usize>(texel: &[u8]) -> [u32; 4] {
 }
 
 #[inline(always)]
-fn load_lane<const BYTES: usize>(texel: &[u8], packed: &mut Rows, lane: usize) {
+pub(crate) fn load_lane<const BYTES: usize>(texel: &[u8], packed: &mut Rows, lane: usize) {
     let words = words_of::<BYTES>(texel);
     for word in 0..BYTES.div_ceil(4) {
         packed[word].0[lane] = words[word];
@@ -42,41 +42,37 @@ fn load_lane<const BYTES: usize>(texel: &[u8], packed: &mut Rows, lane: usize) {
 }
 
 #[inline(always)]
-fn store_lane<const BYTES: usize>(packed: [&Row; 4], lane: usize, texel: &mut [u8]) {
+pub(crate) fn store_lane<const BYTES: usize>(packed: [&Row; 4], lane: usize, texel: &mut [u8]) {
     for word in 0..BYTES.div_ceil(4) {
         let length = (BYTES - 4 * word).min(4);
         texel[4 * word..][..length].copy_from_slice(&packed[word].0[lane].to_le_bytes()[..length]);
     }
 }
 
-/// Clamps to the range from `low` to 1. NaN becomes `low`.
+/// The lanes for which a condition holds.
 #[inline(always)]
-pub fn clamp(value: f32, low: f32) -> f32 {
-    let floor = if value > low { value } else { low };
-    if floor < 1.0 { floor } else { 1.0 }
+pub(crate) fn lanes_where(condition: impl Fn(usize) -> bool) -> u64 {
+    let mut bytes = [0; LANES];
+    for (lane, byte) in bytes.iter_mut().enumerate() {
+        *byte = u8::from(condition(lane)).wrapping_neg();
+    }
+    let bits = |&part: &[u8; 16]| u64::from(u8x16::from_array(part).to_bitmask());
+    (bytes.as_chunks().0.iter()).rfold(0, |all, part| all << 16 | bits(part))
 }
 
+/// Turns 16-bit floats into 32-bit ones.
 #[inline(always)]
-fn encode_channel(channel: Channel, values: &Row, word: &mut Row) {
-    let shift = channel.offset % 32;
-    let lanes = word.0.iter_mut().zip(&values.0);
-    match (channel.encoding, channel.bits) {
-        // With one bit, a half would round to even, and so down.
-        (Encoding::Unorm, 2..=16) => {
-            let largest = ((1u32 << channel.bits) - 1) as f32;
-            for (word, &value) in lanes {
-                let rounded = clamp(f32::from_bits(value), 0.0).mul_add(largest, ROUNDER);
-                *word |= (rounded.to_bits() & 0xffff) << shift;
-            }
-        }
-        (Encoding::Float | Encoding::Uint | Encoding::Sint, 32) => *word = *values,
-        _ => {
-            let lowest = Channel {
-                offset: 0,
-                ..channel
-            };
-            lanes.for_each(|(word, &value)| *word |= (lowest.encode(value) as u32) << shift);
-        }
+pub(crate) fn widen_halves(row: &mut Row) {
+    for word in &mut row.0 {
+        *word = super::HALF.value(*word & 0xffff, 0);
+    }
+}
+
+/// The reverse.
+#[inline(always)]
+pub(crate) fn narrow_halves(words: &mut [u32]) {
+    for word in words {
+        *word = super::HALF.field(*word);
     }
 }
 
@@ -95,55 +91,18 @@ pub(crate) fn is_plain(format: &Format) -> bool {
 }
 
 #[inline(always)]
-pub(crate) fn encode(format: &Format, texels: [&Row; 4], packed: &mut Rows) {
-    if format.channels[0].encoding == Encoding::SharedExponent {
-        packed[0].0 = std::array::from_fn(|lane| format.pack(texels.map(|row| row.0[lane])) as u32);
+fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
+    let (fours, rest) = bytes.as_chunks::<BYTES>().0.as_chunks::<4>();
+    if BYTES == 16 && rest.is_empty() {
+        for (quad, four) in (0..LANES / 4).zip(fours) {
+            let texel = |lane: usize| u32x4::from_array(words_of::<BYTES>(&four[lane]));
+            let words = u32x4::transpose([texel(0), texel(1), texel(2), texel(3)]);
+            for (row, words) in packed.iter_mut().zip(words) {
+                row.0.as_chunks_mut().0[quad] = words.to_array();
+            }
+        }
         return;
     }
-    packed[..usize::from(format.bytes).div_ceil(4)].fill(Row::ZERO);
-    for (channel, values) in format.channels.iter().zip(texels) {
-        if channel.bits > 0 {
-            encode_channel(
-                *channel,
-                values,
-                &mut packed[usize::from(channel.offset / 32)],
-            );
-        }
-    }
-}
-
-#[inline(always)]
-pub(crate) fn decode(format: &Format, packed: &Rows, texels: &mut Rows) {
-    for (index, (channel, values)) in format.channels.iter().zip(texels).enumerate() {
-        let (word, shift) = (
-            &packed[usize::from(channel.offset / 32)],
-            channel.offset % 32,
-        );
-        let lanes = values.0.iter_mut().zip(&word.0);
-        match (channel.encoding, channel.bits) {
-            (_, 0) if index < 3 => *values = Row::ZERO,
-            (_, 0) if format.base() == nir_core::Base::Float => values.0.fill(1f32.to_bits()),
-            (_, 0) => values.0.fill(1),
-            (Encoding::Unorm, ..=24) => {
-                let largest = (1u32 << channel.bits) - 1;
-                for (value, &word) in lanes {
-                    *value = ((word >> shift & largest) as i32 as f32 / largest as f32).to_bits();
-                }
-            }
-            (Encoding::Float | Encoding::Uint | Encoding::Sint, 32) => *values = *word,
-            _ => {
-                let in_word = Channel {
-                    offset: shift,
-                    ..*channel
-                };
-                lanes.for_each(|(value, &word)| *value = in_word.decode(word.into()));
-            }
-        }
-    }
-}
-
-#[inline(always)]
-fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
     for (lane, texel) in (0..LANES).zip(bytes.as_chunks::<BYTES>().0) {
         load_lane::<BYTES>(texel, packed, lane);
     }
@@ -151,8 +110,60 @@ fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
 
 #[inline(always)]
 fn store_run<const BYTES: usize>(packed: &Rows, bytes: &mut [u8]) {
+    let (fours, rest) = bytes.as_chunks_mut::<BYTES>().0.as_chunks_mut::<4>();
+    if BYTES == 16 && rest.is_empty() {
+        for (quad, four) in (0..LANES / 4).zip(fours) {
+            let word = |word: usize| u32x4::from_array(packed[word].0.as_chunks().0[quad]);
+            let texels = u32x4::transpose([word(0), word(1), word(2), word(3)]);
+            for (texel, words) in four.iter_mut().zip(texels) {
+                texel.copy_from_slice(words.as_array().as_bytes());
+            }
+        }
+        return;
+    }
     for (lane, texel) in (0..LANES).zip(bytes.as_chunks_mut::<BYTES>().0) {
         store_lane::<BYTES>(packed.each_ref(), lane, texel);
+    }
+}
+
+/// A conversion between texels of one word whose channels only change places.
+struct Shuffle {
+    /// For each channel, its lowest bit before and after, and its largest value.
+    moves: [(u8, u8, u32); 4],
+    /// The bits of channels that the source lacks.
+    constant: u32,
+}
+
+impl Shuffle {
+    fn new(from: &Format, to: &Format) -> Option<Self> {
+        let mut moves = [(0, 0, 0); 4];
+        for ((old, new), own) in from.channels.iter().zip(&to.channels).zip(&mut moves) {
+            // Of the other encodings, two texels may stand for one number.
+            let is_same = (old.encoding, old.bits) == (new.encoding, new.bits)
+                && matches!(
+                    old.encoding,
+                    Encoding::Unorm | Encoding::Uint | Encoding::Srgb
+                );
+            match (old.bits, new.bits) {
+                (0, _) | (_, 0) => {}
+                _ if is_same => *own = (old.offset, new.offset, (old.mask() >> old.offset) as u32),
+                _ => return None,
+            }
+        }
+        let has_words = from.bytes.max(to.bytes) <= 4 && from.base() == to.base();
+        has_words.then(|| Self {
+            moves,
+            constant: to.pack(from.unpack(0)) as u32,
+        })
+    }
+
+    #[inline(always)]
+    fn apply(&self, words: &mut Row) {
+        for word in &mut words.0 {
+            let moved =
+                |all, (from, to, largest): (u8, u8, u32)| all | (*word >> from & largest) << to;
+            *word = self.moves.into_iter().fold(self.constant, moved);
+        }
     }
 }
 
@@ -168,36 +179,61 @@ fn change_sign(texels: &mut Rows, to_signed: bool) {
 
 /// Converts as many texels as both slices hold.
 pub fn convert(from: Format, source: &[u8], to: Format, target: &mut [u8]) {
-    if from == to {
-        let length = source.len().min(target.len());
-        return target[..length].copy_from_slice(&source[..length]);
-    }
-    let signed = [from, to].map(|format| format.base() == nir_core::Base::Int);
-    let sources = source.chunks(LANES * usize::from(from.bytes));
-    let runs = sources.zip(target.chunks_mut(LANES * usize::from(to.bytes)));
-    Simd::preferred().run(
-        #[inline(always)]
-        || {
-            let (mut packed, mut texels) = ([Row::ZERO; 4], [Row::ZERO; 4]);
-            for (source, target) in runs {
-                with_texel_size!(from.bytes, load_run(source, &mut packed));
-                decode(&from, &packed, &mut texels);
-                if signed[0] != signed[1] {
-                    change_sign(&mut texels, signed[1]);
-                }
-                encode(&to, texels.each_ref(), &mut packed);
-                with_texel_size!(to.bytes, store_run(&packed, target));
-            }
-        },
-    );
+    Converter::new(from, to).convert(source, target);
 }
 
-/// A format that holds what a shader would read from this one.
-pub(crate) fn widened(format: Format) -> Format {
-    match format.base() {
-        nir_core::Base::Int => Format::RGBA32I,
-        nir_core::Base::Uint => Format::RGBA32UI,
-        _ => Format::RGBA32F,
+/// Converts runs of texels from one format to another.
+pub(crate) struct Converter {
+    from: Format,
+    to: Format,
+    shuffle: Option<Shuffle>,
+}
+
+impl Converter {
+    pub fn new(from: Format, to: Format) -> Self {
+        let shuffle = (from != to).then(|| Shuffle::new(&from, &to)).flatten();
+        Self { from, to, shuffle }
+    }
+
+    /// How many texels some bytes of the source hold.
+    pub fn count(&self, source: &[u8]) -> usize {
+        source.len() / usize::from(self.from.bytes)
+    }
+
+    /// About how many cycles the host spends on a texel.
+    pub fn cycles(&self) -> u64 {
+        if self.from == self.to { 1 } else { 4 }
+    }
+
+    /// Converts as many texels as both slices hold.
+    pub fn convert(&self, source: &[u8], target: &mut [u8]) {
+        let (from, to) = (self.from, self.to);
+        if from == to {
+            let length = source.len().min(target.len());
+            return target[..length].copy_from_slice(&source[..length]);
+        }
+        let signed = [from, to].map(|format| format.base() == nir_core::Base::Int);
+        let sources = source.chunks(LANES * usize::from(from.bytes));
+        let runs = sources.zip(target.chunks_mut(LANES * usize::from(to.bytes)));
+        Simd::preferred().run(
+            #[inline(always)]
+            || {
+                let (mut packed, mut texels) = ([Row::ZERO; 4], [Row::ZERO; 4]);
+                for (source, target) in runs {
+                    with_texel_size!(from.bytes, load_run(source, &mut packed));
+                    if let Some(shuffle) = &self.shuffle {
+                        shuffle.apply(&mut packed[0]);
+                    } else {
+                        from.unpack_rows(&packed, &mut texels);
+                        if signed[0] != signed[1] {
+                            change_sign(&mut texels, signed[1]);
+                        }
+                        to.pack_rows(texels.each_ref(), &mut packed);
+                    }
+                    with_texel_size!(to.bytes, store_run(&packed, target));
+                }
+            },
+        );
     }
 }
 

@@ -8,6 +8,7 @@ use smallvec::SmallVec;
 use super::plane::Plane;
 use crate::device::lock;
 use crate::error::ensure;
+use crate::threads::{HOST_CYCLE, Workers};
 use crate::{Attachment, Device, ImageId, ImageShape, Layer, Region, Result, memory};
 
 /// A copy of some bytes of an image that a draw or dispatch is using, in this queue or another.
@@ -146,4 +147,40 @@ pub(crate) fn for_each_row(
         }
     }
     Ok(())
+}
+
+/// Like [`for_each_row`] on several threads, with an item for each row. The host spends about
+/// `cycles` on each sample.
+pub(crate) fn share_rows<Item: Send>(
+    (device, workers): (&Device, &mut Workers),
+    (image, region): (ImageId, Region),
+    (mut items, cycles): (impl Iterator<Item = Item> + Send, u64),
+    visit: impl Fn(&mut [u8], Item) + Sync,
+) -> Result {
+    let (cell, shape) = device.image_cell(image)?;
+    if let Some(own) = Arc::get_mut(&mut lock(&cell))
+        && shape.contains(region)
+        && region.count() > 0
+    {
+        let [
+            [width, height, _],
+            [left, bottom, front],
+            [columns, rows, layers],
+        ] = [shape.size, region.offset, region.size].map(|own| own.map(|n| n as usize));
+        let texel = shape.texel_bytes();
+        let layers = own
+            .bytes_mut()
+            .chunks_mut(height * width * texel)
+            .skip(front)
+            .take(layers);
+        let rows = layers.flat_map(|layer| layer.chunks_mut(width * texel).skip(bottom).take(rows));
+        let work = region.count() as u64 * u64::from(shape.samples) * cycles * HOST_CYCLE;
+        workers.for_each(work, rows.zip(items), |part| {
+            part.for_each(|(row, item)| visit(&mut row[left * texel..][..columns * texel], item))
+        });
+        return Ok(());
+    }
+    for_each_row(device, image, region, |row, _, _| {
+        items.next().into_iter().for_each(|item| visit(row, item))
+    })
 }

@@ -5,7 +5,7 @@ mod lend;
 mod plane;
 mod scalar;
 
-pub(crate) use lend::{for_each_row, with_planes};
+pub(crate) use lend::{for_each_row, share_rows, with_planes};
 pub(crate) use plane::Plane;
 pub use plane::Rect;
 pub(crate) use scalar::HALF;

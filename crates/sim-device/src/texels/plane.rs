@@ -91,10 +91,15 @@ impl Default for Plane<'_> {
 }
 
 impl Plane<'_> {
-    /// The bytes of some pixels of a row, which must lie inside.
-    pub fn span(&mut self, columns: Range<i32>, y: i32) -> &mut [u8] {
-        let pixel = self.samples * usize::from(self.format.bytes);
-        &mut self.bytes[y as usize * self.stride + columns.start as usize * pixel..]
-            [..columns.len() * pixel]
+    /// Cuts it into bands of so many rows, from the band with the number `first` on.
+    pub fn bands(&mut self, rows: usize, first: usize) -> impl Iterator<Item = Plane<'_>> {
+        let (format, samples, stride) = (self.format, self.samples, self.stride);
+        let bands = self.bytes.chunks_mut((stride * rows).max(1)).skip(first);
+        bands.map(move |bytes| Plane {
+            bytes,
+            format,
+            samples,
+            stride,
+        })
     }
 }

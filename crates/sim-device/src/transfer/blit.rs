@@ -1,12 +1,17 @@
 //! Scales, flips or resolves an area of one image into another.
 
-use nir_core::Base;
-use sim_runtime::{Filter, Texel};
+use std::ops::Range;
+
+use sim_runtime::{Channel, Encoding, Filter, Format};
+use wide::f32x4;
 use zerocopy::IntoBytes;
 
+use super::image::merge;
+use super::resolve::Resolver;
 use crate::error::ensure;
-use crate::texels::codec::{convert, widened};
+use crate::texels::codec::{Converter, channel_bits, with_texel_size};
 use crate::texels::{Plane, with_planes};
+use crate::threads::{HOST_CYCLE, Workers};
 use crate::{Aspect, Blit, BlitEnd, Device, Result, memory};
 
 impl Blit {
@@ -29,160 +34,199 @@ impl Blit {
     }
 }
 
-/// A blit in progress.
-struct Mapping<'a> {
-    device: &'a Device,
-    blit: &'a Blit,
-    /// The values that are read for each pixel: one for each sample if both ends have samples.
-    samples: usize,
+/// The two pixels that are read for a written one, along an axis.
+#[derive(Clone, Copy)]
+struct Tap {
+    /// Counted in the area that is read.
+    pixels: [u32; 2],
+    /// That of the second.
+    weight: f32,
 }
 
-impl Mapping<'_> {
-    fn with_plane(&self, end: &BlitEnd, work: impl FnOnce(&mut Plane)) -> Result {
-        with_planes(self.device, &[end.attachment], |mut all| work(&mut all[0]))
-    }
-
-    /// Replaces the bits of `mask` in every sample of the written pixels. `texel` gives the bits
-    /// for a position and a sample.
-    fn write(&self, mask: u128, texel: impl Fn([f64; 2], usize) -> u128) -> Result {
-        let columns: Vec<_> = self
-            .blit
-            .to
-            .area
-            .columns()
-            .map(|x| self.blit.position(0, x))
-            .collect();
-        self.with_plane(&self.blit.to, |plane| {
-            let (size, samples) = (usize::from(plane.format.bytes), plane.samples);
-            for (row, y) in self
-                .blit
-                .to
-                .area
-                .rows()
-                .filter_map(|row| Some((row, self.blit.position(1, row)?)))
-            {
-                for (pixel, x) in plane
-                    .span(self.blit.to.area.columns(), row)
-                    .chunks_mut(size * samples)
-                    .zip(&columns)
-                {
-                    let Some(x) = *x else { continue };
-                    for (sample, part) in
-                        pixel.chunks_mut(size * samples / self.samples).enumerate()
-                    {
-                        let new = texel([x, y], sample)
-                            .to_le_bytes()
-                            .into_iter()
-                            .zip(mask.to_le_bytes())
-                            .take(size);
-                        part.iter_mut()
-                            .zip(new.cycle())
-                            .for_each(|(old, (new, mask))| *old = *old & !mask | new & mask);
-                    }
-                }
-            }
-        })
-    }
-
-    /// Room for the values that are read.
-    fn room<T>(&self) -> Result<Vec<T>> {
-        Ok(memory::with_capacity(
-            self.blit.from.area.area() as usize * self.samples,
-        )?)
-    }
-
-    /// Where among those the value for a position and a sample is.
-    fn index(&self, [x, y]: [f64; 2], sample: usize) -> usize {
-        let (width, height) = (
-            self.blit.from.area.columns().len(),
-            self.blit.from.area.rows().len(),
-        );
-        ((y as usize).min(height - 1) * width + (x as usize).min(width - 1)) * self.samples + sample
-    }
-}
-
-fn mix(a: Texel, b: Texel, weight: f32) -> Texel {
-    std::array::from_fn(|c| {
-        (f32::from_bits(a[c]) * (1.0 - weight) + f32::from_bits(b[c]) * weight).to_bits()
-    })
-}
-
-/// One colour for a pixel's samples: their mean, or of integers the first.
-fn resolve(samples: &[Texel], base: Base) -> Texel {
-    if base != Base::Float || samples.len() == 1 {
-        return samples[0];
-    }
-    let sum = |channel: usize| {
-        samples
-            .iter()
-            .map(|texel| f32::from_bits(texel[channel]))
-            .sum::<f32>()
-    };
-    std::array::from_fn(|channel| (sum(channel) / samples.len() as f32).to_bits())
-}
-
-fn blit_color(mapping: &Mapping, filter: Filter) -> Result {
-    let Blit { from, to, .. } = mapping.blit;
-    let (format, area) = (from.format, from.area);
-    let mut texels: Vec<Texel> = mapping.room()?;
-    mapping.with_plane(from, |plane| {
-        let mut row = vec![[0; 4]; area.columns().len() * plane.samples];
-        for y in area.rows() {
-            convert(
-                format,
-                plane.span(area.columns(), y),
-                widened(format),
-                row.as_mut_bytes(),
-            );
-            texels.extend(
-                row.chunks(plane.samples / mapping.samples)
-                    .map(|samples| resolve(samples, format.base())),
-            );
+impl Blit {
+    /// The written pixels along an axis whose source is in the area that is read, and their taps.
+    fn taps(&self, axis: usize) -> (Range<usize>, Vec<Tap>) {
+        let (from, to) = (self.from.area, self.to.area);
+        let last = (from.high[axis] - from.low[axis] - 1) as u32;
+        let (mut taps, mut end) = (Vec::new(), 0);
+        for pixel in to.low[axis]..to.high[axis] {
+            let Some(position) = self.position(axis, pixel) else {
+                continue;
+            };
+            let (ways, weight) = match self.aspect {
+                Aspect::Color(Filter::Linear) => ([-0.5, 0.5], (position + 0.5).fract() as f32),
+                _ => ([0.0; 2], 0.0),
+            };
+            let pixels = ways.map(|way| ((position + way) as u32).min(last));
+            taps.push(Tap { pixels, weight });
+            end = pixel as usize + 1;
         }
-    })?;
-    let color = |[x, y]: [f64; 2], sample: usize| {
-        let at = |x, y| texels[mapping.index([x, y], sample)];
-        if filter == Filter::Nearest {
-            return at(x, y);
-        }
-        let [across, up] = [x, y].map(|position| (position + 0.5).fract() as f32);
-        let row = |y| mix(at(x - 0.5, y), at(x + 0.5, y), across);
-        mix(row(y - 0.5), row(y + 0.5), up)
-    };
-    mapping.write(!0, |position, sample| {
-        to.format.pack(color(position, sample))
-    })
-}
+        (end - taps.len()..end, taps)
+    }
 
-/// Copies the bits of depth or stencil. Resolving takes each pixel's first sample.
-fn blit_channel(mapping: &Mapping, channel: usize) -> Result {
-    let blit = mapping.blit;
-    let [from, to] = [blit.from, blit.to].map(|end| end.format.channels[channel]);
-    let (area, mut fields) = (blit.from.area, mapping.room()?);
-    mapping.with_plane(&blit.from, |plane| {
-        let (size, samples) = (usize::from(plane.format.bytes), plane.samples);
-        let bits = |pixel: &[u8]| {
-            pixel[..size]
-                .iter()
-                .rfold(0u128, |bits, &byte| bits << 8 | u128::from(byte))
+    /// The format in which an end's texels are taken. Depth and stencil are plain bits.
+    fn format(&self, end: &BlitEnd) -> Format {
+        let Channel { offset, bits, .. } = match self.aspect {
+            Aspect::Color(_) => return end.format,
+            Aspect::Depth => end.format.channels[0],
+            Aspect::Stencil => end.format.channels[1],
         };
-        for y in area.rows() {
-            fields.extend(
-                plane
-                    .span(area.columns(), y)
-                    .chunks(size * samples / mapping.samples)
-                    .map(|pixel| (bits(pixel) >> from.offset) as u32),
-            );
-        }
-    })?;
-    mapping.write(to.mask(), |position, sample| {
-        u128::from(fields[mapping.index(position, sample)]) << to.offset
-    })
+        let fields = [(offset, bits), (0, 0), (0, 0), (0, 0)];
+        Format::packed(Encoding::Uint, end.format.bytes, fields)
+    }
 }
 
-pub(crate) fn blit(device: &Device, blit: &Blit) -> Result {
-    let mut samples = u32::MAX;
-    for end in [blit.from, blit.to] {
+/// The area that is read.
+struct Source<'a> {
+    /// From its first pixel on.
+    bytes: &'a [u8],
+    stride: usize,
+    /// The bytes of each row.
+    length: usize,
+}
+
+impl<'a> Source<'a> {
+    fn new(plane: &'a Plane, end: &BlitEnd) -> Self {
+        let pixel = plane.samples * usize::from(plane.format.bytes);
+        let [x, y] = end.area.low.map(|at| at as usize);
+        Self {
+            bytes: &plane.bytes[y * plane.stride + x * pixel..],
+            stride: plane.stride,
+            length: end.area.columns().len() * pixel,
+        }
+    }
+
+    fn row(&self, y: u32) -> &'a [u8] {
+        &self.bytes[y as usize * self.stride..][..self.length]
+    }
+}
+
+/// The steps from rows of the source to a row of the target.
+struct Steps {
+    resolver: Option<Resolver>,
+    /// From what is read or resolved to floats, if pixels are blended.
+    widener: Option<Converter>,
+    /// For each written sample, the texels of a row that it is made of.
+    columns: Vec<Tap>,
+    /// They follow each other.
+    is_straight: bool,
+    /// The size of the texels that are picked.
+    bytes: u8,
+    converter: Converter,
+    /// The bits of a row that are written, unless all are.
+    masks: Option<Vec<u8>>,
+}
+
+/// Rows that a thread works in.
+#[derive(Default)]
+struct Scratch {
+    resolved: Vec<u8>,
+    /// With the number of the row that each holds.
+    wide: [(Option<u32>, Vec<[f32; 4]>); 2],
+    picked: Vec<u8>,
+    converted: Vec<u8>,
+}
+
+fn pick<const BYTES: usize>(row: &[u8], columns: &[Tap], picked: &mut [u8]) {
+    let texels = row.as_chunks::<BYTES>().0;
+    for (texel, tap) in picked.as_chunks_mut().0.iter_mut().zip(columns) {
+        *texel = texels[tap.pixels[0] as usize];
+    }
+}
+
+impl Steps {
+    fn new(blit: &Blit, [columns, rows]: [&[Tap]; 2], [read, written]: [u32; 2]) -> Self {
+        let (mut format, to) = (blit.format(&blit.from), blit.format(&blit.to));
+        let blends = format.base() == nir_core::Base::Float
+            && columns.iter().chain(rows).any(|tap| tap.weight > 0.0);
+        let resolver = (read > written).then(|| Resolver::new(format, !blends && format == to));
+        format = resolver.as_ref().map_or(format, Resolver::format);
+        let widener = blends.then(|| {
+            Converter::new(
+                std::mem::replace(&mut format, Format::RGBA32F),
+                Format::RGBA32F,
+            )
+        });
+        let kept = read.min(written);
+        let of_sample = |tap: Tap, sample: u32| Tap {
+            pixels: tap.pixels.map(|pixel| pixel * kept + sample % kept),
+            ..tap
+        };
+        let columns: Vec<_> = (columns.iter())
+            .flat_map(|&tap| (0..written).map(move |sample| of_sample(tap, sample)))
+            .collect();
+        let [bits, all] = [to, blit.to.format].map(|own| channel_bits(&own, [true; 4]));
+        Self {
+            resolver,
+            widener,
+            is_straight: (columns.windows(2)).all(|own| own[0].pixels[0] + 1 == own[1].pixels[0]),
+            bytes: format.bytes,
+            converter: Converter::new(format, to),
+            masks: (bits != all)
+                .then(|| bits.to_le_bytes()[..to.bytes.into()].repeat(columns.len())),
+            columns,
+        }
+    }
+
+    fn resolved<'a>(&self, row: &'a [u8], room: &'a mut Vec<u8>) -> &'a [u8] {
+        (self.resolver.as_ref()).map_or(row, |resolver| resolver.resolve(row, room))
+    }
+
+    /// Fills `picked` through the linear filter.
+    fn blend(&self, widener: &Converter, source: &Source, tap: Tap, scratch: &mut Scratch) {
+        // Two rows that follow each other have different places.
+        for y in tap.pixels {
+            let (known, wide) = &mut scratch.wide[y as usize % 2];
+            if known.replace(y) != Some(y) {
+                let row = self.resolved(source.row(y), &mut scratch.resolved);
+                wide.resize(widener.count(row), [0.0; 4]);
+                widener.convert(row, wide.as_mut_bytes());
+            }
+        }
+        let [lower, upper] = tap.pixels.map(|y| &scratch.wide[y as usize % 2].1[..]);
+        let mix = |a: f32x4, b: f32x4, weight: f32| a * (1.0 - weight) + b * weight;
+        for (texel, column) in scratch
+            .picked
+            .as_chunks_mut::<16>()
+            .0
+            .iter_mut()
+            .zip(&self.columns)
+        {
+            let across = |row: &[[f32; 4]]| {
+                let at = |side: usize| f32x4::from_array(row[column.pixels[side] as usize]);
+                mix(at(0), at(1), column.weight)
+            };
+            *texel = zerocopy::transmute!(mix(across(lower), across(upper), tap.weight).to_array());
+        }
+    }
+
+    fn write_row(&self, source: &Source, tap: Tap, target: &mut [u8], scratch: &mut Scratch) {
+        let length = self.columns.len() * usize::from(self.bytes);
+        scratch.picked.resize(length, 0);
+        let texels = if let Some(widener) = &self.widener {
+            self.blend(widener, source, tap, scratch);
+            &scratch.picked
+        } else {
+            let row = self.resolved(source.row(tap.pixels[0]), &mut scratch.resolved);
+            if self.is_straight {
+                &row[self.columns[0].pixels[0] as usize * usize::from(self.bytes)..][..length]
+            } else {
+                with_texel_size!(self.bytes, pick(row, &self.columns, &mut scratch.picked));
+                &scratch.picked
+            }
+        };
+        let Some(masks) = &self.masks else {
+            return self.converter.convert(texels, target);
+        };
+        scratch.converted.resize(target.len(), 0);
+        self.converter.convert(texels, &mut scratch.converted);
+        merge(target, &scratch.converted, masks);
+    }
+}
+
+pub(crate) fn blit(device: &Device, blit: &Blit, workers: &mut Workers) -> Result {
+    let (Blit { from, to, .. }, mut samples) = (blit, [1; 2]);
+    for (end, samples) in [from, to].into_iter().zip(&mut samples) {
         let shape = device.shape(end.attachment.image)?;
         let fits = shape.contains(end.attachment.region(end.area));
         ensure!(
@@ -190,16 +234,51 @@ pub(crate) fn blit(device: &Device, blit: &Blit) -> Result {
             Invalid,
             "{end:?} does not fit {shape:?}"
         );
-        samples = samples.min(shape.samples);
+        *samples = shape.samples;
     }
-    let mapping = Mapping {
-        device,
-        blit,
-        samples: samples as usize,
+    if from.area.is_empty() || to.area.is_empty() {
+        return Ok(());
+    }
+    let [(columns, column_taps), (rows, row_taps)] = [0, 1].map(|axis| blit.taps(axis));
+    if columns.is_empty() {
+        return Ok(());
+    }
+    let steps = Steps::new(blit, [&column_taps, &row_taps], samples);
+    let mut write = |source: &Source, target: &mut Plane| {
+        let pixel = target.samples * usize::from(target.format.bytes);
+        let pairs = target
+            .bytes
+            .chunks_mut(target.stride)
+            .skip(rows.start)
+            .zip(&row_taps);
+        let work = to.area.area() * u64::from(samples[0].max(samples[1])) * 2 * HOST_CYCLE;
+        workers.for_each(work, pairs, |part| {
+            let mut scratch = Scratch::default();
+            for (row, &tap) in part {
+                let own = &mut row[columns.start * pixel..columns.end * pixel];
+                steps.write_row(source, tap, own, &mut scratch);
+            }
+        });
     };
-    match blit.aspect {
-        Aspect::Color(filter) => blit_color(&mapping, filter),
-        Aspect::Depth => blit_channel(&mapping, 0),
-        Aspect::Stencil => blit_channel(&mapping, 1),
+    if from.attachment.image != to.attachment.image {
+        return with_planes(device, &[from.attachment, to.attachment], |mut planes| {
+            let (source, target) = planes.split_at_mut(1);
+            write(&Source::new(&source[0], from), &mut target[0]);
+        });
     }
+    // The areas may overlap, so the source is copied first.
+    let (bytes, length) = with_planes(device, &[from.attachment], |planes| -> Result<_> {
+        let (source, height) = (Source::new(&planes[0], from), from.area.rows().len());
+        let mut copy = memory::with_capacity(source.length * height)?;
+        (0..height as u32).for_each(|y| copy.extend_from_slice(source.row(y)));
+        Ok((copy, source.length))
+    })??;
+    let source = Source {
+        bytes: &bytes,
+        stride: length,
+        length,
+    };
+    with_planes(device, &[to.attachment], |mut planes| {
+        write(&source, &mut planes[0])
+    })
 }

@@ -2,7 +2,9 @@
 
 use super::buffer::write_buffer;
 use crate::error::ensure;
-use crate::texels::{codec, for_each_row};
+use crate::texels::codec::Converter;
+use crate::texels::{for_each_row, share_rows};
+use crate::threads::Workers;
 use crate::{Clear, CopyImage, Device, Region, Result, Rows, Transfer, memory};
 
 impl Transfer {
@@ -29,31 +31,60 @@ impl Transfer {
     }
 }
 
-pub(crate) fn write_image(device: &Device, transfer: &Transfer, given: &[u8]) -> Result {
+pub(crate) fn write_image(
+    device: &Device,
+    transfer: &Transfer,
+    given: &[u8],
+    workers: &mut Workers,
+) -> Result {
     if let Some(span) = transfer.span() {
-        return write_image(device, &transfer.staged(), &device.peek(span)?);
+        return write_image(device, &transfer.staged(), &device.peek(span)?, workers);
     }
     transfer.check(given.len())?;
     let (rows, stored) = (transfer.rows, device.shape(transfer.image)?.format.linear());
-    for_each_row(device, transfer.image, transfer.region, |row, y, z| {
-        codec::convert(rows.format, &given[rows.at(y, z)], stored, row)
+    let converter = Converter::new(rows.format, stored);
+    let sources = (transfer.region.rows()).map(|(y, z)| &given[rows.at(y, z)]);
+    let (target, items) = (
+        (transfer.image, transfer.region),
+        (sources, converter.cycles()),
+    );
+    share_rows((device, workers), target, items, |row, source| {
+        converter.convert(source, row)
     })
 }
 
-pub(crate) fn read_image(device: &Device, transfer: &Transfer, read: &mut [u8]) -> Result {
+pub(crate) fn read_image(
+    device: &Device,
+    transfer: &Transfer,
+    read: &mut [u8],
+    workers: &mut Workers,
+) -> Result {
     if let Some(span) = transfer.span() {
         let mut bytes = device.peek(span)?;
-        read_image(device, &transfer.staged(), &mut bytes)?;
+        read_image(device, &transfer.staged(), &mut bytes, workers)?;
         return write_buffer(device, span, &bytes);
     }
     transfer.check(read.len())?;
     let (rows, stored) = (transfer.rows, device.shape(transfer.image)?.format.linear());
-    for_each_row(device, transfer.image, transfer.region, |row, y, z| {
-        codec::convert(stored, row, rows.format, &mut read[rows.at(y, z)])
+    let (converter, [_, height, depth]) =
+        (Converter::new(stored, rows.format), transfer.region.size);
+    // The client's rows may overlap, and then the last one wins.
+    if depth != 1 || height == 0 || !(1..=rows.row_stride).contains(&rows.length) {
+        return for_each_row(device, transfer.image, transfer.region, |row, y, z| {
+            converter.convert(row, &mut read[rows.at(y, z)])
+        });
+    }
+    let targets = read[transfer.extent()].chunks_mut(rows.row_stride);
+    let (source, items) = (
+        (transfer.image, transfer.region),
+        (targets, converter.cycles()),
+    );
+    share_rows((device, workers), source, items, |row, target| {
+        converter.convert(row, &mut target[..rows.length])
     })
 }
 
-pub(crate) fn copy_image(device: &Device, copy: &CopyImage) -> Result {
+pub(crate) fn copy_image(device: &Device, copy: &CopyImage, workers: &mut Workers) -> Result {
     let (from, to) = (device.shape(copy.from)?, device.shape(copy.to)?);
     let is_alike = copy.converts || from.format.bytes == to.format.bytes;
     ensure!(
@@ -75,29 +106,41 @@ pub(crate) fn copy_image(device: &Device, copy: &CopyImage) -> Result {
         from.format.linear()
     };
     let mut bytes = memory::zeroed(copy.region.count() * to.texel_bytes())?;
-    read_image(device, &transfer(copy.from, copy.region, taken), &mut bytes)?;
+    read_image(
+        device,
+        &transfer(copy.from, copy.region, taken),
+        &mut bytes,
+        workers,
+    )?;
     let written = Region {
         offset: copy.offset,
         ..copy.region
     };
-    write_image(device, &transfer(copy.to, written, stored), &bytes)
+    write_image(device, &transfer(copy.to, written, stored), &bytes, workers)
 }
 
-pub(crate) fn clear(device: &Device, clear: &Clear) -> Result {
+pub(crate) fn clear(device: &Device, clear: &Clear, workers: &mut Workers) -> Result {
     let shape = device.shape(clear.image)?;
     let count = clear.region.size[0].min(shape.size[0]) as usize * shape.samples as usize;
     let repeated = |bits: u128| bits.to_le_bytes()[..shape.format.bytes.into()].repeat(count);
     let [value, mask] = [clear.value, clear.mask].map(u128::from_le_bytes);
     let values = repeated(value & mask);
     let masks = (!clear.is_total(shape.format)).then(|| repeated(mask));
-    for_each_row(
-        device,
-        clear.image,
-        clear.region,
-        |row, _, _| match &masks {
-            None => row.copy_from_slice(&values),
-            Some(masks) => (row.iter_mut().zip(values.iter().zip(masks)))
-                .for_each(|(old, (new, mask))| *old = *old & !mask | new),
+    let (target, items) = ((clear.image, clear.region), (std::iter::repeat(()), 1));
+    share_rows((device, workers), target, items, |row, ()| match &masks {
+        None => row.copy_from_slice(&values),
+        Some(masks) => merge(row, &values, masks),
+    })
+}
+
+/// Replaces the bits of `masks`.
+pub(super) fn merge(old: &mut [u8], new: &[u8], masks: &[u8]) {
+    sim_runtime::Simd::preferred().run(
+        #[inline(always)]
+        || {
+            for (old, (new, mask)) in old.iter_mut().zip(new.iter().zip(masks)) {
+                *old = *old & !mask | new & mask;
+            }
         },
     )
 }

@@ -4,6 +4,7 @@ mod blit;
 mod buffer;
 mod image;
 mod mipmap;
+mod resolve;
 
 pub(crate) use blit::blit;
 pub(crate) use buffer::*;

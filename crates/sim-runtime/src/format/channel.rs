@@ -53,7 +53,7 @@ impl Channel {
         u128::from(self.largest()) << self.offset
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn largest(self) -> u32 {
         ((1u64 << self.bits) - 1) as u32
     }
@@ -63,68 +63,81 @@ impl Channel {
         (texel >> self.offset) as u32 & self.largest()
     }
 
-    #[inline]
-    fn signed(self, texel: u128) -> i32 {
-        (self.unsigned(texel) << (32 - self.bits)) as i32 >> (32 - self.bits)
-    }
-
-    /// Its value in a texel, at double precision.
-    #[inline]
-    fn value(self, texel: u128) -> f64 {
-        let field = self.unsigned(texel);
-        match self.encoding {
-            Encoding::Unorm => f64::from(field) / f64::from(self.largest()),
-            Encoding::Snorm => {
-                (f64::from(self.signed(texel)) / f64::from(self.largest() / 2)).max(-1.0)
-            }
-            Encoding::Uint => field.into(),
-            Encoding::Sint => self.signed(texel).into(),
-            Encoding::Float if self.bits == 32 => f32::from_bits(field).into(),
-            Encoding::Float if self.bits == 16 => half_to_float(field).into(),
-            Encoding::Float => half_to_float(field << (15 - self.bits)).into(),
-            Encoding::Srgb => SRGB.linear[field as usize % 256].into(),
-            Encoding::SharedExponent => {
-                f64::from(field) * power_of_two((texel as u32 >> 27) as i32 - 24)
-            }
-        }
-    }
-
     /// What a shader reads from this channel of a texel. The channel must be present.
     #[inline]
     pub fn decode(self, texel: u128) -> u32 {
-        match (self.encoding, self.bits) {
-            (Encoding::Uint, _) | (Encoding::Float, 32) => self.unsigned(texel),
-            (Encoding::Sint, _) => self.signed(texel) as u32,
-            _ => (self.value(texel) as f32).to_bits(),
-        }
+        self.value(self.unsigned(texel), texel as u32)
     }
 
     /// The bits for a shader's value, in their place in the texel. NaN becomes 0 in fixed point.
     /// A shared exponent needs all channels: see [`Format::pack`](crate::Format::pack).
     #[inline]
     pub fn encode(self, value: u32) -> u128 {
-        let float = f32::from_bits(value);
-        let (largest, positive) = (self.largest(), (self.largest() / 2) as i32);
-        let field = match self.encoding {
-            Encoding::Unorm | Encoding::SharedExponent => {
-                (f64::from(float.clamp(0.0, 1.0)) * f64::from(largest) + 0.5) as u32
-            }
-            Encoding::Snorm => {
-                let scaled = f64::from(float.clamp(-1.0, 1.0)) * f64::from(positive);
-                (scaled + 0.5f64.copysign(scaled)) as i32 as u32
-            }
-            Encoding::Uint => value.min(largest),
-            Encoding::Sint => (value as i32).clamp(!positive, positive) as u32,
-            Encoding::Float if self.bits == 32 => value,
-            Encoding::Float if self.bits == 16 => value >> 31 << 15 | small_float(float.abs(), 10),
-            Encoding::Float => unsigned_float(float, self.bits - 5),
-            Encoding::Srgb => {
-                SRGB.midpoints
-                    .partition_point(|&midpoint| midpoint <= float) as u32
+        u128::from(self.field(value)) << self.offset
+    }
+
+    /// What its bits stand for. `word` is the first of the texel.
+    #[inline(always)]
+    pub fn value(self, field: u32, word: u32) -> u32 {
+        let unused = 32 - u32::from(self.bits);
+        let (signed, largest) = ((field << unused) as i32 >> unused, self.largest());
+        // Up to 24 bits, the operands are exact as floats.
+        let float = match (self.encoding, self.bits) {
+            (Encoding::Uint, _) | (Encoding::Float, 32) => return field,
+            (Encoding::Sint, _) => return signed as u32,
+            (Encoding::Unorm, ..=24) => field as i32 as f32 / largest as f32,
+            (Encoding::Unorm, _) => (f64::from(field) / f64::from(largest)) as f32,
+            (Encoding::Snorm, ..=24) => (signed as f32 / (largest / 2) as f32).max(-1.0),
+            (Encoding::Snorm, _) => ((f64::from(signed) / f64::from(largest / 2)) as f32).max(-1.0),
+            (Encoding::Float, bits) => half_to_float(field << 15u8.saturating_sub(bits)),
+            (Encoding::Srgb, _) => SRGB.linear[field as usize % 256],
+            (Encoding::SharedExponent, _) => {
+                field as i32 as f32 * f32::from_bits(((word >> 27) + 127 - 24) << 23)
             }
         };
-        u128::from(field & largest) << self.offset
+        float.to_bits()
     }
+
+    /// The inverse of [`Self::value`], clamped and rounded to the nearest.
+    #[inline(always)]
+    pub fn field(self, value: u32) -> u32 {
+        let float = f32::from_bits(value);
+        let (largest, positive) = (self.largest(), (self.largest() / 2) as i32);
+        let field = match (self.encoding, self.bits) {
+            // The only tie is at a half, which goes up to an even number unless there is one bit.
+            (Encoding::Unorm, 2..=16) => {
+                (clamp(float, 0.0).mul_add(largest as f32, 8_388_608.0)).to_bits()
+            }
+            (Encoding::Unorm | Encoding::SharedExponent, _) => {
+                truncate(f64::from(clamp(float, 0.0)) * f64::from(largest) + 0.5)
+            }
+            (Encoding::Snorm, _) => {
+                let number = if float.is_nan() { 0.0 } else { float };
+                let scaled = f64::from(clamp(number, -1.0)) * f64::from(positive);
+                truncate(scaled + 0.5f64.copysign(scaled))
+            }
+            (Encoding::Uint, _) => value.min(largest),
+            (Encoding::Sint, _) => (value as i32).max(!positive).min(positive) as u32,
+            (Encoding::Float, 32) => value,
+            (Encoding::Float, 16) => value >> 31 << 15 | small_float(float.abs(), 10),
+            (Encoding::Float, bits) => unsigned_float(float, bits - 5),
+            (Encoding::Srgb, _) => SRGB.code(float),
+        };
+        field & largest
+    }
+}
+
+/// Clamps to the range from `low` to 1. NaN becomes `low`.
+#[inline(always)]
+pub fn clamp(value: f32, low: f32) -> f32 {
+    let floor = if value > low { value } else { low };
+    if floor < 1.0 { floor } else { 1.0 }
+}
+
+/// The low 32 bits of a number's whole part. Unlike `as`, it is cheap in a vector.
+#[inline(always)]
+fn truncate(number: f64) -> u32 {
+    (number.trunc() + (3u64 << 51) as f64).to_bits() as u32
 }
 
 fn power_of_two(exponent: i32) -> f64 {
@@ -144,28 +157,32 @@ pub(crate) fn half_to_float(half: u32) -> f32 {
 }
 
 /// A magnitude with 5 bits of exponent and `mantissa` bits of fraction, rounded to the nearest even.
+#[inline(always)]
 fn small_float(magnitude: f32, mantissa: u8) -> u32 {
-    let infinity = 31 << mantissa;
-    if magnitude.is_nan() {
-        return infinity | 1 << (mantissa - 1);
+    let (infinity, dropped) = (31 << mantissa, 23 - u32::from(mantissa));
+    let bits = magnitude.to_bits() & 0x7fff_ffff;
+    // The last place of this float is that of the small subnormals.
+    let rounder = (113 + dropped) << 23;
+    let subnormal = (f32::from_bits(bits) + f32::from_bits(rounder)).to_bits();
+    let half = (1 << (dropped - 1)) - 1 + (bits >> dropped & 1);
+    let normal = (bits + half).wrapping_sub(112 << 23) >> dropped;
+    match bits {
+        0..0x3880_0000 => subnormal.wrapping_sub(rounder),
+        0x3880_0000..=0x7f80_0000 => normal.min(infinity),
+        _ => infinity | 1 << (mantissa - 1),
     }
-    let exponent = ((magnitude.to_bits() >> 23) as i32 - 127).clamp(-14, 16);
-    let steps = f64::from(magnitude) * power_of_two(i32::from(mantissa) - exponent);
-    // The leading 1 of `steps` carries into the exponent field.
-    let field = ((exponent + 14) as u32) << mantissa;
-    field
-        .saturating_add(steps.round_ties_even() as u32)
-        .min(infinity)
 }
 
 /// Negative values become 0, and finite ones stay finite.
+#[inline(always)]
 fn unsigned_float(value: f32, mantissa: u8) -> u32 {
+    let field = small_float(value, mantissa);
     if value <= 0.0 {
         0
     } else if value.is_finite() {
-        small_float(value, mantissa).min((31 << mantissa) - 1)
+        field.min((31 << mantissa) - 1)
     } else {
-        small_float(value, mantissa)
+        field
     }
 }
 
@@ -183,16 +200,38 @@ pub(super) fn pack_shared_exponent(texel: Texel) -> u32 {
     red | green << 9 | blue << 18 | (exponent as u32) << 27
 }
 
+/// The bits of 2^-13, below which every value has the sRGB code 0.
+const LEAST_SRGB: u32 = (127 - 13) << 23;
+
 pub(crate) struct SrgbTables {
     /// The value of each code.
     pub linear: [f32; 256],
-    /// The value at which each code gives way to the next.
-    midpoints: [f32; 255],
+    /// By the high 16 bits of a value, counted from [`LEAST_SRGB`]: the first such value's code in
+    /// the high half. The low half carries into it where the next code begins.
+    codes: [u32; 2048],
 }
 
-pub(crate) static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| SrgbTables {
-    linear: std::array::from_fn(|code| srgb_to_linear(code as f64 / 255.0)),
-    midpoints: std::array::from_fn(|code| srgb_to_linear((code as f64 + 0.5) / 255.0)),
+impl SrgbTables {
+    #[inline(always)]
+    pub fn code(&self, value: f32) -> u32 {
+        let bits = clamp(value, f32::from_bits(LEAST_SRGB)).to_bits() - LEAST_SRGB;
+        (self.codes[(bits >> 16) as usize % 2048] + (bits & 0xffff)) >> 16
+    }
+}
+
+pub(crate) static SRGB: LazyLock<SrgbTables> = LazyLock::new(|| {
+    // Each code gives way to the next at one of these. No two share their high 16 bits.
+    let midpoints: [u32; 255] =
+        std::array::from_fn(|code| srgb_to_linear((code as f64 + 0.5) / 255.0).to_bits());
+    SrgbTables {
+        linear: std::array::from_fn(|code| srgb_to_linear(code as f64 / 255.0)),
+        codes: std::array::from_fn(|index| {
+            let first = LEAST_SRGB + ((index as u32) << 16);
+            let code = midpoints.partition_point(|&midpoint| midpoint <= first);
+            let room = midpoints.get(code).map_or(u32::MAX, |next| next - first);
+            (code as u32) << 16 | 0x1_0000u32.saturating_sub(room)
+        }),
+    }
 });
 
 fn srgb_to_linear(encoded: f64) -> f32 {

@@ -1,11 +1,13 @@
 //! How the channels of a texel lie in its bytes.
 
 mod channel;
+mod rows;
 mod table;
 
 pub(crate) use channel::SRGB;
-pub use channel::{Channel, Encoding};
+pub use channel::{Channel, Encoding, clamp};
 use nir_core::Base;
+pub use rows::Rows;
 
 /// Red, green, blue and alpha: the bits of floats, or integers, as [`Format::base`] says.
 pub type Texel = [u32; 4];

@@ -1,6 +1,10 @@
 //! The choice among the host's vector instructions. It changes speed, and never a result.
 
+mod vector;
+
 use std::sync::LazyLock;
+
+pub use vector::{Isa, Vector};
 
 /// A level of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -67,6 +71,7 @@ impl Simd {
     }
 
     /// Whether it includes AVX2, FMA, F16C, BMI and POPCNT.
+    #[inline]
     pub fn has_avx2(self) -> bool {
         self.0 >= Level::Avx2
     }

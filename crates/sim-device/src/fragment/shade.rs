@@ -1,0 +1,113 @@
+//! Shades the waves of a band, and does all that follows the shader.
+
+use sim_runtime::{Fault, LANES, Row, Simd, Wave, clamp};
+
+use super::band::Band;
+use super::pipeline::Testing;
+use crate::raster::Patch;
+use crate::raster::tiles::{Covered, Samples};
+use crate::texels::codec::{lanes_where, widen_halves};
+
+/// The clamped alpha of each lane, from its output word and whether that has 16 bits.
+#[inline(always)]
+fn alphas(wave: &Wave, (word, is_half): (usize, bool)) -> [f32; LANES] {
+    let mut row: Row = wave.outputs[word];
+    if is_half {
+        widen_halves(&mut row);
+    }
+    let mut alphas: [f32; LANES] = zerocopy::transmute!(row.0);
+    for alpha in &mut alphas {
+        *alpha = clamp(*alpha, 0.0);
+    }
+    alphas
+}
+
+impl Band<'_, '_> {
+    #[inline(never)]
+    pub(super) fn shade(&mut self, patches: &[Patch]) -> Result<(), Fault> {
+        if patches.is_empty() {
+            return Ok(());
+        }
+        let pipeline = self.pipeline;
+        self.worker.prepare(patches.len(), pipeline.layout);
+        let mut waves = std::mem::take(&mut self.worker.waves);
+        Simd::preferred().run(
+            #[inline(always)]
+            || {
+                for (wave, patch) in waves.iter_mut().zip(patches) {
+                    wave.active = match pipeline.shader.takes_derivatives() {
+                        true => u64::MAX >> (LANES - 4 * patch.footprint().len()),
+                        false => patch.covered.lanes,
+                    };
+                    wave.helpers = wave.active & !patch.covered.lanes;
+                    (pipeline.interpolator).fill(patch, self.vertices, &self.place, wave);
+                }
+            },
+        );
+        pipeline.shader.executable().run(
+            &mut waves[..patches.len()],
+            pipeline.bindings,
+            &mut self.worker.workspace,
+        )?;
+        Simd::preferred().run(
+            #[inline(always)]
+            || {
+                for (wave, patch) in waves.iter().zip(patches) {
+                    self.finish(wave, patch);
+                }
+            },
+        );
+        self.worker.waves = waves;
+        Ok(())
+    }
+
+    /// The samples that are left by `discard`, `gl_SampleMask` and the tests of alpha.
+    #[inline(always)]
+    fn survivors(&self, wave: &Wave, mut covered: Covered) -> Covered {
+        let pipeline = self.pipeline;
+        covered.keep_lanes(!wave.helpers);
+        if let Some(word) = pipeline.mask_output {
+            let masks = &wave.outputs[usize::from(word)].0;
+            covered.keep_samples(Samples::from_fn(|lane| masks[lane]));
+        }
+        if let Some(source) = pipeline.coverage_alpha {
+            let (alphas, count) = (alphas(wave, source), pipeline.samples as f32);
+            let bit = |lane: usize, sample: u8| {
+                u32::from(alphas[lane] * count >= f32::from(sample) + 0.5) << sample
+            };
+            let bits = |lane| bit(lane, 0) | bit(lane, 1) | bit(lane, 2) | bit(lane, 3);
+            covered.keep_samples(Samples::from_fn(bits));
+        }
+        if let Some((function, reference, source)) = pipeline.alpha_test {
+            let alphas = alphas(wave, source);
+            let [less, equal, greater] = [-1, 0, 1].map(|order| function.passes(order, 0));
+            covered.keep_lanes(lanes_where(|lane| {
+                let alpha = alphas[lane];
+                (less & (alpha < reference))
+                    | (equal & (alpha == reference))
+                    | (greater & (alpha > reference))
+            }));
+        }
+        covered
+    }
+
+    #[inline(always)]
+    fn finish(&mut self, wave: &Wave, patch: &Patch) {
+        let (pipeline, footprint) = (self.pipeline, patch.footprint());
+        let mut covered = self.survivors(wave, patch.covered);
+        if pipeline.testing != Testing::Early {
+            if let Some(stage) = &pipeline.depth {
+                let written = (pipeline.depth_output).map(|word| &wave.outputs[usize::from(word)]);
+                let site = (footprint, &self.place, &pipeline.pattern);
+                covered = stage.test_wave(self.planes, site, written, covered);
+            }
+            self.passed += covered.count();
+        }
+        if covered.lanes == 0 {
+            return;
+        }
+        for (stage, plane) in pipeline.colors.iter().zip(&mut *self.planes) {
+            stage.write((plane, footprint), wave, &covered, &mut self.worker.colors);
+        }
+    }
+}

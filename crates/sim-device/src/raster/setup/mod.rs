@@ -1,0 +1,296 @@
+//! Turns assembled points, lines and triangles into [`Primitive`]s.
+
+mod batch;
+mod lines;
+mod triangles;
+
+use nir_core::Raster;
+use nir_core::methods::{Interpolator, Subpixels};
+use nir_link::VertexInterface;
+use sim_runtime::{Encoding, Fault, Simd};
+use smallvec::SmallVec;
+use wide::f32x4;
+
+use super::bins::{Binned, Bins};
+use super::planes::Planes;
+use super::primitive::*;
+use crate::geometry::{Assembled, Vertices};
+use crate::threads::{HOST_CYCLE, Workers};
+use crate::{PolygonMode, RasterState, Rect, limits};
+use batch::Batch;
+
+/// The vertices or primitives that a thread takes at a time.
+const PART: usize = 256;
+
+/// Memory that the setup of a queue's draws reuses.
+#[derive(Default)]
+pub(crate) struct Primitives {
+    corners: Vec<(Corner, u32)>,
+    parts: Vec<Bins>,
+}
+
+/// Triangles are clipped in x and y only this far from the origin, in pixels. It keeps the
+/// coefficients of an edge within 25 bits.
+const GUARD_BAND: f32 = 32768.0;
+
+/// The bits of an outcode: below and then above the view volume on each axis, and outside the guard
+/// band and each user plane.
+const SIDES: u32 = 0b011_011;
+const NEAR_AND_FAR: u32 = 0b100_100;
+const OUTSIDE_GUARD_BAND: u32 = 0x40;
+const FIRST_USER_PLANE: u32 = 7;
+
+/// Where a vertex's distance from a user plane comes from.
+enum Distance {
+    Output(usize),
+    /// The plane's equation, and the first word of a position.
+    Plane([f64; 4], usize),
+}
+
+/// A vertex in the window.
+#[derive(Clone, Copy, Default)]
+struct Corner {
+    position: [i32; 2],
+    depth: f32,
+    reciprocal: f32,
+    /// Of the second and third of the primitive's own vertices.
+    weights: [f32; 2],
+}
+
+pub(crate) struct Setup<'a> {
+    state: &'a RasterState,
+    position: Option<usize>,
+    point_size: Option<usize>,
+    distances: SmallVec<[Distance; 8]>,
+    /// The viewport's transformation of x, y, z and 1 / w.
+    scale: [f32; 4],
+    offset: [f32; 4],
+    clips_depth: bool,
+    /// The near plane is where z is this times `-w`.
+    near_plane: f32,
+    /// The pixels that points may cover, and those that lines and triangles may.
+    writable: Rect,
+    in_viewport: Rect,
+    front_turns_left: bool,
+    /// Whether front faces and back faces are dropped.
+    culled: [bool; 2],
+    /// The polygon offset's factor and its constant, for front and back faces.
+    depth_bias: [Option<[f64; 2]>; 2],
+    /// The constant is then in units of the last place of a polygon's greatest depth.
+    has_float_depth: bool,
+    /// Polygons are filled, and have no offset.
+    is_plain: bool,
+    /// How far a sample may lie from its pixel's centre.
+    sample_reach: i32,
+    raster: Raster,
+    /// The low bits of a window position that the GPU lacks.
+    coarseness: u32,
+}
+
+fn word(words: &[u32], index: usize) -> f32 {
+    f32::from_bits(words[index])
+}
+
+#[inline(always)]
+fn position_in(words: &[u32], first: usize) -> [f32; 4] {
+    let words: [u32; 4] = words[first..first + 4].try_into().expect("they are four");
+    zerocopy::transmute!(words)
+}
+
+/// Like `map`, which is not reliably inlined.
+#[inline(always)]
+fn each<T, U>([a, b, c]: [T; 3], change: impl Fn(T) -> U) -> [U; 3] {
+    [change(a), change(b), change(c)]
+}
+
+impl<'a> Setup<'a> {
+    pub fn new(state: &'a RasterState, vertex: &VertexInterface, raster: Raster) -> Self {
+        let output = |name| vertex.output(name).map(|port| usize::from(port.word));
+        let distance = |&(index, plane): &(u32, [f64; 4])| match vertex.output("gl_ClipDistance") {
+            Some(port) => (index < port.ty.scalar_count())
+                .then(|| Distance::Output(usize::from(port.word) + index as usize)),
+            None => {
+                let word = output("gl_ClipVertex").or(output("gl_Position"))?;
+                Some(Distance::Plane(plane, word))
+            }
+        };
+        let ([x, y, width, height], [near, far]) =
+            (state.viewport.map(|n| n as f32), state.depth_range);
+        let depth = state.depth_channel;
+        let depth_unit = 0.5f64.powi(depth.map_or(24, |depth| depth.bits.min(23)).into());
+        let depth_bias = |[factor, units]: [f32; 2]| [factor.into(), f64::from(units) * depth_unit];
+        let writable = state.scissor.intersect(Rect::of_size(state.size));
+        let upwards = if state.flips_y { -1.0 } else { 1.0 };
+        let (near_plane, depth_scale, depth_offset) = match state.near_is_zero {
+            true => (0.0, far - near, near),
+            false => (1.0, (far - near) / 2.0, (far + near) / 2.0),
+        };
+        Self {
+            state,
+            position: output("gl_Position"),
+            point_size: output("gl_PointSize").filter(|_| state.program_point_size),
+            distances: state.clip_planes.iter().filter_map(distance).collect(),
+            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32, 1.0],
+            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32, 0.0],
+            near_plane,
+            raster,
+            coarseness: limits::SUBPIXEL_BITS
+                - match raster.subpixels {
+                    Subpixels::Eight => 8,
+                    Subpixels::Four => 4,
+                },
+            clips_depth: !state.clamps_depth,
+            writable,
+            in_viewport: writable.intersect(Rect::from_box(state.viewport)),
+            front_turns_left: state.front_is_ccw != state.flips_y,
+            culled: state.culled,
+            depth_bias: state.polygon_offsets.map(|offset| offset.map(depth_bias)),
+            has_float_depth: depth.is_some_and(|depth| depth.encoding == Encoding::Float),
+            is_plain: state.polygon_modes == [PolygonMode::Fill; 2]
+                && state.polygon_offsets == [None; 2],
+            sample_reach: match state.multisample && state.samples > 1 {
+                true => SAMPLE_OFFSETS[3][1] + 1,
+                false => 0,
+            },
+        }
+    }
+
+    /// How the GPU interpolates, unless by the weights of vertices.
+    pub fn planes(&self) -> Option<Planes> {
+        let method = self.raster.interpolation;
+        Some(Planes {
+            method,
+            position: self
+                .position
+                .filter(|_| method != Interpolator::Barycentric)?,
+            scale: [self.scale[0], self.scale[1]],
+            offset: [self.offset[0], self.offset[1]],
+        })
+    }
+
+    /// Finds what there is to draw.
+    pub fn run<'p>(
+        &self,
+        assembled: &[Assembled],
+        vertices: &Vertices,
+        Primitives { corners, parts }: &'p mut Primitives,
+        workers: &mut Workers,
+    ) -> Result<Binned<'p>, Fault> {
+        let Some(position) = self.position else {
+            return Ok(Binned(&[]));
+        };
+        let stride = vertices.stride;
+        corners.resize(vertices.words.len() / stride, Default::default());
+        let work = corners.len() as u64 * 20 * HOST_CYCLE;
+        let pairs = corners
+            .chunks_mut(PART)
+            .zip(vertices.words.chunks(PART * stride));
+        workers.run(work, pairs, |_, (corners, words)| {
+            Simd::preferred().run(
+                #[inline(always)]
+                || {
+                    for (corner, words) in corners.iter_mut().zip(words.chunks_exact(stride)) {
+                        *corner = self.classify(words, position_in(words, position));
+                    }
+                },
+            );
+            Ok(0)
+        })?;
+        let count = assembled.len().div_ceil(PART);
+        parts.resize_with(parts.len().max(count), Bins::default);
+        let work = assembled.len() as u64 * 80 * HOST_CYCLE;
+        workers.run(
+            work,
+            assembled.chunks(PART).zip(&mut *parts),
+            |_, (assembled, bins)| {
+                bins.clear();
+                let mut batch = Batch {
+                    setup: self,
+                    vertices,
+                    position,
+                    corners,
+                    primitives: bins,
+                };
+                Simd::preferred().run(
+                    #[inline(always)]
+                    || {
+                        for &source in assembled {
+                            match source.count {
+                                1 => batch.point(source, true, 0.0),
+                                2 => batch.line(source, true, 0.0),
+                                _ => batch.triangle(source),
+                            }
+                        }
+                    },
+                );
+                Ok(0)
+            },
+        )?;
+        Ok(Binned(&parts[..count]))
+    }
+
+    fn distance(&self, plane: usize, words: &[u32]) -> f64 {
+        match self.distances[plane] {
+            Distance::Output(index) => word(words, index).into(),
+            Distance::Plane(plane, first) => (0..4)
+                .map(|axis| plane[axis] * f64::from(word(words, first + axis)))
+                .sum(),
+        }
+    }
+
+    /// The vertex in the window, and whether it lies within the guard band.
+    #[inline(always)]
+    fn project(&self, position: [f32; 4]) -> (Corner, bool) {
+        let [x, y, z, w] = position;
+        let divided = f32x4::from_array([x, y, z, 1.0]) / f32x4::splat(w);
+        let window = divided * f32x4::from_array(self.scale) + f32x4::from_array(self.offset);
+        let limits = f32x4::from_array([GUARD_BAND, GUARD_BAND, f32::MAX, f32::INFINITY]);
+        let [_, _, depth, reciprocal] = window.to_array();
+        let within = window.abs().simd_le(limits).all() & (reciprocal > 0.0);
+        let [x, y, ..] = ((window.max(-limits).min(limits) * (PIXEL >> self.coarseness) as f32)
+            .fast_round_int()
+            << self.coarseness)
+            .to_array();
+        (
+            Corner {
+                position: [x, y],
+                depth,
+                reciprocal,
+                weights: [0.0; 2],
+            },
+            within,
+        )
+    }
+
+    /// The vertex in the window, and its outcode.
+    #[inline(always)]
+    fn classify(&self, words: &[u32], position: [f32; 4]) -> (Corner, u32) {
+        let (corner, within) = self.project(position);
+        let mut outcode = if within { 0 } else { OUTSIDE_GUARD_BAND };
+        let (position, w) = (f32x4::from_array(position), f32x4::splat(position[3]));
+        let low = w * f32x4::from_array([-1.0, -1.0, -self.near_plane, 0.0]);
+        let outside =
+            position.simd_lt(low).to_bitmask() & 7 | position.simd_gt(w).to_bitmask() << 3;
+        outcode |= outside
+            & if self.clips_depth {
+                SIDES | NEAR_AND_FAR
+            } else {
+                SIDES
+            };
+        for plane in 0..self.distances.len() {
+            let inside = self.distance(plane, words) >= 0.0;
+            outcode |= u32::from(!inside) << FIRST_USER_PLANE << plane;
+        }
+        (corner, outcode)
+    }
+
+    /// The pixels with a sample from `low` up to, but without, `high`.
+    #[inline(always)]
+    fn pixels(&self, low: [i32; 2], high: [i32; 2], reach: i32) -> Rect {
+        let first_from = |at: i32| (at + PIXEL / 2 - 1) >> limits::SUBPIXEL_BITS;
+        Rect {
+            low: [first_from(low[0] - reach), first_from(low[1] - reach)],
+            high: [first_from(high[0] + reach), first_from(high[1] + reach)],
+        }
+    }
+}
