@@ -13,6 +13,7 @@ use memmap2::{Mmap, MmapMut};
 use sim_runtime::{Bindings, Fault, LANES, Row, Wave, Workspace};
 use smallvec::SmallVec;
 
+use super::catalogue::Catalogue;
 use super::lower::{Assumption, Lowered};
 use super::supply::{Region, Supply, Texels};
 use super::vector::Width;
@@ -102,6 +103,7 @@ pub struct Function {
     supplies: Vec<(u32, Supply)>,
     regions: Vec<Region>,
     assumptions: Vec<Assumption>,
+    catalogues: Vec<Catalogue>,
 }
 
 /// A pass that waits at a barrier.
@@ -130,6 +132,7 @@ impl Function {
             supplies: lowered.supplies,
             regions: lowered.regions,
             assumptions: lowered.assumptions,
+            catalogues: lowered.catalogues,
         })
     }
 
@@ -193,11 +196,17 @@ impl Function {
             invariants[number as usize * self.width.vector..][..self.width.vector]
                 .fill(supply.word(&resources, &textures));
         }
-        let addresses: SmallVec<[_; 16]> = self
-            .regions
-            .iter()
-            .map(|region| region.address(&resources, &textures))
-            .collect();
+        let address = |region: &Region| region.address(&resources, &textures);
+        let mut addresses: SmallVec<_> = self.regions.iter().map(address).collect();
+        let tables = (self.catalogues.iter()).map(|own| own.table(&resources, &mut addresses));
+        let Some(tables) = tables.collect::<Option<Vec<_>>>() else {
+            return Ok(false);
+        };
+        for (address, region) in addresses.iter_mut().zip(&self.regions) {
+            if let &Region::Table(number) = region {
+                *address = tables[number].as_ptr().cast();
+            }
+        }
         let mut pass = Pass {
             frame: frames.as_mut_ptr(),
             inputs: std::ptr::null(),

@@ -4,12 +4,14 @@
 //! runs the result over each wave, some lanes in each pass.
 
 mod analysis;
+mod catalogue;
 mod entry;
 mod lower;
 mod supply;
 mod vector;
 mod x86;
 
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use sim_runtime::{Bindings, BufferRange, Executable, Fault, Simd, Wave, Workspace};
@@ -20,13 +22,15 @@ use crate::units::Resources;
 use entry::Function;
 
 /// How many states of its textures a program is translated for. Others get code that assumes nothing.
-const VARIANTS: usize = 8;
+const VARIANTS: usize = 64;
 
 pub struct Jit {
     program: Arc<Program>,
     simd: Simd,
     /// Each is made by the first run that none before it suits.
-    variants: [OnceLock<Result<Function, Portable>>; VARIANTS + 1],
+    variants: [OnceLock<Box<Result<Function, Portable>>>; VARIANTS + 1],
+    /// The one that has run last, which is tried first.
+    latest: AtomicUsize,
 }
 
 impl Jit {
@@ -36,7 +40,8 @@ impl Jit {
         Self {
             program,
             simd,
-            variants: Default::default(),
+            variants: [const { OnceLock::new() }; _],
+            latest: AtomicUsize::new(0),
         }
     }
 
@@ -67,9 +72,14 @@ impl Executable for Jit {
         bindings: &Bindings,
         workspace: &mut Workspace,
     ) -> Result<(), Fault> {
-        for (number, variant) in self.variants.iter().enumerate() {
-            match variant.get_or_init(|| self.translate((number < VARIANTS).then_some(bindings))) {
+        let latest = self.latest.load(Relaxed);
+        for number in [latest].into_iter().chain(0..=VARIANTS) {
+            let translate = || Box::new(self.translate((number < VARIANTS).then_some(bindings)));
+            match &**self.variants[number].get_or_init(translate) {
                 Ok(function) if function.run(&self.program, waves, bindings, workspace)? => {
+                    if number != latest && number < VARIANTS {
+                        self.latest.store(number, Relaxed);
+                    }
                     return Ok(());
                 }
                 Ok(_) => {}

@@ -14,6 +14,8 @@ pub enum Supply {
     Length(Space, u32),
     /// Of one of the textures that the code samples by itself.
     Texture(usize, Property),
+    /// How many textures are bound, or with `true` images.
+    Handles(bool),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,17 +40,25 @@ impl Supply {
                 .words()
                 .len()
                 .min((1 << 30) + 1) as u32,
-            Self::Texture(number, property) => match (property, textures[number]) {
-                (Property::Size(axis), texels) => texels.levels()[0].size()[axis],
-                (Property::LastLevel, texels) => texels.levels().len() as u32 - 1,
-                (_, Texels::Image(_)) => unreachable!("an image has no sampler"),
-                (Property::Border(channel), Texels::Sampled(unit)) => {
-                    unit.weighed_border()[channel].to_bits()
-                }
-                (Property::Bias, Texels::Sampled(unit)) => unit.sampler().lod_bias.to_bits(),
-                (Property::MinLod, Texels::Sampled(unit)) => unit.sampler().min_lod.to_bits(),
-                (Property::MaxLod, Texels::Sampled(unit)) => unit.sampler().max_lod.to_bits(),
-            },
+            Self::Texture(number, property) => property.of(textures[number]),
+            Self::Handles(is_image) => resources.handles(is_image),
+        }
+    }
+}
+
+impl Property {
+    #[inline]
+    pub fn of(self, texels: Texels) -> u32 {
+        match (self, texels) {
+            (Self::Size(axis), _) => texels.levels()[0].size()[axis],
+            (Self::LastLevel, _) => texels.levels().len() as u32 - 1,
+            (_, Texels::Image(_)) => unreachable!("an image has no sampler"),
+            (Self::Border(channel), Texels::Sampled(unit)) => {
+                unit.weighed_border()[channel].to_bits()
+            }
+            (Self::Bias, Texels::Sampled(unit)) => unit.sampler().lod_bias.to_bits(),
+            (Self::MinLod, Texels::Sampled(unit)) => unit.sampler().min_lod.to_bits(),
+            (Self::MaxLod, Texels::Sampled(unit)) => unit.sampler().max_lod.to_bits(),
         }
     }
 }
@@ -93,7 +103,7 @@ pub enum Texels<'a> {
 }
 
 impl<'a> Texels<'a> {
-    fn levels(self) -> &'a [ImageView<'a>] {
+    pub fn levels(self) -> &'a [ImageView<'a>] {
         match self {
             Self::Sampled(unit) => unit.levels(),
             Self::Image(image) => std::slice::from_ref(image),
@@ -109,6 +119,8 @@ pub enum Region {
     /// One level of one of the textures that the code samples by itself.
     Level(usize, usize),
     Srgb,
+    /// The table of a [`Catalogue`](super::catalogue::Catalogue), whose address the run fills in.
+    Table(usize),
 }
 
 impl Region {
@@ -122,6 +134,7 @@ impl Region {
                 .get(level)
                 .and_then(ImageView::words)
                 .unwrap_or_default(),
+            Self::Table(_) => &[],
             Self::Srgb => return srgb_values().as_ptr().cast(),
         };
         if words.is_empty() {

@@ -20,6 +20,19 @@ fn instruction(random: &mut SmallRng) -> Texture {
     use Dimension::*;
     use TextureOp::*;
     let dimension = pick(random, &[D2, D2, D2, D3, Rect, Cube, Cube, D1]);
+    if random.random_bool(0.1) {
+        let kind = TextureKind {
+            dimension: Multisample,
+            array: random.random(),
+            shadow: false,
+            texel: Base::Float,
+        };
+        return Texture {
+            op: Fetch,
+            kind,
+            offset: false,
+        };
+    }
     let channel = random.random_range(0..4);
     let op = pick(
         random,
@@ -28,6 +41,7 @@ fn instruction(random: &mut SmallRng) -> Texture {
             SampleBias,
             SampleLod,
             SampleGrad,
+            if dimension == Rect { Size } else { QueryLod },
             if dimension == Cube { Size } else { Fetch },
             if matches!(dimension, D1 | D3) {
                 Sample
@@ -47,14 +61,36 @@ fn instruction(random: &mut SmallRng) -> Texture {
     Texture {
         op,
         kind,
-        offset: dimension != Cube && random.random_bool(0.3),
+        offset: dimension != Cube && !matches!(op, Size | QueryLod) && random.random_bool(0.3),
     }
 }
 
+/// Where a program's handle comes from.
+#[derive(Clone, Copy)]
+enum Handle {
+    Uniform,
+    /// From arithmetic on a uniform.
+    Computed,
+    /// From an input.
+    Divergent,
+}
+
+const HANDLES: [Handle; 4] = [
+    Handle::Uniform,
+    Handle::Uniform,
+    Handle::Computed,
+    Handle::Divergent,
+];
+
 /// The IR, and the role of each input word.
-fn program(texture: Texture, constant_lod: Option<u32>) -> (String, Vec<Role>) {
-    let mut text = "%zero: 32 = const 0  %a0: 32 = load.uniform %zero, %zero\n".to_owned();
-    let (mut roles, mut names) = (Vec::new(), vec!["%a0".to_owned()]);
+fn program(texture: Texture, handle: Handle, constant_lod: Option<u32>) -> (String, Vec<Role>) {
+    let mut text = "%zero: 32 = const 0  %given: 32 = load.uniform %zero, %zero\n".to_owned();
+    text += match handle {
+        Handle::Uniform => "%a0: 32 = mov %given\n",
+        Handle::Computed => "%a0: 32 = iabs %given\n",
+        Handle::Divergent => "%a0: 32 = load_input.0\n",
+    };
+    let (mut roles, mut names) = (vec![Role::Handle], vec!["%a0".to_owned()]);
     for (role, count) in texture.operands().into_iter().skip(1) {
         let words: Vec<_> = (roles.len()..)
             .take(count.into())
@@ -108,6 +144,7 @@ fn levels(random: &mut SmallRng, kind: TextureKind) -> Vec<Image> {
                 Format::R32F,
                 Format::SRGB8_ALPHA8,
                 Format::DEPTH24_STENCIL8,
+                Format::DEPTH_COMPONENT32,
                 Format::RG8,
                 Format::R8,
             ],
@@ -122,6 +159,11 @@ fn levels(random: &mut SmallRng, kind: TextureKind) -> Vec<Image> {
         Dimension::D3 => size[2] = size[2].min(7),
         _ => size[2] = layers,
     }
+    let samples = if kind.dimension == Dimension::Multisample {
+        4
+    } else {
+        1
+    };
     let level = |number: u32| {
         let shrunk = [0, 1, 2].map(|axis| {
             if axis == 0
@@ -133,7 +175,7 @@ fn levels(random: &mut SmallRng, kind: TextureKind) -> Vec<Image> {
                 size[axis]
             }
         });
-        let mut image = Image::new(format, shrunk).unwrap();
+        let mut image = Image::multisampled(format, shrunk, samples).unwrap();
         random.fill(image.bytes_mut());
         image
     };
@@ -208,8 +250,12 @@ fn waves(random: &mut SmallRng, texture: Texture, roles: &[Role]) -> Vec<Wave> {
     let mut waves = [0.02, 0.2, 3.0, 300.0].map(|spread: f32| {
         let centres: [f32; 16] = random.random();
         wave(roles.len(), 4, |word, _| match (roles[word], texture.op) {
+            (Role::Handle, _) => pick(random, &[1, 1, 1, 2, 2, 0, 3, u32::MAX]),
             (Role::Offset, _) => (random.random_range(-spread..spread) * 2.0) as i32 as u32,
-            (Role::Lod, TextureOp::Fetch | TextureOp::Size) => random.random_range(0..3),
+            (
+                Role::Lod,
+                TextureOp::Fetch | TextureOp::Size | TextureOp::ImageLoad | TextureOp::ImageStore,
+            ) => random.random_range(0..5),
             (Role::Data, _) if random.random_bool(0.3) => random.random::<u32>() >> 2,
             (Role::Coordinate, TextureOp::Fetch | TextureOp::ImageLoad | TextureOp::ImageStore) => {
                 random.random_range(-1..9) as u32
@@ -233,6 +279,7 @@ fn random_lookups() {
         let texture = instruction(random);
         let (body, roles) = program(
             texture,
+            pick(random, &HANDLES),
             pick(
                 random,
                 &[None, Some(0), Some(0), Some(1), Some(2), Some(40)],
@@ -240,8 +287,11 @@ fn random_lookups() {
             .filter(|_| texture.op == TextureOp::Fetch),
         );
         let engines = Engines::new(parse("fragment", &body), &Profile::default());
-        // More states than the JIT keeps variants for.
-        for _ in 0..10 {
+        // Once, there are more states than the JIT keeps variants for.
+        for _ in 0..if seed == 0 { 100 } else { 8 } {
+            let (others, other_sampler) = (levels(random, texture.kind), sampler(random));
+            let level = |level: u32| others.get(level as usize).map(Image::view);
+            let other = TextureUnit::new(texture.kind, level, &Default::default(), &other_sampler);
             let (levels, sampler) = (levels(random, texture.kind), sampler(random));
             let mut parameters = TextureParameters {
                 max_level: pick(random, &[0, 2, 1000]),
@@ -257,10 +307,10 @@ fn random_lookups() {
                 &parameters,
                 &sampler,
             );
-            let handle = Buffer::from_words(&[pick(random, &[1, 1, 1, 1, 1, 1, 1, 1, 0, 2])]);
+            let handle = Buffer::from_words(&[pick(random, &[1, 1, 1, 1, 1, 1, 1, 2, 0, 3])]);
             let bindings = Bindings {
                 uniform_buffers: &[handle.all()],
-                textures: &[TextureUnit::default(), unit],
+                textures: &[TextureUnit::default(), unit, other],
                 ..Bindings::default()
             };
             let waves = waves(random, texture, &roles);
@@ -273,7 +323,9 @@ fn random_lookups() {
                 let words = outputs(&run(engine, &waves, &bindings))
                     .into_iter()
                     .flatten();
-                let is_float = levels[0].format().base() == Base::Float;
+                let is_float = [&levels, &others]
+                    .iter()
+                    .any(|own| own[0].format().base() == Base::Float);
                 words
                     .map(|word| (!(is_float && f32::from_bits(word).is_nan())).then_some(word))
                     .collect()
@@ -295,7 +347,7 @@ fn random_loads_and_stores_of_images() {
             kind,
             offset: false,
         };
-        let (body, roles) = program(texture, None);
+        let (body, roles) = program(texture, pick(random, &HANDLES), None);
         let engines = Engines::new(parse("fragment", &body), &Profile::default());
         for _ in 0..8 {
             let (original, mut waves) = (
@@ -303,17 +355,18 @@ fn random_loads_and_stores_of_images() {
                 waves(random, texture, &roles),
             );
             waves[2].helpers = random.random();
-            waves[3].inputs[0].0 = std::array::from_fn(|lane| lane as u32);
-            waves[3].inputs[1..]
+            waves[3].inputs[1].0 = std::array::from_fn(|lane| lane as u32);
+            waves[3].inputs[2..]
                 .iter_mut()
-                .zip(&roles[1..])
+                .zip(&roles[2..])
                 .filter(|(_, role)| **role == Role::Coordinate)
                 .for_each(|(row, _)| row.0.fill(0));
             let is_float = original.format().base() == Base::Float;
             engines.agree(&format!("seed {seed}: {original:?}"), |engine| {
-                let image = original.clone();
+                let (image, handle) = (original.clone(), Buffer::from_words(&[1]));
                 let bindings = Bindings {
-                    images: &[Some(image.view())],
+                    uniform_buffers: &[handle.all()],
+                    images: &[None, Some(image.view())],
                     ..Bindings::default()
                 };
                 let mut words = outputs(&run(engine, &waves, &bindings)).concat();

@@ -81,12 +81,12 @@ impl Channel {
     pub fn value(self, field: u32, word: u32) -> u32 {
         let unused = 32 - u32::from(self.bits);
         let (signed, largest) = ((field << unused) as i32 >> unused, self.largest());
-        // Up to 24 bits, the operands are exact as floats.
+        // Up to 24 bits, the operands are exact as floats, and a signed one converts faster.
         let float = match (self.encoding, self.bits) {
             (Encoding::Uint, _) | (Encoding::Float, 32) => return field,
             (Encoding::Sint, _) => return signed as u32,
             (Encoding::Unorm, ..=24) => field as i32 as f32 / largest as f32,
-            (Encoding::Unorm, _) => (f64::from(field) / f64::from(largest)) as f32,
+            (Encoding::Unorm, _) => field as f32 / largest as f32,
             (Encoding::Snorm, ..=24) => (signed as f32 / (largest / 2) as f32).max(-1.0),
             (Encoding::Snorm, _) => ((f64::from(signed) / f64::from(largest / 2)) as f32).max(-1.0),
             (Encoding::Float, bits) => half_to_float(field << 15u8.saturating_sub(bits)),

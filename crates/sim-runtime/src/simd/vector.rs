@@ -55,7 +55,8 @@ pub struct Vector<const AVX2: bool>([u32; 8]);
 macro_rules! if_avx2 {
     ($($name:ident),* => $instructions:expr) => {
         #[cfg(target_arch = "x86_64")]
-        #[allow(unnecessary_transmutes, clippy::missing_transmute_annotations)]
+        #[allow(unnecessary_transmutes, clippy::useless_transmute)]
+        #[allow(clippy::missing_transmute_annotations)]
         if AVX2 {
             // SAFETY: only an `Isa<true>` makes such a vector, and any bits suit these types.
             return unsafe {

@@ -42,10 +42,11 @@ impl Face {
         }
     }
 
-    /// The coordinates of a direction on this face, from 0 to 1.
+    /// The coordinates of a direction on this face, from 0 to 1. NaN becomes 0.
     pub fn project(self, direction: [f32; 3]) -> [f32; 3] {
         let [s, t, out] = self.enter(direction);
-        [0.5 * (s / out + 1.0), 0.5 * (t / out + 1.0), 0.0]
+        let [s, t] = [s, t].map(|own| super::level::clamp(0.5 * (own / out + 1.0), 0.0, 1.0));
+        [s, t, 0.0]
     }
 
     /// How far [`Face::project`] moves for a small change of direction, by the quotient rule.

@@ -13,6 +13,8 @@ use crate::{
 pub struct LookupPlan {
     /// The format of every level.
     pub format: Format,
+    /// The samples of each texel.
+    pub samples: u32,
     /// As in [`Sampler`].
     pub min_filter: Filter,
     /// As in [`Sampler`].
@@ -61,20 +63,22 @@ impl<'a> TextureUnit<'a> {
             seamless,
             ..
         } = self.sampler;
-        let is_addressable = |level: &ImageView| level.is_addressable(dimension);
-        self.levels
-            .iter()
-            .all(is_addressable)
-            .then_some(LookupPlan {
-                format: base.format,
-                min_filter,
-                mag_filter,
-                mip_filter: mip_filter.filter(|_| self.last_level() > 0),
-                wrap,
-                compare,
-                seamless,
-                swizzle: self.parameters.swizzle,
-            })
+        self.is_addressable.then_some(LookupPlan {
+            format: base.format,
+            samples: base.samples,
+            min_filter,
+            mag_filter,
+            mip_filter: mip_filter.filter(|_| self.last_level() > 0),
+            wrap,
+            compare,
+            seamless,
+            swizzle: self.parameters.swizzle,
+        })
+    }
+
+    /// Whether some lookups may read the border.
+    pub fn has_border(&self) -> bool {
+        (self.sampler.wrap.iter()).any(|wrap| matches!(wrap, Wrap::ClampToBorder | Wrap::Clamp))
     }
 
     /// Its levels, from the base on. Each is half as long as the last on every axis but that of layers.
@@ -106,6 +110,7 @@ impl<'a> ImageView<'a> {
     pub fn plan(&self, dimension: Dimension) -> Option<LookupPlan> {
         self.is_addressable(dimension).then_some(LookupPlan {
             format: self.format,
+            samples: self.samples,
             min_filter: Filter::Nearest,
             mag_filter: Filter::Nearest,
             mip_filter: None,
@@ -116,23 +121,23 @@ impl<'a> ImageView<'a> {
         })
     }
 
-    fn is_addressable(&self, dimension: Dimension) -> bool {
+    pub(super) fn is_addressable(&self, dimension: Dimension) -> bool {
         let longest = match dimension {
             Dimension::Buffer => u32::MAX,
             _ => 1 << (LookupPlan::MAX_LEVELS - 1),
         };
         let fits = |size| (1..=longest).contains(size);
-        self.samples == 1 && self.size.iter().all(fits) && self.words().is_some()
+        (self.samples == 1 || dimension == Dimension::Multisample)
+            && self.size.iter().all(fits)
+            && self.words().is_some()
     }
 
     /// The words that hold its texels, if it begins with a word and has fewer than 2^31 bytes.
     pub fn words(&self) -> Option<&'a [AtomicU32]> {
-        let bytes = self
-            .size
-            .iter()
-            .try_fold(u32::from(self.format.bytes), |bytes, &size| {
-                bytes.checked_mul(size)
-            })?;
+        let bytes = self.size.iter().try_fold(
+            u32::from(self.format.bytes) * self.samples,
+            |bytes, &size| bytes.checked_mul(size),
+        )?;
         let words = self
             .memory
             .words()

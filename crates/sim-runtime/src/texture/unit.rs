@@ -16,6 +16,8 @@ pub struct TextureUnit<'a> {
     /// From the base level on. Empty if the texture is incomplete.
     pub(super) levels: Vec<ImageView<'a>>,
     pub(super) dimension: Option<Dimension>,
+    /// Every level is fit for a [`LookupPlan`](crate::LookupPlan).
+    pub(super) is_addressable: bool,
     pub(super) sampler: Sampler,
     pub(super) parameters: TextureParameters,
 }
@@ -56,6 +58,7 @@ impl<'a> TextureUnit<'a> {
             levels.clear();
         }
         Self {
+            is_addressable: levels.iter().all(|own| own.is_addressable(kind.dimension)),
             levels,
             dimension: Some(kind.dimension),
             sampler,

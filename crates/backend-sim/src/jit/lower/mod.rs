@@ -14,6 +14,7 @@ use sim_runtime::LookupPlan;
 use smallvec::SmallVec;
 
 use super::analysis::{self, Divergence, WebId, Webs};
+use super::catalogue::Catalogue;
 use super::supply::{Binding, Region, Supply};
 use super::vector::{Builder, Op, Value, VectorCode, Width};
 use crate::isa::{Instruction, Operand, Operation, Place, Program};
@@ -31,6 +32,8 @@ pub struct Lowered {
     pub regions: Vec<Region>,
     /// Those that have a plan are the textures that the code samples by itself.
     pub assumptions: Vec<Assumption>,
+    /// For the lookups whose handles are computed.
+    pub catalogues: Vec<Catalogue>,
 }
 
 type Words = SmallVec<[Value; 6]>;
@@ -64,6 +67,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         regions: Vec::new(),
         resources,
         assumptions: Vec::new(),
+        catalogues: Vec::new(),
         expanded_lookups: 0,
         stores: Default::default(),
         spans: Default::default(),
@@ -81,6 +85,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         supplies,
         regions,
         assumptions,
+        catalogues,
         ..
     } = lowerer;
     let reads = code.remove_dead_code();
@@ -103,6 +108,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         supplies: needed.map(|(_, number, supply)| (number, supply)).collect(),
         regions,
         assumptions,
+        catalogues,
     }
 }
 
@@ -121,6 +127,7 @@ struct Lowerer<'a> {
     supplies: Vec<(Value, u32, Supply)>,
     resources: Option<&'a Resources<'a>>,
     assumptions: Vec<Assumption>,
+    catalogues: Vec<Catalogue>,
     expanded_lookups: usize,
     stores: store::Waiting,
     spans: texture::KnownSpans,

@@ -50,17 +50,8 @@ impl Lowerer<'_> {
             return self.filter_row(lookup, level, linear);
         }
         let spans = [0, 1].map(|axis| self.span(lookup, level, axis, linear));
-        if let Some(face) = lookup.face {
-            if let Some(strays) = lookup.strays {
-                let mut signs = self.edge_signs(level, spans.map(|span| span.index));
-                if let Some(lanes) = level.lanes {
-                    signs = self.b.and(signs, lanes);
-                }
-                let all = self.b.or(strays, signs);
-                self.b.assign(strays, all);
-            }
-            let number = face.number(&mut self.b);
-            return self.filter_plane(lookup, level, spans, Some(number.into()));
+        if lookup.plan.seamless && lookup.blends() {
+            return self.filter_cube(lookup, level, spans);
         }
         if lookup.axes() == 2 {
             let layer = self.layer(lookup, level);
@@ -81,19 +72,71 @@ impl Lowerer<'_> {
     /// The texels of a linear filter, as [`Self::square`] orders them.
     pub(super) fn gather(&mut self, lookup: &Lookup, level: Level) -> [Colour; 4] {
         let corner = [0, 1].map(|axis| self.span(lookup, level, axis, None).index);
+        if let Some(face) = lookup.face.filter(|_| lookup.plan.seamless) {
+            return self.seamless_square(lookup, level, face, corner);
+        }
         let layer = self.layer(lookup, level);
         self.square(lookup, level, corner, layer)
             .map(|texel| self.decode(lookup, &texel))
     }
 
+    /// Filters across the edges of a cube's faces, but only if some lane is at one.
+    fn filter_cube(&mut self, lookup: &Lookup, level: Level, spans @ [x, y]: [Span; 2]) -> Colour {
+        let mut signs = self.edge_signs(level, [x.index, y.index]);
+        let b = &mut self.b;
+        signs = level.lanes.map_or(signs, |lanes| b.and(signs, lanes));
+        let (colour, [at_edge, done]) = (
+            [(); 4].map(|()| b.variable(false)),
+            [(); 2].map(|()| b.label()),
+        );
+        b.effect(Op::JumpIfAny(at_edge), &[signs]);
+        let plane = self.layer(lookup, level);
+        for (variable, own) in colour
+            .into_iter()
+            .zip(self.filter_plane(lookup, level, spans, plane))
+        {
+            self.b.assign(variable, own);
+        }
+        self.b.effect(Op::Jump(done), &[]);
+        self.b.effect(Op::Label(at_edge), &[]);
+        let face = lookup.face.expect("it is a cube");
+        let [a, b, c, d] = self.seamless_square(lookup, level, face, [x.index, y.index]);
+        let (lower, upper) = (self.mix(a, b, x.weight), self.mix(c, d, x.weight));
+        for (variable, mut own) in colour.into_iter().zip(self.mix(lower, upper, y.weight)) {
+            if lookup.blends_bytes() {
+                own = self.b.fmultiply(own, 65536.0);
+            }
+            self.b.assign(variable, own);
+        }
+        self.b.effect(Op::Label(done), &[]);
+        colour
+    }
+
+    /// The plane or row of an array's layer, or of a cube's face.
     fn layer(&mut self, lookup: &Lookup, level: Level) -> Option<Wrapped> {
-        lookup.texture.kind.array.then(|| {
-            let (b, axis) = (&mut self.b, lookup.axes());
-            let last = b.subtract(level.size[axis], 1);
-            let last = b.unary(x86::INTEGER_TO_FLOAT, last);
-            let layer = b.clamp(lookup.operand(Role::Coordinate)[axis], 0.0, last);
-            b.unary(x86::ROUND_TO_INTEGER, layer).into()
-        })
+        let face = lookup.face.map(|face| face.number(&mut self.b));
+        self.layer_with_face(lookup, level, face).map(Wrapped::from)
+    }
+
+    pub(super) fn layer_with_face(
+        &mut self,
+        lookup: &Lookup,
+        level: Level,
+        face: Option<Value>,
+    ) -> Option<Value> {
+        if !lookup.texture.kind.array {
+            return face;
+        }
+        let count = face.map_or(level.size[lookup.axes()], |_| self.cubes(level));
+        let (b, axis) = (&mut self.b, usize::from(lookup.texture.kind.axes()));
+        let last = b.subtract(count, 1);
+        let last = b.unary(x86::INTEGER_TO_FLOAT, last);
+        let layer = b.clamp(lookup.operand(Role::Coordinate)[axis], 0.0, last);
+        let layer = b.unary(x86::ROUND_TO_INTEGER, layer);
+        Some(face.map_or(layer, |face| {
+            let first = b.binary(x86::MULTIPLY_HALVES_AND_ADD, layer, 6);
+            b.add(first, face)
+        }))
     }
 
     fn filter_row(&mut self, lookup: &Lookup, level: Level, linear: Option<Value>) -> Colour {
@@ -137,6 +180,15 @@ impl Lowerer<'_> {
             let offset = self.b.max_signed(offset, -64i32 as u32);
             let offset = self.b.min_signed(offset, 63);
             span.index = self.b.add(span.index, offset);
+        }
+        // Only a linear filter reaches this border, or another face.
+        if let Some(linear) =
+            linear.filter(|_| lookup.plan.seamless || lookup.plan.wrap[axis] == Wrap::Clamp)
+        {
+            let b = &mut self.b;
+            let (floor, last) = (b.max_signed(span.index, 0), b.subtract(level.size[axis], 1));
+            let inside = b.min_signed(floor, last);
+            span.index = b.select(linear, span.index, inside);
         }
         span
     }

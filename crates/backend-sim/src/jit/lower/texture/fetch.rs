@@ -1,8 +1,9 @@
 //! Loads and stores of one texel at integer coordinates.
 
-use nir_core::Role;
-use sim_runtime::{Channel, Encoding, LookupPlan};
+use nir_core::{Dimension, Role};
+use sim_runtime::{Channel, Encoding};
 
+use super::level::take;
 use super::{Level, Lookup};
 use crate::jit::lower::{Lowerer, Words};
 use crate::jit::supply::Property;
@@ -10,26 +11,41 @@ use crate::jit::vector::Value;
 use crate::jit::x86::opcodes as x86;
 
 impl Lowerer<'_> {
-    /// `None` if the lanes may name different levels.
-    pub(super) fn fetch(&mut self, lookup: &Lookup, mut level: Level) -> Option<Words> {
-        let mut exists = self.b.word(u32::MAX);
-        if let &[lod] = lookup.operand(Role::Lod)
-            && self.b.as_word(lod) != Some(0)
-        {
-            if !self.b.is_shared(lod) {
-                return None;
-            }
-            let last = self.property(lookup, Property::LastLevel);
-            let last = self.b.min_unsigned(last, LookupPlan::MAX_LEVELS as u32 - 1);
-            let number = self.b.min_unsigned(lod, last);
-            exists = self.b.equal(number, lod);
-            level = self.choose_level(lookup, level, number);
+    pub(super) fn fetch(&mut self, lookup: &Lookup, base: Level) -> Words {
+        let has_levels = lookup.texture.kind.dimension != Dimension::Multisample;
+        let lod = lookup.operand(Role::Lod).first().copied();
+        let Some(lod) = lod.filter(|&lod| has_levels && self.b.as_word(lod) != Some(0)) else {
+            let all = self.b.word(u32::MAX);
+            return self.fetch_from(lookup, base, all);
+        };
+        let last = self.property(lookup, Property::LastLevel);
+        let number = self.b.min_unsigned(lod, last);
+        let exists = self.b.equal(number, lod);
+        if self.b.is_shared(number) {
+            let level = self.choose_level(lookup, base, number);
+            return self.fetch_from(lookup, level, exists);
         }
+        let kept = self.new_colour();
+        self.each_value([number; 2], lookup.lanes, |this, number, _, lanes| {
+            let level = this.choose_level(lookup, base, number);
+            let words = this.fetch_from(lookup, level, exists);
+            take(
+                &mut this.b,
+                kept,
+                std::array::from_fn(|index| words[index]),
+                lanes,
+            );
+        });
+        kept[..].into()
+    }
+
+    /// Zeros in the lanes where the level or the texel does not exist.
+    fn fetch_from(&mut self, lookup: &Lookup, level: Level, exists: Value) -> Words {
         let (number, inside) = self.locate(lookup, level, exists);
         let texel = self.texel(lookup, level, number, None);
         let colour = self.decode(lookup, &texel);
         let words = self.finish(lookup, colour).into_iter();
-        Some(words.map(|word| self.b.and(word, inside)).collect())
+        words.map(|word| self.b.and(word, inside)).collect()
     }
 
     /// `None` if the texel is no whole number of words, or its encoding is rare.
@@ -50,6 +66,7 @@ impl Lowerer<'_> {
         }
         let words: Words = words.into_iter().collect::<Option<_>>()?;
         let writing = self.writing_lanes();
+        let writing = lookup.lanes.map_or(writing, |own| self.b.and(own, writing));
         let (number, mask) = self.locate(lookup, level, writing);
         let index = self.b.shift_left(number, words.len().ilog2() as u8);
         self.scatter(level.memory, index, &words, mask);
@@ -95,9 +112,16 @@ impl Lowerer<'_> {
         let [column, row, plane] = at;
         let column = column.expect("a texture has an axis");
         let start = row.map(|row| self.row(level, row, plane));
-        (
-            start.map_or(column, |start| self.b.add(start, column)),
-            lanes,
-        )
+        let b = &mut self.b;
+        let mut number = start.map_or(column, |start| b.add(start, column));
+        if let (Dimension::Multisample, &[sample]) =
+            (lookup.texture.kind.dimension, lookup.operand(Role::Lod))
+        {
+            let first = b.shift_left(number, lookup.plan.samples.ilog2() as u8);
+            let clamped = b.min_unsigned(sample, lookup.plan.samples - 1);
+            let unchanged = b.equal(clamped, sample);
+            (number, lanes) = (b.add(first, clamped), b.restrict(unchanged, lanes));
+        }
+        (number, lanes)
     }
 }

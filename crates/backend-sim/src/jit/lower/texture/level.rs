@@ -5,8 +5,8 @@ use sim_runtime::{Filter, LookupPlan};
 
 use super::{Colour, Level, Lookup};
 use crate::jit::lower::{Lowerer, Words};
-use crate::jit::supply::{Property, Region};
-use crate::jit::vector::{Builder, Memory, Op, Value};
+use crate::jit::supply::Property;
+use crate::jit::vector::{Builder, Value};
 use crate::jit::x86::opcodes::{self as x86, predicate, rounding};
 
 impl Lowerer<'_> {
@@ -20,7 +20,8 @@ impl Lowerer<'_> {
         if min_filter == mag_filter && mip_filter.is_none() {
             return self.filter(lookup, base, None);
         }
-        let lod = self.level_of_detail(lookup, base);
+        let biased = self.biased_level_of_detail(lookup, base);
+        let lod = self.bounded_level_of_detail(lookup, biased);
         let linear = (min_filter != mag_filter).then(|| {
             let minified = self.b.binary_with(x86::FCOMPARE, 0.0, lod, predicate::LESS);
             if min_filter == Filter::Linear {
@@ -32,10 +33,7 @@ impl Lowerer<'_> {
         let Some(mip_filter) = mip_filter else {
             return self.filter(lookup, base, linear);
         };
-        let last = self.property(lookup, Property::LastLevel);
-        let b = &mut self.b;
-        let last = b.unary(x86::INTEGER_TO_FLOAT, last);
-        let level = b.clamp(lod, 0.0, last);
+        let (level, b) = (self.existing_level(lookup, lod), &mut self.b);
         if mip_filter == Filter::Nearest {
             let lowered = b.fsubtract(level, 0.5);
             let whole = b.unary_with(x86::FROUND, lowered, rounding::UP);
@@ -89,8 +87,21 @@ impl Lowerer<'_> {
         sum
     }
 
-    /// With the bias, and within the sampler's bounds.
-    fn level_of_detail(&mut self, lookup: &Lookup, base: Level) -> Value {
+    /// Within the levels that the texture has.
+    pub(super) fn existing_level(&mut self, lookup: &Lookup, lod: Value) -> Value {
+        let last = self.property(lookup, Property::LastLevel);
+        let last = self.b.unary(x86::INTEGER_TO_FLOAT, last);
+        self.b.clamp(lod, 0.0, last)
+    }
+
+    /// Within the sampler's bounds.
+    pub(super) fn bounded_level_of_detail(&mut self, lookup: &Lookup, biased: Value) -> Value {
+        let [least, most] =
+            [Property::MinLod, Property::MaxLod].map(|own| self.property(lookup, own));
+        self.b.clamp(biased, least, most)
+    }
+
+    pub(super) fn biased_level_of_detail(&mut self, lookup: &Lookup, base: Level) -> Value {
         let (zero, given) = (self.b.word(0), lookup.operand(Role::Lod).first().copied());
         let (lod, bias) = match (lookup.texture.op, given) {
             (TextureOp::SampleLod, Some(lod)) => (lod, zero),
@@ -103,13 +114,10 @@ impl Lowerer<'_> {
                 (self.half_logarithm(x, y), given.unwrap_or(zero))
             }
         };
-        let [own, least, most] = [Property::Bias, Property::MinLod, Property::MaxLod]
-            .map(|property| self.property(lookup, property));
-        let b = &mut self.b;
+        let (own, b) = (self.property(lookup, Property::Bias), &mut self.b);
         let bias = b.fadd(own, bias);
         let bias = b.clamp(bias, -16.0, 16.0);
-        let biased = b.fadd(lod, bias);
-        b.clamp(biased, least, most)
+        b.fadd(lod, bias)
     }
 
     fn squared_step(&mut self, lookup: &Lookup, base: Level, role: Role, way: Derivative) -> Value {
@@ -153,32 +161,8 @@ impl Lowerer<'_> {
         b.fma(upper, square, low)
     }
 
-    /// The level with a number that all lanes share, which the texture must have.
-    pub(super) fn choose_level(&mut self, lookup: &Lookup, base: Level, number: Value) -> Level {
-        let levels: [_; LookupPlan::MAX_LEVELS] =
-            std::array::from_fn(|level| Region::Level(lookup.number, level));
-        let known = self
-            .regions
-            .windows(levels.len())
-            .position(|run| run == levels);
-        let addresses = known.unwrap_or_else(|| {
-            self.regions.extend(levels);
-            self.regions.len() - levels.len()
-        });
-        self.b.effect(Op::Choose(addresses as u32), &[number]);
-        let mut level = Level {
-            memory: Memory::Chosen,
-            ..base
-        };
-        for size in &mut level.size[..lookup.axes()] {
-            let halved = self.b.binary(x86::SHIFT_RIGHT_BY, *size, number);
-            *size = self.b.max_signed(halved, 1);
-        }
-        level
-    }
-
     /// A colour of variables, which are 0 at first.
-    fn new_colour(&mut self) -> Colour {
+    pub(super) fn new_colour(&mut self) -> Colour {
         [(); 4].map(|()| {
             let channel = self.b.variable(false);
             self.b.assign(channel, 0);
@@ -196,36 +180,18 @@ impl Lowerer<'_> {
         levels: [Value; 2],
         mut keep: impl FnMut(&mut Builder, Colour, [Value; 2]),
     ) {
-        let (executing, b) = (self.flow.executing(), &mut self.b);
-        let (number, [top, exit]) = (b.variable(true), [(); 2].map(|()| b.label()));
-        // Idle lanes need no level.
-        let idle = b.not(executing);
-        let [lower, upper] = levels.map(|level| b.or(level, idle));
-        b.assign(number, u32::MAX);
-
-        b.effect(Op::Loop(top), &[]);
-        let remaining = b.greater(upper, number);
-        b.effect(Op::JumpIfNone(exit), &[remaining]);
-        let next = b.add(number, 1);
-        b.assign(number, next);
-        let needs = [b.equal(lower, number), b.equal(upper, number)];
-        let (any, skip) = (b.or(needs[0], needs[1]), b.label());
-        b.effect(Op::JumpIfNone(skip), &[any]);
-        let level = Level {
-            lanes: Some(any),
-            ..self.choose_level(lookup, base, number)
-        };
-        let colour = self.filter(lookup, level, linear);
-        let b = &mut self.b;
-        keep(b, colour, needs);
-        b.effect(Op::Label(skip), &[]);
-        b.effect(Op::Jump(top), &[]);
-        b.effect(Op::EndLoop, &[]);
-        b.effect(Op::Label(exit), &[]);
+        self.each_value(levels, lookup.lanes, |this, number, needs, any| {
+            let level = Level {
+                lanes: Some(any),
+                ..this.choose_level(lookup, base, number)
+            };
+            let colour = this.filter(lookup, level, linear);
+            keep(&mut this.b, colour, needs);
+        });
     }
 }
 
-fn take(b: &mut Builder, kept: Colour, colour: Colour, lanes: Value) {
+pub(super) fn take(b: &mut Builder, kept: Colour, colour: Colour, lanes: Value) {
     for (kept, channel) in kept.into_iter().zip(colour) {
         let chosen = b.select(lanes, channel, kept);
         b.assign(kept, chosen);

@@ -4,7 +4,9 @@
 mod address;
 mod cube;
 mod fetch;
+mod handle;
 mod level;
+mod query;
 mod texel;
 
 use nir_core::{Base, Dimension, Role, Sampling, Texture, TextureOp};
@@ -12,14 +14,13 @@ use sim_runtime::{Encoding, Filter, LookupPlan, Swizzle, Wrap};
 
 use super::{Lowerer, Words};
 use crate::isa::Instruction;
-use crate::jit::supply::{Binding, Handle, Property, Region, Supply};
-use crate::jit::vector::{Memory, Op, Value};
-use crate::jit::x86::opcodes as x86;
+use crate::jit::vector::{Memory, Value};
 pub use address::KnownSpans;
 use cube::Face;
+use handle::Texels;
 
 /// The most lookups of one program that are expanded. Each is a few kilobytes of code.
-const MAX_EXPANDED: usize = 512;
+const MAX_EXPANDED: usize = 2048;
 
 /// The numbers of a texel's channels, as filters weigh them.
 type Colour = [Value; 4];
@@ -29,15 +30,32 @@ type Colour = [Value; 4];
 struct Lookup<'a> {
     texture: Texture,
     sources: &'a [Value],
-    /// Among the textures that the code samples by itself.
-    number: usize,
+    texels: Texels,
     plan: LookupPlan,
     face: Option<Face>,
-    /// Of a seamless cube: a variable with the sign set in each lane whose filter has left its face.
-    strays: Option<Value>,
+    /// The lanes that name this texture, unless all do.
+    lanes: Option<Value>,
 }
 
 impl<'a> Lookup<'a> {
+    fn new(texture: Texture, sources: &'a [Value], texels: Texels, mut plan: LookupPlan) -> Self {
+        plan.seamless &= texture.kind.dimension == Dimension::Cube;
+        if plan.seamless {
+            plan.wrap = [Wrap::ClampToEdge; 3];
+        }
+        if let TextureOp::Gather(_) = texture.op {
+            (plan.min_filter, plan.mag_filter) = (Filter::Linear, Filter::Linear);
+        }
+        Self {
+            texture,
+            sources,
+            texels,
+            plan,
+            face: None,
+            lanes: None,
+        }
+    }
+
     fn operand(&self, wanted: Role) -> &'a [Value] {
         let mut rest = self.sources;
         for (role, count) in self.texture.operands() {
@@ -92,26 +110,17 @@ impl<'a> Lookup<'a> {
     }
 
     fn is_supported(&self) -> bool {
-        let LookupPlan {
-            format,
-            min_filter,
-            mag_filter,
-            wrap,
-            ..
-        } = self.plan;
         let is_known = |channel: &sim_runtime::Channel| match channel.encoding {
             _ if channel.offset % 32 + channel.bits > 32 => false,
-            Encoding::Unorm | Encoding::Snorm => channel.bits <= 24,
+            Encoding::Unorm => channel.bits <= 24 || channel.bits == 32,
+            Encoding::Snorm => channel.bits <= 24,
             Encoding::Float | Encoding::Srgb | Encoding::SharedExponent => true,
             Encoding::Uint | Encoding::Sint => {
                 (self.gathers() || !self.blends()) && !self.compares()
             }
         };
-        // Whether `Wrap::Clamp` reaches the border depends on each lane's filter.
-        format.channels.iter().all(is_known)
-            && (self.is_direct()
-                || min_filter == mag_filter
-                || !wrap[..self.axes()].contains(&Wrap::Clamp))
+        let is_query = matches!(self.texture.op, TextureOp::Size | TextureOp::QueryLod);
+        is_query || self.plan.format.channels.iter().all(is_known)
     }
 }
 
@@ -131,149 +140,62 @@ impl Lowerer<'_> {
         texture: Texture,
         sources: &[Value],
     ) -> Option<Words> {
-        let mut lookup = self.plan(texture, sources)?;
-        if let (Dimension::Cube, &[x, y, z], false) = (
+        use TextureOp::*;
+        let dimension = texture.kind.dimension;
+        let is_filtered = !matches!(dimension, Dimension::Buffer | Dimension::Multisample);
+        // The unit alone knows other GPUs' methods.
+        let is_standard = self.program.target.sampling == Sampling::STANDARD;
+        let is_expandable = match texture.op {
+            Sample | SampleBias | SampleLod | SampleGrad | QueryLod => is_standard && is_filtered,
+            Gather(_) => {
+                is_standard
+                    && matches!(dimension, Dimension::D2 | Dimension::Rect | Dimension::Cube)
+            }
+            Fetch => is_standard && dimension != Dimension::Cube && !texture.kind.shadow,
+            ImageLoad | ImageStore => true,
+            // Otherwise the unit is asked once for the whole run.
+            Size => !sources.iter().all(|&source| self.b.is_invariant(source)),
+            _ => false,
+        };
+        let resources =
+            (self.resources).filter(|_| is_expandable && self.expanded_lookups < MAX_EXPANDED)?;
+        self.look_up(resources, instruction, texture, sources)
+    }
+
+    /// The results of a lookup in one texture, unless the unit must do it.
+    fn expand_lookup(&mut self, mut lookup: Lookup) -> Option<Words> {
+        if !lookup.is_supported() {
+            return None;
+        }
+        self.expanded_lookups += 1;
+        let texture = lookup.texture;
+        if let (Dimension::Cube, &[x, y, z, ..], false) = (
             texture.kind.dimension,
             lookup.operand(Role::Coordinate),
             lookup.is_direct(),
         ) {
             lookup.face = Some(Face::of(&mut self.b, [x, y, z]));
-            lookup.strays =
-                (lookup.plan.seamless && lookup.blends()).then(|| self.b.variable(false));
-            lookup.strays.inspect(|&strays| self.b.assign(strays, 0));
         }
-        let base = Level {
-            lanes: None,
-            memory: self.bind(Region::Level(lookup.number, 0)),
-            size: [0, 1, 2].map(|axis| self.property(&lookup, Property::Size(axis))),
-        };
-        match texture.op {
-            TextureOp::Fetch | TextureOp::ImageLoad => return self.fetch(&lookup, base),
-            TextureOp::ImageStore => return self.store_texel(&lookup, base),
+        let (lookup, base) = (&lookup, self.base_level(&lookup));
+        Some(match texture.op {
+            TextureOp::Fetch | TextureOp::ImageLoad => self.fetch(lookup, base),
+            TextureOp::ImageStore => self.store_texel(lookup, base)?,
+            TextureOp::Size => self.size(lookup, base),
+            TextureOp::QueryLod => self.query_lod(lookup, base),
             TextureOp::Gather(channel) => {
-                let [lower_left, lower_right, upper_left, upper_right] = self.gather(&lookup, base);
-                let mut word = |colour: Colour| match texture.kind.shadow {
-                    true => self.finished(&lookup, colour, Swizzle::Red),
-                    false => self.finished(
-                        &lookup,
-                        colour,
-                        lookup.plan.swizzle[usize::from(channel % 4)],
-                    ),
+                let [lower_left, lower_right, upper_left, upper_right] = self.gather(lookup, base);
+                let source = match texture.kind.shadow {
+                    true => Swizzle::Red,
+                    false => lookup.plan.swizzle[usize::from(channel % 4)],
                 };
-                return Some(
-                    [upper_left, upper_right, lower_right, lower_left].map(&mut word)[..].into(),
-                );
+                let texels = [upper_left, upper_right, lower_right, lower_left];
+                texels.map(|colour| self.finished(lookup, colour, source))[..].into()
             }
-            _ => {}
-        }
-        let colour = self.sample(&lookup, base);
-        let words = self.finish(&lookup, colour);
-        Some(match lookup.strays {
-            Some(strays) => self.redo_strays(instruction, sources, strays, &words),
-            None => words,
+            _ => {
+                let colour = self.sample(lookup, base);
+                self.finish(lookup, colour)
+            }
         })
-    }
-
-    /// Has the unit look up again for each quad in which a filter crosses an edge of a cube.
-    fn redo_strays(
-        &mut self,
-        instruction: Instruction,
-        sources: &[Value],
-        strays: Value,
-        words: &[Value],
-    ) -> Words {
-        let b = &mut self.b;
-        let (results, done): (Words, _) =
-            (words.iter().map(|_| b.variable(false)).collect(), b.label());
-        results
-            .iter()
-            .zip(words)
-            .for_each(|(&result, &word)| b.assign(result, word));
-        b.effect(Op::JumpIfNone(done), &[strays]);
-        let quads = [0b10_11_00_01, 0b01_00_11_10].into_iter().fold(
-            b.shift_right_signed(strays, 31),
-            |mask, pattern| {
-                let neighbours = b.unary_with(x86::SHUFFLE, mask, pattern);
-                b.or(mask, neighbours)
-            },
-        );
-        let mask = b.and(quads, self.flow.executing());
-        for (&result, word) in results.iter().zip(self.call(instruction, sources, mask)) {
-            let chosen = self.b.select(mask, word, result);
-            self.b.assign(result, chosen);
-        }
-        self.b.effect(Op::Label(done), &[]);
-        results
-    }
-
-    /// Looks at the texture that is bound, and records that the code relies on what it saw.
-    fn plan<'s>(&mut self, texture: Texture, sources: &'s [Value]) -> Option<Lookup<'s>> {
-        use TextureOp::*;
-        let (dimension, flat) = (
-            texture.kind.dimension,
-            matches!(texture.kind.dimension, Dimension::D2 | Dimension::Rect),
-        );
-        let expandable = match texture.op {
-            Sample | SampleBias | SampleLod | SampleGrad => {
-                flat || dimension == Dimension::D1
-                    || (matches!(dimension, Dimension::D3 | Dimension::Cube) && !texture.kind.array)
-            }
-            Gather(_) => flat,
-            Fetch => {
-                !matches!(dimension, Dimension::Cube | Dimension::Multisample)
-                    && !texture.kind.shadow
-            }
-            ImageLoad | ImageStore => dimension != Dimension::Multisample,
-            _ => false,
-        };
-        // The unit alone knows other GPUs' methods.
-        let is_standard = self.program.target.sampling == Sampling::STANDARD;
-        let expandable =
-            expandable && (is_standard || matches!(texture.op, ImageLoad | ImageStore));
-        let resources = self
-            .resources
-            .filter(|_| expandable && self.expanded_lookups < MAX_EXPANDED)?;
-        let supplied = || {
-            self.supplies
-                .iter()
-                .find(|entry| entry.0 == sources[0])
-                .map(|entry| Handle::Supplied(entry.2))
-        };
-        let handle = self
-            .b
-            .as_word(sources[0])
-            .map(Handle::Constant)
-            .or_else(supplied)?;
-        let binding = Binding {
-            handle,
-            is_image: matches!(texture.op, ImageLoad | ImageStore),
-            dimension,
-        };
-        let assumption = (binding, binding.find(resources).map(|(_, plan)| plan));
-        if !self.assumptions.contains(&assumption) {
-            self.assumptions.push(assumption);
-        }
-        let mut planned = self.assumptions.iter().filter(|other| other.1.is_some());
-        let mut lookup = Lookup {
-            face: None,
-            strays: None,
-            texture,
-            sources,
-            plan: assumption.1?,
-            number: planned.position(|&other| other == assumption)?,
-        };
-        if texture.kind.dimension == Dimension::Cube && lookup.plan.seamless {
-            lookup.plan.wrap = [Wrap::ClampToEdge; 3];
-        }
-        if lookup.gathers() {
-            (lookup.plan.min_filter, lookup.plan.mag_filter) = (Filter::Linear, Filter::Linear);
-        }
-        self.expanded_lookups += 1;
-        lookup.is_supported().then_some(lookup)
-    }
-
-    fn property(&mut self, lookup: &Lookup, property: Property) -> Value {
-        self.supply(Supply::Texture(lookup.number, property))
     }
 
     /// Normalizes and swizzles.

@@ -122,6 +122,11 @@ impl Lowerer<'_> {
             b.and(lowered, (1u32 << bits) - 1)
         };
         match encoding {
+            Encoding::Unorm if bits == 32 => {
+                let halves = [b.shift_right(field, 16), b.and(field, 0xffff)];
+                let [high, low] = halves.map(|half| b.unary(x86::INTEGER_TO_FLOAT, half));
+                b.fma(high, 65536.0, low)
+            }
             Encoding::Unorm => b.unary(x86::INTEGER_TO_FLOAT, field),
             Encoding::SharedExponent => {
                 let (number, exponent) = (
