@@ -2,77 +2,30 @@
 """Compare nirsim with llvmpipe. `cargo xtask bench` builds what this needs, and runs it."""
 
 import argparse
-import json
 import os
 import re
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
 
 import extremes
 import scaled_shader
+from drivers import HERE, SETUP, Driver, ours, peers
+from programs import paths, scenes, threads
 
-HERE = Path(__file__).parent
 # Twelve steps on four components, each a mix and a product with a scale and a bias, and 13 more.
 MIX_CHAIN_OPERATIONS = 12 * 4 * 6 + 13
-HEAVY_FRAME = HERE / "ray_march.frag"
 FIRST_LIST = HERE.parent / "piglit/first.txt"
-SETUP = """The benchmarks need moderngl and Mesa:
-    pip install moderngl
-    sudo apt-get install --no-install-recommends libegl1 libegl-mesa0 libgl1 libgl1-mesa-dri
-To compare with the newest Mesa too, install it in a folder, and give that to --mesa:
-    micromamba create -y -p FOLDER -c conda-forge mesalib mesa-llvmpipe"""
 
 Figures = dict[str, dict[str, float]]
 
 
-@dataclass
-class Driver:
-    """How to run a GL client on one driver."""
-
-    renderer: str
-    prefix: list[str]
-    environment: dict[str, str]
-
-    def frames(self, shaders: list[Path]) -> Figures:
-        """Run the client, and return its figures for each shader."""
-        command = [*self.prefix, sys.executable, str(HERE / "frame_time.py"), *map(str, shaders)]
-        output = subprocess.check_output(command, env=os.environ | self.environment, text=True)
-        figures = {}
-        for row in map(json.loads, output.splitlines()):
-            renderer, shader = row.pop("renderer"), row.pop("shader")
-            if self.renderer not in renderer:
-                sys.exit(f"wanted {self.renderer}, but the client ran on {renderer}")
-            figures[shader] = row
-        return figures
-
-
-def ours(build: Path, simd: str, jobs: int = 1) -> Driver:
-    """Return nirsim with some vector instructions and threads."""
-    environment = {"NIRSIM_SIMD": simd, "NIRSIM_JOBS": str(jobs)}
-    return Driver("nirsim", [str(build / "nirsim"), "exec", "--"], environment)
-
-
-def peers(prefixes: list[Path]) -> list[Driver]:
-    """Return the system's llvmpipe and that under each prefix, on one thread with no cache."""
-    common = {
-        "LIBGL_ALWAYS_SOFTWARE": "1",
-        "LP_NUM_THREADS": "0",
-        "MESA_SHADER_CACHE_DISABLE": "true",
-        "PIGLIT_PLATFORM": "surfaceless_egl",
-    }
-    vendor = "share/glvnd/egl_vendor.d/50_mesa.json"
-    for path in prefixes:
-        if not (path / vendor).is_file():
-            sys.exit(f"there is no Mesa in {path}\n{SETUP}")
-    others = [
-        {"LD_LIBRARY_PATH": str(path / "lib"), "__EGL_VENDOR_LIBRARY_FILENAMES": str(path / vendor)}
-        for path in prefixes
-    ]
-    return [Driver("llvmpipe", [], common | own) for own in [{}, *others]]
+def frame_figures(driver: Driver, shaders: list[Path]) -> Figures:
+    """Run the client, and return its figures for each shader."""
+    rows = driver.rows(driver.run(HERE / "frame_time.py", *shaders))
+    return {row.pop("shader"): row for row in rows}
 
 
 def peaks(build: Path) -> dict[str, float]:
@@ -105,33 +58,21 @@ def print_frames(own: Figures, peer: Figures) -> None:
 
 
 def frames(args: argparse.Namespace) -> None:
-    """Time per pixel and time to the first frame."""
+    """Time per pixel and time to the first frame of single shaders."""
     shaders = args.shaders or sorted([*HERE.glob("*.frag"), *HERE.glob("*.comp")])
     levels = peaks(args.build)
     own: dict[str, list[Figures]] = {simd: [] for simd in levels}
     peer: list[Figures] = []
     for _ in range(args.rounds):
         for simd, runs in own.items():
-            runs.append(ours(args.build, simd).frames(shaders))
-        peer.extend(driver.frames(shaders) for driver in peers(args.mesa))
+            runs.append(frame_figures(ours(args.build, simd), shaders))
+        peer.extend(frame_figures(driver, shaders) for driver in peers(args.mesa))
     for simd, runs in own.items():
         print(f"\n{simd}, CPU time on one thread, against the fastest llvmpipe:\n")
         print_frames(best(runs), best(peer))
         if chain := best(runs).get("mix_chain"):
             share = MIX_CHAIN_OPERATIONS / chain["ns_per_pixel"] / levels[simd]
             print(f"\nmix_chain reaches {share:.0%} of the FMA peak of {levels[simd]} GFLOP/s.")
-
-
-def threads(args: argparse.Namespace) -> None:
-    """A heavy frame on one thread and on two, by the clock."""
-    for simd in peaks(args.build):
-        drivers = [ours(args.build, simd, jobs) for jobs in (1, 2)]
-        rounds = [[driver.frames([HEAVY_FRAME]) for driver in drivers] for _ in range(args.rounds)]
-        one, two = (
-            min(run[HEAVY_FRAME.stem]["wall_ns_per_pixel"] for run in runs)
-            for runs in zip(*rounds, strict=True)
-        )
-        print(f"{simd}: {one:.1f} ns per pixel on one thread, {two:.1f} on two: {one / two:.2f}")
 
 
 def cost(
@@ -218,12 +159,15 @@ def main() -> None:
     parser.add_argument(
         "--mesa", type=Path, action="append", default=[], help="the prefix of another Mesa"
     )
-    parser.set_defaults(run=frames, shaders=[])
+    parser.set_defaults(run=scenes, names=[])
     commands = parser.add_subparsers()
     parsers = {}
-    for run in (frames, threads, growth, limits, piglit):
+    for run in (scenes, threads, paths, frames, growth, limits, piglit):
         parsers[run] = commands.add_parser(run.__name__, help=run.__doc__)
         parsers[run].set_defaults(run=run)
+    for run in (scenes, threads):
+        parsers[run].add_argument("names", nargs="*", help="scenes of bench/scenes")
+    parsers[paths].add_argument("names", nargs="*", help="regular expressions for names of paths")
     parsers[frames].add_argument("shaders", type=Path, nargs="*")
     parsers[growth].add_argument("shapes", nargs="*")
     parsers[limits].add_argument("cases", nargs="*")

@@ -83,7 +83,7 @@ impl Face {
         [0, 1].map(|axis| {
             let raised = b.fadd(self.frame[axis], 1.0);
             let position = b.fmultiply(raised, 0.5);
-            b.fmax(position, 0.0)
+            b.clamp(position, 0.0, 1.0)
         })
     }
 
