@@ -43,10 +43,23 @@ def count_in_stencil() -> None:
     """Set a stencil test that compares and writes."""
     GL.glEnable(GL.GL_STENCIL_TEST)
     GL.glStencilFunc(GL.GL_NOTEQUAL, 255, 255)
-    GL.glStencilOp(GL.GL_KEEP, GL.GL_DECR_WRAP, GL.GL_INCR_WRAP)
+    GL.glStencilOp(GL.GL_KEEP, GL.GL_INCR, GL.GL_INCR_WRAP)
 
 
-for name in "RGBA8 SRGB8_ALPHA8 RGB10_A2 RGB565 R8 RG8 RGBA16 R16F RGBA16F R11F_G11F_B10F R32F RGBA32F".split():
+for name in [
+    "RGBA8",
+    "SRGB8_ALPHA8",
+    "RGB10_A2",
+    "RGB565",
+    "R8",
+    "RG8",
+    "RGBA16",
+    "R16F",
+    "RGBA16F",
+    "R11F_G11F_B10F",
+    "R32F",
+    "RGBA32F",
+]:
     add(f"write {name}", draw, name)
     add(f"blend {name}", draw, name, blend=OVER)
 for name in ["RGBA8UI", "RGBA16UI", "R32UI", "RGBA32UI"]:
@@ -54,12 +67,27 @@ for name in ["RGBA8UI", "RGBA16UI", "R32UI", "RGBA32UI"]:
 add("blend by addition", draw, blend=("ONE", "ONE"))
 add("blend by the stored colour", draw, blend=("ONE_MINUS_DST_COLOR", "SRC_COLOR"))
 add("blend by the maximum", draw, blend=OVER, setup=partial(GL.glBlendEquation, GL.GL_MAX))
-add("blend two sources", draw, blend=("ONE", "ONE_MINUS_SRC1_COLOR"), body="color = other = vec4(uv, 0, 1);",
-    head="layout(location = 0) out vec4 color; layout(location = 0, index = 1) out vec4 other;")
-add("blend by a logic operation", draw, enable="COLOR_LOGIC_OP", setup=partial(GL.glLogicOp, GL.GL_OR))
+add(
+    "blend two sources",
+    draw,
+    blend=("ONE", "ONE_MINUS_SRC1_COLOR"),
+    body="color = other = vec4(uv, 0, 1);",
+    head="layout(location = 0) out vec4 color; layout(location = 0, index = 1) out vec4 other;",
+)
+add(
+    "blend by a logic operation",
+    draw,
+    enable="COLOR_LOGIC_OP",
+    setup=partial(GL.glLogicOp, GL.GL_OR),
+)
 add("write with a colour mask", draw, setup=partial(GL.glColorMask, True, False, True, False))
-add("write four targets", draw, "RGBA8 RGBA16F RGB10_A2 R32F", head="out vec4 color[4];",
-    body="for (int i = 0; i < 4; i++) color[i] = vec4(uv, i, 1);")
+add(
+    "write four targets",
+    draw,
+    "RGBA8 RGBA16F RGB10_A2 R32F",
+    head="out vec4 color[4];",
+    body="for (int i = 0; i < 4; i++) color[i] = vec4(uv, i, 1);",
+)
 
 for name in ["DEPTH_COMPONENT16", "DEPTH_COMPONENT24", "DEPTH_COMPONENT32F"]:
     add(f"depth {name}", draw, f"RGBA8 {name}")
@@ -81,25 +109,73 @@ add("multisample stencil", draw, "R8 STENCIL_INDEX8", 4, setup=count_in_stencil)
 add("multisample small triangles", draw, DEEP, 4, OVER, shapes=SMALL)
 add("multisample lines", draw, DEEP, 4, shapes=("LINES", 5000, 40.0))
 add("multisample points", draw, DEEP, 4, shapes=("POINTS", 20_000, 3.0))
-add("multisample shading of each sample", draw, DEEP, 4, body="color = vec4(uv + gl_SamplePosition * .01, 0, 1);")
-add("multisample alpha to coverage", draw, DEEP, 4, enable="SAMPLE_ALPHA_TO_COVERAGE", body="color = vec4(uv, 0, .5);")
-add("multisample mask", draw, DEEP, 4, body=f"gl_SampleMask[0] = gl_SampleMaskIn[0] & 5; {GRADIENT}")
+add(
+    "multisample shading of each sample",
+    draw,
+    DEEP,
+    4,
+    body="color = vec4(uv + gl_SamplePosition * .01, 0, 1);",
+)
+add(
+    "multisample alpha to coverage",
+    draw,
+    DEEP,
+    4,
+    enable="SAMPLE_ALPHA_TO_COVERAGE",
+    body="color = vec4(uv, 0, .5);",
+)
+add(
+    "multisample mask", draw, DEEP, 4, body=f"gl_SampleMask[0] = gl_SampleMaskIn[0] & 5; {GRADIENT}"
+)
 add("multisample centroid", draw, DEEP, 4, head="centroid in vec2 uv;", shapes=SMALL)
-add("multisample interpolateAtOffset", draw, DEEP, 4, body="color = interpolateAtOffset(uv, uv * .4).xyxy;")
+add(
+    "multisample interpolateAtOffset",
+    draw,
+    DEEP,
+    4,
+    body="color = interpolateAtOffset(uv, uv * .4).xyxy;",
+)
 
 add("points", draw, DEEP, shapes=("POINTS", 100_000, 1.0))
-add("points of 16 pixels", draw, blend=OVER, shapes=("POINTS", 5000, 16.0), body="color = gl_PointCoord.xyxy;")
+add(
+    "points of 16 pixels",
+    draw,
+    blend=OVER,
+    shapes=("POINTS", 5000, 16.0),
+    body="color = gl_PointCoord.xyxy;",
+)
 add("lines, short", draw, DEEP, shapes=("LINES", 50_000, 4.0))
 add("lines, long", draw, DEEP, shapes=("LINES", 2000, 200.0))
 add("lines, wide", draw, DEEP, shapes=("LINES", 5000, 40.0), setup=partial(GL.glLineWidth, 5))
 add("triangles under a pixel", draw, DEEP, shapes=("TRIANGLES", 100_000, 0.7))
 add("triangles, small", draw, DEEP, shapes=SMALL)
 add("triangles, medium", draw, DEEP, blend=OVER, shapes=("TRIANGLES", 5000, 24.0))
-add("triangles as lines", draw, DEEP, shapes=("TRIANGLES", 10_000, 10.0),
-    setup=partial(GL.glPolygonMode, GL.GL_FRONT_AND_BACK, GL.GL_LINE))
-add("triangles with an offset", draw, DEEP, shapes=SMALL, enable="POLYGON_OFFSET_FILL", setup=partial(GL.glPolygonOffset, 1, 1))
-add("varyings, 32 floats", draw, head="in vec4 more[8];", body="color = vec4(0); for (int i = 0; i < 8; i++) color += more[i] / 8.;",
-    vertex="out vec4 more[8];" + FULL_SCREEN.replace("layer =", "for (int i = 0; i < 8; i++) more[i] = sin(uv.xyxy + vec4(0, 1, 2, 3) * i); layer ="))
+add(
+    "triangles as lines",
+    draw,
+    DEEP,
+    shapes=("TRIANGLES", 10_000, 10.0),
+    setup=partial(GL.glPolygonMode, GL.GL_FRONT_AND_BACK, GL.GL_LINE),
+)
+add(
+    "triangles with an offset",
+    draw,
+    DEEP,
+    shapes=SMALL,
+    enable="POLYGON_OFFSET_FILL",
+    setup=partial(GL.glPolygonOffset, 1, 1),
+)
+add(
+    "varyings, 32 floats",
+    draw,
+    head="in vec4 more[8];",
+    body="color = vec4(0); for (int i = 0; i < 8; i++) color += more[i] / 8.;",
+    vertex="out vec4 more[8];"
+    + FULL_SCREEN.replace(
+        "layer =",
+        "for (int i = 0; i < 8; i++) more[i] = sin(uv.xyxy + vec4(0, 1, 2, 3) * i); layer =",
+    ),
+)
 
 GRID = 256
 MESH = f"""in vec4 given; out vec2 uv; flat out int layer;
@@ -107,14 +183,15 @@ void main() {{
     layer = 0;
     uv = vec2(gl_VertexID % {GRID}, gl_VertexID / {GRID}) / {GRID}. + 1e-9 * given.xy + 1e-9 * given.zw;
     gl_Position = vec4(uv * 2. - 1., 0, 1);
-    gl_ClipDistance[0] = sin(uv.x * 60.);
+    // more
 }}"""
 
 
 def mesh(stage: Stage, enable: str = "", mode: str = "TRIANGLES") -> Run:
     """Draw an indexed grid."""
     draw(stage, DEEP, enable=enable)
-    stage.program(GRADIENT, vertex=MESH)
+    more = "gl_ClipDistance[0] = sin(uv.x * 60.);" * ("CLIP" in enable)
+    stage.program(GRADIENT, vertex=MESH.replace("// more", more))
     corner = np.arange(GRID * GRID, dtype="u4").reshape(GRID, GRID)[:-1, :, None]
     if mode == "TRIANGLES":
         indices = corner[:, :-1] + np.array([0, 1, GRID, 1, GRID + 1, GRID], "u4")
@@ -125,7 +202,9 @@ def mesh(stage: Stage, enable: str = "", mode: str = "TRIANGLES") -> Run:
     return partial(GL.glDrawElements, gl(mode), indices.size, GL.GL_UNSIGNED_INT, None)
 
 
-def fetch(stage: Stage, size: int, type: str, stride: int, offset: int = 0, feedback: bool = False) -> Run:
+def fetch(
+    stage: Stage, size: int, type: str, stride: int, offset: int = 0, feedback: bool = False
+) -> Run:
     """Shade vertices whose triangles cover nothing, so that reading them is most of the work."""
     draw(stage)
     vertex = "in vec4 given; out vec2 uv; flat out int layer; void main() { uv = given.xy; gl_Position = given + vec4(9, 0, 0, 0); }"
@@ -167,7 +246,8 @@ def draws(stage: Stage, changes: str) -> Run:
     """Draw many small quads one at a time."""
     draw(stage, DEEP)
     textures = [stage.texture(**TRILINEAR) for _ in range(2)]  # type: ignore[arg-type]
-    program = stage.program("color = texture(map, uv / 64.);", "uniform sampler2D map;", QUAD)
+    body = "color = texture(map, uv / 64.);" if changes == "texture" else GRADIENT
+    program = stage.program(body, "uniform sampler2D map;", QUAD)
     shift = GL.glGetUniformLocation(program, "shift")
 
     def run() -> None:
@@ -186,7 +266,15 @@ add("mesh, culled", mesh, "CULL_FACE")
 add("mesh, strips with restart", mesh, "PRIMITIVE_RESTART_FIXED_INDEX", "TRIANGLE_STRIP")
 add("mesh, clipped", mesh, "CLIP_DISTANCE0")
 add("mesh, instanced", instances)
-for size, type, stride in [(3, "FLOAT", 12), (4, "HALF_FLOAT", 8), (4, "UNSIGNED_BYTE", 4), (3, "SHORT", 6), (4, "INT_2_10_10_10_REV", 4), (3, "DOUBLE", 24), (2, "FIXED", 8)]:
+for size, type, stride in [
+    (3, "FLOAT", 12),
+    (4, "HALF_FLOAT", 8),
+    (4, "UNSIGNED_BYTE", 4),
+    (3, "SHORT", 6),
+    (4, "INT_2_10_10_10_REV", 4),
+    (3, "DOUBLE", 24),
+    (2, "FIXED", 8),
+]:
     add(f"vertex {size} {type}", fetch, size, type, stride)
 add("vertex, unaligned", fetch, 3, "FLOAT", 13, 1)
 add("vertex, transform feedback", fetch, 3, "FLOAT", 12, feedback=True)
@@ -194,12 +282,29 @@ add("draws", draws, "")
 add("draws, each with a uniform", draws, "uniform")
 add("draws, each with a texture", draws, "texture")
 
-SAMPLERS = {"2D_ARRAY": "2DArray", "CUBE_MAP": "Cube", "CUBE_MAP_ARRAY": "CubeArray", "RECTANGLE": "2DRect"}
+SAMPLERS = {
+    "2D_ARRAY": "2DArray",
+    "CUBE_MAP": "Cube",
+    "CUBE_MAP_ARRAY": "CubeArray",
+    "RECTANGLE": "2DRect",
+}
 
 
-def lookup(stage: Stage, call: str = "texture(map, at)", target: str = "2D", format: str = "RGBA8", setup: Run = lambda: None, **state: str) -> Run:
+def lookup(
+    stage: Stage,
+    call: str = "texture(map, at)",
+    target: str = "2D",
+    format: str = "RGBA8",
+    setup: Run = lambda: None,
+    **state: str,
+) -> Run:
     """Cover the frame with one lookup, on a slant."""
-    kind = "u" * ("UI" in format) + "sampler" + SAMPLERS.get(target, target) + "Shadow" * ("COMPARE_MODE" in state)
+    kind = (
+        "u" * ("UI" in format)
+        + "sampler"
+        + SAMPLERS.get(target, target)
+        + "Shadow" * ("COMPARE_MODE" in state)
+    )
     for unit in reversed(range(4)):
         stage.texture(target, format, unit, **state)
     head = f"layout(binding = 0) uniform {kind} {'maps[4]' if 'maps' in call else 'map'}; uniform int count = 1;"
@@ -213,7 +318,11 @@ def buffer_texture(stage: Stage) -> Run:
     stage.buffer("TEXTURE_BUFFER", noise(4 * SIZE * SIZE))
     GL.glBindTexture(GL.GL_TEXTURE_BUFFER, GL.glGenTextures(1))
     GL.glTexBuffer(GL.GL_TEXTURE_BUFFER, GL.GL_RGBA8, GL.glGetInteger(GL.GL_TEXTURE_BUFFER))
-    return draw(stage, head="uniform samplerBuffer map;", body="color = texelFetch(map, int(gl_FragCoord.x + gl_FragCoord.y * 99.));")
+    return draw(
+        stage,
+        head="uniform samplerBuffer map;",
+        body="color = texelFetch(map, int(gl_FragCoord.x + gl_FragCoord.y * 99.));",
+    )
 
 
 def multisample_texture(stage: Stage) -> Run:
@@ -226,14 +335,37 @@ def multisample_texture(stage: Stage) -> Run:
 
 NEAREST = {"MIN_FILTER": "NEAREST", "MAG_FILTER": "NEAREST"}
 SHADOW = {"format": "DEPTH_COMPONENT24", "COMPARE_MODE": "COMPARE_REF_TO_TEXTURE"}
-for name in "RGBA8 RGB8 R8 RG8 SRGB8_ALPHA8 RGB565 RGB10_A2 RGBA8_SNORM RGBA16 R16F RGBA16F R11F_G11F_B10F RGB9_E5 R32F RGB32F RGBA32F DEPTH_COMPONENT32".split():
+for name in [
+    "RGBA8",
+    "RGB8",
+    "R8",
+    "RG8",
+    "SRGB8_ALPHA8",
+    "RGB565",
+    "RGB10_A2",
+    "RGBA8_SNORM",
+    "RGBA16",
+    "R16F",
+    "RGBA16F",
+    "R11F_G11F_B10F",
+    "RGB9_E5",
+    "R32F",
+    "RGB32F",
+    "RGBA32F",
+    "DEPTH_COMPONENT32",
+]:
     add(f"texture {name}", lookup, format=name)
 add("texture of integers", lookup, "texture(map, at) / 255.", format="RGBA8UI", **NEAREST)
 add("texture, nearest", lookup, **NEAREST)
 add("texture, trilinear", lookup, "texture(map, at * 3.)", **TRILINEAR)
 add("texture, two filters", lookup, "texture(map, at * 3.)", MIN_FILTER="NEAREST_MIPMAP_LINEAR")
-add("texture, anisotropic", lookup, "texture(map, at * vec2(1, 6))", **TRILINEAR,
-    setup=partial(GL.glTexParameterf, GL.GL_TEXTURE_2D, 0x84FE, 8.0))
+add(
+    "texture, anisotropic",
+    lookup,
+    "texture(map, at * vec2(1, 6))",
+    **TRILINEAR,
+    setup=partial(GL.glTexParameterf, GL.GL_TEXTURE_2D, 0x84FE, 8.0),
+)
 for name in ["CLAMP_TO_EDGE", "CLAMP_TO_BORDER", "MIRRORED_REPEAT"]:
     add(f"texture {name}", lookup, WRAP_S=name, WRAP_T=name)
 add("texture 1D", lookup, "texture(map, at.x)", "1D")
@@ -248,12 +380,26 @@ add("texture shadow cube", lookup, "texture(map, vec4(way, .5))", "CUBE_MAP", **
 add("texture gather", lookup, "textureGather(map, at)")
 add("texture with an offset", lookup, "textureOffset(map, at, ivec2(3, -2))")
 add("texture with gradients", lookup, "textureGrad(map, at, uv * .02, uv.yx * .01)", **TRILINEAR)
-add("texture with divergent levels", lookup, "textureLod(map, at, mod(gl_FragCoord.x, 3.))", **TRILINEAR)
+add(
+    "texture with divergent levels",
+    lookup,
+    "textureLod(map, at, mod(gl_FragCoord.x, 3.))",
+    **TRILINEAR,
+)
 add("texture fetch", lookup, "texelFetch(map, ivec2(uv * 255.), 0)")
-add("texture fetch, divergent levels", lookup, "texelFetch(map, ivec2(uv * 60.), int(gl_FragCoord.x) % 3)", **TRILINEAR)
+add(
+    "texture fetch, divergent levels",
+    lookup,
+    "texelFetch(map, ivec2(uv * 60.), int(gl_FragCoord.x) % 3)",
+    **TRILINEAR,
+)
 add("texture query of the level", lookup, "textureQueryLod(map, at * 3.).xyxy / 4.", **TRILINEAR)
 add("texture by a loop counter", lookup, "texture(maps[i], at)")
-add("texture by a flat input", lookup, "texture(maps[layer], at) * textureSize(maps[layer], 0).x / 256.")
+add(
+    "texture by a flat input",
+    lookup,
+    "texture(maps[layer], at) * textureSize(maps[layer], 0).x / 256.",
+)
 add("texture buffer", buffer_texture)
 add("texture multisample", multisample_texture)
 
@@ -278,17 +424,43 @@ STORAGE = "layout(std430, binding = 0) buffer Words { uint words[]; };"
 IMAGES = "layout(binding = 0, rgba8) uniform image2D picture; layout(binding = 1, r32ui) uniform uimage2D counts;"
 add("shader transcendentals", shader, "sum += sin(x) * exp(-x) + pow(x, 1.3) + atan(x, uv.y)")
 add("shader integer division", shader, "sum += float(n / (i + 3) % (p.x + 1)) * .01")
-add("shader bit fields", shader, "sum += float(bitCount(n) + findMSB(n) + bitfieldExtract(n, i, 5)) * .01")
+add(
+    "shader bit fields",
+    shader,
+    "sum += float(bitCount(n) + findMSB(n) + bitfieldExtract(n, i, 5)) * .01",
+)
 add("shader frexp and ldexp", shader, "int e; sum += frexp(x, e) + ldexp(x, e)")
-add("shader packing", shader, "sum += unpackHalf2x16(packHalf2x16(uv + x)).x + unpackUnorm4x8(packUnorm4x8(vec4(x))).y")
-add("shader doubles", shader, "double d = x; sum += float(sqrt(d * d + 1.lf) / (d + 2.lf) + floor(d))")
-add("shader 64-bit integers", shader, "uint64_t u = uint64_t(n) * 0x9e3779b97f4a7c15ul; sum += u >> i < u << 7 ? .1 : float(uint(u >> 60))", INT64)
-add("shader local array", shader, "float a[8]; for (int k = 0; k < 8; k++) a[k] = x * k; a[n & 7] = .3; sum += a[n >> 2 & 7]")
+add(
+    "shader packing",
+    shader,
+    "sum += unpackHalf2x16(packHalf2x16(uv + x)).x + unpackUnorm4x8(packUnorm4x8(vec4(x))).y",
+)
+add(
+    "shader doubles",
+    shader,
+    "double d = x; sum += float(sqrt(d * d + 1.lf) / (d + 2.lf) + floor(d))",
+)
+add(
+    "shader 64-bit integers",
+    shader,
+    "uint64_t u = uint64_t(n) * 0x9e3779b97f4a7c15ul; sum += u >> i < u << 7 ? .1 : float(uint(u >> 60))",
+    INT64,
+)
+add(
+    "shader local array",
+    shader,
+    "float a[8]; for (int k = 0; k < 8; k++) a[k] = x * k; a[n & 7] = .3; sum += a[n >> 2 & 7]",
+)
 add("shader uniform array", shader, "sum += blocks[0].v[n & 255].x", BLOCKS)
 add("shader array of blocks", shader, "sum += blocks[i].v[n & 255].x", BLOCKS)
 add("shader storage", shader, "words[n] = uint(i); sum += float(words[n]) * .3", STORAGE)
 add("shader atomics", shader, "atomicAdd(words[n & 255], 1u)", STORAGE)
-add("shader image load and store", shader, "imageStore(picture, p, vec4(x)); sum += imageLoad(picture, p).x * .2", IMAGES)
+add(
+    "shader image load and store",
+    shader,
+    "imageStore(picture, p, vec4(x)); sum += imageLoad(picture, p).x * .2",
+    IMAGES,
+)
 add("shader image atomics", shader, "imageAtomicMax(counts, p / 4, uint(n))", IMAGES)
 
 COLOR, DEPTH = GL.GL_COLOR_BUFFER_BIT, GL.GL_DEPTH_BUFFER_BIT
@@ -303,13 +475,28 @@ def clear(stage: Stage, format: str, bits: int, samples: int = 0, masked: bool =
     return partial(GL.glClear, bits)
 
 
-def blit(stage: Stage, formats: str, filter: str = "NEAREST", samples: int = 0, corners: tuple[int, ...] = (0, 0, SIZE, SIZE)) -> Run:
+def blit(
+    stage: Stage,
+    formats: str,
+    filter: str = "NEAREST",
+    samples: int = 0,
+    corners: tuple[int, ...] = (0, 0, SIZE, SIZE),
+) -> Run:
     """Blit from a frame of the first format to one of the last."""
     source = stage.frame(formats.split()[0], samples=samples)
     stage.layers()()
     stage.frame(formats.split()[-1])
     GL.glBindFramebuffer(GL.GL_READ_FRAMEBUFFER, source)
-    return partial(GL.glBlitFramebuffer, *corners, 0, 0, SIZE, SIZE, DEPTH if "DEPTH" in formats else COLOR, gl(filter))
+    return partial(
+        GL.glBlitFramebuffer,
+        *corners,
+        0,
+        0,
+        SIZE,
+        SIZE,
+        DEPTH if "DEPTH" in formats else COLOR,
+        gl(filter),
+    )
 
 
 def upload(stage: Stage, format: str, given: str, type: str, mipmap: bool = False) -> Run:
@@ -317,7 +504,18 @@ def upload(stage: Stage, format: str, given: str, type: str, mipmap: bool = Fals
     GL.glBindTexture(GL.GL_TEXTURE_2D, GL.glGenTextures(1))
     GL.glTexStorage2D(GL.GL_TEXTURE_2D, 11, gl(format), TRANSFER, TRANSFER)
     texels = np.full(4 * TRANSFER**2, 0.5, "f4").tobytes()
-    run = partial(GL.glTexSubImage2D, GL.GL_TEXTURE_2D, 0, 0, 0, TRANSFER, TRANSFER, gl(given), gl(type), texels)
+    run = partial(
+        GL.glTexSubImage2D,
+        GL.GL_TEXTURE_2D,
+        0,
+        0,
+        0,
+        TRANSFER,
+        TRANSFER,
+        gl(given),
+        gl(type),
+        texels,
+    )
     run()
     return partial(GL.glGenerateMipmap, GL.GL_TEXTURE_2D) if mipmap else run
 
@@ -342,7 +540,11 @@ def buffers(stage: Stage, copies: bool) -> Run:
     targets = GL.GL_COPY_READ_BUFFER, GL.GL_COPY_WRITE_BUFFER
     stage.buffer("COPY_READ_BUFFER", data)
     stage.buffer("COPY_WRITE_BUFFER", data)
-    return partial(GL.glCopyBufferSubData, *targets, 0, 0, len(data)) if copies else partial(GL.glBufferSubData, targets[0], 0, len(data), data)
+    return (
+        partial(GL.glCopyBufferSubData, *targets, 0, 0, len(data))
+        if copies
+        else partial(GL.glBufferSubData, targets[0], 0, len(data), data)
+    )
 
 
 add("clear RGBA8", clear, "RGBA8", COLOR)
@@ -358,7 +560,14 @@ add("blit, filtered", blit, "RGBA8", "LINEAR", corners=(0, 0, 300, 400))
 add("blit depth", blit, "DEPTH24_STENCIL8")
 for name in ["RGBA8", "SRGB8_ALPHA8", "RGBA16F", "DEPTH_COMPONENT24"]:
     add(f"resolve {name}", blit, name, samples=4)
-for name, given, type in [("RGBA8", "RGBA", "UNSIGNED_BYTE"), ("RGBA8", "BGRA", "UNSIGNED_BYTE"), ("RGB8", "RGB", "UNSIGNED_BYTE"), ("RGBA8", "RGBA", "FLOAT"), ("RGBA16F", "RGBA", "FLOAT"), ("DEPTH_COMPONENT24", "DEPTH_COMPONENT", "FLOAT")]:
+for name, given, type in [
+    ("RGBA8", "RGBA", "UNSIGNED_BYTE"),
+    ("RGBA8", "BGRA", "UNSIGNED_BYTE"),
+    ("RGB8", "RGB", "UNSIGNED_BYTE"),
+    ("RGBA8", "RGBA", "FLOAT"),
+    ("RGBA16F", "RGBA", "FLOAT"),
+    ("DEPTH_COMPONENT24", "DEPTH_COMPONENT", "FLOAT"),
+]:
     add(f"upload {given} {type} to {name}", upload, name, given, type)
     add(f"read {name} as {given} {type}", read, name, given, type)
 for name in ["RGBA8", "SRGB8_ALPHA8", "RGBA16F"]:

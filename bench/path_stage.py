@@ -12,6 +12,8 @@ import OpenGL
 OpenGL.ERROR_CHECKING = False
 from OpenGL import GL
 
+__all__ = ["FULL_SCREEN", "GL", "GRADIENT", "SIZE", "Run", "Stage", "gl", "noise"]
+
 SIZE = 512
 # The layers of a path that draws over the whole frame.
 LAYERS = 4
@@ -96,10 +98,14 @@ class Stage:
         self.program(body, head, vertex)
         return lambda: GL.glDrawArraysInstanced(GL.GL_TRIANGLES, 0, 3, LAYERS)
 
-    def shapes(self, mode: str, count: int, reach: float, body: str = GRADIENT, head: str = "") -> Run:
+    def shapes(
+        self, mode: str, count: int, reach: float, body: str = GRADIENT, head: str = ""
+    ) -> Run:
         """Return a run that draws points, lines or triangles all over the frame."""
         corners = ["POINTS", "LINES", "TRIANGLES"].index(mode) + 1
-        self.program(body, head, f"#define CORNERS {corners}\n#define REACH {reach:.1f}\n{SCATTERED}")
+        self.program(
+            body, head, f"#define CORNERS {corners}\n#define REACH {reach:.1f}\n{SCATTERED}"
+        )
         return lambda: GL.glDrawArrays(gl(mode), 0, corners * count)
 
     def buffer(self, target: str, data: bytes, index: int | None = None) -> None:
@@ -110,7 +116,9 @@ class Stage:
         if index is not None:
             GL.glBindBufferBase(gl(target), index, name)
 
-    def texture(self, target: str = "2D", format: str = "RGBA8", unit: int = 0, **state: str) -> int:
+    def texture(
+        self, target: str = "2D", format: str = "RGBA8", unit: int = 0, **state: str
+    ) -> int:
         """Bind a texture of noise. It has mipmaps if its filter needs them."""
         name, kind = int(GL.glGenTextures(1)), gl(f"TEXTURE_{target}")
         GL.glActiveTexture(GL.GL_TEXTURE0 + unit)
@@ -120,7 +128,9 @@ class Stage:
             GL.glTexParameteri(kind, gl(f"TEXTURE_{key}"), gl(value))
         size = {"1D": [256], "3D": [32] * 3, "2D_ARRAY": [128, 128, 4]}.get(target, [256, 256])
         size = [64, 64, 12] if target == "CUBE_MAP_ARRAY" else size
-        given = "DEPTH_COMPONENT" if "DEPTH" in format else "RGBA_INTEGER" if "UI" in format else "RGBA"
+        given = (
+            "DEPTH_COMPONENT" if "DEPTH" in format else "RGBA_INTEGER" if "UI" in format else "RGBA"
+        )
         texels = noise(4 * int(np.prod(size)))
         upload = getattr(GL, f"glTexImage{len(size)}D")
         faces = range(GL.GL_TEXTURE_CUBE_MAP_POSITIVE_X, GL.GL_TEXTURE_CUBE_MAP_POSITIVE_X + 6)
@@ -130,7 +140,9 @@ class Stage:
             GL.glGenerateMipmap(kind)
         return name
 
-    def attribute(self, size: int, type: str, normalized: bool, stride: int, offset: int = 0) -> None:
+    def attribute(
+        self, size: int, type: str, normalized: bool, stride: int, offset: int = 0
+    ) -> None:
         """Feed attribute 0 from the array buffer."""
         GL.glEnableVertexAttribArray(0)
         GL.glVertexAttribPointer(0, size, gl(type), normalized, stride, ctypes.c_void_p(offset))

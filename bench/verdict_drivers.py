@@ -15,10 +15,10 @@ from collections import Counter
 from itertools import combinations
 from pathlib import Path
 
-import compare
 import moderngl
 import numpy as np
 import random_shader
+from drivers import Driver, peers
 
 SIZE = 32
 UNIFORMS = {"a": 0.37, "b": -0.61, "time": 86400.5, "n": 3}
@@ -67,10 +67,10 @@ def draw(seeds: range, renderer: str) -> None:
 
 def differing_pixels(seeds: range, mesas: list[Path]) -> list[int]:
     """Return for each shader the most pixels in which two of the drivers differ visibly."""
-    drivers = compare.peers(mesas)
+    drivers = peers(mesas)
     softpipe = drivers[0].environment | {"GALLIUM_DRIVER": "softpipe"}
     pictures = []
-    for driver in [*drivers, compare.Driver("softpipe", [], softpipe)]:
+    for driver in [*drivers, Driver("softpipe", [], softpipe)]:
         command = [sys.executable, "-B", __file__, "--draw", driver.renderer]
         command += ["--first", str(seeds.start), "--count", str(len(seeds))]
         floats = subprocess.check_output(command, env=os.environ | driver.environment)

@@ -1,6 +1,7 @@
 """MuJoCo's own renderer: shadows, a reflecting floor, a skybox."""
 
 import os
+
 from timing import Picture, measure
 
 os.environ["MUJOCO_GL"] = "egl"

@@ -1,6 +1,7 @@
 """pygfx on wgpu's GL back end: a lit torus knot."""
 
 import os
+
 import numpy as np
 from timing import Picture, measure
 
@@ -13,7 +14,9 @@ gfx.renderers.wgpu.enable_wgpu_features("!float32-filterable")  # neither softwa
 canvas = RenderCanvas(size=(640, 480), pixel_ratio=1)
 painter = gfx.renderers.WgpuRenderer(canvas)
 scene = gfx.Scene()
-knot = gfx.Mesh(gfx.torus_knot_geometry(1, 0.3, 256, 32), gfx.MeshStandardMaterial(color="#d83", roughness=0.4))
+knot = gfx.Mesh(
+    gfx.torus_knot_geometry(1, 0.3, 256, 32), gfx.MeshStandardMaterial(color="#d83", roughness=0.4)
+)
 scene.add(gfx.Background.from_color("#223", "#556"), knot, gfx.AmbientLight(intensity=0.3))
 camera = gfx.PerspectiveCamera(50, 4 / 3)
 camera.local.z = 5

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
+
 import numpy as np
 from timing import Picture, measure
 
 os.environ["PYOPENGL_PLATFORM"] = "egl"
 if not hasattr(np, "infty"):
-    np.infty = np.inf  # pyrender 0.1.45 predates numpy 2
+    vars(np)["infty"] = np.inf  # pyrender 0.1.45 predates numpy 2
 import pyrender
 import trimesh
 from OpenGL import GL
@@ -27,7 +28,9 @@ ball = trimesh.creation.icosphere(6, 0.6)
 v = ball.vertices
 ball = trimesh.Trimesh(v * (1 + 0.08 * np.sin(14 * v).prod(1))[:, None], ball.faces)
 for x, colour, metal in (-0.7, [0.9, 0.6, 0.2, 1], 0.8), (0.7, [0.2, 0.4, 0.9, 1], 0.0):
-    material = pyrender.MetallicRoughnessMaterial(baseColorFactor=colour, metallicFactor=metal, roughnessFactor=0.35)
+    material = pyrender.MetallicRoughnessMaterial(
+        baseColorFactor=colour, metallicFactor=metal, roughnessFactor=0.35
+    )
     scene.add(
         pyrender.Mesh.from_trimesh(ball, material=material),
         pose=trimesh.transformations.translation_matrix([x, 0, 0.65]),
@@ -39,20 +42,24 @@ floor = pyrender.Primitive(
     normals=[[0, 0, 1]] * 4,
     texcoord_0=[[0, 0], [1, 0], [1, 1], [0, 1]],
     indices=[[0, 1, 2], [0, 2, 3]],
-    material=pyrender.MetallicRoughnessMaterial(baseColorTexture=checks, metallicFactor=0.0, roughnessFactor=0.8),
+    material=pyrender.MetallicRoughnessMaterial(
+        baseColorTexture=checks, metallicFactor=0.0, roughnessFactor=0.8
+    ),
 )
 scene.add(pyrender.Mesh([floor]))
 scene.add(pyrender.DirectionalLight(intensity=3), pose=pose([2, -1, 3]))
-scene.add(pyrender.SpotLight(intensity=25, innerConeAngle=0.3, outerConeAngle=0.7), pose=pose([-2, -2, 3]))
+scene.add(
+    pyrender.SpotLight(intensity=25, innerConeAngle=0.3, outerConeAngle=0.7), pose=pose([-2, -2, 3])
+)
 camera = scene.add(pyrender.PerspectiveCamera(yfov=0.8, znear=0.1, zfar=30))
 offscreen = pyrender.OffscreenRenderer(640, 480)
 
 
 def frame(i: int) -> Picture:
     scene.set_pose(camera, pose([3.5 * np.sin(0.05 * i), -3.5 * np.cos(0.05 * i), 2], [0, 0, 0.4]))
-    return offscreen.render(scene, flags=pyrender.RenderFlags.SHADOWS_DIRECTIONAL | pyrender.RenderFlags.SHADOWS_SPOT)[
-        0
-    ]
+    return offscreen.render(
+        scene, flags=pyrender.RenderFlags.SHADOWS_DIRECTIONAL | pyrender.RenderFlags.SHADOWS_SPOT
+    )[0]
 
 
 def renderer() -> str:

@@ -1,6 +1,7 @@
 """pyvista/VTK: a smooth-shaded surface of 180k triangles with a scalar bar."""
 
 import os
+
 import numpy as np
 from timing import Picture, measure
 

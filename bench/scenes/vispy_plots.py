@@ -18,7 +18,9 @@ scene.visuals.Volume((np.sin(x) * np.cos(y) + np.sin(z)).astype("f4"), parent=vi
 markers = scene.visuals.Markers(parent=view.scene)
 markers.set_data(random.normal(24, 22, (20_000, 3)), face_color=random.random((20_000, 3)), size=5)
 t = np.linspace(0, 60, 20_000)
-scene.visuals.Line(np.c_[24 + t * np.cos(t), 24 + t * np.sin(t), t], color="white", parent=view.scene)
+scene.visuals.Line(
+    np.c_[24 + t * np.cos(t), 24 + t * np.sin(t), t], color="white", parent=view.scene
+)
 view.camera = scene.TurntableCamera(fov=45, distance=170, center=(24, 24, 24))
 
 
