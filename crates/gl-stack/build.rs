@@ -7,6 +7,7 @@ use gl_generator::{Api, Fallbacks, Profile, Registry};
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let extensions = [
+        "GL_ARB_ES3_2_compatibility",
         "GL_ARB_gpu_shader_int64",
         "GL_ARB_imaging",
         "GL_ARB_shader_objects",

@@ -204,12 +204,6 @@ def never_read():
     paint()
 
 
-def wants_a_geometry_shader():
-    with contextlib.suppress(Exception):
-        GL.glCreateShader(GL.GL_GEOMETRY_SHADER)
-    never_seen()
-
-
 def has_a_rejected_shader():
     shader = GL.glCreateShader(GL.GL_FRAGMENT_SHADER)
     GL.glShaderSource(shader, "#extension GL_NO_such : require\nvoid main() {}")

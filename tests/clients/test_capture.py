@@ -84,7 +84,7 @@ class Captures(unittest.TestCase):
         self.assertIn("made no OpenGL context", result.stderr)
 
     def test_refused_work_is_no_all_clear(self):
-        for name in ("wants_a_geometry_shader", "has_a_rejected_shader", "has_a_failed_draw"):
+        for name in ("has_a_rejected_shader", "has_a_failed_draw"):
             status, record = diff("--", *case(name))
             self.assertEqual(status, 3, name)
             self.assertIn("work was refused", record["message"])

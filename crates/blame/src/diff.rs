@@ -211,10 +211,7 @@ pub fn differences(
     };
     let leaders = search(Some(Rationing::new(search(None)?.census)))?.leaders;
     let worst = |stage| leaders.of(stage).into_iter().take(MAX_DIFFERENCES);
-    let targets: Vec<_> = [Stage::Compute, Stage::Fragment, Stage::Vertex]
-        .into_iter()
-        .flat_map(worst)
-        .collect();
+    let targets: Vec<_> = Stage::ALL.iter().rev().copied().flat_map(worst).collect();
     let study = Study {
         other,
         written: gpus.map(|options| Counterpart::written(test, options)),

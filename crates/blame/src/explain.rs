@@ -291,7 +291,7 @@ fn follow(reader: &Reader, unit: &Unit, sample: &Sample, reading: Reading, exact
 /// compiler and the GPU have moved most. If all are right, one of the last stage.
 fn choose(leaders: &[Leaders; 2]) -> Vec<(u64, Reading)> {
     let mut targets: Vec<(u64, Reading)> = Vec::new();
-    for stage in [Stage::Compute, Stage::Fragment, Stage::Vertex] {
+    for &stage in Stage::ALL.iter().rev() {
         let count = if stage == Stage::Compute {
             MAX_FINDINGS
         } else {

@@ -10,6 +10,8 @@ use crate::Value;
 use crate::value::Gap;
 use crate::watch::{Unit, Visitor};
 
+const STAGES: usize = Stage::ALL.len();
+
 /// The instructions, counted for each lane, that a search interprets in each stage: a few seconds.
 const WORK_BUDGET: u64 = 12_000_000;
 
@@ -70,8 +72,8 @@ pub fn pairs<'a>(
 /// Counts the units and the invocations of each stage.
 #[derive(Clone, Copy, Default)]
 pub struct Census {
-    pub units: [u64; 3],
-    pub invocations: [u64; 3],
+    pub units: [u64; STAGES],
+    pub invocations: [u64; STAGES],
 }
 
 impl Visitor for Census {
@@ -83,17 +85,17 @@ impl Visitor for Census {
 
 /// Chooses as many units as the work budget allows, evenly but in no pattern.
 pub struct Rationing {
-    left: [u64; 3],
-    taken: [u64; 3],
-    work: [u64; 3],
+    left: [u64; STAGES],
+    taken: [u64; STAGES],
+    work: [u64; STAGES],
 }
 
 impl Rationing {
     pub fn new(census: Census) -> Self {
         Self {
             left: census.units,
-            taken: [0; 3],
-            work: [0; 3],
+            taken: [0; STAGES],
+            work: [0; STAGES],
         }
     }
 

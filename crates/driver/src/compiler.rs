@@ -156,10 +156,12 @@ impl Compiler {
         // The last stage comes first, so that the one before it can drop what that never reads.
         let mut stages: Vec<CompiledStage> = Vec::new();
         for shader in shaders.into_iter().rev() {
+            let shader = self.flattened(shader)?;
             let compiler = self.for_shader(&shader);
             let mut context = compiler.context();
             if let Some(next) = stages.first().filter(|_| !options.separable) {
-                context.unread_outputs = unread_outputs(&interface, next, &options.kept_outputs);
+                context.unread_outputs =
+                    unread_outputs(&interface, (shader.stage, next), &options.kept_outputs);
             }
             stages.insert(0, compiler.finish(shader, context)?);
         }
@@ -174,7 +176,21 @@ impl Compiler {
             alone.separable = true;
             nir_link::link(std::slice::from_mut(&mut shader), &alone).map_err(Diagnostic::from)?;
         }
-        Ok((shader, annotations))
+        // Flattening rewrites the code that annotations point at.
+        let annotations = match shader.stage {
+            Stage::TessControl => Annotations::new(),
+            _ => annotations,
+        };
+        Ok((self.flattened(shader)?, annotations))
+    }
+
+    /// A linked shader, in which one lane computes all that its stage makes of a primitive.
+    fn flattened(&self, mut shader: Shader) -> Result<Shader, Error> {
+        nir_passes::flatten(&mut shader)?;
+        if self.options.validate && shader.info.flattened {
+            validate(&shader, "flattening")?;
+        }
+        Ok(shader)
     }
 
     /// Compiles IR whose variables have their placements already, as a stage's

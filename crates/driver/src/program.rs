@@ -35,18 +35,22 @@ impl Program {
     }
 }
 
-/// The vertex stage's output words that feed only inputs which the fragment code never loads.
+/// A stage's output words that feed only inputs which the fragment code after it never loads.
 pub(crate) fn unread_outputs(
     interface: &Interface,
-    fragment: &CompiledStage,
+    (stage, fragment): (Stage, &CompiledStage),
     kept: &[String],
 ) -> Vec<u16> {
-    let (Some(from), Some(to)) = (&interface.vertex, &interface.fragment) else {
+    let from = interface
+        .vertex_stage(stage)
+        .filter(|_| fragment.stage() == Stage::Fragment);
+    let (Some(from), Some(to)) = (from, &interface.fragment) else {
         return Vec::new();
     };
-    // Clipping reads the distances too.
     let needed = from.outputs.iter().filter(|port| {
-        port.feedback.is_some() || kept.contains(&port.name) || port.name.ends_with("Distance")
+        port.feedback.is_some()
+            || kept.iter().any(|name| port.is_named(name))
+            || port.is_fixed_function()
     });
     let needed: Vec<_> = needed
         .map(|port| u32::from(port.word)..u32::from(port.word) + port.ty.packed_size() / 4)
@@ -63,7 +67,13 @@ pub(crate) fn unread_outputs(
     };
     let read: BTreeSet<u16> = sources(true).collect();
     let words = sources(false).filter(|word| !read.contains(word));
+    let rows = from.output_rows();
+    let in_each_vertex = |word: u16| {
+        let (first, stride) = rows[usize::from(word)];
+        (0..from.output_vertices).map(move |vertex| first + vertex * stride)
+    };
     words
         .filter(|&word| !needed.iter().any(|range| range.contains(&word.into())))
+        .flat_map(in_each_vertex)
         .collect()
 }

@@ -44,7 +44,7 @@ pub struct Context {
     pub(crate) pipelines: Names<Pipeline>,
     pub(crate) pipeline: Option<Handle<Pipeline>>,
     /// By [`nir_core::Stage`].
-    pub(crate) subroutines: [SubroutineChoice; 3],
+    pub(crate) subroutines: [SubroutineChoice; crate::program::STAGE_COUNT],
     pub(crate) fixed_function: FixedFunction,
 }
 

@@ -119,7 +119,7 @@ fn gl_registry() -> Registry {
     ];
     let profile = Profile::Compatibility;
     let mut registry = Registry::new(Api::Gl, (4, 6), profile, Fallbacks::All, extensions);
-    let es_extensions = ["GL_EXT_discard_framebuffer"];
+    let es_extensions = ["GL_EXT_discard_framebuffer", "GL_OES_viewport_array"];
     let es = Registry::new(
         Api::Gles2,
         (3, 2),

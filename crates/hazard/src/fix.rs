@@ -307,7 +307,7 @@ impl Hazard {
             Rule::MediumFloat | Rule::MediumInt => fixer.highp(),
             Rule::Interpolation => fixer.flat(),
             Rule::Fusion | Rule::Regrouping | Rule::Rewrite | Rule::Mix => {
-                if self.stage == Stage::Vertex {
+                if self.stage.processes_vertices() {
                     fixer.invariant();
                 }
                 fixer.precise();

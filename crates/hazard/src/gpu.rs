@@ -20,7 +20,7 @@ use crate::rewrite::{Log, Probe, rewrite};
 #[derive(Debug, Default)]
 pub(crate) struct Coverage {
     /// By stage.
-    invocations: [u64; 3],
+    invocations: [u64; Stage::ALL.len()],
     /// A bit for each pixel at which a fragment was shaded and not discarded.
     rows: Vec<Vec<u64>>,
 }

@@ -2,9 +2,10 @@
 
 use crate::language::Language;
 
-/// Each row gives the first desktop version and the first ES version that has the extension, or 0.
+/// Each row gives the names of an extension, and the first desktop version and the first ES version
+/// that has it, or 0.
 macro_rules! extensions {
-    ($($flag:ident = $name:literal, $desktop:literal, $es:literal;)*) => {
+    ($($flag:ident = $($name:literal)|+, $desktop:literal, $es:literal;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
         enum Bit { $($flag,)* }
 
@@ -15,7 +16,7 @@ macro_rules! extensions {
             }
         }
 
-        const EXTENSIONS: &[&str] = &[$($name),*];
+        const EXTENSIONS: &[&[&str]] = &[$(&[$($name),+]),*];
 
         const FIRST_VERSIONS: &[(u16, u16)] = &[$(($desktop, $es)),*];
     };
@@ -63,15 +64,35 @@ extensions! {
     ATTRIB_64BIT = "GL_ARB_vertex_attrib_64bit", 110, 0;
     ES_DRAW_BUFFERS = "GL_EXT_draw_buffers", 0, 100;
     FRAG_DEPTH = "GL_EXT_frag_depth", 0, 100;
-    ES_GPU_SHADER5 = "GL_EXT_gpu_shader5", 0, 310;
+    ES_GPU_SHADER5 = "GL_EXT_gpu_shader5" | "GL_OES_gpu_shader5", 0, 310;
     FLOAT16 = "GL_EXT_shader_explicit_arithmetic_types_float16", 110, 300;
     INTEGER_MIX = "GL_EXT_shader_integer_mix", 110, 300;
-    IO_BLOCKS = "GL_EXT_shader_io_blocks", 0, 310;
+    IO_BLOCKS = "GL_EXT_shader_io_blocks" | "GL_OES_shader_io_blocks", 0, 310;
     ES_TEXTURE_LOD = "GL_EXT_shader_texture_lod", 0, 100;
     TEXTURE_ARRAY = "GL_EXT_texture_array", 110, 0;
     INTEGER_FUNCTIONS = "GL_MESA_shader_integer_functions", 110, 300;
     IMAGE_ATOMIC = "GL_OES_shader_image_atomic", 0, 310;
-    OES_IO_BLOCKS = "GL_OES_shader_io_blocks", 0, 310;
+    ES_GEOMETRY = "GL_EXT_geometry_shader" | "GL_OES_geometry_shader", 0, 310;
+    GEOMETRY_POINT_SIZE = "GL_EXT_geometry_point_size" | "GL_OES_geometry_point_size", 0, 310;
+    ES_TESSELLATION = "GL_EXT_tessellation_shader" | "GL_OES_tessellation_shader", 0, 310;
+    TESSELLATION_POINT_SIZE = "GL_EXT_tessellation_point_size" | "GL_OES_tessellation_point_size", 0, 310;
+    BOUNDING_BOX = "GL_EXT_primitive_bounding_box" | "GL_OES_primitive_bounding_box", 0, 310;
+    ES_TEXTURE_BUFFER = "GL_EXT_texture_buffer" | "GL_OES_texture_buffer", 0, 310;
+    ES_CUBE_MAP_ARRAY = "GL_EXT_texture_cube_map_array" | "GL_OES_texture_cube_map_array", 0, 310;
+    MULTISAMPLE_ARRAY = "GL_OES_texture_storage_multisample_2d_array", 0, 310;
+    SAMPLE_VARIABLES = "GL_OES_sample_variables", 0, 300;
+    MULTISAMPLE_INTERPOLATION = "GL_OES_shader_multisample_interpolation", 0, 300;
+    IMPLICIT_CONVERSIONS = "GL_EXT_shader_implicit_conversions", 0, 310;
+    ES_CLIP_DISTANCE = "GL_EXT_clip_cull_distance", 0, 300;
+    ES_SEPARATE_OBJECTS = "GL_EXT_separate_shader_objects", 0, 100;
+    ES_VIEWPORT_ARRAY = "GL_OES_viewport_array", 0, 310;
+    IMAGE_FORMATS = "GL_NV_image_formats", 0, 310;
+    ANDROID_PACK = "GL_ANDROID_extension_pack_es31a", 0, 310;
+    TESSELLATION = "GL_ARB_tessellation_shader", 150, 0;
+    VIEWPORT_ARRAY = "GL_ARB_viewport_array", 150, 0;
+    FRAGMENT_LAYER = "GL_ARB_fragment_layer_viewport", 130, 0;
+    VERTEX_LAYER = "GL_ARB_shader_viewport_layer_array" | "GL_AMD_vertex_shader_layer" | "GL_AMD_vertex_shader_viewport_index", 130, 0;
+    DRAW_PARAMETERS = "GL_ARB_shader_draw_parameters", 140, 0;
     DERIVATIVES =  "GL_OES_standard_derivatives", 0, 100;
     TEXTURE_3D = "GL_OES_texture_3D", 0, 100;
     INT64 = "GL_ARB_gpu_shader_int64", 140, 0;
@@ -121,10 +142,34 @@ extensions! {
     MEMORY_SCOPES = "GL_KHR_memory_scope_semantics", 140, 310;
 }
 
+/// What `GL_ANDROID_extension_pack_es31a` stands for in a shader.
+const ANDROID_PACK: [&str; 12] = [
+    "GL_KHR_blend_equation_advanced",
+    "GL_OES_sample_variables",
+    "GL_OES_shader_image_atomic",
+    "GL_OES_shader_multisample_interpolation",
+    "GL_OES_texture_storage_multisample_2d_array",
+    "GL_EXT_geometry_shader",
+    "GL_EXT_gpu_shader5",
+    "GL_EXT_primitive_bounding_box",
+    "GL_EXT_shader_io_blocks",
+    "GL_EXT_tessellation_shader",
+    "GL_EXT_texture_buffer",
+    "GL_EXT_texture_cube_map_array",
+];
+
 impl Extensions {
+    /// These extensions, and those that `#extension` switches along with them.
+    pub fn with_implied(self, language: &Language) -> Self {
+        let pack = ANDROID_PACK
+            .iter()
+            .filter(|_| self.contains(Self::ANDROID_PACK));
+        self | pack.filter_map(|name| Self::find(name, language)).collect()
+    }
+
     /// The extension with this name, if the language has it.
     pub fn find(name: &str, language: &Language) -> Option<Self> {
-        let index = EXTENSIONS.iter().position(|known| *known == name)?;
+        let index = EXTENSIONS.iter().position(|known| known.contains(&name))?;
         Some(Self::from_bits_retain(1 << index))
             .filter(|&flag| Self::available(language).contains(flag))
     }
@@ -159,7 +204,8 @@ impl Extensions {
 
     pub fn names(self) -> impl Iterator<Item = &'static str> {
         self.iter()
-            .map(|flag| EXTENSIONS[flag.bits().trailing_zeros() as usize])
+            .flat_map(|flag| EXTENSIONS[flag.bits().trailing_zeros() as usize])
+            .copied()
     }
 }
 

@@ -55,8 +55,29 @@ pub(crate) mod feature {
     pub const ARRAYS_OF_ARRAYS: Feature = since(430, 310).or(X::ARRAYS_OF_ARRAYS);
     pub const ATOMIC_COUNTERS: Feature = since(420, 310).or(X::ATOMIC_COUNTERS);
     pub const COMPUTE: Feature = since(430, 310).or(X::COMPUTE_SHADER);
-    pub const CUBE_ARRAYS: Feature = since(400, 320).or(X::CUBE_MAP_ARRAY);
-    pub const CULL_DISTANCE: Feature = since(450, 0).or(X::CULL_DISTANCE);
+    pub const CUBE_ARRAYS: Feature = since(400, 320)
+        .or(X::CUBE_MAP_ARRAY)
+        .or(X::ES_CUBE_MAP_ARRAY);
+    pub const CLIP_DISTANCE: Feature = since(130, 0).or(X::ES_CLIP_DISTANCE);
+    pub const CULL_DISTANCE: Feature = since(450, 0).or(X::CULL_DISTANCE).or(X::ES_CLIP_DISTANCE);
+    pub const GEOMETRY: Feature = since(150, 320).or(X::ES_GEOMETRY);
+    pub const TESSELLATION: Feature = since(400, 320).or(X::TESSELLATION).or(X::ES_TESSELLATION);
+    /// A geometry shader's `invocations`.
+    pub const INVOCATIONS: Feature = since(400, 320).or(X::GPU_SHADER5).or(X::ES_GEOMETRY);
+    /// The geometry and tessellation extensions of GLSL ES enable these too.
+    pub const IO_BLOCKS: Feature = since(150, 320)
+        .or(X::IO_BLOCKS)
+        .or(X::ES_GEOMETRY)
+        .or(X::ES_TESSELLATION);
+    pub const VIEWPORTS: Feature = since(410, 0).or(X::VIEWPORT_ARRAY).or(X::ES_VIEWPORT_ARRAY);
+    pub const SAMPLE_VARIABLES: Feature = since(400, 320)
+        .or(X::SAMPLE_SHADING)
+        .or(X::SAMPLE_VARIABLES);
+    /// Locations of the variables between two stages.
+    pub const VARYING_LOCATIONS: Feature = since(410, 310)
+        .or(X::SEPARATE_OBJECTS)
+        .or(X::ES_SEPARATE_OBJECTS)
+        .or(X::VULKAN);
     pub const DOUBLES: Feature = since(400, 0)
         .or(X::FP64)
         .or(X::EXPLICIT_FLOAT64)
@@ -110,12 +131,16 @@ pub(crate) mod feature {
         .or(X::STORAGE_16);
     pub const IMAGES: Feature = since(420, 310).or(X::IMAGE_LOAD_STORE);
     pub const SAMPLE_COUNTS: Feature = since(450, 0).or(X::IMAGE_SAMPLES);
-    pub const INT_TO_UINT: Feature = GPU_SHADER5.or(X::INTEGER_FUNCTIONS);
+    pub const INT_TO_UINT: Feature = GPU_SHADER5
+        .or(X::INTEGER_FUNCTIONS)
+        .or(X::IMPLICIT_CONVERSIONS);
     pub const PACK_420: Feature = since(420, 0).or(X::PACK_420);
     /// `precise`, `fma`, gather offsets and dynamic indices of samplers and blocks.
     pub const PRECISE: Feature = since(400, 320).or(X::GPU_SHADER5).or(X::ES_GPU_SHADER5);
     /// `sample`, and the functions that interpolate.
-    pub const SAMPLE_INTERPOLATION: Feature = since(400, 320).or(X::GPU_SHADER5);
+    pub const SAMPLE_INTERPOLATION: Feature = since(400, 320)
+        .or(X::GPU_SHADER5)
+        .or(X::MULTISAMPLE_INTERPOLATION);
     /// Qualifiers in any order, and `layout(binding)`.
     pub const FREE_QUALIFIERS: Feature = since(420, 310).or(X::PACK_420);
     pub const STORAGE_BLOCKS: Feature = since(430, 310).or(X::STORAGE_BUFFER);

@@ -28,6 +28,7 @@ mod parse;
 mod preprocess;
 mod tree;
 mod types;
+mod vertices;
 
 use std::sync::Arc;
 

@@ -63,6 +63,9 @@ pub(crate) struct Settings {
     pub frag_coord: Option<[bool; 2]>,
     /// The members of a redeclared `gl_PerVertex`.
     pub per_vertex: Option<Vec<String>>,
+    /// Likewise, for the one that declares `gl_in`.
+    pub per_vertex_in: Option<Vec<String>>,
+    pub primitives: nir_core::PrimitiveLayout,
     /// The `xfb_stride` of each transform feedback buffer.
     pub xfb_strides: [Option<u32>; nir_core::limits::gl::MAX_TRANSFORM_FEEDBACK_BUFFERS as usize],
 }
@@ -87,6 +90,9 @@ pub(crate) struct Variable {
     pub initializer: Option<ExpressionId>,
     /// The least length that constant indices demand of an array without a size.
     pub least_length: u32,
+    /// If its outermost array has an element for each vertex, the least length that constant
+    /// indices demand of that one.
+    pub least_vertices: Option<u32>,
     /// For the block of push constants, the name of the uniform that it becomes.
     pub pushed_as: Option<String>,
 }
@@ -128,6 +134,7 @@ impl Variable {
             written: false,
             initializer: None,
             least_length: 0,
+            least_vertices: None,
             pushed_as: None,
         }
     }

@@ -98,6 +98,8 @@ impl Group<'_> {
             Intrinsic::Subgroup(op) => self.subgroup(frame, inst, op, lanes, None),
             Intrinsic::RayQuery(op) => self.ray_query(frame, inst, op, lanes),
             Intrinsic::Barrier | Intrinsic::MemoryBarrier => {}
+            // Linking lowers these. Until then no output has a place, so a vertex goes nowhere.
+            Intrinsic::EmitVertex(_) | Intrinsic::EndPrimitive(_) => {}
             _ => self.access(frame, inst, intrinsic, lanes),
         }
     }

@@ -1,4 +1,4 @@
-//! Says which output word of a vertex stage feeds each input word of a fragment stage.
+//! Says which output word of a stage feeds each input word of the next.
 
 use hashbrown::HashMap;
 use nir_core::BuiltIn;
@@ -87,6 +87,48 @@ pub fn connect(vertex: &VertexInterface, fragment: &FragmentInterface) -> Vec<Va
         }
     }
     varyings
+}
+
+/// One word of an input of a geometry or tessellation stage. Each place is a word of a wave and the
+/// distance from there to the next vertex, as [`Port::rows`] gives it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Feed {
+    /// Where it goes.
+    pub input: (u16, u16),
+    /// The vertices that the input has room for.
+    pub vertices: u16,
+    /// Where the earlier stage writes it, if it does.
+    pub output: Option<(u16, u16)>,
+}
+
+/// Like [`connect`], for two stages before the rasteriser.
+pub fn feed(from: &VertexInterface, to: &VertexInterface) -> Vec<Feed> {
+    let slots = |port: &Port| {
+        let patch = port.patch;
+        located_words(port)
+            .into_iter()
+            .map(move |slot| (patch, slot))
+    };
+    let located: HashMap<_, _> = from
+        .outputs
+        .iter()
+        .flat_map(|port| slots(port).zip(port.rows()))
+        .collect();
+    let mut feeds = Vec::new();
+    for input in &to.inputs {
+        let mut slots = slots(input);
+        let mut named = from.output(&input.name).into_iter().flat_map(Port::rows);
+        feeds.extend(input.rows().map(|place| {
+            Feed {
+                input: place,
+                vertices: input.vertices.unwrap_or(1),
+                output: slots
+                    .next()
+                    .map_or_else(|| named.next(), |slot| located.get(&slot).copied()),
+            }
+        }));
+    }
+    feeds
 }
 
 /// The scalar that each word of a port belongs to.

@@ -2,21 +2,38 @@
 //!
 //! A *word* is the number of a 32-bit row among a wave's inputs or outputs.
 
-use nir_core::{BuiltIn, Interpolation, Scalar, Type};
+use nir_core::{BuiltIn, Interpolation, PrimitiveLayout, Scalar, Stage, Type};
 
 use crate::{Resources, SystemValue};
 
 /// All that the API and the fixed-function stages need to know about a linked program.
 #[derive(Clone, Debug, Default)]
 pub struct Interface {
-    /// The vertex stage, if there is one.
-    pub vertex: Option<VertexInterface>,
+    /// The stages before the rasteriser, in the order in which they run.
+    pub vertex_stages: Vec<VertexInterface>,
     /// The fragment stage, if there is one.
     pub fragment: Option<FragmentInterface>,
     /// The compute stage, if there is one.
     pub compute: Option<ComputeInterface>,
     /// The uniforms, blocks and opaque objects of all stages.
     pub resources: Resources,
+}
+
+impl Interface {
+    /// One of the stages before the rasteriser.
+    pub fn vertex_stage(&self, stage: Stage) -> Option<&VertexInterface> {
+        self.vertex_stages.iter().find(|own| own.stage == stage)
+    }
+
+    /// The vertex shader's stage, which has the attributes.
+    pub fn vertex(&self) -> Option<&VertexInterface> {
+        self.vertex_stage(Stage::Vertex)
+    }
+
+    /// The stage whose outputs go to transform feedback and the rasteriser.
+    pub fn last_vertex_stage(&self) -> Option<&VertexInterface> {
+        self.vertex_stages.last()
+    }
 }
 
 /// The size of a stage's waves, and where its system values lie.
@@ -30,9 +47,19 @@ pub struct WaveLayout {
     pub system_values: Vec<(SystemValue, u16)>,
 }
 
-/// See [`Interface::vertex`].
-#[derive(Clone, Debug, Default)]
+/// A vertex, tessellation or geometry stage.
+#[derive(Clone, Debug)]
 pub struct VertexInterface {
+    /// Which it is.
+    pub stage: Stage,
+    /// What a geometry or tessellation stage declares.
+    pub primitives: PrimitiveLayout,
+    /// The inputs that an earlier stage feeds.
+    pub inputs: Vec<Port>,
+    /// The vertices that one run has room to write.
+    pub output_vertices: u16,
+    /// The first output word of a geometry stage's [`BuiltIn::EmitFlags`].
+    pub emit_flags: Option<u16>,
     /// Its waves.
     pub layout: WaveLayout,
     /// The active attributes, built-in ones included.
@@ -50,6 +77,17 @@ impl VertexInterface {
     /// One of the built-in outputs.
     pub fn built_in(&self, built_in: BuiltIn) -> Option<&Port> {
         self.output(built_in.name())
+    }
+
+    /// For each word of a vertex, the output word that holds it in a run's first vertex, and the
+    /// distance from there to the next vertex.
+    pub fn output_rows(&self) -> Vec<(u16, u16)> {
+        self.outputs.iter().flat_map(Port::rows).collect()
+    }
+
+    /// The vertices of each point, line or triangle that it makes, unless it hands on what it gets.
+    pub fn corners(&self) -> Option<u8> {
+        self.primitives.corners(self.stage)
     }
 }
 
@@ -91,13 +129,23 @@ pub struct Attribute {
     pub word: u16,
 }
 
-/// An output of the vertex stage, or an interpolated input of the fragment stage.
+/// An output or an input between two stages.
 #[derive(Clone, Debug)]
 pub struct Port {
     /// Its name; `Block.member` for a member of a block.
     pub name: String,
-    /// Its type.
+    /// Its type in one vertex.
     pub ty: Type,
+    /// The length of the array that holds it for each vertex, if the stage has one.
+    pub vertices: Option<u16>,
+    /// If it is in a block without an instance name, the API knows it by the member's name alone.
+    pub is_anonymous: bool,
+    /// The dimensions of the array of blocks that it is a member of. They are the outermost of `ty`.
+    pub block_dimensions: Vec<u32>,
+    /// All the vertices of a patch share it.
+    pub patch: bool,
+    /// The vertex stream of an output.
+    pub stream: u32,
     /// Its explicit location.
     pub location: Option<u32>,
     /// Its first component at that location.
@@ -108,8 +156,48 @@ pub struct Port {
     pub sampling: Sampling,
     /// Where the shader asks for an output to be captured.
     pub feedback: Option<FeedbackPlace>,
-    /// Its first word.
+    /// Its first word within a vertex.
     pub word: u16,
+    /// Its first word in a wave. In a vertex or fragment stage, that is the same.
+    pub row: u16,
+}
+
+/// The outputs that clipping, rasterisation and the tessellator read.
+const FIXED_FUNCTION_OUTPUTS: [BuiltIn; 10] = [
+    BuiltIn::Position,
+    BuiltIn::PointSize,
+    BuiltIn::ClipVertex,
+    BuiltIn::ClipDistance,
+    BuiltIn::CullDistance,
+    BuiltIn::PrimitiveId,
+    BuiltIn::Layer,
+    BuiltIn::ViewportIndex,
+    BuiltIn::TessLevelOuter,
+    BuiltIn::TessLevelInner,
+];
+
+impl Port {
+    /// Whether the API may call it so.
+    pub fn is_named(&self, name: &str) -> bool {
+        self.name == name
+            || (self.is_anonymous
+                && self
+                    .name
+                    .split_once('.')
+                    .is_some_and(|(_, member)| member == name))
+    }
+
+    /// Whether a fixed-function stage may read it.
+    pub fn is_fixed_function(&self) -> bool {
+        BuiltIn::named(&self.name).is_some_and(|own| FIXED_FUNCTION_OUTPUTS.contains(&own))
+    }
+
+    /// For each of its words, the wave's word in the first vertex and the distance to the next.
+    pub fn rows(&self) -> impl Iterator<Item = (u16, u16)> + use<> {
+        let size = (self.ty.packed_size() / 4) as u16;
+        let stride = self.vertices.map_or(0, |_| size);
+        (self.row..self.row + size).map(move |row| (row, stride))
+    }
 }
 
 /// Where in its pixel a fragment input is interpolated.

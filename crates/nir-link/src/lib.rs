@@ -15,6 +15,7 @@ mod flatten;
 mod interface;
 mod locations;
 mod merge;
+mod primitives;
 mod resources;
 mod stages;
 mod system;
@@ -25,9 +26,10 @@ mod words;
 
 use std::collections::BTreeMap;
 
+use hashbrown::HashMap;
 use nir_core::{Shader, Stage};
 
-pub use connect::{Varying, connect};
+pub use connect::{Feed, Varying, connect, feed};
 pub use descriptors::{Descriptor, DescriptorUse, PushConstant};
 use error::{Checked, check_limit};
 pub use error::{Error, ErrorKind};
@@ -35,6 +37,7 @@ pub use interface::*;
 pub use resources::*;
 pub use system::SystemValue;
 pub use types::type_name;
+pub use varyings::check_exact_match;
 
 /// What the API can say about a program before it is linked. A `layout` in the source wins.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -44,10 +47,12 @@ pub struct LinkOptions {
     pub attribute_locations: BTreeMap<String, u32>,
     /// The location and blend index of fragment outputs, by name.
     pub output_locations: BTreeMap<String, (u32, u32)>,
-    /// Vertex outputs that are kept even if the fragment shader does not read them.
+    /// Outputs of the last stage before the rasteriser that are kept even if no shader reads them.
     pub kept_outputs: Vec<String>,
     /// Its stages may be used with another program's, so the vertex stage computes every output.
     pub separable: bool,
+    /// It is to be drawn with by itself, so a stage that lacks one which it needs is an error.
+    pub is_whole: bool,
     /// Blocks, samplers and images that declare no binding each get a free one, and not 0.
     pub distinct_bindings: bool,
     /// The lengths of Vulkan's arrays of descriptors that have none in the source, by set and binding.
@@ -59,17 +64,24 @@ pub struct LinkOptions {
 /// Links at most one shader of each stage. A stage without its neighbour keeps all that it uses,
 /// and [`connect`] can join it to a stage of another program.
 pub fn link(shaders: &mut [Shader], options: &LinkOptions) -> Result<Interface, Error> {
-    stages::check(shaders)?;
-    let find = |stage| shaders.iter().find(|shader| shader.stage == stage);
-    let needed = match (find(Stage::Vertex), find(Stage::Fragment)) {
-        (Some(vertex), Some(fragment)) => Some(
-            varyings::match_stages(vertex, fragment)
-                .map_err(|error| error.within(Stage::Fragment))?,
-        ),
-        _ => None,
-    };
+    stages::check(shaders, options)?;
+    let mut in_order: Vec<&mut Shader> = shaders.iter_mut().collect();
+    in_order.sort_by_key(|shader| shader.stage);
+    primitives::share_tessellation_layout(&mut in_order)?;
+    let mut needed = HashMap::new();
+    for pair in in_order.windows(2) {
+        let read = varyings::match_stages(pair[0], pair[1]);
+        needed.insert(
+            pair[0].stage,
+            read.map_err(|error| error.within(pair[1].stage))?,
+        );
+    }
+    let last = in_order
+        .iter()
+        .map(|shader| shader.stage)
+        .rfind(|stage| stage.processes_vertices());
     let mut interface = Interface::default();
-    for shader in shaders.iter_mut() {
+    for shader in in_order {
         shader.info.subgroup_size = options
             .subgroup_size
             .filter(|size| nir_core::SUBGROUP_SIZES.contains(size))
@@ -79,8 +91,10 @@ pub fn link(shaders: &mut [Shader], options: &LinkOptions) -> Result<Interface, 
         }
         let stage = shader.stage;
         match stage {
-            Stage::Vertex => (stages::place_vertex(shader, needed.as_ref(), options))
-                .map(|own| interface.vertex = Some(own)),
+            _ if stage.processes_vertices() => {
+                stages::place_vertex(shader, (needed.get(&stage), last == Some(stage)), options)
+                    .map(|own| interface.vertex_stages.push(own))
+            }
             Stage::Fragment => {
                 stages::place_fragment(shader, options).map(|own| interface.fragment = Some(own))
             }

@@ -7,22 +7,36 @@ use nir_core::{
     interpolant,
 };
 
-use crate::varyings::{check_ports, port};
+use crate::varyings::{Side, check_ports};
 use crate::{
     Checked, ComputeInterface, ErrorKind, FragmentInterface, LinkOptions, Port, Sampling,
-    VertexInterface, attributes, check_limit, colors, words,
+    VertexInterface, attributes, check_limit, colors, primitives, words,
 };
 
-/// The outputs that clipping and rasterisation read.
-const FIXED_FUNCTION_OUTPUTS: [BuiltIn; 5] = [
-    BuiltIn::Position,
-    BuiltIn::PointSize,
-    BuiltIn::ClipVertex,
-    BuiltIn::ClipDistance,
-    BuiltIn::CullDistance,
-];
+/// The stage that another cannot run without (OpenGL 4.5 and OpenGL ES 3.2, section 7.3).
+fn check_whole(shaders: &[Shader]) -> Checked {
+    let has = |stage| shaders.iter().any(|own| own.stage == stage);
+    for shader in shaders {
+        let needed: &[Stage] = match shader.stage {
+            Stage::TessControl => &[Stage::Vertex, Stage::TessEvaluation],
+            Stage::TessEvaluation if shader.info.es => &[Stage::Vertex, Stage::TessControl],
+            Stage::TessEvaluation | Stage::Geometry => &[Stage::Vertex],
+            _ => &[],
+        };
+        if let Some(missing) = needed.iter().find(|&&stage| !has(stage)) {
+            let (stage, missing) = (shader.stage.title(), missing.title());
+            return Err(ErrorKind::Stages.says(format!(
+                "a program with a {stage} shader needs a {missing} shader"
+            )));
+        }
+    }
+    Ok(())
+}
 
-pub(crate) fn check(shaders: &[Shader]) -> Checked {
+pub(crate) fn check(shaders: &[Shader], options: &LinkOptions) -> Checked {
+    if options.is_whole {
+        check_whole(shaders)?;
+    }
     if shaders.is_empty() {
         return Err(ErrorKind::Stages.says("the program has no shaders"));
     }
@@ -49,50 +63,115 @@ pub(crate) fn check(shaders: &[Shader]) -> Checked {
     Ok(())
 }
 
-/// `needed` holds the outputs that the fragment stage reads, if there is one.
+/// Places a stage before the rasteriser. `needed` holds the outputs that the next stage reads, if
+/// there is one.
 pub(crate) fn place_vertex(
     shader: &mut Shader,
-    needed: Option<&HashSet<Variable>>,
+    (needed, is_last): (Option<&HashSet<Variable>>, bool),
     options: &LinkOptions,
 ) -> Checked<VertexInterface> {
+    let (stage, side) = (shader.stage, Side::of(shader));
+    let output_vertices = primitives::output_vertices(shader)?;
     let mut layout = words::place_system_values(shader)?;
-    let attributes = attributes::place(shader, options, &mut layout.input_words)?;
-    let mut outputs = Vec::new();
+    let (mut attributes, mut inputs) = (Vec::new(), Vec::new());
+    if stage == Stage::Vertex {
+        attributes = attributes::place(shader, options, &mut layout.input_words)?;
+    } else {
+        inputs = place_inputs(shader, &mut layout.input_words)?;
+    }
+    let (mut outputs, mut word) = (Vec::new(), 0);
     for (id, variable) in shader.variables.iter_mut() {
-        if variable.mode != Mode::Output {
+        if variable.mode != Mode::Output || variable.built_in() == Some(BuiltIn::EmitFlags) {
             continue;
         }
-        let mut port = port(variable);
+        let mut port = side.port(variable)?;
+        let is_level = port.patch && port.is_fixed_function();
         let wanted = needed.is_none_or(|needed| needed.contains(&id))
-            || BuiltIn::named(&port.name).is_some_and(|own| FIXED_FUNCTION_OUTPUTS.contains(&own));
-        let captured = port.feedback.is_some() || options.kept_outputs.contains(&port.name);
+            || (is_last && port.is_fixed_function())
+            || is_level;
+        port.feedback.take_if(|_| !is_last);
+        let captured = port.feedback.is_some()
+            || (is_last && options.kept_outputs.iter().any(|name| port.is_named(name)));
         if (wanted && !variable.qualifiers.unused) || captured {
-            port.word = words::place(variable, &mut layout.output_words)?;
+            if port.vertices.is_some_and(|count| count != output_vertices) {
+                return Err(ErrorKind::Declaration.of(
+                    &port.name,
+                    format!("`{}` must have {output_vertices} elements", port.name),
+                ));
+            }
+            if stage == Stage::Geometry {
+                port.vertices = Some(output_vertices);
+            }
+            let size = port.ty.packed_size() / 4;
+            let room = size.saturating_mul(port.vertices.unwrap_or(1).into());
+            port.row = words::place_sized(variable, room, &mut layout.output_words)?;
+            (port.word, word) = (word, word + size as u16);
             outputs.push(port);
         }
     }
-    check_ports("vertex output", &outputs)?;
+    check_ports(&format!("{} output", stage.title()), &outputs)?;
+    let emit_flags = (stage == Stage::Geometry)
+        .then(|| primitives::place_emit_flags(shader, output_vertices, &mut layout))
+        .transpose()?;
     let interface = VertexInterface {
+        stage,
+        primitives: shader.info.primitives.clone(),
+        inputs,
+        output_vertices,
+        emit_flags,
         layout,
         attributes,
         outputs,
     };
-    check_fixed_function_outputs(shader, &interface)?;
+    check_fixed_function_outputs(shader, &interface, is_last)?;
     Ok(interface)
 }
 
-fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) -> Checked {
+/// Places the inputs that an earlier stage feeds, and their interpolants.
+fn place_inputs(shader: &mut Shader, input_words: &mut u16) -> Checked<Vec<Port>> {
+    let (side, what) = (Side::of(shader), format!("{} input", shader.stage.title()));
+    let (mut inputs, mut arrays) = (Vec::new(), Vec::new());
+    for variable in words::used(shader, Mode::Input) {
+        if variable.qualifiers.placement.is_none() {
+            let mut port = side.port(variable)?;
+            port.row = words::place(variable, input_words)?;
+            port.word = port.row;
+            match variable.qualifiers.interpolants {
+                true => arrays.extend(interpolants(&port)),
+                false => inputs.push(port),
+            }
+        }
+    }
+    check_ports(&what, &inputs)?;
+    Ok([inputs, arrays].concat())
+}
+
+fn check_fixed_function_outputs(
+    shader: &Shader,
+    interface: &VertexInterface,
+    is_last: bool,
+) -> Checked {
     let info = &shader.info;
     if !info.es
+        && is_last
         && (1..140).contains(&info.version)
         && interface.built_in(BuiltIn::Position).is_none()
     {
         return Err(ErrorKind::Declaration
             .says("before GLSL 1.40, a vertex shader must write `gl_Position`"));
     }
-    let size = |name| {
-        interface
-            .built_in(name)
+    let side = Side::of(shader);
+    let written = shader
+        .variables
+        .values()
+        .filter(|own| own.mode == Mode::Output && !own.qualifiers.unused);
+    let written = written
+        .map(|own| side.port(own))
+        .collect::<Checked<Vec<Port>>>()?;
+    let size = |name: BuiltIn| {
+        let mut ports = written.iter().chain(&interface.outputs);
+        ports
+            .find(|port| port.name == name.name())
             .map_or(0, |port| port.ty.scalar_count())
     };
     let distances = size(BuiltIn::ClipDistance) + size(BuiltIn::CullDistance);
@@ -104,6 +183,11 @@ fn check_fixed_function_outputs(shader: &Shader, interface: &VertexInterface) ->
         (BuiltIn::Position, 4),
         (BuiltIn::ClipVertex, 4),
         (BuiltIn::PointSize, 1),
+        (BuiltIn::PrimitiveId, 1),
+        (BuiltIn::Layer, 1),
+        (BuiltIn::ViewportIndex, 1),
+        (BuiltIn::TessLevelOuter, 4),
+        (BuiltIn::TessLevelInner, 2),
     ] {
         if interface.built_in(name).is_some() && size(name) != components {
             return Err(ErrorKind::Declaration.of(
@@ -162,17 +246,9 @@ pub(crate) fn place_fragment(
         layout: words::place_system_values(shader)?,
         ..FragmentInterface::default()
     };
-    for variable in words::used(shader, Mode::Input) {
-        if variable.qualifiers.placement.is_none() {
-            let mut port = port(variable);
-            port.word = words::place(variable, &mut interface.layout.input_words)?;
-            match variable.qualifiers.interpolants {
-                true => interface.interpolants.extend(interpolants(&port)),
-                false => interface.inputs.push(port),
-            }
-        }
-    }
-    check_ports("fragment input", &interface.inputs)?;
+    let inputs = place_inputs(shader, &mut interface.layout.input_words)?.into_iter();
+    (interface.interpolants, interface.inputs) =
+        inputs.partition(|port| matches!(port.sampling, Sampling::Interpolant(_)));
     colors::place(shader, options, &mut interface)?;
     Ok(interface)
 }

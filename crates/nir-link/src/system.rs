@@ -22,8 +22,9 @@ pub enum SystemValue {
     SamplePosition,
     SampleMaskIn,
     HelperInvocation,
-    Layer,
-    ViewportIndex,
+    InvocationId,
+    PatchVerticesIn,
+    TessCoord,
     NumWorkGroups,
     WorkGroupSize,
     WorkGroupId,
@@ -34,7 +35,7 @@ pub enum SystemValue {
 
 impl SystemValue {
     pub(crate) fn of(stage: Stage, built_in: BuiltIn) -> Option<Self> {
-        use Stage::{Compute, Fragment, Vertex};
+        use Stage::{Compute, Fragment, Geometry, TessControl, TessEvaluation, Vertex};
         Some(match (stage, built_in) {
             (Vertex, BuiltIn::VertexId | BuiltIn::VertexIndex) => Self::VertexId,
             (Vertex, BuiltIn::InstanceId) => Self::InstanceId,
@@ -45,13 +46,16 @@ impl SystemValue {
             (Fragment, BuiltIn::FragCoord) => Self::FragCoord,
             (Fragment, BuiltIn::FrontFacing) => Self::FrontFacing,
             (Fragment, BuiltIn::PointCoord) => Self::PointCoord,
-            (Fragment, BuiltIn::PrimitiveId) => Self::PrimitiveId,
+            (Fragment | TessControl | TessEvaluation | Geometry, BuiltIn::PrimitiveId)
+            | (Geometry, BuiltIn::PrimitiveIdIn) => Self::PrimitiveId,
+            (TessControl | Geometry, BuiltIn::InvocationId) => Self::InvocationId,
+            (TessControl | TessEvaluation, BuiltIn::PatchVerticesIn) => Self::PatchVerticesIn,
+            (TessEvaluation, BuiltIn::TessCoord) => Self::TessCoord,
             (Fragment, BuiltIn::SampleId) => Self::SampleId,
             (Fragment, BuiltIn::SamplePosition) => Self::SamplePosition,
             (Fragment, BuiltIn::SampleMaskIn) => Self::SampleMaskIn,
             (Fragment, BuiltIn::HelperInvocation) => Self::HelperInvocation,
-            (Fragment, BuiltIn::Layer) => Self::Layer,
-            (Fragment, BuiltIn::ViewportIndex) => Self::ViewportIndex,
+
             (Compute, BuiltIn::NumWorkGroups) => Self::NumWorkGroups,
             (Compute, BuiltIn::WorkGroupSize) => Self::WorkGroupSize,
             (Compute, BuiltIn::WorkGroupId) => Self::WorkGroupId,

@@ -1,7 +1,7 @@
 //! Compares and describes the types of declarations.
 
 use nir_core::limits::recurse;
-use nir_core::{Base, Dimension, Field, Scalar, TextureKind, Type};
+use nir_core::{Base, Dimension, Field, Precision, Scalar, TextureKind, Type};
 
 /// How strictly two declarations are compared.
 #[derive(Clone, Copy, PartialEq)]
@@ -32,6 +32,16 @@ pub(crate) fn same_type(a: &Type, b: &Type, strictness: Match) -> bool {
         }
         _ => a == b,
     })
+}
+
+/// Appends the precision of each member of each struct in a type.
+pub(crate) fn field_precisions(ty: &Type, all: &mut Vec<Option<Precision>>) {
+    if let Type::Struct(members) = strip_arrays(ty).0 {
+        for field in &members.fields {
+            all.push(field.qualifiers.precision);
+            recurse(|| field_precisions(&field.ty, all));
+        }
+    }
 }
 
 /// A type without its array dimensions, and those dimensions, outermost first.

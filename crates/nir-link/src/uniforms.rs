@@ -40,7 +40,7 @@ pub(crate) fn place(shaders: &mut [Shader], resources: &mut Resources) -> Checke
         }
         let offset = 4 * resources.initial_words.len() as u32;
         let words = offset.saturating_add(global.data.ty.packed_size()) / 4;
-        check_limit("uniform components", words, 3 * MAX_UNIFORM_COMPONENTS)?;
+        check_limit("uniform components", words, 6 * MAX_UNIFORM_COMPONENTS)?;
         global.set_placement(shaders, Placement { slot: 0, offset });
         push_initial_words(&global, &mut resources.initial_words);
         let mut members = flatten(&global, offset)?;

@@ -12,8 +12,13 @@ pub(crate) fn used(shader: &mut Shader, mode: Mode) -> impl Iterator<Item = &mut
 
 /// Places a variable after the `words` that are taken, and gives its first word.
 pub(crate) fn place(variable: &mut VariableData, words: &mut u16) -> Checked<u16> {
+    place_sized(variable, variable.ty.packed_size() / 4, words)
+}
+
+/// Likewise, with room for `size` words.
+pub(crate) fn place_sized(variable: &mut VariableData, size: u32, words: &mut u16) -> Checked<u16> {
     let first = *words;
-    *words = u16::try_from(variable.ty.packed_size() / 4)
+    *words = u16::try_from(size)
         .ok()
         .and_then(|size| first.checked_add(size))
         .ok_or_else(|| {
@@ -38,6 +43,9 @@ pub(crate) fn place_system_values(shader: &mut Shader) -> Checked<WaveLayout> {
             .built_in()
             .and_then(|own| SystemValue::of(stage, own))
         {
+            if value == SystemValue::TessCoord && variable.ty.packed_size() != 12 {
+                return Err(ErrorKind::Declaration.says("`gl_TessCoord` must have 3 components"));
+            }
             let word = place(variable, &mut layout.input_words)?;
             layout.system_values.push((value, word));
         }

@@ -2,6 +2,7 @@
 
 mod analysis;
 mod context;
+mod flatten;
 mod flow;
 mod lower;
 mod memory;
@@ -11,6 +12,8 @@ mod ssa;
 mod variables;
 
 pub use context::{Context, Note};
+#[doc(hidden)]
+pub use flatten::flatten;
 pub use lower::flrp::lower_flrp;
 pub use registry::*;
 

@@ -1,6 +1,6 @@
 //! Finds and reads the input.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
@@ -13,8 +13,11 @@ use walkdir::WalkDir;
 const MAX_FILE_BYTES: u64 = 512 << 20;
 
 /// The words that name each stage, as a file's ending or just before `.glsl` or `.spv`.
-const STAGE_WORDS: [(Stage, &[&str]); 3] = [
+const STAGE_WORDS: [(Stage, &[&str]); 6] = [
     (Stage::Vertex, &["vert", "vs", "vsh", "glslv", "vertex"]),
+    (Stage::TessControl, &["tesc", "tcs", "tess_control"]),
+    (Stage::TessEvaluation, &["tese", "tes", "tess_evaluation"]),
+    (Stage::Geometry, &["geom", "gs", "gsh", "glslg", "geometry"]),
     (Stage::Fragment, &["frag", "fs", "fsh", "glslf", "fragment"]),
     (Stage::Compute, &["comp", "csh", "compute"]),
 ];
@@ -30,12 +33,12 @@ pub enum Kind {
     Capture,
 }
 
-/// One thing to work on: a file, or a vertex and a fragment shader that make one program.
+/// One thing to work on: a file, or the shaders that make one program.
 pub struct Input {
-    /// The file; of a pair, the fragment shader.
+    /// The file; of a program, the shader of the last stage.
     pub path: PathBuf,
-    /// The vertex shader of a pair.
-    pub vertex: Option<PathBuf>,
+    /// The other shaders of a program in the order of their stages, so the vertex shader first.
+    pub earlier: Vec<PathBuf>,
     /// Why the path gives nothing to work on.
     pub problem: Option<String>,
     /// It was found in a folder or given with others, so a flag may not be meant for it.
@@ -48,22 +51,22 @@ impl Input {
     pub fn new(path: &Path, problem: Option<String>) -> Self {
         Self {
             path: path.to_owned(),
-            vertex: None,
+            earlier: Vec::new(),
             problem,
             is_one_of_many: false,
             name: None,
         }
     }
 
-    /// The input of a command that takes one file, or one pair.
+    /// The input of a command that takes one file, or one program.
     pub fn single(paths: &[PathBuf]) -> anyhow::Result<Self> {
         let inputs = pair(
             paths.iter().map(|path| Self::new(path, None)).collect(),
             true,
         );
-        let [input] = <[Self; 1]>::try_from(inputs)
-            .ok()
-            .context("give one file, or a vertex and a fragment shader")?;
+        let [input] = <[Self; 1]>::try_from(inputs).ok().context(
+            "give one file, or a vertex and a fragment shader with any stages between them",
+        )?;
         Ok(input)
     }
 
@@ -88,7 +91,7 @@ impl Input {
 
     /// Its files, in the order of the stages.
     pub fn paths(&self) -> impl Iterator<Item = &PathBuf> {
-        self.vertex.iter().chain([&self.path])
+        self.earlier.iter().chain([&self.path])
     }
 }
 
@@ -157,24 +160,36 @@ pub fn collect(paths: &[PathBuf], is_wanted: impl Fn(Kind) -> bool) -> Vec<Input
     inputs
 }
 
-/// Joins each fragment shader with the vertex shader of the same stem. With `are_named`, a vertex
-/// and a fragment shader that are the only inputs are joined whatever their names.
+/// Joins the shaders of one stem into a program for each of its last stage, if it has one vertex
+/// shader and at most one of each stage between. With `are_named`, inputs that are all of different
+/// stages are joined whatever their names.
 pub fn pair(mut inputs: Vec<Input>, are_named: bool) -> Vec<Input> {
-    let mut by_stem = HashMap::<_, [Vec<usize>; 2]>::new();
-    for (index, input) in inputs.iter().enumerate() {
-        if let Some((stage @ (Stage::Vertex | Stage::Fragment), stem)) = stage_and_stem(&input.path)
-        {
-            let stem = Some(stem).filter(|_| !are_named || inputs.len() != 2);
-            by_stem.entry(stem).or_default()[usize::from(stage == Stage::Fragment)].push(index);
-        }
+    let drawing = |(index, input): (usize, &Input)| {
+        let (stage, stem) = stage_and_stem(&input.path).filter(|own| own.0 != Stage::Compute)?;
+        Some((index, stage, stem))
+    };
+    let shaders: Vec<_> = inputs.iter().enumerate().filter_map(drawing).collect();
+    let stages: BTreeSet<Stage> = shaders.iter().map(|own| own.1).collect();
+    let is_one_program = are_named && stages.len() == inputs.len();
+    let mut by_stem = HashMap::<_, BTreeMap<Stage, Vec<usize>>>::new();
+    for (index, stage, stem) in shaders {
+        let stages = by_stem
+            .entry((!is_one_program).then_some(stem))
+            .or_default();
+        stages.entry(stage).or_default().push(index);
     }
     let mut is_kept = vec![true; inputs.len()];
-    for [vertices, fragments] in by_stem.values() {
-        if let (&[vertex], [_, ..]) = (&vertices[..], &fragments[..]) {
-            is_kept[vertex] = false;
-            for &fragment in fragments {
-                inputs[fragment].vertex = Some(inputs[vertex].path.clone());
-            }
+    for mut stages in by_stem.into_values() {
+        let (_, lasts) = stages.pop_last().expect("each stem has a shader");
+        if stages.contains_key(&Stage::Vertex) && stages.values().all(|own| own.len() == 1) {
+            let earlier: Vec<PathBuf> = stages
+                .values()
+                .map(|own| inputs[own[0]].path.clone())
+                .collect();
+            stages.values().for_each(|own| is_kept[own[0]] = false);
+            lasts
+                .into_iter()
+                .for_each(|last| inputs[last].earlier.clone_from(&earlier));
         }
     }
     let all = inputs.into_iter().zip(is_kept);

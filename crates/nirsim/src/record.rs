@@ -82,7 +82,7 @@ impl Record {
         }
         let line = Line {
             file: &input.title(),
-            vertex_file: input.vertex.as_ref().map(|path| path.to_string_lossy()),
+            vertex_file: input.earlier.first().map(|path| path.to_string_lossy()),
             result: self.result(),
             message: &self.message,
             fields: &self.fields,
@@ -93,7 +93,7 @@ impl Record {
     /// The result, the file and the message, for people.
     pub fn headline(&self, input: &Input) -> String {
         let vertex = input
-            .vertex
+            .earlier
             .iter()
             .map(|path| path.to_string_lossy().into_owned());
         let names: Vec<String> = vertex.chain([input.title()]).collect();

@@ -16,7 +16,7 @@ use blame::tokens;
 #[command(next_help_heading = "Reading a bare shader")]
 pub struct SourceFlags {
     /// The stage of a file whose name does not tell it; `compile` shows only this stage
-    #[arg(long, value_name = "vertex|fragment|compute", value_parser = parse_stage)]
+    #[arg(long, value_name = "STAGE", value_parser = parse_stage)]
     pub stage: Option<Stage>,
     /// Search this folder for included files
     #[arg(long = "include-dir", short = 'I', value_name = "FOLDER")]
@@ -33,7 +33,8 @@ pub struct SourceFlags {
 }
 
 fn parse_stage(name: &str) -> Result<Stage, &'static str> {
-    files::stage_named(name).ok_or("expected vertex, fragment or compute")
+    files::stage_named(name)
+        .ok_or("expected vertex, tess_control, tess_evaluation, geometry, fragment or compute")
 }
 
 fn parse_specialization(text: &str) -> Result<(u32, String), &'static str> {
@@ -204,7 +205,7 @@ impl SourceFlags {
                 );
             }
             Kind::Spirv(stage) => {
-                return self.read_spirv(path, stage.filter(|_| input.vertex.is_some()));
+                return self.read_spirv(path, stage.filter(|_| !input.earlier.is_empty()));
             }
             Kind::Glsl(stage) => stage,
             Kind::Test | Kind::Amber | Kind::Ir => {
@@ -226,7 +227,7 @@ impl SourceFlags {
             .or(self.stage))
         .ok_or_else(|| {
             anyhow!(
-                "the name {} does not tell its stage; give --stage vertex, fragment or compute",
+                "the name {} does not tell its stage; give --stage vertex, fragment or another",
                 source.name
             )
         })?;

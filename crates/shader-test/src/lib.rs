@@ -31,6 +31,7 @@ mod vertex_data;
 use driver::{Compiler, Source, Stage};
 
 pub use commands::noise;
+pub use packed::pack;
 pub use shader::ShaderSource;
 pub use sim_capture::{
     Layout, Outcome, Output, Picture, Report, Role, RunOptions, Status, Workload,
@@ -43,7 +44,7 @@ pub struct Test {
     is_generated: bool,
     requirements: require::Requirements,
     shaders: Vec<ShaderSource>,
-    /// Why it cannot run here, if it has a section for a stage that the GPU lacks.
+    /// Why it cannot run here, if it has a section that is not implemented.
     unsupported: Option<String>,
     vertex_data: Option<vertex_data::VertexData>,
     /// An error here counts only if the test is not skipped, as a feature that is absent may have

@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 use crate::run::{Step, wrong};
 
-pub(crate) fn pack(bytes: &[u8]) -> String {
+/// Bytes as the `DATA` of a command.
+pub fn pack(bytes: &[u8]) -> String {
     let mut encoder = flate2::write::ZlibEncoder::new(Vec::new(), flate2::Compression::fast());
     let packed = encoder.write_all(bytes).and_then(|()| encoder.finish());
     BASE64_STANDARD.encode(packed.expect("a list takes any bytes"))

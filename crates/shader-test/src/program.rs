@@ -23,6 +23,7 @@ impl Test {
         (options.output_locations).extend(self.requirements.outputs.iter().cloned());
         options.kept_outputs = self.requirements.feedback.clone();
         options.distinct_bindings = self.requirements.distinct_bindings;
+        options.is_whole = !self.requirements.separate_shaders && !self.is_generated;
         compiler.link(objects, &options).map(Arc::new)
     }
 

@@ -9,6 +9,7 @@ use nir_core::Type;
 
 use crate::budget::Budget;
 use crate::commands::BlockPlace;
+use crate::feedback::Amplification;
 use crate::output::Target;
 use crate::{Outcome, Output, Picture, Report, RunOptions, Status, Test};
 
@@ -82,6 +83,9 @@ pub(crate) struct Runner<'a> {
     /// The vertex outputs that are results, and what each draw has made of them.
     pub recorded: Vec<(String, Type)>,
     pub vertices: Vec<Output>,
+    pub amplification: Amplification,
+    /// The query objects of the last `xfb draw arrays`, by target.
+    pub queries: BTreeMap<u32, u32>,
     /// What the probes have read.
     pub probed: Vec<Output>,
     digest: Option<DefaultHasher>,
@@ -220,6 +224,8 @@ impl<'a> Runner<'a> {
             targets: Vec::new(),
             recorded: Vec::new(),
             vertices: Vec::new(),
+            amplification: Amplification::default(),
+            queries: BTreeMap::new(),
             probed: Vec::new(),
             digest: options.digest.then(DefaultHasher::new),
         })
@@ -227,11 +233,24 @@ impl<'a> Runner<'a> {
 
     fn use_programs(&mut self, programs: Vec<std::sync::Arc<driver::Program>>) -> Step {
         self.code = programs.last().cloned();
-        for code in programs {
+        let last = programs
+            .iter()
+            .rposition(|code| code.interface().last_vertex_stage().is_some());
+        for (index, code) in programs.into_iter().enumerate() {
             let stage = code.stages()[0].stage();
             let mut names = Vec::new();
             let is_asked = !self.test.requirements.feedback.is_empty();
-            if stage == Stage::Vertex && (is_asked || self.options.outputs || self.options.digest) {
+            self.amplification.add(code.interface());
+            let has_layout = code
+                .interface()
+                .vertex_stages
+                .iter()
+                .flat_map(|own| &own.outputs)
+                .any(|own| own.feedback.is_some());
+            if last == Some(index)
+                && !has_layout
+                && (is_asked || self.options.outputs || self.options.digest)
+            {
                 self.recorded = self.test.recorded_outputs(&code);
                 names.extend(self.recorded.iter().map(|(name, _)| name.clone()));
             }
@@ -246,6 +265,9 @@ impl<'a> Runner<'a> {
             }
             let bits = [
                 gl::VERTEX_SHADER_BIT,
+                gl::TESS_CONTROL_SHADER_BIT,
+                gl::TESS_EVALUATION_SHADER_BIT,
+                gl::GEOMETRY_SHADER_BIT,
                 gl::FRAGMENT_SHADER_BIT,
                 gl::COMPUTE_SHADER_BIT,
             ];

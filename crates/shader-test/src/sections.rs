@@ -51,19 +51,17 @@ fn is_header(line: &str) -> bool {
     let name = line
         .strip_prefix('[')
         .and_then(|rest| rest.strip_suffix(']'));
-    name.is_some_and(|name| match name.split_once(' ') {
-        Some((first, kind)) => {
-            stage_named(first).is_some() && (kind == "data" || kind.starts_with("shader"))
-        }
+    name.is_some_and(|name| match split_stage(name) {
+        Some((_, kind)) => kind == "data" || kind.starts_with("shader"),
         None => matches!(name, "require" | "test"),
     })
 }
 
-fn stage_named(name: &str) -> Option<Stage> {
+/// The stage that a section's name starts with, and the words after it.
+fn split_stage(name: &str) -> Option<(Stage, &str)> {
     Stage::ALL
         .iter()
-        .copied()
-        .find(|stage| stage.to_string() == name)
+        .find_map(|&stage| Some((stage, name.strip_prefix(stage.title())?.strip_prefix(' ')?)))
 }
 
 fn specializations(source: &Source, body: &str) -> Result<Vec<(u32, u64)>, Diagnostic> {
@@ -121,8 +119,9 @@ impl Test {
                 spirv,
                 is_ir: false,
             };
-            let (first, kind) = name.split_once(' ').unwrap_or((name, ""));
-            match (first, kind, stage_named(first)) {
+            let (first, rest) = name.split_once(' ').unwrap_or((name, ""));
+            let (stage, kind) = split_stage(name).unzip();
+            match (first, kind.unwrap_or(rest), stage) {
                 ("require", "", _) => requirements
                     .get_or_insert_with(Requirements::default)
                     .parse(source, body)?,
@@ -141,9 +140,7 @@ impl Test {
                     });
                 }
                 (_, "shader", Some(stage)) => shaders.push(shader(stage, body, None)),
-                ("vulkan", ..)
-                    if let Some(stage) = kind.strip_suffix(" shader").and_then(stage_named) =>
-                {
+                ("vulkan", ..) if let Some((stage, "shader")) = split_stage(rest) => {
                     let mut own = shader(stage, body, None);
                     own.options.api = driver::Api::Vulkan;
                     shaders.push(own);
@@ -169,9 +166,7 @@ impl Test {
                 (_, "shader specializations", Some(stage)) => {
                     constants.push((stage, specializations(source, body)?))
                 }
-                ("geometry" | "tessellation", ..) => {
-                    unsupported = Some(format!("the {first} stage is not implemented"))
-                }
+
                 ("vertex" | "fragment", "program", _)
                 | ("shader", "include" | "include paths", _) => {
                     unsupported = Some(format!("[{name}] sections are not implemented"));

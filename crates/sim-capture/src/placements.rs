@@ -42,8 +42,14 @@ impl Placements {
         let blocks = (resources.uniform_blocks.iter())
             .chain(&resources.storage_blocks)
             .chain(&resources.counter_buffers);
-        let (vertex, fragment) = (interface.vertex.iter(), interface.fragment.iter());
-        let attributes = vertex.clone().flat_map(|own| &own.attributes);
+        let (vertex, fragment) = (
+            interface.last_vertex_stage().into_iter(),
+            interface.fragment.iter(),
+        );
+        let attributes = interface
+            .vertex()
+            .into_iter()
+            .flat_map(|own| &own.attributes);
         let (outputs, colors) = (
             vertex.flat_map(|own| &own.outputs),
             fragment.flat_map(|own| &own.colors),

@@ -136,9 +136,9 @@ impl<'a> Held<'a> {
     pub fn stage<T>(
         &self,
         stage: Stage,
-        part: impl Fn(&nir_link::Interface) -> &Option<T>,
+        part: impl Fn(&nir_link::Interface) -> Option<&T>,
     ) -> Result<(&CompiledStage, &T)> {
-        let both = (self.code.stage(stage)).zip(part(self.code.interface()).as_ref());
+        let both = (self.code.stage(stage)).zip(part(self.code.interface()));
         both.ok_or_else(|| Error::Invalid(format!("the program has no {stage} shader")))
     }
 

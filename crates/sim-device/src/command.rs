@@ -3,12 +3,13 @@
 //! Captures store these types by the names of their fields and variants. So a new field needs
 //! `#[serde(default)]`, and a new name or meaning needs a new version of the capture format.
 
+use nir_core::Stage;
 use serde::{Deserialize, Serialize};
 use sim_runtime::{Filter, Format};
 
 use crate::{
     Attachment, BoundProgram, BufferId, Feedback, FragmentState, ImageId, ImageShape, Indices,
-    Rect, Region, Resource, Span, Topology, VertexInput,
+    Patches, Rect, Region, Resource, Span, Topology, VertexInput,
 };
 
 /// One piece of work. Bulk data is not a part of it: [`Queue::write`](crate::Queue::write) and
@@ -97,8 +98,14 @@ pub enum Counts<T> {
 pub struct Draw {
     /// In the order of their stages. The first has the vertex stage, and the last the fragment stage.
     pub programs: Vec<BoundProgram>,
+    /// The stages between those two, in order, each with its index in `programs`.
+    #[serde(default)]
+    pub middle_stages: Vec<(Stage, usize)>,
     /// How vertices make primitives.
     pub topology: Topology,
+    /// What only tessellation reads.
+    #[serde(default)]
+    pub patches: Patches,
     /// One for each location of each attribute, in the order of the program's interface.
     pub inputs: Vec<VertexInput>,
     /// Without them, the vertices are taken in order.
@@ -115,6 +122,14 @@ pub struct Draw {
     pub fragments: Option<FragmentState>,
 }
 
+impl Draw {
+    /// The program whose outputs go to transform feedback and the rasteriser.
+    pub fn last_vertex_program(&self) -> Option<&BoundProgram> {
+        self.programs
+            .get(self.middle_stages.last().map_or(0, |own| own.1))
+    }
+}
+
 /// See [`Command::Dispatch`].
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Dispatch {
@@ -129,10 +144,26 @@ pub struct Dispatch {
 pub struct Counters {
     /// The samples that passed all tests.
     pub samples_passed: u64,
-    /// The points, lines or triangles that were assembled.
-    pub primitives_generated: u64,
+    /// For each vertex stream, the points, lines or triangles that left the last vertex stage.
+    pub primitives_generated: [u64; 4],
     /// Those that were recorded.
-    pub primitives_written: u64,
+    pub primitives_written: [u64; 4],
+    /// Those that found no room in a transform feedback buffer.
+    pub primitives_dropped: [u64; 4],
+}
+
+impl std::ops::AddAssign for Counters {
+    fn add_assign(&mut self, more: Self) {
+        let add = |own: &mut [u64; 4], more: [u64; 4]| {
+            own.iter_mut()
+                .zip(more)
+                .for_each(|(own, more)| *own += more)
+        };
+        self.samples_passed += more.samples_passed;
+        add(&mut self.primitives_generated, more.primitives_generated);
+        add(&mut self.primitives_written, more.primitives_written);
+        add(&mut self.primitives_dropped, more.primitives_dropped);
+    }
 }
 
 /// A box of an image, and its texels as rows in linear memory. The sRGB curve is not applied.

@@ -79,7 +79,7 @@ pub(crate) fn execute(device: &Device, dispatch: &Dispatch, workers: &mut Worker
         dispatch.resolved_groups(device)?,
         Held::new(device, &dispatch.program)?,
     );
-    let (shader, interface) = held.stage(Stage::Compute, |own| &own.compute)?;
+    let (shader, interface) = held.stage(Stage::Compute, |own| own.compute.as_ref())?;
     let size = interface.workgroup_size;
     let waves = (size.iter().product::<u32>() as usize).div_ceil(LANES);
     let (count, limit) = (

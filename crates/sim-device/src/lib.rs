@@ -17,7 +17,7 @@
 //! # Ok::<(), sim_device::Error>(())
 //! ```
 //!
-//! A draw goes through `geometry` (fetch, vertex shader, assembly), `raster` (clipping, coverage,
+//! A draw goes through `geometry` (fetch, assembly, all shaders before the rasteriser), `raster` (clipping, coverage,
 //! interpolation), `fragment` (bands of waves) and `output` (depth, stencil, blending).
 
 mod access;

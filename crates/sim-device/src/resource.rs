@@ -124,6 +124,15 @@ pub struct Attachment {
 }
 
 impl Attachment {
+    /// The layer so many after this one.
+    pub fn advanced(self, layers: u32) -> Self {
+        let layer = match self.layer {
+            Layer::Plane(z) => Layer::Plane(z.saturating_add(layers)),
+            Layer::Row(y) => Layer::Row(y.saturating_add(layers)),
+        };
+        Self { layer, ..self }
+    }
+
     /// The texels of an area, which must not reach below 0.
     pub fn region(self, area: Rect) -> Region {
         let ([x, y], size) = (area.low.map(|at| at as u32), [area.columns(), area.rows()]);

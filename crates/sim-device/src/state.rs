@@ -1,5 +1,6 @@
 //! The state of a draw or dispatch. Captures store it, as they store [commands](crate::Command).
 
+use nir_core::Primitive;
 use serde::{Deserialize, Serialize};
 use sim_runtime::{Channel, Comparison, Format, Sampler, TextureParameters};
 
@@ -86,9 +87,42 @@ pub enum Topology {
     LineStripAdjacency,
     TrianglesAdjacency,
     TriangleStripAdjacency,
+    Patches,
+}
+
+/// The size of a draw's patches, and their levels if there is no control shader.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Patches {
+    pub vertices: u32,
+    pub outer_levels: [f32; 4],
+    pub inner_levels: [f32; 2],
+}
+
+impl Default for Patches {
+    fn default() -> Self {
+        Self {
+            vertices: 3,
+            outer_levels: [1.0; 4],
+            inner_levels: [1.0; 2],
+        }
+    }
 }
 
 impl Topology {
+    /// What a geometry shader gets, if one can take it.
+    pub fn primitive(self) -> Option<Primitive> {
+        use Topology::*;
+        Some(match self {
+            Points => Primitive::Points,
+            Lines | LineLoop | LineStrip => Primitive::Lines,
+            LinesAdjacency | LineStripAdjacency => Primitive::LinesAdjacency,
+            Triangles | TriangleStrip | TriangleFan => Primitive::Triangles,
+            TrianglesAdjacency | TriangleStripAdjacency => Primitive::TrianglesAdjacency,
+            Quads | QuadStrip | Polygon | Patches => return None,
+        })
+    }
+
     /// The vertices of each point, line or triangle.
     pub fn corners(self) -> u8 {
         use Topology::*;
@@ -173,8 +207,14 @@ pub enum IndexSize {
 pub struct Feedback {
     /// Each buffer, and the output words of one vertex in it. Gaps are `None`, and are not written.
     pub buffers: Vec<(Span, Vec<Option<u16>>)>,
-    /// The vertices that the buffers hold already.
+    /// The vertices that the buffers of stream 0 hold already.
     pub vertices_written: usize,
+    /// The vertex stream of each buffer. Where it is missing, it is 0.
+    #[serde(default)]
+    pub streams: Vec<u32>,
+    /// The vertices that the buffers of streams 1, 2 and 3 hold already.
+    #[serde(default)]
+    pub written_in_later_streams: [usize; 3],
 }
 
 /// All that follows the last vertex stage.
@@ -184,6 +224,46 @@ pub struct FragmentState {
     pub raster: RasterState,
     /// From fragments to pixels.
     pub output: OutputState,
+    /// The layers that `gl_Layer` chooses among, from each attachment's own on.
+    #[serde(default)]
+    pub layers: u32,
+    /// What `gl_ViewportIndex` chooses among. Without any, `raster` has the only one.
+    #[serde(default)]
+    pub viewports: Vec<Viewport>,
+}
+
+/// The fields of a [`RasterState`] that each viewport has its own of.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[allow(missing_docs)]
+pub struct Viewport {
+    pub viewport: [i32; 4],
+    pub depth_range: [f64; 2],
+    pub scissor: Rect,
+}
+
+impl FragmentState {
+    /// The same state with one of its viewports as the only one.
+    pub(crate) fn through(
+        &self,
+        Viewport {
+            viewport,
+            depth_range,
+            scissor,
+        }: Viewport,
+    ) -> Self {
+        let raster = RasterState {
+            viewport,
+            depth_range,
+            scissor,
+            ..self.raster.clone()
+        };
+        Self {
+            raster,
+            output: self.output.clone(),
+            layers: self.layers,
+            viewports: Vec::new(),
+        }
+    }
 }
 
 /// How primitives become fragments. Each pair is for front faces and back faces.

@@ -111,7 +111,12 @@ impl Runner<'_> {
             polygon_offsets: [state.depth_bias; 2],
             ..raster
         };
-        Ok(FragmentState { raster, output })
+        Ok(FragmentState {
+            raster,
+            output,
+            layers: 0,
+            viewports: Vec::new(),
+        })
     }
 
     fn vertex_array(&mut self, data: &VertexData) -> Done<VertexArray> {
@@ -150,8 +155,8 @@ impl Runner<'_> {
         let mut inputs = Vec::new();
         for attribute in code
             .interface()
-            .vertex
-            .iter()
+            .vertex()
+            .into_iter()
             .flat_map(|stage| &stage.attributes)
         {
             let AttributeSource::Generic(first) = attribute.source else {
@@ -256,7 +261,9 @@ impl Runner<'_> {
         };
         let draw = Draw {
             programs: vec![self.bind(pipeline)?],
+            middle_stages: Vec::new(),
             topology,
+            patches: Default::default(),
             inputs: self.inputs(pipeline, positions)?,
             indices,
             extent: Counts::Direct(extent),

@@ -413,6 +413,9 @@ impl Selector<'_> {
             Intrinsic::Barrier => self.direct(inst, Operation::Barrier),
             // The machine finishes each access before it begins the next.
             Intrinsic::MemoryBarrier => {}
+            Intrinsic::EmitVertex(_) | Intrinsic::EndPrimitive(_) => {
+                return Err(self.lacks("vertex stream", position));
+            }
             Intrinsic::LoadDeref { .. }
             | Intrinsic::StoreDeref { .. }
             | Intrinsic::AtomicDeref(_)

@@ -12,6 +12,7 @@ impl Context {
     fn submit_dispatch(&mut self, groups: Counts<[u32; 3]>) -> Result {
         let missing = || error!(INVALID_OPERATION, "no compute shader is in use");
         let linked = self.stage_program(Stage::Compute).ok_or_else(missing)?;
+        self.check_pipeline_in_use()?;
         let mut kept = Kept::default();
         let program = self.bound_program(&linked, 0, &mut kept)?;
         let dispatch = Box::new(Dispatch { program, groups });

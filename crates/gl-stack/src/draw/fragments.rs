@@ -1,5 +1,7 @@
 //! Translates the state of rasterisation and of the per-fragment operations.
 
+use nir_core::BuiltIn;
+use nir_link::VertexInterface;
 use sim_device::BlendFactor::{Of, OneMinus};
 use sim_device::BlendOperand::*;
 use sim_device::*;
@@ -108,15 +110,20 @@ impl Context {
         let (state, modes) = (&self.state, self.state.polygon_modes.map(polygon_mode));
         let planes = (0..limits::MAX_CLIP_DISTANCES).zip(self.legacy.attributes.clip_planes);
         let (point_size, program_point_size, two_sided_colors) = self.vertex_stage_state();
+        let Viewport {
+            viewport,
+            depth_range,
+            scissor,
+        } = state.device_viewport(0, framebuffer.size);
         RasterState {
             size: framebuffer.size,
             samples: framebuffer.samples.max(1),
             multisample,
             shades_each_sample: state.shades_each_sample(),
             depth_channel: (framebuffer.depth()).map(|depth| depth.format.texels.channels[0]),
-            viewport: state.viewport,
-            depth_range: state.depth_range,
-            scissor: state.writable(framebuffer.size),
+            viewport,
+            depth_range,
+            scissor,
             flips_y: state.clip_origin != LOWER_LEFT,
             first_row_is_top: false,
             near_is_zero: state.clip_depth_mode == ZERO_TO_ONE,
@@ -152,7 +159,12 @@ impl Context {
         })
     }
 
-    pub(super) fn fragment_state(&self, framebuffer: &Complete) -> FragmentState {
+    /// `last` is the stage before the rasteriser.
+    pub(super) fn fragment_state(
+        &self,
+        framebuffer: &Complete,
+        last: Option<&VertexInterface>,
+    ) -> FragmentState {
         let state = &self.state;
         let multisample = framebuffer.samples > 0 && state.is_on(MULTISAMPLE);
         let color = |index: usize| {
@@ -184,9 +196,15 @@ impl Context {
             // The low bits of each operation's enumerant are its truth table.
             logic_op: (state.is_on(COLOR_LOGIC_OP)).then_some(state.logic_op as u8 & 15),
         };
+        let chooses = last.is_some_and(|own| own.built_in(BuiltIn::ViewportIndex).is_some());
+        let viewports = 0..if chooses { state::VIEWPORTS } else { 0 };
         FragmentState {
             raster: self.raster_state(framebuffer, multisample),
             output,
+            layers: framebuffer.layers,
+            viewports: viewports
+                .map(|index| state.device_viewport(index, framebuffer.size))
+                .collect(),
         }
     }
 }

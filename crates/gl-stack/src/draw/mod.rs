@@ -5,6 +5,7 @@ mod dereference;
 mod feedback;
 mod fragments;
 mod resources;
+mod stages;
 mod vertices;
 
 use std::sync::Arc;
@@ -24,7 +25,7 @@ use resources::Kept;
 pub(crate) use vertices::texel_format;
 
 /// Each mode of drawing, and the primitives that it makes.
-const TOPOLOGIES: [(u32, Topology); 14] = [
+const TOPOLOGIES: [(u32, Topology); 15] = [
     (TRIANGLES, Topology::Triangles),
     (TRIANGLE_STRIP, Topology::TriangleStrip),
     (TRIANGLE_FAN, Topology::TriangleFan),
@@ -39,6 +40,7 @@ const TOPOLOGIES: [(u32, Topology); 14] = [
     (LINE_STRIP_ADJACENCY, Topology::LineStripAdjacency),
     (TRIANGLES_ADJACENCY, Topology::TrianglesAdjacency),
     (TRIANGLE_STRIP_ADJACENCY, Topology::TriangleStripAdjacency),
+    (PATCHES, Topology::Patches),
 ];
 
 /// One draw: the arguments of `glDrawArrays`, `glDrawElements` and all their variants.
@@ -162,33 +164,42 @@ impl Context {
             FRAMEBUFFER_UNDEFINED if self.state.is_on(RASTERIZER_DISCARD) => None,
             _ => Some(self.complete(Object::Bound(DRAW_FRAMEBUFFER))?),
         };
-        let (vertex, fragment) = self.draw_programs(framebuffer.is_some(), topology.corners())?;
+        self.check_pipeline_in_use()?;
+        let middle = self.middle_stages(topology)?;
+        let (vertex, fragment) = self.draw_programs(framebuffer.is_some(), middle.corners)?;
         let samples = framebuffer.as_ref().map_or(0, |own| own.samples);
-        let other = fragment.iter().filter(|own| !Arc::ptr_eq(own, &vertex));
-        let programs = [&vertex].into_iter().chain(other);
-        let programs = programs.map(|linked| self.bound_program(linked, samples, &mut kept));
+        let (programs, middle_stages) = middle.between(&vertex, fragment.as_ref());
+        let programs = programs
+            .into_iter()
+            .map(|linked| self.bound_program(linked, samples, &mut kept));
+        let last = middle.last_interface(&vertex);
         let mut command = Box::new(sim_device::Draw {
             programs: programs.collect::<Result<_>>()?,
+            middle_stages,
             topology,
+            patches: self.state.patches,
             inputs: self.inputs(&vertex, &array.lock(), (indices, extent), &mut kept)?,
             indices,
             extent: stored.map_or(Counts::Direct(extent), Counts::Indirect),
             number,
             first_provokes: self.state.provoking_vertex == FIRST_VERTEX_CONVENTION,
-            feedback: self.feedback_state(topology, &mut kept)?,
+            feedback: self.feedback_state(middle.corners, &mut kept)?,
             fragments: None,
         });
         let drawn_to = fragment.as_ref().and(framebuffer.as_ref());
         let counters = self.with_one_depth_stencil(drawn_to, |context, framebuffer| {
-            command.fragments = framebuffer.map(|own| context.fragment_state(own));
+            command.fragments = framebuffer.map(|own| context.fragment_state(own, last));
             Ok(context.queue.submit(&Command::Draw(command))?)
         })?;
-        self.queries.samples_passed += counters.samples_passed;
-        self.queries.primitives_generated += counters.primitives_generated;
-        self.queries.primitives_written += counters.primitives_written;
+        self.queries.totals += counters;
         if let Some(recording) = &mut self.feedback.bound.lock().recording {
-            recording.vertices_written +=
-                counters.primitives_written as usize * usize::from(topology.corners());
+            for (vertices, primitives) in recording
+                .vertices_written
+                .iter_mut()
+                .zip(counters.primitives_written)
+            {
+                *vertices += primitives as usize * usize::from(middle.corners);
+            }
         }
         Ok(())
     }

@@ -122,7 +122,7 @@ impl Context {
         kept: &mut Kept,
     ) -> Result<Vec<VertexInput>> {
         let (mut inputs, mut vertex_bounds) = (Vec::new(), None);
-        let interface = linked.code.interface().vertex.iter();
+        let interface = linked.code.interface().vertex().into_iter();
         let attributes = interface.flat_map(|vertex| &vertex.attributes);
         for (attribute, column) in
             attributes.flat_map(|own| (0..own.locations).map(move |column| (own, column)))

@@ -1,6 +1,7 @@
 //! Whether a framebuffer is complete.
 
 use sim_device::{Layer, Rect, Region};
+use smallvec::SmallVec;
 
 use super::*;
 use crate::Api;
@@ -61,6 +62,8 @@ pub(crate) struct Complete {
     /// What all its attachments cover.
     pub size: [u32; 2],
     pub samples: u32,
+    /// The layers that all its attachments have, or 0 if it is not layered.
+    pub layers: u32,
     pub targets: [Option<Target>; DRAW_BUFFERS + 2],
     pub draw_buffers: [u32; DRAW_BUFFERS],
     pub read_buffer: u32,
@@ -118,6 +121,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
     let mut targets: [Option<Target>; DRAW_BUFFERS + 2] = Default::default();
     let mut common: Option<([u32; 2], u32)> = None;
     let mut fixed_locations = None;
+    let (mut layer_counts, mut color_target) = (SmallVec::<[u32; 4]>::new(), None);
     for (point, attachment) in framebuffer.attachments.iter().enumerate() {
         let Some(attachment) = attachment else {
             continue;
@@ -146,6 +150,14 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
         let is_fixed = *fixed_locations.get_or_insert(texture.fixed_locations);
         if *samples != level.samples || is_fixed != texture.fixed_locations {
             return Err(FRAMEBUFFER_INCOMPLETE_MULTISAMPLE);
+        }
+        let is_layered = framebuffer.layered[point];
+        layer_counts.push(if is_layered { layers } else { 0 });
+        let is_other_kind = is_layered
+            && point < DEPTH_POINT
+            && *color_target.get_or_insert(texture.target) != texture.target;
+        if is_other_kind || (layer_counts[0] > 0) != is_layered {
+            return Err(FRAMEBUFFER_INCOMPLETE_LAYER_TARGETS);
         }
         // In OpenGL ES, depth and stencil must be one image.
         let depth = framebuffer.attachments[DEPTH_POINT].as_ref();
@@ -185,6 +197,10 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
     let mut complete = Complete {
         size,
         samples,
+        layers: layer_counts
+            .into_iter()
+            .min()
+            .unwrap_or(framebuffer.default_layers),
         targets,
         draw_buffers: framebuffer.draw_buffers,
         read_buffer: framebuffer.read_buffer,

@@ -1,25 +1,30 @@
 //! Transform feedback objects: where the outputs of vertices are recorded.
 
+use std::sync::Arc;
+
 use super::{BoundRange, Handle, Names};
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
-use crate::program::Capture;
+use crate::program::Linked;
 use crate::{Context, Result, State, limits};
 
 pub(crate) struct Recording {
     /// Points, lines or triangles.
     pub mode: u32,
     pub paused: bool,
-    pub capture: Capture,
-    pub vertices_written: usize,
+    /// The program whose outputs it records.
+    pub program: Arc<Linked>,
+    pub vertices_written: ByStream,
 }
+
+type ByStream = [usize; limits::MAX_VERTEX_STREAMS as usize];
 
 #[derive(Default)]
 pub(crate) struct Feedback {
     pub buffers: [Option<BoundRange>; limits::MAX_TRANSFORM_FEEDBACK_BUFFERS as usize],
     pub recording: Option<Recording>,
     /// The vertices of the last recording that has ended.
-    recorded: Option<usize>,
+    recorded: Option<ByStream>,
 }
 
 impl Feedback {
@@ -69,6 +74,22 @@ pub(crate) struct FeedbackBindings {
     pub names: Names<Feedback>,
     pub bound: Handle<Feedback>,
     default: Handle<Feedback>,
+    /// The objects that have begun and not ended.
+    active: Vec<Handle<Feedback>>,
+}
+
+impl FeedbackBindings {
+    /// Whether any object, be it paused or not bound, is recording a program.
+    pub fn records(&self, linked: &Arc<Linked>) -> bool {
+        let records = |own: &Recording| Arc::ptr_eq(&own.program, linked);
+        self.active
+            .iter()
+            .any(|own| own.lock().recording.as_ref().is_some_and(records))
+    }
+
+    pub fn is_active(&self, name: u32) -> bool {
+        self.active.iter().any(|own| own.name() == name)
+    }
 }
 
 impl Default for FeedbackBindings {
@@ -78,6 +99,7 @@ impl Default for FeedbackBindings {
             names: Names::default(),
             bound: Handle::clone(&default),
             default,
+            active: Vec::new(),
         }
     }
 }
@@ -101,14 +123,17 @@ impl Context {
             mode,
             &[POINTS, LINES, TRIANGLES],
         )?;
-        let capture = self
-            .stage_program(nir_core::Stage::Vertex)
-            .map(|linked| linked.capture.clone());
-        let capture = (capture.filter(|capture| capture.used_buffers().next().is_some()))
-            .ok_or_else(|| error!(INVALID_OPERATION, "the program records no outputs"))?;
+        let program = self
+            .last_vertex_program()
+            .filter(|own| own.capture.used_buffers().next().is_some());
+        let program =
+            program.ok_or_else(|| error!(INVALID_OPERATION, "the program records no outputs"))?;
         let mut feedback = self.feedback.bound.lock();
         feedback.check_inactive()?;
-        let bound = (capture.used_buffers()).all(|(buffer, _)| feedback.buffers[buffer].is_some());
+        let bound = program
+            .capture
+            .used_buffers()
+            .all(|(buffer, _)| feedback.buffers[buffer].is_some());
         ensure!(
             bound,
             INVALID_OPERATION,
@@ -117,9 +142,10 @@ impl Context {
         feedback.recording = Some(Recording {
             mode,
             paused: false,
-            capture,
-            vertices_written: 0,
+            program,
+            vertices_written: ByStream::default(),
         });
+        self.feedback.active.push(self.feedback.bound.clone());
         Ok(())
     }
 
@@ -130,14 +156,19 @@ impl Context {
             .recording
             .as_mut()
             .filter(|recording| recording.paused != paused);
-        recording
-            .ok_or_else(|| {
-                error!(
-                    INVALID_OPERATION,
-                    "transform feedback is inactive, or already so"
-                )
-            })?
-            .paused = paused;
+        let recording = recording.ok_or_else(|| {
+            error!(
+                INVALID_OPERATION,
+                "transform feedback is inactive, or already so"
+            )
+        })?;
+        let is_same = |own: Arc<Linked>| Arc::ptr_eq(&own, &recording.program);
+        ensure!(
+            paused || self.last_vertex_program().is_some_and(is_same),
+            INVALID_OPERATION,
+            "transform feedback was begun with another program"
+        );
+        recording.paused = paused;
         Ok(())
     }
 
@@ -151,6 +182,9 @@ impl Context {
             "transform feedback is not active"
         );
         feedback.recorded = recording.map(|recording| recording.vertices_written);
+        self.feedback
+            .active
+            .retain(|own| *own != self.feedback.bound);
         Ok(())
     }
 
@@ -201,12 +235,16 @@ impl Context {
         Ok((value.unwrap_or(0) as f64).into())
     }
 
-    /// The count that `glDrawTransformFeedback` draws.
-    pub fn recorded_vertices(&self, name: u32) -> Result<i32> {
+    /// The count that `glDrawTransformFeedbackStream` draws.
+    pub fn recorded_vertices(&self, name: u32, stream: u32) -> Result<i32> {
+        let stream = below("stream", stream, limits::MAX_VERTEX_STREAMS)?;
         let feedback = self
             .feedback_object(name)
             .map_err(|cause| error!(INVALID_VALUE, "{}", cause.message))?;
-        let recorded = feedback.lock().recorded.map(|vertices| vertices as i32);
+        let recorded = feedback
+            .lock()
+            .recorded
+            .map(|vertices| vertices[stream] as i32);
         recorded.ok_or_else(|| error!(INVALID_OPERATION, "no recording has ended"))
     }
 }

@@ -29,7 +29,7 @@ pub(crate) struct Framebuffer {
     /// The size when nothing is attached.
     pub default_size: [u32; 2],
     pub default_samples: u32,
-    default_layers: u32,
+    pub default_layers: u32,
     default_fixed_locations: bool,
 }
 
@@ -150,8 +150,7 @@ impl Context {
         if let Some([width, height]) = draw.map(Surface::size)
             && !std::mem::replace(&mut self.framebuffers.has_had_surface, true)
         {
-            self.state.viewport = [0, 0, width, height];
-            self.state.scissor = self.state.viewport;
+            self.state.cover([width, height]);
         }
     }
 
@@ -313,8 +312,8 @@ impl Context {
         )
     }
 
-    /// `glFramebufferTexture`. A clear reaches all layers. With no geometry stage, the other
-    /// commands use layer 0.
+    /// `glFramebufferTexture`. A clear reaches all layers, a draw those that `gl_Layer` chooses,
+    /// and the other commands layer 0.
     pub fn framebuffer_layers(
         &mut self,
         framebuffer: Object,

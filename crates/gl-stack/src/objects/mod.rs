@@ -105,6 +105,12 @@ impl Context {
             Kind::Sampler => self.unbind_sampler(name),
             Kind::Framebuffer => self.unbind_framebuffer(name),
             Kind::VertexArray if self.arrays.bound.name() == name => self.bind_vertex_array(0)?,
+            Kind::TransformFeedback if self.feedback.is_active(name) => {
+                return Err(crate::error::error!(
+                    INVALID_OPERATION,
+                    "transform feedback object {name} is active"
+                ));
+            }
             Kind::TransformFeedback if self.feedback.bound.name() == name => {
                 self.bind_transform_feedback(0)?;
             }

@@ -2,8 +2,10 @@
 
 use std::time::Instant;
 
+use sim_device::Counters;
+
 use super::{Handle, Names};
-use crate::error::{bad_enum, ensure, error};
+use crate::error::{bad_enum, below, ensure, error};
 use crate::gl::*;
 use crate::{Api, Context, Result};
 
@@ -16,13 +18,12 @@ pub(crate) struct Query {
 
 pub(crate) struct Queries {
     pub names: Names<Query>,
-    /// With their targets.
-    pub active: Vec<(u32, Handle<Query>)>,
+    /// With their targets and vertex streams.
+    pub active: Vec<((u32, u32), Handle<Query>)>,
     /// During conditional rendering, whether commands take effect.
     condition: Option<bool>,
-    pub samples_passed: u64,
-    pub primitives_generated: u64,
-    pub primitives_written: u64,
+    /// What all draws have counted.
+    pub totals: Counters,
     epoch: Instant,
 }
 
@@ -32,9 +33,7 @@ impl Default for Queries {
             names: Names::default(),
             active: Vec::new(),
             condition: None,
-            samples_passed: 0,
-            primitives_generated: 0,
-            primitives_written: 0,
+            totals: Counters::default(),
             epoch: Instant::now(),
         }
     }
@@ -44,6 +43,13 @@ fn counts_samples(target: u32) -> bool {
     matches!(
         target,
         SAMPLES_PASSED | ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE
+    )
+}
+
+fn counts_overflow(target: u32) -> bool {
+    matches!(
+        target,
+        TRANSFORM_FEEDBACK_OVERFLOW | TRANSFORM_FEEDBACK_STREAM_OVERFLOW
     )
 }
 
@@ -57,14 +63,18 @@ impl Queries {
         self.epoch.elapsed().as_nanos() as u64
     }
 
-    fn counter(&self, target: u32) -> Result<u64> {
-        Ok(match target {
-            _ if counts_samples(target) => self.samples_passed,
-            PRIMITIVES_GENERATED => self.primitives_generated,
-            TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN => self.primitives_written,
-            TIME_ELAPSED => self.nanoseconds(),
+    fn counter(&self, target: u32, index: u32) -> Result<u64> {
+        let totals = &self.totals;
+        let by_stream: &[u64] = match target {
+            _ if counts_samples(target) => &[totals.samples_passed],
+            PRIMITIVES_GENERATED => &totals.primitives_generated,
+            TRANSFORM_FEEDBACK_PRIMITIVES_WRITTEN => &totals.primitives_written,
+            TRANSFORM_FEEDBACK_STREAM_OVERFLOW => &totals.primitives_dropped,
+            TRANSFORM_FEEDBACK_OVERFLOW => &[totals.primitives_dropped.iter().sum()],
+            TIME_ELAPSED => &[self.nanoseconds()],
             _ => return Err(bad_enum("a query target", target)),
-        })
+        };
+        Ok(by_stream[below("index", index, by_stream.len() as u32)?])
     }
 
     fn check_idle(&self, name: u32) -> Result {
@@ -92,33 +102,46 @@ impl Queries {
 impl Context {
     /// `glBeginQuery`.
     pub fn begin_query(&mut self, target: u32, name: u32) -> Result {
-        let now = self.queries.counter(target)?;
-        let clashes =
-            |other: u32| other == target || (counts_samples(other) && counts_samples(target));
+        self.begin_query_indexed(target, 0, name)
+    }
+
+    /// `glBeginQueryIndexed`.
+    pub fn begin_query_indexed(&mut self, target: u32, index: u32, name: u32) -> Result {
+        let now = self.queries.counter(target, index)?;
+        let clashes = |other: (u32, u32)| {
+            other == (target, index) || (counts_samples(other.0) && counts_samples(target))
+        };
         ensure!(
             !self.queries.active.iter().any(|active| clashes(active.0)),
             INVALID_OPERATION,
             "a query of this target is active"
         );
         let query = self.queries.start(self.api, name, target, now)?;
-        self.queries.active.push((target, query));
+        self.queries.active.push(((target, index), query));
         Ok(())
     }
 
     /// `glEndQuery`.
     pub fn end_query(&mut self, target: u32) -> Result {
-        let now = self.queries.counter(target)?;
+        self.end_query_indexed(target, 0)
+    }
+
+    /// `glEndQueryIndexed`.
+    pub fn end_query_indexed(&mut self, target: u32, stream: u32) -> Result {
+        let now = self.queries.counter(target, stream)?;
         let index = self
             .queries
             .active
             .iter()
-            .position(|active| active.0 == target);
+            .position(|active| active.0 == (target, stream));
         let index =
             index.ok_or_else(|| error!(INVALID_OPERATION, "no query of this target is active"))?;
         let (_, query) = self.queries.active.remove(index);
         let mut query = query.lock();
         query.value = now - query.value;
-        if matches!(target, ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE) {
+        if matches!(target, ANY_SAMPLES_PASSED | ANY_SAMPLES_PASSED_CONSERVATIVE)
+            || counts_overflow(target)
+        {
             query.value = query.value.min(1);
         }
         Ok(())
@@ -133,9 +156,13 @@ impl Context {
     }
 
     /// The name of a target's active query, or 0.
-    pub fn current_query(&self, target: u32) -> Result<u32> {
-        self.queries.counter(target)?;
-        let active = self.queries.active.iter().find(|active| active.0 == target);
+    pub fn current_query(&self, target: u32, index: u32) -> Result<u32> {
+        self.queries.counter(target, index)?;
+        let active = self
+            .queries
+            .active
+            .iter()
+            .find(|active| active.0 == (target, index));
         Ok(active.map_or(0, |(_, query)| query.name()))
     }
 
@@ -155,7 +182,7 @@ impl Context {
     /// `glCreateQueries`.
     pub fn create_query(&mut self, target: u32) -> Result<u32> {
         if target != TIMESTAMP {
-            self.queries.counter(target)?;
+            self.queries.counter(target, 0)?;
         }
         Ok(self.queries.names.insert(Query {
             target: Some(target),
@@ -180,9 +207,9 @@ impl Context {
         );
         let target = self.query_parameter(query, QUERY_TARGET)? as u32;
         ensure!(
-            counts_samples(target),
+            counts_samples(target) || counts_overflow(target),
             INVALID_OPERATION,
-            "query {query} does not count samples"
+            "query {query} counts neither samples nor overflows"
         );
         let passed = self.query_parameter(query, QUERY_RESULT)? != 0;
         self.queries.condition = Some(passed != (mode >= QUERY_WAIT_INVERTED));

@@ -98,7 +98,10 @@ impl Context {
             self.arrays.current[slot_index(slot)?] = value;
         }
         let own = &mut self.state;
-        (own.viewport, own.depth_range) = ([0, 0, size[0] as i32, size[1] as i32], [0.0, 1.0]);
+        own.viewports[0] = crate::state::Viewport {
+            area: [0.0, 0.0, size[0] as f32, size[1] as f32],
+            depth_range: [0.0, 1.0],
+        };
         (own.clip_origin, own.clip_depth_mode) = (LOWER_LEFT, NEGATIVE_ONE_TO_ONE);
         for capability in (CLIP_DISTANCE0..=CLIP_DISTANCE7).chain([POINT_SPRITE]) {
             own.switch(capability, false);

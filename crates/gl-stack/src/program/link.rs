@@ -2,11 +2,13 @@
 
 use std::sync::Arc;
 
-use driver::LinkOptions;
-use nir_core::{Diagnostic, Stage};
+use driver::{LinkOptions, ShaderObject};
+use nir_core::{Diagnostic, Primitive, Spacing, Stage, Winding};
 use sim_device::{Command, ProgramSource, Resource};
 
-use super::capture::output_names;
+use super::binary::{BINARY_FORMAT, Binary};
+use super::capture::{Request, output_names};
+use super::validate::check_units;
 use super::{Capture, Entry, Linked, Shader, reported_length};
 use crate::error::{bad_enum, below, ensure, error, one_of};
 use crate::gl::*;
@@ -17,9 +19,8 @@ use crate::{Api, Context, Result, State, limits};
 pub(crate) struct Program {
     pub(super) attached: Vec<Handle<Shader>>,
     options: LinkOptions,
-    recorded: Vec<String>,
-    records_separately: bool,
-    pub separable: bool,
+    recorded: Request,
+    is_retrievable: bool,
     /// What the last link that succeeded made. It stays in use after one that fails.
     pub executable: Option<Arc<Linked>>,
     link_status: bool,
@@ -38,11 +39,19 @@ impl Program {
         }
     }
 
+    fn finish_link(&mut self, result: Linking) {
+        (self.link_status, self.validate_status) = (result.is_ok(), false);
+        self.log = result.as_ref().err().map(log_of).unwrap_or_default();
+        self.executable = result.ok().or(self.executable.take());
+    }
+
     pub fn linked(&self) -> Result<Arc<Linked>> {
         let linked = self.executable.clone().filter(|_| self.link_status);
         linked.ok_or_else(|| error!(INVALID_OPERATION, "the program is not linked"))
     }
 }
+
+type Linking = std::result::Result<Arc<Linked>, driver::Error>;
 
 /// An error as an info log. The compiler's own faults are logged too: clients rarely look.
 pub(super) fn log_of(error: &driver::Error) -> String {
@@ -50,6 +59,20 @@ pub(super) fn log_of(error: &driver::Error) -> String {
         log::error!("{error}");
     }
     format!("{error}\n")
+}
+
+fn primitive_enumerant(primitive: Option<Primitive>) -> u32 {
+    primitive.map_or(NONE, |own| match own {
+        Primitive::Points => POINTS,
+        Primitive::Lines => LINES,
+        Primitive::LinesAdjacency => LINES_ADJACENCY,
+        Primitive::Triangles => TRIANGLES,
+        Primitive::TrianglesAdjacency => TRIANGLES_ADJACENCY,
+        Primitive::Quads => QUADS,
+        Primitive::Isolines => ISOLINES,
+        Primitive::LineStrip => LINE_STRIP,
+        Primitive::TriangleStrip => TRIANGLE_STRIP,
+    })
 }
 
 fn check_not_builtin(name: &str) -> Result {
@@ -85,7 +108,11 @@ impl Context {
         code: Arc<driver::Program>,
         recorded: &[String],
     ) -> Result<u32> {
-        let capture = Capture::new(code.interface().vertex.as_ref(), recorded, false)
+        let request = Request {
+            names: recorded.to_vec(),
+            separate: false,
+        };
+        let capture = Capture::new(code.interface().last_vertex_stage(), request)
             .map_err(|message| error!(INVALID_OPERATION, "{message}"))?;
         let executable = Some(Linked::new(
             self.device(),
@@ -96,7 +123,6 @@ impl Context {
         Ok(self.insert_program(Program {
             executable,
             link_status: true,
-            separable: true,
             ..Program::default()
         }))
     }
@@ -212,12 +238,26 @@ impl Context {
             "there are {limit} buffers"
         );
         let program = self.shared.programs.program(program)?;
-        let mut program = program.lock();
-        program.options.kept_outputs = names
+        let markers = names
             .iter()
-            .flat_map(|name| output_names(name).map(str::to_owned))
-            .collect();
-        (program.recorded, program.records_separately) = (names, separate);
+            .filter(|name| *name == "gl_NextBuffer" || name.starts_with("gl_SkipComponents"));
+        let buffers = 1 + markers
+            .clone()
+            .filter(|name| *name == "gl_NextBuffer")
+            .count();
+        ensure!(
+            !separate || markers.count() == 0,
+            INVALID_OPERATION,
+            "only interleaved outputs can skip components or buffers"
+        );
+        ensure!(
+            buffers <= limit as usize,
+            INVALID_OPERATION,
+            "there are {limit} buffers"
+        );
+        let mut program = program.lock();
+        program.options.kept_outputs = names.iter().flat_map(|name| output_names(name)).collect();
+        program.recorded = Request { names, separate };
         Ok(())
     }
 
@@ -230,17 +270,14 @@ impl Context {
             &[PROGRAM_SEPARABLE, PROGRAM_BINARY_RETRIEVABLE_HINT],
         )?;
         below("boolean", value as u32, 2)?;
-        if name == PROGRAM_SEPARABLE {
-            program.lock().separable = value != 0;
+        match name {
+            PROGRAM_SEPARABLE => program.lock().options.separable = value != 0,
+            _ => program.lock().is_retrievable = value != 0,
         }
         Ok(())
     }
 
-    fn link(
-        &self,
-        program: &Program,
-        name: u32,
-    ) -> std::result::Result<Arc<Linked>, driver::Error> {
+    fn link(&self, program: &Program, name: u32) -> Linking {
         let objects = program.attached.iter().map(|shader| {
             let object = shader.lock().compiled.clone();
             object.ok_or_else(|| {
@@ -249,43 +286,107 @@ impl Context {
         });
         let (objects, sources): (Vec<_>, Vec<_>) =
             objects.collect::<std::result::Result<_, _>>()?;
+        let binary = Binary {
+            source: ProgramSource::new(sources, &program.options),
+            recorded: program.recorded.clone(),
+        };
+        self.link_objects(&objects, binary, &program.title(name))
+    }
+
+    fn link_objects(
+        &self,
+        objects: &[ShaderObject],
+        Binary { source, recorded }: Binary,
+        title: &str,
+    ) -> Linking {
         let has = |stage| objects.iter().any(|object| object.stage() == stage);
-        if self.api == Api::Es && !program.separable && has(Stage::Vertex) != has(Stage::Fragment) {
+        let draws = objects
+            .iter()
+            .any(|object| object.stage() != Stage::Compute);
+        if self.api == Api::Es
+            && !source.separable
+            && draws
+            && !(has(Stage::Vertex) && has(Stage::Fragment))
+        {
             return Err(
                 Diagnostic::error("OpenGL ES needs both a vertex and a fragment shader").into(),
             );
         }
+        let mut options = source.link_options();
+        options.is_whole = !options.separable;
         let code = self
             .compiler()
-            .link(&objects.iter().collect::<Vec<_>>(), &program.options)?;
-        let capture = Capture::new(
-            code.interface().vertex.as_ref(),
-            &program.recorded,
-            program.records_separately,
-        );
+            .link(&objects.iter().collect::<Vec<_>>(), &options)?;
+        let capture = Capture::new(code.interface().last_vertex_stage(), recorded)
+            .map_err(Diagnostic::error)?;
         Ok(Linked::new(
             self.device(),
-            (
-                Arc::new(code),
-                Some(ProgramSource::new(sources, &program.options)),
-            ),
-            &program.title(name),
-            capture.map_err(Diagnostic::error)?,
+            (Arc::new(code), Some(source)),
+            title,
+            capture,
         ))
+    }
+
+    /// A program that is about to get new code, which no transform feedback may be recording.
+    fn program_to_link(&self, name: u32) -> Result<Handle<Program>> {
+        let program = self.shared.programs.program(name)?;
+        let is_recorded = program
+            .lock()
+            .executable
+            .as_ref()
+            .is_some_and(|own| self.feedback.records(own));
+        ensure!(
+            !is_recorded,
+            INVALID_OPERATION,
+            "transform feedback is recording program {name}"
+        );
+        Ok(program)
     }
 
     /// `glLinkProgram`.
     pub fn link_program(&mut self, name: u32) -> Result {
-        let program = self.shared.programs.program(name)?;
-        if self.program.as_ref() == Some(&program) {
-            self.feedback.bound.lock().check_inactive()?;
-        }
+        let program = self.program_to_link(name)?;
         let mut program = program.lock();
         let result = self.link(&program, name);
-        program.link_status = result.is_ok();
-        program.log = result.as_ref().err().map(log_of).unwrap_or_default();
-        program.executable = result.ok().or(program.executable.take());
+        program.finish_link(result);
         Ok(())
+    }
+
+    /// `glGetProgramBinary`: the format and the bytes.
+    pub fn program_binary(&self, name: u32) -> Result<(u32, Vec<u8>)> {
+        let bytes = Binary::of(&*self.linked(name)?, self.device());
+        Ok((
+            BINARY_FORMAT,
+            bytes.ok_or_else(|| error!(INVALID_OPERATION, "program {name} has no sources"))?,
+        ))
+    }
+
+    /// `glProgramBinary`. Like a link, it fails without a GL error if the bytes are no program.
+    pub fn set_program_binary(&mut self, name: u32, format: u32, bytes: &[u8]) -> Result {
+        let program = self.program_to_link(name)?;
+        let mut program = program.lock();
+        let load = |title: &str| {
+            let binary = Binary::read(bytes).filter(|_| format == BINARY_FORMAT);
+            let binary = binary.ok_or_else(|| {
+                Diagnostic::error("the binary is damaged, or is not from this release of nirsim")
+            })?;
+            let objects = binary
+                .source
+                .shaders
+                .iter()
+                .map(|own| own.compile(self.compiler(), (title, 1)));
+            self.link_objects(
+                &objects.collect::<std::result::Result<Vec<_>, _>>()?,
+                binary,
+                title,
+            )
+        };
+        let result = load(&program.title(name));
+        if let Ok(linked) = &result {
+            program.options.separable = linked.is_separable;
+        }
+        program.finish_link(result);
+        one_of("a binary format", format, &[BINARY_FORMAT]).map(drop)
     }
 
     /// `glObjectLabel`, for a program: reports then call it so.
@@ -303,7 +404,12 @@ impl Context {
     pub fn validate_program(&mut self, name: u32) -> Result {
         let program = self.shared.programs.program(name)?;
         let mut program = program.lock();
-        program.validate_status = program.link_status;
+        let linked = program.linked().map_err(|error| error.message);
+        let result = linked.and_then(|linked| check_units([&*linked].into_iter()));
+        program.validate_status = result.is_ok();
+        if program.link_status {
+            program.log = result.err().unwrap_or_default();
+        }
         Ok(())
     }
 
@@ -327,18 +433,63 @@ impl Context {
         Ok(self.shared.programs.program(name)?.lock().log.clone())
     }
 
+    /// Adds to a program's log, as `glCreateShaderProgramv` does with its shader's.
+    pub fn append_program_log(&self, name: u32, text: &str) -> Result {
+        self.shared
+            .programs
+            .program(name)?
+            .lock()
+            .log
+            .push_str(text);
+        Ok(())
+    }
+
     /// `glGetProgramiv`.
     pub fn program_parameter(&self, program: u32, name: u32) -> Result<State> {
         let handle = self.shared.programs.program(program)?;
         let summary = |interface, name| self.interface_parameter(program, interface, name);
+        let layout = |stage: Stage| {
+            let own = self
+                .linked(program)?
+                .code
+                .stage(stage)
+                .map(|code| code.info().primitives.clone());
+            own.ok_or_else(|| {
+                error!(
+                    INVALID_OPERATION,
+                    "the program has no {} shader",
+                    stage.title()
+                )
+            })
+        };
         let number = match name {
             DELETE_STATUS => self.shared.programs.is_deleted(program).into(),
             LINK_STATUS => handle.lock().link_status.into(),
             VALIDATE_STATUS => handle.lock().validate_status.into(),
-            PROGRAM_SEPARABLE => handle.lock().separable.into(),
+            PROGRAM_SEPARABLE => handle.lock().options.separable.into(),
             INFO_LOG_LENGTH => reported_length(&handle.lock().log),
             ATTACHED_SHADERS => handle.lock().attached.len() as u32,
-            PROGRAM_BINARY_LENGTH | PROGRAM_BINARY_RETRIEVABLE_HINT => 0,
+            PROGRAM_BINARY_LENGTH => self
+                .program_binary(program)
+                .map_or(0, |own| own.1.len() as u32),
+            PROGRAM_BINARY_RETRIEVABLE_HINT => handle.lock().is_retrievable.into(),
+            GEOMETRY_VERTICES_OUT => layout(Stage::Geometry)?.vertices.unwrap_or(0),
+            GEOMETRY_SHADER_INVOCATIONS => layout(Stage::Geometry)?.invocations.unwrap_or(1),
+            GEOMETRY_INPUT_TYPE => primitive_enumerant(layout(Stage::Geometry)?.input),
+            GEOMETRY_OUTPUT_TYPE => primitive_enumerant(layout(Stage::Geometry)?.output),
+            TESS_CONTROL_OUTPUT_VERTICES => layout(Stage::TessControl)?.vertices.unwrap_or(0),
+            TESS_GEN_MODE => primitive_enumerant(layout(Stage::TessEvaluation)?.input),
+            TESS_GEN_POINT_MODE => layout(Stage::TessEvaluation)?.point_mode.into(),
+            TESS_GEN_SPACING => match layout(Stage::TessEvaluation)?.spacing {
+                Some(Spacing::FractionalEven) => FRACTIONAL_EVEN,
+                Some(Spacing::FractionalOdd) => FRACTIONAL_ODD,
+                Some(Spacing::Equal) | None => EQUAL,
+            },
+            TESS_GEN_VERTEX_ORDER => match layout(Stage::TessEvaluation)?.winding {
+                Some(Winding::Clockwise) => CW,
+                Some(Winding::CounterClockwise) | None => CCW,
+            },
+            ACTIVE_ATTRIBUTES | ACTIVE_ATTRIBUTE_MAX_LENGTH if layout(Stage::Vertex).is_err() => 0,
             ACTIVE_ATTRIBUTES => summary(PROGRAM_INPUT, ACTIVE_RESOURCES)?,
             ACTIVE_ATTRIBUTE_MAX_LENGTH => summary(PROGRAM_INPUT, MAX_NAME_LENGTH)?,
             ACTIVE_UNIFORMS => summary(UNIFORM, ACTIVE_RESOURCES)?,
@@ -350,7 +501,7 @@ impl Context {
             TRANSFORM_FEEDBACK_VARYING_MAX_LENGTH => {
                 summary(TRANSFORM_FEEDBACK_VARYING, MAX_NAME_LENGTH)?
             }
-            TRANSFORM_FEEDBACK_BUFFER_MODE if handle.lock().records_separately => SEPARATE_ATTRIBS,
+            TRANSFORM_FEEDBACK_BUFFER_MODE if handle.lock().recorded.separate => SEPARATE_ATTRIBS,
             TRANSFORM_FEEDBACK_BUFFER_MODE => INTERLEAVED_ATTRIBS,
             COMPUTE_WORK_GROUP_SIZE => {
                 let size = self

@@ -27,6 +27,8 @@ pub(crate) struct Linked {
     /// The uniforms that show the context's state.
     pub builtin_uniforms: Vec<usize>,
     pub capture: Capture,
+    /// Its stages may go into a pipeline.
+    pub is_separable: bool,
     /// What introspection has listed so far, by interface.
     pub(super) listed: Mutex<BTreeMap<u32, Arc<[Resource]>>>,
 }
@@ -52,6 +54,7 @@ impl Linked {
             }),
             builtin_uniforms: (0..resources.uniforms.len()).filter(is_builtin).collect(),
             capture,
+            is_separable: source.as_ref().is_none_or(|own| own.separable),
             listed: Mutex::default(),
             program: device.create_program(code.clone(), source.map(Arc::new), name),
             code,

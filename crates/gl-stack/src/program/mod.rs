@@ -1,22 +1,26 @@
 //! Shaders, programs and pipelines, with their uniforms and introspection.
 
+mod binary;
 mod capture;
 mod fixed_function;
 mod link;
 mod linked;
 mod old_queries;
 mod pipeline;
+mod ports;
 mod resources;
 mod shader;
 mod subroutines;
 mod types;
 mod uniforms;
+mod validate;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Mutex;
 
 use nir_core::Stage;
 
+pub(crate) use binary::BINARY_FORMAT;
 pub(crate) use capture::Capture;
 pub(crate) use fixed_function::FixedFunction;
 pub(crate) use link::Program;
@@ -31,14 +35,19 @@ use crate::objects::{Handle, lock, meaning};
 use crate::{Context, Result, gl};
 use shader::Shader;
 
-const STAGES: [(u32, Stage); 3] = [
+pub(crate) const STAGE_COUNT: usize = Stage::ALL.len();
+
+const STAGES: [(u32, Stage); STAGE_COUNT] = [
     (gl::VERTEX_SHADER, Stage::Vertex),
+    (gl::TESS_CONTROL_SHADER, Stage::TessControl),
+    (gl::TESS_EVALUATION_SHADER, Stage::TessEvaluation),
+    (gl::GEOMETRY_SHADER, Stage::Geometry),
     (gl::FRAGMENT_SHADER, Stage::Fragment),
     (gl::COMPUTE_SHADER, Stage::Compute),
 ];
 
 fn stage_named(ty: u32) -> Result<Stage> {
-    meaning("a stage that is implemented", &STAGES, ty)
+    meaning("a type of shader", &STAGES, ty)
 }
 
 #[derive(Clone)]

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 
 use nir_core::Stage;
+use sim_device::ProgramId;
 
-use super::{Linked, Program, stage_named};
+use super::validate::{check_pipeline, check_units};
+use super::{Linked, Program, STAGE_COUNT, reported_length, stage_named};
 use crate::error::{ensure, error};
 use crate::gl::*;
 use crate::objects::{Handle, bound_name};
@@ -13,22 +15,104 @@ use crate::{Context, Result};
 #[derive(Default)]
 pub(crate) struct Pipeline {
     /// By [`Stage`].
-    stages: [Option<Handle<Program>>; 3],
+    stages: [Option<Handle<Program>>; STAGE_COUNT],
     active: Option<Handle<Program>>,
+    validate_status: bool,
+    log: String,
+    /// The code of each stage when it last passed validation, which a draw then need not repeat.
+    known_to_fit: Option<Vec<(Stage, ProgramId)>>,
+}
+
+/// By [`Stage`].
+const STAGE_BITS: [u32; STAGE_COUNT] = [
+    VERTEX_SHADER_BIT,
+    TESS_CONTROL_SHADER_BIT,
+    TESS_EVALUATION_SHADER_BIT,
+    GEOMETRY_SHADER_BIT,
+    FRAGMENT_SHADER_BIT,
+    COMPUTE_SHADER_BIT,
+];
+
+/// A program's code, if that has a stage.
+fn code_for(program: &Handle<Program>, stage: Stage) -> Option<Arc<Linked>> {
+    let program = program.lock();
+    program
+        .executable
+        .as_ref()
+        .filter(|linked| linked.code.stage(stage).is_some())
+        .cloned()
+}
+
+impl Pipeline {
+    fn programs(&self) -> Vec<(Stage, Arc<Linked>)> {
+        let stages = Stage::ALL.iter().zip(&self.stages);
+        stages
+            .filter_map(|(&stage, program)| Some((stage, code_for(program.as_ref()?, stage)?)))
+            .collect()
+    }
 }
 
 impl Context {
     /// The program that has the code for a stage.
     pub(crate) fn stage_program(&self, stage: Stage) -> Option<Arc<Linked>> {
-        let in_pipeline = || self.pipeline.as_ref()?.lock().stages[stage as usize].clone();
-        let linked = self
-            .program
-            .clone()
-            .or_else(in_pipeline)?
-            .lock()
-            .executable
-            .clone();
-        linked.filter(|linked| linked.code.stage(stage).is_some())
+        match &self.program {
+            Some(program) => code_for(program, stage),
+            None => code_for(
+                self.pipeline.as_ref()?.lock().stages[stage as usize].as_ref()?,
+                stage,
+            ),
+        }
+    }
+
+    /// The program whose outputs go to transform feedback and the rasteriser.
+    pub(crate) fn last_vertex_program(&self) -> Option<Arc<Linked>> {
+        let mut stages = Stage::ALL
+            .iter()
+            .rev()
+            .filter(|stage| stage.processes_vertices());
+        stages.find_map(|&stage| self.stage_program(stage))
+    }
+
+    /// Refuses a draw or dispatch with a pipeline whose programs do not fit together.
+    pub(crate) fn check_pipeline_in_use(&self) -> Result {
+        let Some(pipeline) = self.pipeline.as_ref().filter(|_| self.program.is_none()) else {
+            return Ok(());
+        };
+        let mut pipeline = pipeline.lock();
+        let programs = pipeline.programs();
+        let ids = Some(
+            programs
+                .iter()
+                .map(|(stage, own)| (*stage, own.program.id()))
+                .collect(),
+        );
+        // An empty pipeline leaves a draw to the fixed function.
+        if pipeline.known_to_fit != ids && !programs.is_empty() {
+            check_pipeline(&programs, self.api)
+                .map_err(|log| error!(INVALID_OPERATION, "{log}"))?;
+            pipeline.known_to_fit = ids;
+        }
+        Ok(())
+    }
+
+    /// `glValidateProgramPipeline`.
+    pub fn validate_pipeline(&mut self, name: u32) -> Result {
+        let pipeline = self.pipeline(name)?;
+        let mut pipeline = pipeline.lock();
+        let programs = pipeline.programs();
+        let result = check_pipeline(&programs, self.api)
+            .and_then(|()| check_units(programs.iter().map(|own| &*own.1)));
+        (pipeline.validate_status, pipeline.log) =
+            (result.is_ok(), result.err().unwrap_or_default());
+        Ok(())
+    }
+
+    /// `glGetProgramPipelineInfoLog`.
+    pub fn pipeline_log(&self, name: u32) -> Result<String> {
+        let pipeline = self
+            .pipeline(name)
+            .map_err(|cause| error!(INVALID_VALUE, "{}", cause.message))?;
+        Ok(pipeline.lock().log.clone())
     }
 
     /// The program that `glUniform*` sets.
@@ -78,21 +162,26 @@ impl Context {
             "{stages:#x} has unknown stages"
         );
         let (program, pipeline) = (self.linked_or_none(program)?, self.pipeline(pipeline)?);
-        let separable = program
-            .as_ref()
-            .is_none_or(|program| program.lock().separable);
-        ensure!(separable, INVALID_OPERATION, "the program is not separable");
-        let bits = [VERTEX_SHADER_BIT, FRAGMENT_SHADER_BIT, COMPUTE_SHADER_BIT];
-        for (stage, _) in pipeline
-            .lock()
-            .stages
-            .iter_mut()
-            .zip(bits)
+        let is_separable =
+            |program: &Handle<Program>| program.lock().linked().is_ok_and(|own| own.is_separable);
+        ensure!(
+            program.as_ref().is_none_or(is_separable),
+            INVALID_OPERATION,
+            "the program is not separable"
+        );
+        let is_bound = self.pipeline.as_ref() == Some(&pipeline);
+        if is_bound {
+            self.feedback.bound.lock().check_not_recording()?;
+        }
+        for (&stage, _) in Stage::ALL
+            .iter()
+            .zip(STAGE_BITS)
             .filter(|(_, bit)| stages & bit != 0)
         {
-            stage.clone_from(&program);
+            pipeline.lock().stages[stage as usize] =
+                program.clone().filter(|own| code_for(own, stage).is_some());
         }
-        if self.pipeline.as_ref() == Some(&pipeline) {
+        if is_bound {
             self.forget_pipeline_subroutines();
         }
         Ok(())
@@ -105,14 +194,14 @@ impl Context {
         Ok(())
     }
 
-    /// `glGetProgramPipelineiv`. Any stages can be joined, so every pipeline is valid.
+    /// `glGetProgramPipelineiv`.
     pub fn pipeline_parameter(&self, pipeline: u32, name: u32) -> Result<u32> {
         let pipeline = self.pipeline(pipeline)?;
         let pipeline = pipeline.lock();
         Ok(match name {
             ACTIVE_PROGRAM => bound_name(&pipeline.active),
-            VALIDATE_STATUS => TRUE,
-            INFO_LOG_LENGTH | GEOMETRY_SHADER | TESS_CONTROL_SHADER | TESS_EVALUATION_SHADER => 0,
+            VALIDATE_STATUS => pipeline.validate_status.into(),
+            INFO_LOG_LENGTH => reported_length(&pipeline.log),
             _ => bound_name(&pipeline.stages[stage_named(name)? as usize]),
         })
     }

@@ -2,44 +2,77 @@
 
 use std::sync::Arc;
 
-use nir_core::{Stage, Type};
-use nir_link::{AttributeSource, Block, Member, Port, Stages, split_subscript};
+use nir_core::{Mode, Stage, Type};
+use nir_link::{Block, Member, Stages, split_subscript};
 
 use super::Linked;
-use super::capture::Captured;
+use super::capture::{CaptureBuffer, Captured};
 use super::types::type_enumerant;
-use crate::error::{bad_enum, below, error};
+use crate::error::{bad_enum, below, ensure, error};
 use crate::gl::*;
 use crate::objects::lock;
 use crate::{Context, Result};
 
 /// The subroutine and subroutine uniform interfaces of each stage.
-const SUBROUTINE_INTERFACES: [(Option<Stage>, [u32; 2]); 6] = [
+const SUBROUTINE_INTERFACES: [(Stage, [u32; 2]); 6] = [
     (
-        Some(Stage::Vertex),
+        Stage::Vertex,
         [VERTEX_SUBROUTINE, VERTEX_SUBROUTINE_UNIFORM],
     ),
     (
-        Some(Stage::Fragment),
-        [FRAGMENT_SUBROUTINE, FRAGMENT_SUBROUTINE_UNIFORM],
-    ),
-    (
-        Some(Stage::Compute),
-        [COMPUTE_SUBROUTINE, COMPUTE_SUBROUTINE_UNIFORM],
-    ),
-    (None, [GEOMETRY_SUBROUTINE, GEOMETRY_SUBROUTINE_UNIFORM]),
-    (
-        None,
+        Stage::TessControl,
         [TESS_CONTROL_SUBROUTINE, TESS_CONTROL_SUBROUTINE_UNIFORM],
     ),
     (
-        None,
+        Stage::TessEvaluation,
         [
             TESS_EVALUATION_SUBROUTINE,
             TESS_EVALUATION_SUBROUTINE_UNIFORM,
         ],
     ),
+    (
+        Stage::Geometry,
+        [GEOMETRY_SUBROUTINE, GEOMETRY_SUBROUTINE_UNIFORM],
+    ),
+    (
+        Stage::Fragment,
+        [FRAGMENT_SUBROUTINE, FRAGMENT_SUBROUTINE_UNIFORM],
+    ),
+    (
+        Stage::Compute,
+        [COMPUTE_SUBROUTINE, COMPUTE_SUBROUTINE_UNIFORM],
+    ),
 ];
+
+/// By [`Stage`].
+const REFERENCES: [u32; 6] = [
+    REFERENCED_BY_VERTEX_SHADER,
+    REFERENCED_BY_TESS_CONTROL_SHADER,
+    REFERENCED_BY_TESS_EVALUATION_SHADER,
+    REFERENCED_BY_GEOMETRY_SHADER,
+    REFERENCED_BY_FRAGMENT_SHADER,
+    REFERENCED_BY_COMPUTE_SHADER,
+];
+
+fn is_interface(name: u32) -> bool {
+    matches!(
+        name,
+        UNIFORM..=TRANSFORM_FEEDBACK_VARYING | ATOMIC_COUNTER_BUFFER | TRANSFORM_FEEDBACK_BUFFER
+    ) && name != IS_PER_PATCH
+}
+
+fn is_subroutine_uniform(interface: u32) -> bool {
+    (VERTEX_SUBROUTINE_UNIFORM..=COMPUTE_SUBROUTINE_UNIFORM).contains(&interface)
+}
+
+/// Whether the resources of an interface have names.
+fn has_names(interface: u32) -> bool {
+    !matches!(interface, ATOMIC_COUNTER_BUFFER | TRANSFORM_FEEDBACK_BUFFER)
+}
+
+fn is_property(name: u32) -> bool {
+    matches!(name, NAME_LENGTH..=LOCATION_INDEX | IS_PER_PATCH | LOCATION_COMPONENT..=TRANSFORM_FEEDBACK_BUFFER_STRIDE | NUM_COMPATIBLE_SUBROUTINES | COMPATIBLE_SUBROUTINES)
+}
 
 /// An active uniform, block, input, output or subroutine of a program.
 #[derive(Clone, Debug)]
@@ -49,17 +82,22 @@ pub struct Resource {
     /// A property with several values has an entry for each.
     properties: Vec<(u32, i32)>,
     /// The locations that each element of an array takes.
-    element_locations: u32,
+    pub(super) element_locations: u32,
 }
 
 impl Resource {
     /// The values of a property, as in `GL_ARRAY_SIZE`.
     pub fn property(&self, name: u32) -> Result<Vec<i32>> {
         let values: Vec<_> = self.values(name).collect();
-        let is_list = matches!(name, ACTIVE_VARIABLES | COMPATIBLE_SUBROUTINES);
-        match is_list || !values.is_empty() {
-            true => Ok(values),
-            false => Err(error!(
+        let count = match name {
+            ACTIVE_VARIABLES => NUM_ACTIVE_VARIABLES,
+            COMPATIBLE_SUBROUTINES => NUM_COMPATIBLE_SUBROUTINES,
+            _ => name,
+        };
+        match self.values(count).next() {
+            Some(_) => Ok(values),
+            None if !is_property(name) => Err(bad_enum("a property of a resource", name)),
+            None => Err(error!(
                 INVALID_OPERATION,
                 "`{}` has no {}",
                 self.name,
@@ -83,31 +121,20 @@ impl Resource {
         }
     }
 
-    fn variable(name: &str, ty: &Type, length: Option<u32>) -> Self {
+    /// Makes it one of those whose interface has no names.
+    fn nameless(mut self) -> Self {
+        self.properties.retain(|own| own.0 != NAME_LENGTH);
+        self
+    }
+
+    pub(super) fn variable(name: &str, ty: &Type, length: Option<u32>) -> Self {
         Self::new(format!("{name}{}", length.map_or("", |_| "[0]")))
             .with(TYPE, type_enumerant(ty))
             .with(ARRAY_SIZE, length.unwrap_or(1))
     }
 
-    /// An input or output.
-    fn port(name: &str, ty: &Type, stage: Stage, location: Option<u32>, component: u32) -> Self {
-        let (element, length) = match ty {
-            Type::Array(array) => (&array.element, array.length),
-            _ => (ty, None),
-        };
-        let mut resource = Self::variable(name, element, length)
-            .with(LOCATION, location.filter(|_| !name.starts_with("gl_")))
-            .with(LOCATION_COMPONENT, component)
-            .with(IS_PER_PATCH, 0)
-            .used_by(|other| other == stage);
-        if let Type::Matrix(matrix) = element {
-            resource.element_locations = matrix.columns.into();
-        }
-        resource
-    }
-
     /// A value that is absent is -1.
-    fn with(mut self, name: u32, value: impl Into<Option<u32>>) -> Self {
+    pub(super) fn with(mut self, name: u32, value: impl Into<Option<u32>>) -> Self {
         self.properties
             .push((name, value.into().map_or(-1, |value| value as i32)));
         self
@@ -120,19 +147,11 @@ impl Resource {
             .fold(counted, |resource, value| resource.with(name, value))
     }
 
-    fn used_by(self, uses: impl Fn(Stage) -> bool) -> Self {
-        self.with(REFERENCED_BY_VERTEX_SHADER, u32::from(uses(Stage::Vertex)))
-            .with(
-                REFERENCED_BY_FRAGMENT_SHADER,
-                u32::from(uses(Stage::Fragment)),
-            )
-            .with(
-                REFERENCED_BY_COMPUTE_SHADER,
-                u32::from(uses(Stage::Compute)),
-            )
-            .with(REFERENCED_BY_GEOMETRY_SHADER, 0)
-            .with(REFERENCED_BY_TESS_CONTROL_SHADER, 0)
-            .with(REFERENCED_BY_TESS_EVALUATION_SHADER, 0)
+    pub(super) fn used_by(self, uses: impl Fn(Stage) -> bool) -> Self {
+        let stages = Stage::ALL.iter().zip(REFERENCES);
+        stages.fold(self, |resource, (&stage, name)| {
+            resource.with(name, u32::from(uses(stage)))
+        })
     }
 
     fn in_stages(self, stages: Stages) -> Self {
@@ -175,61 +194,21 @@ impl Linked {
             .with(ARRAY_STRIDE, in_buffer.then_some(member.array_stride))
             .with(MATRIX_STRIDE, in_buffer.then_some(matrix_stride))
             .with(IS_ROW_MAJOR, u32::from(row_major))
-            .with(ATOMIC_COUNTER_BUFFER_INDEX, counter.map(|place| place.0))
-            .with(LOCATION, member.location)
-            .with(TOP_LEVEL_ARRAY_SIZE, member.top_level_array.0)
-            .with(TOP_LEVEL_ARRAY_STRIDE, member.top_level_array.1)
             .in_stages(member.stages)
     }
 
-    /// The inputs of the first stage.
-    fn inputs(&self) -> Vec<Resource> {
-        let interface = self.code.interface();
-        let Some(vertex) = &interface.vertex else {
-            return ports(
-                interface
-                    .fragment
-                    .iter()
-                    .flat_map(|fragment| &fragment.inputs),
-                Stage::Fragment,
-            );
-        };
-        let attribute = |attribute: &nir_link::Attribute| {
-            let location = match attribute.source {
-                AttributeSource::Generic(location) => Some(location),
-                _ => None,
-            };
-            Resource::port(
-                &attribute.name,
-                &attribute.ty,
-                Stage::Vertex,
-                location,
-                attribute.component,
-            )
-        };
-        vertex.attributes.iter().map(attribute).collect()
+    fn uniform(&self, member: &Member) -> Resource {
+        let counter = self.counter_place(member).map(|place| place.0);
+        self.member(member)
+            .with(ATOMIC_COUNTER_BUFFER_INDEX, counter)
+            .with(LOCATION, member.location)
     }
 
-    /// The outputs of the last stage.
-    fn outputs(&self) -> Vec<Resource> {
-        let interface = self.code.interface();
-        let Some(fragment) = &interface.fragment else {
-            return ports(
-                interface.vertex.iter().flat_map(|vertex| &vertex.outputs),
-                Stage::Vertex,
-            );
-        };
-        let color = |color: &nir_link::ColorOutput| {
-            Resource::port(
-                &color.name,
-                &color.ty,
-                Stage::Fragment,
-                color.location,
-                color.component,
-            )
-            .with(LOCATION_INDEX, color.index)
-        };
-        fragment.colors.iter().map(color).collect()
+    fn buffer_variable(&self, member: &Member) -> Resource {
+        let (size, stride) = member.top_level_array;
+        self.member(member)
+            .with(TOP_LEVEL_ARRAY_SIZE, size)
+            .with(TOP_LEVEL_ARRAY_STRIDE, stride)
     }
 
     fn subroutine_resources(&self, interface: u32) -> Result<Vec<Resource>> {
@@ -238,7 +217,7 @@ impl Linked {
             .find(|entry| entry.1.contains(&interface));
         let &(stage, [functions, _]) =
             entry.ok_or_else(|| bad_enum("a program interface", interface))?;
-        let Some(code) = stage.and_then(|stage| self.code.stage(stage)) else {
+        let Some(code) = self.code.stage(stage) else {
             return Ok(Vec::new());
         };
         if interface == functions {
@@ -296,6 +275,7 @@ impl Linked {
                     .map(|entry| entry.0)
                     .collect(),
             )
+            .nameless()
         };
         let recorded = |captured: &Captured| {
             let length = match &captured.ty {
@@ -315,11 +295,12 @@ impl Linked {
                     buffer.filter(|_| is_output).map(|index| index as u32),
                 )
         };
-        let feedback_buffer = |(buffer, words): (usize, &[Option<u16>])| {
+        let feedback_buffer = |(buffer, CaptureBuffer { words, .. }): (usize, &CaptureBuffer)| {
             let inside = (0..).zip(&self.capture.varyings).filter(|(_, captured)| {
                 captured.buffer as usize == buffer && captured.ty.is_some()
             });
             Resource::new(String::new())
+                .nameless()
                 .with(BUFFER_BINDING, buffer as u32)
                 .with(TRANSFORM_FEEDBACK_BUFFER_STRIDE, 4 * words.len() as u32)
                 .with_list(
@@ -332,12 +313,12 @@ impl Linked {
             UNIFORM => resources
                 .uniforms
                 .iter()
-                .map(|member| self.member(member))
+                .map(|member| self.uniform(member))
                 .collect(),
             BUFFER_VARIABLE => resources
                 .buffer_variables
                 .iter()
-                .map(|member| self.member(member))
+                .map(|member| self.buffer_variable(member))
                 .collect(),
             UNIFORM_BLOCK => blocks(&resources.uniform_blocks, &lock(&self.units).uniform_blocks),
             SHADER_STORAGE_BLOCK => {
@@ -347,19 +328,13 @@ impl Linked {
                 .zip(&resources.counter_buffers)
                 .map(counters)
                 .collect(),
-            PROGRAM_INPUT => self.inputs(),
-            PROGRAM_OUTPUT => self.outputs(),
+            PROGRAM_INPUT => self.ports(Mode::Input),
+            PROGRAM_OUTPUT => self.ports(Mode::Output),
             TRANSFORM_FEEDBACK_VARYING => self.capture.varyings.iter().map(recorded).collect(),
             TRANSFORM_FEEDBACK_BUFFER => self.capture.used_buffers().map(feedback_buffer).collect(),
             _ => self.subroutine_resources(interface)?,
         })
     }
-}
-
-fn ports<'a>(ports: impl Iterator<Item = &'a Port>, stage: Stage) -> Vec<Resource> {
-    ports
-        .map(|port| Resource::port(&port.name, &port.ty, stage, port.location, port.component))
-        .collect()
 }
 
 fn buffer(block: &Block, binding: u32, members: Vec<u32>) -> Resource {
@@ -373,7 +348,11 @@ fn buffer(block: &Block, binding: u32, members: Vec<u32>) -> Resource {
 impl Context {
     /// The active resources of one interface, as in `GL_UNIFORM`. An unlinked program has none.
     pub fn resources(&self, program: u32, interface: u32) -> Result<Arc<[Resource]>> {
-        let Ok(linked) = self.shared.programs.program(program)?.lock().linked() else {
+        let program = self.shared.programs.program(program)?;
+        if !is_interface(interface) {
+            return Err(bad_enum("a program interface", interface));
+        }
+        let Ok(linked) = program.lock().linked() else {
             return Ok(Arc::default());
         };
         let mut listed = lock(&linked.listed);
@@ -396,13 +375,24 @@ impl Context {
     /// `glGetProgramInterfaceiv`.
     pub fn interface_parameter(&self, program: u32, interface: u32, name: u32) -> Result<u32> {
         let resources = self.resources(program, interface)?;
-        let property = match name {
+        let is_buffer =
+            !has_names(interface) || matches!(interface, UNIFORM_BLOCK | SHADER_STORAGE_BLOCK);
+        let (property, exists) = match name {
             ACTIVE_RESOURCES => return Ok(resources.len() as u32),
-            MAX_NAME_LENGTH => NAME_LENGTH,
-            MAX_NUM_ACTIVE_VARIABLES => NUM_ACTIVE_VARIABLES,
-            MAX_NUM_COMPATIBLE_SUBROUTINES => NUM_COMPATIBLE_SUBROUTINES,
+            MAX_NAME_LENGTH => (NAME_LENGTH, has_names(interface)),
+            MAX_NUM_ACTIVE_VARIABLES => (NUM_ACTIVE_VARIABLES, is_buffer),
+            MAX_NUM_COMPATIBLE_SUBROUTINES => {
+                (NUM_COMPATIBLE_SUBROUTINES, is_subroutine_uniform(interface))
+            }
             _ => return Err(bad_enum("an interface parameter", name)),
         };
+        ensure!(
+            exists,
+            INVALID_OPERATION,
+            "{} has no {}",
+            name_of(interface),
+            name_of(name)
+        );
         Ok(resources
             .iter()
             .flat_map(|resource| resource.values(property))
@@ -410,12 +400,28 @@ impl Context {
             .unwrap_or(0) as u32)
     }
 
+    /// The resources of an interface that has names.
+    fn named_resources(&self, program: u32, interface: u32) -> Result<Arc<[Resource]>> {
+        let resources = self.resources(program, interface)?;
+        has_names(interface)
+            .then_some(resources)
+            .ok_or_else(|| bad_enum("an interface with names", interface))
+    }
+
+    /// `glGetProgramResourceName`.
+    pub fn resource_name(&self, program: u32, interface: u32, index: u32) -> Result<String> {
+        self.named_resources(program, interface)?;
+        Ok(self.resource(program, interface, index)?.name)
+    }
+
     /// `glGetProgramResourceIndex`.
     pub fn resource_index(&self, program: u32, interface: u32, name: &str) -> Result<Option<u32>> {
+        // `gl_NextBuffer` and `gl_SkipComponents*` are listed, but cannot be looked up.
+        let is_it = |own: &Resource| own.is_named(name) && !own.values(TYPE).eq([NONE as i32]);
         let index = self
-            .resources(program, interface)?
+            .named_resources(program, interface)?
             .iter()
-            .position(|resource| resource.is_named(name));
+            .position(is_it);
         Ok(index.map(|index| index as u32))
     }
 
@@ -427,6 +433,11 @@ impl Context {
         name: &str,
     ) -> Result<Option<u32>> {
         let linked = self.linked(program)?;
+        if !matches!(interface, UNIFORM | PROGRAM_INPUT | PROGRAM_OUTPUT)
+            && !is_subroutine_uniform(interface)
+        {
+            return Err(bad_enum("an interface with locations", interface));
+        }
         if interface == UNIFORM {
             let resources = linked.resources();
             let found = resources.find_uniform(name);

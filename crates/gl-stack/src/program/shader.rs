@@ -77,7 +77,7 @@ impl Context {
             "shader {name} holds SPIR-V"
         );
         let source = Source::new(
-            format!("{} shader {name}", shader.stage),
+            format!("{} shader {name}", shader.stage.title()),
             shader.source.clone(),
         );
         let mut options = GlslOptions::default();

@@ -143,10 +143,14 @@ const STENCIL_QUERIES: [[u32; 7]; 2] = [
 impl Context {
     /// `glGetIntegerv`, `glGetFloatv` and their like.
     pub fn get(&self, name: u32) -> Result<State> {
+        if let LAYER_PROVOKING_VERTEX | VIEWPORT_INDEX_PROVOKING_VERTEX = name {
+            return Ok(self.state.provoking_vertex.into());
+        }
         (limits::query(name))
             .or_else(|| self.binding(name).map(State::from))
             .or_else(|| self.render_state(name))
             .or_else(|| self.blend_state(name, 0))
+            .or_else(|| self.patch_state(name))
             .or_else(|| self.framebuffer_state(name).map(State::from))
             .or_else(|| self.pixel_store_value(name).map(State::from))
             .or_else(|| self.legacy_state(name))
@@ -198,10 +202,10 @@ impl Context {
             SAMPLE_MASK_VALUE => {
                 below("word", index, 1).map(|_| (self.state.sample_mask as i32).into())?
             }
-            BLEND => self.is_enabled(name, Some(index))?.into(),
-            VIEWPORT | SCISSOR_BOX | DEPTH_RANGE => {
-                below("viewport", index, 1).and_then(|_| self.get(name))?
-            }
+            BLEND | SCISSOR_TEST => self.is_enabled(name, Some(index))?.into(),
+            VIEWPORT | SCISSOR_BOX | DEPTH_RANGE => self
+                .state
+                .viewport_state(name, below("viewport", index, limits::MAX_VIEWPORTS)?),
             _ => (self.blend_state(name, below("index", index, limits::MAX_DRAW_BUFFERS)?))
                 .ok_or_else(|| bad_enum("indexed state", name))?,
         })
@@ -301,9 +305,7 @@ impl Context {
                     .map(|component| format.is_some_and(|format| is_signed(format, component)))
                     .into()
             }
-            VIEWPORT => state.viewport.into(),
-            SCISSOR_BOX => state.scissor.into(),
-            DEPTH_RANGE => State::fractions(state.depth_range),
+            VIEWPORT | SCISSOR_BOX | DEPTH_RANGE => state.viewport_state(name, 0),
             CLIP_ORIGIN => state.clip_origin.into(),
             CLIP_DEPTH_MODE => state.clip_depth_mode.into(),
             PRIMITIVE_RESTART_INDEX => state.restart_index.into(),

@@ -4,14 +4,16 @@ mod get;
 mod legacy;
 mod matrix;
 mod multisample;
+mod patches;
 mod set;
 mod strings;
 mod uniforms;
 mod unused;
+mod viewports;
 
 use std::collections::BTreeMap;
 
-use sim_device::Rect;
+use sim_device::Patches;
 use sim_runtime::Comparison;
 use smallvec::SmallVec;
 
@@ -19,6 +21,7 @@ pub use get::State;
 pub(crate) use legacy::{Legacy, MATERIALS, VertexSource};
 pub use legacy::{Owner, parameter_count};
 pub use matrix::Matrix;
+pub(crate) use viewports::{Scissor, VIEWPORTS, Viewport};
 
 use crate::Result;
 use crate::error::bad_enum;
@@ -67,11 +70,12 @@ pub(crate) struct Blend {
 #[derive(Clone)]
 pub(crate) struct RenderState {
     enabled: SmallVec<[u32; 16]>,
-    pub viewport: [i32; 4],
-    pub depth_range: [f64; 2],
+    pub viewports: [Viewport; VIEWPORTS],
+    pub patches: Patches,
+    bounding_box: [f32; 8],
     pub clip_origin: u32,
     pub clip_depth_mode: u32,
-    pub scissor: [i32; 4],
+    pub scissors: [Scissor; VIEWPORTS],
     pub restart_index: u32,
     pub provoking_vertex: u32,
     pub shade_model: u32,
@@ -120,11 +124,12 @@ impl Default for RenderState {
         };
         Self {
             enabled: SmallVec::from_slice(&[DITHER, MULTISAMPLE]),
-            viewport: [0; 4],
-            depth_range: [0.0, 1.0],
+            viewports: Default::default(),
+            patches: Patches::default(),
+            bounding_box: [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
             clip_origin: LOWER_LEFT,
             clip_depth_mode: NEGATIVE_ONE_TO_ONE,
-            scissor: [0; 4],
+            scissors: Default::default(),
             restart_index: 0,
             provoking_vertex: LAST_VERTEX_CONVENTION,
             shade_model: SMOOTH,
@@ -173,14 +178,5 @@ impl RenderState {
     pub fn switch(&mut self, capability: u32, on: bool) {
         self.enabled.retain(|enabled| *enabled != capability);
         self.enabled.extend(on.then_some(capability));
-    }
-
-    /// The pixels of a framebuffer that may be written.
-    pub fn writable(&self, size: [u32; 2]) -> Rect {
-        let all = Rect::of_size(size);
-        match self.is_on(SCISSOR_TEST) {
-            true => all.intersect(Rect::from_box(self.scissor)),
-            false => all,
-        }
     }
 }

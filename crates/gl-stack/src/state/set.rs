@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use super::comparison;
+use super::viewports::viewports;
 use crate::draw::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
-use crate::error::{bad_enum, below, ensure, not_negative, one_of};
+use crate::error::{bad_enum, below, ensure, one_of};
 use crate::gl::*;
 use crate::objects::meaning;
 use crate::objects::{DRAW_BUFFERS, slot_index};
@@ -15,7 +16,6 @@ const CAPABILITIES: &[u32] = &[
     DEPTH_TEST,
     DEPTH_CLAMP,
     STENCIL_TEST,
-    SCISSOR_TEST,
     DITHER,
     MULTISAMPLE,
     POLYGON_OFFSET_FILL,
@@ -73,12 +73,6 @@ fn buffers(index: Option<u32>) -> Result<Range<usize>> {
     below("draw buffer", index, limits::MAX_DRAW_BUFFERS).map(|index| index..index + 1)
 }
 
-fn check_box([_, _, width, height]: [i32; 4]) -> Result {
-    not_negative("width", width)
-        .and(not_negative("height", height))
-        .map(drop)
-}
-
 impl Context {
     /// What stands for a capability among the enabled ones. Texturing is for each unit.
     fn capability_key(&self, capability: u32) -> Result<u32> {
@@ -115,6 +109,11 @@ impl Context {
                 .iter_mut()
                 .for_each(|blend| blend.enabled = on);
             return Ok(());
+        } else if capability == SCISSOR_TEST {
+            self.state.scissors[viewports(index)?]
+                .iter_mut()
+                .for_each(|own| own.enabled = on);
+            return Ok(());
         } else if let Ok(slot) = self.legacy_array(capability) {
             // `EXT_vertex_array` enables arrays this way.
             return self.enable_array(Object::Bound(VERTEX_ARRAY), slot, on);
@@ -139,6 +138,7 @@ impl Context {
     pub fn is_enabled(&self, capability: u32, index: Option<u32>) -> Result<bool> {
         match capability {
             BLEND => Ok(self.state.blend[buffers(index)?.start].enabled),
+            SCISSOR_TEST => Ok(self.state.scissors[viewports(index)?.start].enabled),
             _ if let Ok(slot) = self.legacy_array(capability) => {
                 Ok(self.arrays.bound.lock().attributes[slot_index(slot)?].enabled)
             }
@@ -147,25 +147,6 @@ impl Context {
                 Ok(self.state.is_on(self.capability_key(capability)?))
             }
         }
-    }
-
-    /// `glViewport`.
-    pub fn viewport(&mut self, area: [i32; 4]) -> Result {
-        check_box(area)?;
-        let ([x, y, width, height], most) = (area, limits::MAX_TEXTURE_SIZE as i32);
-        let corner = |at: i32| at.clamp(-2 * most, 2 * most - 1);
-        self.state.viewport = [corner(x), corner(y), width.min(most), height.min(most)];
-        Ok(())
-    }
-
-    /// `glScissor`.
-    pub fn scissor(&mut self, area: [i32; 4]) -> Result {
-        check_box(area).map(|()| self.state.scissor = area)
-    }
-
-    /// `glDepthRange`.
-    pub fn depth_range(&mut self, near: f64, far: f64) {
-        self.state.depth_range = [near, far].map(fraction);
     }
 
     /// `glClipControl`.
@@ -404,6 +385,6 @@ impl Context {
 }
 
 /// Clamps to the range from 0 to 1. NaN becomes 0.
-fn fraction(value: f64) -> f64 {
+pub(super) fn fraction(value: f64) -> f64 {
     if value > 0.0 { value.min(1.0) } else { 0.0 }
 }

@@ -71,7 +71,7 @@ impl Context {
     fn builtin_uniform(&self, name: &str, element: u32) -> Option<Vec<f64>> {
         let (variable, field) = name.split_once('.').unwrap_or((name, ""));
         let (variable, element) = split_subscript(variable).unwrap_or((variable, element));
-        let (legacy, [near, far]) = (&self.legacy, self.state.depth_range);
+        let (legacy, [near, far]) = (&self.legacy, self.state.viewports[0].depth_range);
         let face = if variable.starts_with("gl_Back") {
             BACK
         } else {

@@ -12,9 +12,7 @@ fn harmless(name: u32) -> Option<State> {
         | TEXTURE_COMPRESSION_HINT
         | GENERATE_MIPMAP_HINT
         | FRAGMENT_SHADER_DERIVATIVE_HINT => DONT_CARE.into(),
-        PATCH_VERTICES => 3.into(),
-        PATCH_DEFAULT_INNER_LEVEL => [1; 2].into(),
-        PATCH_DEFAULT_OUTER_LEVEL => [1; 4].into(),
+
         // Only `GL_TRUE` would differ from this for the buffers that they apply to.
         CLAMP_FRAGMENT_COLOR | CLAMP_READ_COLOR => FIXED_ONLY.into(),
         LINE_STIPPLE_PATTERN => 0xffff.into(),

@@ -116,7 +116,7 @@ fn shaders_and_programs_outlive_their_deletion_while_in_use() -> Result {
     refused(c, INVALID_OPERATION, |c| c.use_program(shader));
     refused(c, INVALID_VALUE, |c| c.use_program(99));
     refused(c, INVALID_OPERATION, |c| c.attach_shader(program, shader));
-    refused(c, INVALID_ENUM, |c| c.create_shader(GEOMETRY_SHADER));
+    refused(c, INVALID_ENUM, |c| c.create_shader(PROGRAM));
     c.delete_shader(shader)?;
     c.delete_program(program)?;
     assert!(c.is_shader(shader) && c.is_program(program));
@@ -150,6 +150,6 @@ fn feedback_records_the_parts_of_a_struct_but_not_the_whole() -> Result {
     refused(c, INVALID_OPERATION, |c| c.use_program(0));
     c.end_transform_feedback()?;
     assert_eq!(contents::<f32>(c, Object::Named(record))?, [4.0, 5.0, 1.0]);
-    assert_eq!(c.recorded_vertices(0)?, 1);
+    assert_eq!(c.recorded_vertices(0, 0)?, 1);
     Ok(())
 }

@@ -3,7 +3,6 @@
 use gl_stack::gl::*;
 use gl_stack::{Draw, Result};
 
-use super::queries::only_stream;
 use crate::client::{Client, count, refuse};
 use crate::memory::In;
 use crate::table::Table;
@@ -31,7 +30,7 @@ fn in_range(client: &mut Client, draw: Draw, start: u32, end: u32) -> Result {
 }
 
 fn recorded(client: &mut Client, mode: u32, name: u32, stream: u32, instances: i32) -> Result {
-    let count = only_stream(client, stream)?.recorded_vertices(name)?;
+    let count = client.recorded_vertices(name, stream)?;
     instanced(client, Draw::arrays(mode, 0, count), instances, 0)
 }
 

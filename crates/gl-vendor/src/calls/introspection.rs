@@ -42,7 +42,7 @@ fn name(
     text: Out<u8>,
 ) -> Result {
     text.put_string(
-        &client.resource(program, interface, index)?.name,
+        &client.resource_name(program, interface, index)?,
         room,
         written,
     )

@@ -15,6 +15,7 @@ mod lists;
 mod names;
 mod programs;
 mod queries;
+mod stages;
 mod state;
 mod textures;
 mod uniforms;
@@ -44,6 +45,7 @@ pub fn table() -> Table {
         names::add,
         programs::add,
         queries::add,
+        stages::add,
         state::add,
         textures::add,
         uniforms::add,

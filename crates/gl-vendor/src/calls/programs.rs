@@ -4,7 +4,7 @@ use gl_stack::Result;
 use gl_stack::gl::*;
 
 use super::{Answer, answer};
-use crate::client::{Client, bad_enum, count, one_of, refuse};
+use crate::client::{Client, count, one_of, refuse};
 use crate::debug::Message;
 use crate::memory::{In, Out, check_copy};
 use crate::table::Table;
@@ -68,6 +68,7 @@ fn create_shader_program(
     client.set_program_parameter(program, PROGRAM_SEPARABLE, 1)?;
     client.attach_shader(program, shader)?;
     link(client, program)?;
+    client.append_program_log(program, &client.shader_log(shader)?)?;
     client.detach_shader(program, shader)?;
     client.delete_shader(shader).map(|()| program)
 }
@@ -164,10 +165,20 @@ fn add_programs(table: &mut Table) {
     table.glGetProgramInfoLog(|c, program, room, written, text| {
         text.put_string(&c.program_log(program)?, room, written)
     });
-    table.glProgramBinary(|_, _, format, _, _| bad_enum("a binary format", format));
-    table.glGetProgramBinary(|_, _, room, written, _, _| {
+    table.glProgramBinary(|c, program, format, bytes, length| {
+        c.set_program_binary(program, format, &bytes.slice(length)?)
+    });
+    table.glGetProgramBinary(|c, program, room, written, format, bytes| {
         written.store(0);
-        count(room).and(refuse(INVALID_OPERATION, "there are no binary formats"))
+        let (own, binary) = c.program_binary(program)?;
+        if binary.len() > count(room)? {
+            return refuse(
+                INVALID_OPERATION,
+                format!("the binary has {} bytes", binary.len()),
+            );
+        }
+        format.store(own);
+        bytes.put_some(binary, room, written)
     });
 }
 
@@ -177,15 +188,12 @@ fn add_pipelines(table: &mut Table) {
         c.use_program_stages(pipeline, stages, program)
     });
     table.glActiveShaderProgram(|c, pipeline, program| c.active_shader_program(pipeline, program));
-    table.glValidateProgramPipeline(|c, pipeline| {
-        c.pipeline_parameter(pipeline, VALIDATE_STATUS).map(drop)
-    });
+    table.glValidateProgramPipeline(|c, pipeline| c.validate_pipeline(pipeline));
     table.glGetProgramPipelineiv(|c, pipeline, name, value| {
         answer(value, c.pipeline_parameter(pipeline, name)?)
     });
     table.glGetProgramPipelineInfoLog(|c, pipeline, room, written, text| {
-        c.pipeline_parameter(pipeline, INFO_LOG_LENGTH)?;
-        text.put_string("", room, written)
+        text.put_string(&c.pipeline_log(pipeline)?, room, written)
     });
 }
 

@@ -48,22 +48,21 @@ fn to_named_buffer<T>(
     to_buffer::<T>(client, query, Named(buffer), name, offset)
 }
 
-fn query_target(client: &mut Client, target: u32, name: u32, value: Out<i32>) -> Result {
+fn query_target(
+    client: &mut Client,
+    target: u32,
+    index: u32,
+    name: u32,
+    value: Out<i32>,
+) -> Result {
     let current = match target {
         TIMESTAMP => 0,
-        _ => client.current_query(target)?,
+        _ => client.current_query(target, index)?,
     };
     match name {
         CURRENT_QUERY => value.put([current as i32]),
         QUERY_COUNTER_BITS => value.put([64]),
         _ => bad_enum("a parameter of a query target", name),
-    }
-}
-
-pub fn only_stream(client: &mut Client, index: u32) -> Result<&mut Client> {
-    match index {
-        0 => Ok(client),
-        _ => refuse(INVALID_VALUE, "there is one vertex stream"),
     }
 }
 
@@ -105,16 +104,12 @@ fn flush(client: &mut Client) -> Result {
 
 pub fn add(table: &mut Table) {
     table.glBeginQuery(|c, target, name| c.begin_query(target, name));
-    table.glBeginQueryIndexed(|c, target, index, name| {
-        only_stream(c, index)?.begin_query(target, name)
-    });
+    table.glBeginQueryIndexed(|c, target, index, name| c.begin_query_indexed(target, index, name));
     table.glEndQuery(|c, target| c.end_query(target));
-    table.glEndQueryIndexed(|c, target, index| only_stream(c, index)?.end_query(target));
+    table.glEndQueryIndexed(|c, target, index| c.end_query_indexed(target, index));
     table.glQueryCounter(|c, name, target| c.query_counter(name, target));
-    table.glGetQueryiv(query_target);
-    table.glGetQueryIndexediv(|c, target, index, name, value| {
-        query_target(only_stream(c, index)?, target, name, value)
-    });
+    table.glGetQueryiv(|c, target, name, value| query_target(c, target, 0, name, value));
+    table.glGetQueryIndexediv(query_target);
     table.glGetQueryObjectiv(query_object);
     table.glGetQueryObjectuiv(query_object);
     table.glGetQueryObjecti64v(query_object);

@@ -3,26 +3,9 @@
 use gl_stack::Result;
 use gl_stack::gl::*;
 
-use crate::client::{Client, refuse};
+use crate::client::Client;
 use crate::memory::In;
 use crate::table::Table;
-
-/// There is one viewport.
-fn only_viewport(client: &mut Client, index: u32) -> Result<&mut Client> {
-    match index {
-        0 => Ok(client),
-        _ => refuse(INVALID_VALUE, "there is one viewport"),
-    }
-}
-
-/// Whether a range of viewports is the only one. Otherwise it must be empty.
-fn includes_viewport(first: u32, number: i32) -> Result<bool> {
-    match (first, number) {
-        (0..=1, 0) => Ok(false),
-        (0, 1) => Ok(true),
-        _ => refuse(INVALID_VALUE, "there is one viewport"),
-    }
-}
 
 fn point_parameters<T: Copy + Into<f64>>(client: &mut Client, name: u32, values: In<T>) -> Result {
     let values = values.slice(gl_stack::parameter_count(name))?;
@@ -38,7 +21,7 @@ pub fn add(table: &mut Table) {
     table.glPixelStorei(|c, name, value| c.pixel_store(name, value));
     table.glPixelStoref(|c, name, value| c.pixel_store(name, value.round() as i32));
     add_rasterization(table);
-    add_viewport_arrays(table);
+
     add_multisampling(table);
     add_tests(table);
     add_output(table);
@@ -52,17 +35,7 @@ fn add_rasterization(table: &mut Table) {
         }
         c.viewport([x, y, width, height])
     });
-    table.glViewportIndexedf(|c, index, x, y, width, height| {
-        only_viewport(c, index)?.viewport([x, y, width, height].map(|at| at as i32))
-    });
-    table.glViewportIndexedfv(|c, index, area| {
-        only_viewport(c, index)?.viewport(area.array()?.map(|at| at as i32))
-    });
     table.glScissor(|c, x, y, width, height| c.scissor([x, y, width, height]));
-    table.glScissorIndexed(|c, index, x, y, width, height| {
-        only_viewport(c, index)?.scissor([x, y, width, height])
-    });
-    table.glScissorIndexedv(|c, index, area| only_viewport(c, index)?.scissor(area.array()?));
     table.glDepthRange(|c, near, far| {
         c.depth_range(near, far);
         Ok(())
@@ -70,9 +43,6 @@ fn add_rasterization(table: &mut Table) {
     table.glDepthRangef(|c, near, far| {
         c.depth_range(near.into(), far.into());
         Ok(())
-    });
-    table.glDepthRangeIndexed(|c, index, near, far| {
-        only_viewport(c, index).map(|c| c.depth_range(near, far))
     });
     table.glClipControl(|c, origin, depth| c.clip_control(origin, depth));
     table.glPrimitiveRestartIndex(|c, index| {
@@ -93,28 +63,6 @@ fn add_rasterization(table: &mut Table) {
     table.glPointParameterf(|c, name, value| c.point_parameter(name, value.into()));
     table.glPointParameteriv(point_parameters);
     table.glPointParameterfv(point_parameters);
-}
-
-fn add_viewport_arrays(table: &mut Table) {
-    table.glViewportArrayv(
-        |c, first, number, areas| match includes_viewport(first, number)? {
-            true => c.viewport(areas.array()?.map(|at| at as i32)),
-            false => Ok(()),
-        },
-    );
-    table.glScissorArrayv(
-        |c, first, number, areas| match includes_viewport(first, number)? {
-            true => c.scissor(areas.array()?),
-            false => Ok(()),
-        },
-    );
-    table.glDepthRangeArrayv(|c, first, number, ranges| {
-        if includes_viewport(first, number)? {
-            let [near, far] = ranges.array()?;
-            c.depth_range(near, far);
-        }
-        Ok(())
-    });
 }
 
 fn add_multisampling(table: &mut Table) {

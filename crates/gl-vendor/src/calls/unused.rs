@@ -3,7 +3,7 @@
 use gl_stack::gl::*;
 use gl_stack::{Result, State};
 
-use crate::client::{Client, bad_enum, one_of, refuse};
+use crate::client::{Client, bad_enum};
 use crate::table::Table;
 
 fn legacy(client: &mut Client, name: u32, value: impl Into<State>) -> Result {
@@ -19,18 +19,6 @@ fn pixel_transfer<T: Into<State>>(client: &mut Client, name: u32, value: T) -> R
 }
 
 pub fn add(table: &mut Table) {
-    table.glPatchParameteri(|c, name, count| {
-        one_of("a patch parameter", name, &[PATCH_VERTICES])?;
-        match count {
-            1.. => c.set_unused_state(name, count.into()),
-            _ => refuse(INVALID_VALUE, "a patch needs a vertex"),
-        }
-    });
-    table.glPatchParameterfv(|c, name, levels| match name {
-        PATCH_DEFAULT_INNER_LEVEL => c.set_unused_state(name, levels.array::<2>()?.into()),
-        PATCH_DEFAULT_OUTER_LEVEL => c.set_unused_state(name, levels.array::<4>()?.into()),
-        _ => bad_enum("a patch parameter", name),
-    });
     table.glLineStipple(|c, repeat, pattern| {
         legacy(c, LINE_STIPPLE_REPEAT, repeat.clamp(1, 256))?;
         legacy(c, LINE_STIPPLE_PATTERN, u32::from(pattern))

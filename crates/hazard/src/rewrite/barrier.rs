@@ -54,7 +54,11 @@ fn stop_if_incomplete(r: &Rewriter, barrier: Inst) {
 pub(super) fn rewrite(r: &Rewriter, insts: &[Inst]) {
     for &inst in insts {
         let is_barrier = r.b()[inst].op == Op::Intrinsic(Intrinsic::Barrier);
-        if is_barrier && r.fill(Rule::Barrier, inst).is_some() {
+        // A control shader's barriers stand outside all control flow.
+        if is_barrier
+            && r.job.stage == nir_core::Stage::Compute
+            && r.fill(Rule::Barrier, inst).is_some()
+        {
             stop_if_incomplete(r, inst);
         }
     }

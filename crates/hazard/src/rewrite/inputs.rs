@@ -3,8 +3,8 @@
 use hashbrown::{HashMap, HashSet};
 use nir_builtins::{Annotation, Term};
 use nir_core::{
-    Base, Inst, Interpolation, Intrinsic, Mode, Op, Position, Scalar, Space, Stage, TextureOp,
-    Type, VariableData,
+    Base, BuiltIn, Inst, Interpolation, Intrinsic, Mode, Op, Position, Scalar, Space, Stage,
+    TextureOp, Type, VariableData,
 };
 
 use super::error::{by_ulps, direction};
@@ -58,10 +58,29 @@ impl<'m> Load<'m> {
     }
 }
 
-/// The fragment stage's input words that no output of the vertex stage feeds.
+/// The stage's input words that no output of the stage before it feeds.
 fn unfed_words(r: &Rewriter) -> HashSet<u32> {
     let interface = r.job.interface;
-    let stages = interface.vertex.as_ref().zip(interface.fragment.as_ref());
+    if let Some([from, to]) = interface
+        .vertex_stages
+        .array_windows()
+        .find(|[_, to]| to.stage == r.job.stage)
+    {
+        // Without a control shader, the API gives the tessellation levels.
+        let is_level = |word| {
+            to.inputs
+                .iter()
+                .any(|own| own.row == word && own.patch && own.is_fixed_function())
+        };
+        let unfed = nir_link::feed(from, to)
+            .into_iter()
+            .filter(|own| own.output.is_none() && !is_level(own.input.0));
+        return unfed.map(|own| own.input.0.into()).collect();
+    }
+    let stages = interface
+        .last_vertex_stage()
+        .zip(interface.fragment.as_ref());
+    let stages = stages.filter(|_| r.job.stage == Stage::Fragment);
     let varyings = stages
         .into_iter()
         .flat_map(|(from, to)| nir_link::connect(from, to));
@@ -74,7 +93,12 @@ fn varying<'m>(r: &'m Rewriter, load: &Load<'m>, unfed: &HashSet<u32>, here: Pos
         name, qualifiers, ..
     } = &load.variable;
     let word = qualifiers.placement.map(|placement| placement.offset / 4);
-    if word.is_some_and(|word| unfed.contains(&word)) {
+    // These two read as 0 where no stage writes them.
+    let is_defined = matches!(
+        load.variable.built_in(),
+        Some(BuiltIn::Layer | BuiltIn::ViewportIndex)
+    );
+    if !is_defined && word.is_some_and(|word| unfed.contains(&word)) {
         load.fill(r, (Rule::Varying, load.declared), |_| {
             r.word(0).equals(r.word(0))
         });
@@ -84,7 +108,8 @@ fn varying<'m>(r: &'m Rewriter, load: &Load<'m>, unfed: &HashSet<u32>, here: Pos
             r.receive(r.word(mailbox::DRAWS_POINTS)).equals(r.word(0))
         });
     }
-    let is_interpolated = qualifiers.interpolation != Some(Interpolation::Flat)
+    let is_interpolated = r.job.stage == Stage::Fragment
+        && qualifiers.interpolation != Some(Interpolation::Flat)
         && matches!(load.value.scalar, Scalar::F32 | Scalar::F16)
         && name != "gl_SamplePosition";
     // Of the position, x and y are exact. A component that is indexed at run time is left alone.

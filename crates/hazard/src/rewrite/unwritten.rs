@@ -2,7 +2,7 @@
 
 use nir_builtins::Annotation;
 use nir_core::limits::recurse;
-use nir_core::{Intrinsic, Jump, Mode, Type, Value};
+use nir_core::{BuiltIn, Intrinsic, Jump, Mode, Scalar, Stage, Type, Value, VariableData};
 
 use super::barrier::{counter, increment};
 use super::rewriter::{Rewriter, Shown, filled};
@@ -71,7 +71,18 @@ fn fill_variable(r: &Rewriter, deref: Value) {
         return;
     };
     r.move_to(cursor, position);
-    if rule != Rule::Shared {
+    if rule == Rule::Output && r.job.stage == Stage::TessControl {
+        // The invocations of a patch share their outputs, and number 0 runs first.
+        let number = VariableData::new(
+            BuiltIn::InvocationId.name(),
+            Mode::Input,
+            Type::Vector(Scalar::U32, 1),
+        );
+        let number = r.b().add_variable(number);
+        return r.when(r.load(number).equals(r.word(0)), || {
+            fill_all(r, deref, &ty, fill)
+        });
+    } else if rule != Rule::Shared {
         return fill_all(r, deref, &ty, fill);
     }
     let ticket = increment(r, counter(r, Mode::Shared));

@@ -37,6 +37,16 @@ keyword_enum! {
         BackSecondaryColor = "gl_BackSecondaryColor",
         TexCoord = "gl_TexCoord",
         FogFragCoord = "gl_FogFragCoord",
+        InvocationId = "gl_InvocationID",
+        PrimitiveIdIn = "gl_PrimitiveIDIn",
+        PatchVerticesIn = "gl_PatchVerticesIn",
+        TessCoord = "gl_TessCoord",
+        TessLevelOuter = "gl_TessLevelOuter",
+        TessLevelInner = "gl_TessLevelInner",
+        BoundingBox = "gl_BoundingBox",
+        /// An output that the linker gives a geometry shader: a word of
+        /// [`emit_flags`](crate::emit_flags) for each vertex. No source language has it.
+        EmitFlags = "gl_EmitFlags",
         FragCoord = "gl_FragCoord",
         FrontFacing = "gl_FrontFacing",
         PointCoord = "gl_PointCoord",
@@ -71,9 +81,26 @@ keyword_enum! {
 }
 
 impl BuiltIn {
+    /// The members of GLSL's block `gl_PerVertex`.
+    pub const PER_VERTEX: [Self; 11] = [
+        Self::Position,
+        Self::PointSize,
+        Self::ClipDistance,
+        Self::CullDistance,
+        Self::ClipVertex,
+        Self::FrontColor,
+        Self::BackColor,
+        Self::FrontSecondaryColor,
+        Self::BackSecondaryColor,
+        Self::TexCoord,
+        Self::FogFragCoord,
+    ];
+
     /// The variable with this name, which may have an extension's suffix.
     pub fn named(name: &str) -> Option<Self> {
-        let plain = name.strip_suffix("ARB").or(name.strip_suffix("EXT"));
+        let plain = ["ARB", "EXT", "OES"]
+            .into_iter()
+            .find_map(|suffix| name.strip_suffix(suffix));
         Self::from_name(plain.unwrap_or(name))
     }
 

@@ -1,15 +1,43 @@
 //! Facts about a whole shader.
 
+use crate::PrimitiveLayout;
 use crate::ir::variable::facts;
 use crate::keyword::keyword_enum;
 
 keyword_enum! {
-    /// A programmable stage.
+    /// A programmable stage. Those of a draw are in the order in which they run.
     #[non_exhaustive]
     Stage {
         Vertex = "vertex",
+        TessControl = "tess_control",
+        TessEvaluation = "tess_evaluation",
+        Geometry = "geometry",
         Fragment = "fragment",
         Compute = "compute",
+    }
+}
+
+impl Stage {
+    /// Whether it runs in a draw, before the rasteriser.
+    pub fn processes_vertices(self) -> bool {
+        self < Self::Fragment
+    }
+
+    /// Whether it sees all the vertices of a primitive: it is a geometry or tessellation stage.
+    pub fn sees_primitives(self) -> bool {
+        matches!(
+            self,
+            Self::TessControl | Self::TessEvaluation | Self::Geometry
+        )
+    }
+
+    /// Its name in prose, as in "tessellation control".
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::TessControl => "tessellation control",
+            Self::TessEvaluation => "tessellation evaluation",
+            _ => self.name(),
+        }
     }
 }
 
@@ -24,6 +52,11 @@ facts! {
         es: bool,
         /// A compute shader's local size.
         workgroup_size: Option<[u32; 3]>,
+        /// The layout of a geometry or tessellation stage.
+        primitives: PrimitiveLayout,
+        /// A geometry or control shader has been lowered, so that one run computes all its vertices:
+        /// it has no `emit_vertex` or `barrier`, and each per-vertex output is an array.
+        flattened: bool,
         /// The subgroup size that it must run with, whatever the GPU has otherwise.
         subgroup_size: Option<u8>,
         /// `layout(origin_upper_left)` on `gl_FragCoord`.

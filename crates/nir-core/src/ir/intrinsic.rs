@@ -166,7 +166,7 @@ pub enum Intrinsic {
     /// `()`: the fragment is dropped. Its lane goes on as a helper, so that its neighbours keep
     /// their derivatives, and halts when it would begin a loop's next iteration.
     Discard,
-    /// `()`: waits for the whole workgroup.
+    /// `()`: waits for the whole workgroup, or for all the invocations of a patch.
     Barrier,
     /// `()`: no memory access moves across it.
     MemoryBarrier,
@@ -180,6 +180,10 @@ pub enum Intrinsic {
     Subgroup(Subgroup),
     /// An operation on a ray query.
     RayQuery(RayQuery),
+    /// `()`: a geometry shader appends its outputs to this stream, as one vertex.
+    EmitVertex(u8),
+    /// `()`: it ends the strip of this stream.
+    EndPrimitive(u8),
 }
 
 impl Intrinsic {
@@ -192,6 +196,8 @@ impl Intrinsic {
             | Self::Discard
             | Self::Barrier
             | Self::MemoryBarrier
+            | Self::EmitVertex(_)
+            | Self::EndPrimitive(_)
             | Self::IsHelper => 0,
             Self::Subgroup(op) => op.operand_count(),
             Self::RayQuery(op) => 1 + op.operands().len(),
@@ -234,6 +240,8 @@ impl Intrinsic {
                 | Self::Barrier
                 | Self::MemoryBarrier
                 | Self::DiscardIf
+                | Self::EmitVertex(_)
+                | Self::EndPrimitive(_)
                 | Self::Subgroup(Subgroup::Barrier)
         ) || matches!(self, Self::RayQuery(op) if !matches!(op, RayQuery::Read { .. }))
     }

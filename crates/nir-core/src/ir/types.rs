@@ -236,6 +236,37 @@ impl Type {
         }))
     }
 
+    /// What its offset in a transform feedback buffer is a multiple of: 8 if it holds a 64-bit scalar.
+    pub fn feedback_alignment(&self) -> u32 {
+        if self.packed_size() / 4 > self.scalar_count() {
+            8
+        } else {
+            4
+        }
+    }
+
+    /// The bytes that it takes in a transform feedback buffer, where each part is aligned.
+    pub fn feedback_size(&self) -> u32 {
+        let aligned = |bytes: u32, ty: &Self| {
+            bytes
+                .checked_next_multiple_of(ty.feedback_alignment())
+                .unwrap_or(u32::MAX)
+        };
+        recurse(|| match self {
+            Self::Array(array) => array
+                .element
+                .feedback_size()
+                .saturating_mul(array.length.unwrap_or(0)),
+            Self::Struct(members) => {
+                let append = |end, field: &Field| {
+                    aligned(end, &field.ty).saturating_add(field.ty.feedback_size())
+                };
+                aligned(members.fields.iter().fold(0, append), self)
+            }
+            _ => self.packed_size(),
+        })
+    }
+
     /// A struct or block type.
     pub fn structure(name: impl Into<String>, fields: Vec<Field>) -> Self {
         let mut starts = vec![Size::default()];

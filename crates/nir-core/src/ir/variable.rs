@@ -4,7 +4,7 @@ use cranelift_entity::entity_impl;
 use serde::{Deserialize, Serialize};
 
 use crate::keyword::{is_default, keyword_enum};
-use crate::{BuiltIn, ImageFormat, Type};
+use crate::{BuiltIn, ImageFormat, Stage, Type};
 
 /// A variable of a [`Shader`](crate::Shader).
 #[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -143,6 +143,10 @@ facts! {
         centroid: bool,
         /// `sample`.
         sample: bool,
+        /// `patch`: all the vertices of a patch share it.
+        patch: bool,
+        /// The vertex stream of a geometry shader's output.
+        stream: u32,
         /// This input is an array of the [`interpolant`](crate::interpolant)s of the input with the
         /// same name and location.
         interpolants: bool,
@@ -218,6 +222,20 @@ impl VariableData {
     /// Which built-in input or output it is, if any.
     pub fn built_in(&self) -> Option<BuiltIn> {
         BuiltIn::named(&self.name).filter(|_| matches!(self.mode, Mode::Input | Mode::Output))
+    }
+
+    /// Whether its outermost array has an element for each vertex of a primitive, as the source declares it.
+    pub fn is_per_vertex(&self, stage: Stage) -> bool {
+        let is_arrayed = match self.mode {
+            Mode::Input => stage.sees_primitives(),
+            Mode::Output => stage == Stage::TessControl,
+            _ => false,
+        };
+        is_arrayed
+            && !self.qualifiers.patch
+            && self
+                .built_in()
+                .is_none_or(|own| BuiltIn::PER_VERTEX.contains(&own))
     }
 
     /// The initializer in the packed layout. What it does not give is zero.

@@ -21,7 +21,25 @@ pub const MAX_TEXTURE_COORDS: u32 = 8;
 /// Samples of a multisample texture.
 pub const MAX_SAMPLES: u32 = 4;
 /// Viewports.
-pub const MAX_VIEWPORTS: u32 = 1;
+pub const MAX_VIEWPORTS: u32 = 16;
+
+/// Vertices of a patch.
+pub const MAX_PATCH_VERTICES: u32 = 32;
+/// The highest tessellation level.
+pub const MAX_TESS_GEN_LEVEL: u32 = 64;
+/// Components of the `patch` variables between the tessellation stages.
+pub const MAX_TESS_PATCH_COMPONENTS: u32 = MAX_VARYING_COMPONENTS;
+/// Components of all the vertices of a control shader's output patch.
+pub const MAX_TESS_CONTROL_TOTAL_OUTPUT_COMPONENTS: u32 =
+    MAX_PATCH_VERTICES * MAX_VARYING_COMPONENTS;
+/// A geometry shader's `max_vertices`.
+pub const MAX_GEOMETRY_OUTPUT_VERTICES: u32 = 256;
+/// Components of all the vertices that a geometry shader emits. Like Mesa, the linker takes more.
+pub const MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS: u32 = 1024;
+/// A geometry shader's `invocations`.
+pub const MAX_GEOMETRY_SHADER_INVOCATIONS: u32 = 32;
+/// A geometry shader's vertex streams.
+pub const MAX_VERTEX_STREAMS: u32 = 4;
 
 /// Components of one stage's default uniform block.
 pub const MAX_UNIFORM_COMPONENTS: u32 = 16384;
@@ -58,9 +76,9 @@ pub const MAX_COMBINED_SHADER_OUTPUT_RESOURCES: u32 =
 /// Uniform blocks of one stage.
 pub const MAX_UNIFORM_BLOCKS: u32 = 15;
 /// Uniform blocks of all stages.
-pub const MAX_COMBINED_UNIFORM_BLOCKS: u32 = 84;
+pub const MAX_COMBINED_UNIFORM_BLOCKS: u32 = 90;
 /// Uniform buffer binding points.
-pub const MAX_UNIFORM_BUFFER_BINDINGS: u32 = 84;
+pub const MAX_UNIFORM_BUFFER_BINDINGS: u32 = 90;
 /// Bytes of a uniform block.
 pub const MAX_UNIFORM_BLOCK_SIZE: u32 = 65536;
 

@@ -114,6 +114,8 @@ impl fmt::Display for Intrinsic {
             Self::Store(space) => write!(f, "store.{space}"),
             Self::Atomic(space, op) => write!(f, "atomic.{space}.{op}"),
             Self::Derivative(kind) => write!(f, "derivative.{kind}"),
+            Self::EmitVertex(stream) => write!(f, "emit_vertex.{stream}"),
+            Self::EndPrimitive(stream) => write!(f, "end_primitive.{stream}"),
             Self::Subgroup(op) => op.fmt(f),
             Self::RayQuery(op) => op.fmt(f),
             plain => f.write_str(name_in(&PLAIN_INTRINSICS, plain)),
@@ -312,6 +314,8 @@ fn parse_intrinsic(words: &[&str]) -> Option<Intrinsic> {
         ["atomic", space, op] => {
             Intrinsic::Atomic(Space::from_name(space)?, AtomicOp::from_name(op)?)
         }
+        ["emit_vertex", stream] => Intrinsic::EmitVertex(stream.parse().ok()?),
+        ["end_primitive", stream] => Intrinsic::EndPrimitive(stream.parse().ok()?),
         ["derivative", kind] => Intrinsic::Derivative(Derivative::from_name(kind)?),
         ["subgroup", ref rest @ ..] => Intrinsic::Subgroup(parse_subgroup(rest)?),
         ["ray_query", ref rest @ ..] => Intrinsic::RayQuery(parse_ray_query(rest)?),

@@ -90,7 +90,7 @@ fn parse_header(scanner: &mut Scanner) -> Parsed<Shader> {
         );
     }
     let mut shader =
-        Shader::new(scanner.word("`vertex`, `fragment` or `compute`", Stage::from_name)?);
+        Shader::new(scanner.word("a stage, such as `vertex` or `fragment`", Stage::from_name)?);
     shader.info = scanner.facts()?;
     Ok(shader)
 }

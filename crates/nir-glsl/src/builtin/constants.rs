@@ -5,7 +5,7 @@ use smallvec::{SmallVec, smallvec};
 
 use crate::extension::Extensions as X;
 use crate::language::feature::*;
-use crate::language::{Language, since};
+use crate::language::{Feature, Language, since};
 
 /// The bits of each component of the `int` or `ivec3` with this name.
 pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>> {
@@ -14,11 +14,7 @@ pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>
     } else {
         NEVER
     };
-    let (vectors, counters, images) = (
-        since(410, 100),
-        since(420, 0).or(X::ATOMIC_COUNTERS),
-        since(420, 0).or(X::IMAGE_LOAD_STORE),
-    );
+    let (vectors, images) = (since(410, 100), since(420, 0).or(X::IMAGE_LOAD_STORE));
     let (feature, value) = match name.strip_prefix("gl_Max").unwrap_or(name) {
         "ComputeWorkGroupCount" => {
             return language
@@ -48,12 +44,18 @@ pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>
         "VertexOutputComponents" | "FragmentInputComponents" => {
             (since(150, 0), MAX_VARYING_COMPONENTS)
         }
-        "ClipDistances" => (since(130, 0), MAX_CLIP_DISTANCES),
+        "ClipDistances" => (CLIP_DISTANCE, MAX_CLIP_DISTANCES),
         "CullDistances" | "CombinedClipAndCullDistances" => (CULL_DISTANCE, MAX_CLIP_DISTANCES),
         "gl_MinProgramTexelOffset" => (V130.or(X::PACK_420), MIN_PROGRAM_TEXEL_OFFSET as u32),
         "ProgramTexelOffset" => (V130.or(X::PACK_420), MAX_PROGRAM_TEXEL_OFFSET as u32),
-        "Viewports" => (since(410, 0), MAX_VIEWPORTS),
-        "Samples" => (since(450, 0).or(X::ES3_1_COMPATIBILITY), MAX_SAMPLES),
+        "Viewports" => (VIEWPORTS, MAX_VIEWPORTS),
+        "Samples" => (
+            since(450, 320)
+                .or(X::ES3_1_COMPATIBILITY)
+                .or(X::SAMPLE_VARIABLES),
+            MAX_SAMPLES,
+        ),
+        "VertexStreams" => (GPU_SHADER5, MAX_VERTEX_STREAMS),
         "VertexAtomicCounters" | "FragmentAtomicCounters" | "CombinedAtomicCounters" => {
             (ATOMIC_COUNTERS, MAX_ATOMIC_COUNTERS)
         }
@@ -79,19 +81,41 @@ pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>
             ENHANCED_LAYOUTS,
             MAX_TRANSFORM_FEEDBACK_INTERLEAVED_COMPONENTS,
         ),
-        // The stages that do not exist have no resources.
-        "GeometryAtomicCounters" | "TessControlAtomicCounters" | "TessEvaluationAtomicCounters" => {
-            (counters, 0)
+        "GeometryVaryingComponents" => (since(150, 0), MAX_VARYING_COMPONENTS),
+        "GeometryOutputVertices" => (GEOMETRY, MAX_GEOMETRY_OUTPUT_VERTICES),
+        "GeometryTotalOutputComponents" => (GEOMETRY, MAX_GEOMETRY_TOTAL_OUTPUT_COMPONENTS),
+        "TessControlTotalOutputComponents" => {
+            (TESSELLATION, MAX_TESS_CONTROL_TOTAL_OUTPUT_COMPONENTS)
         }
-        "GeometryAtomicCounterBuffers"
-        | "TessControlAtomicCounterBuffers"
-        | "TessEvaluationAtomicCounterBuffers" => (since(420, 0), 0),
-        "GeometryImageUniforms" | "TessControlImageUniforms" | "TessEvaluationImageUniforms" => {
-            (images, 0)
-        }
-        _ => return None,
+        "TessPatchComponents" => (TESSELLATION, MAX_TESS_PATCH_COMPONENTS),
+        "PatchVertices" => (TESSELLATION, MAX_PATCH_VERTICES),
+        "TessGenLevel" => (TESSELLATION, MAX_TESS_GEN_LEVEL),
+        other => of_primitive_stage(other, language)?,
     };
     language.has(feature).then(|| smallvec![value])
+}
+
+/// A limit that the geometry stage and each tessellation stage has. Desktop GLSL gives the limits
+/// of counters and images with those features, whichever stages it has.
+fn of_primitive_stage(name: &str, language: &Language) -> Option<(Feature, u32)> {
+    let stages = [
+        ("Geometry", GEOMETRY),
+        ("TessControl", TESSELLATION),
+        ("TessEvaluation", TESSELLATION),
+    ];
+    let (limit, stage) = stages
+        .into_iter()
+        .find_map(|(prefix, stage)| Some((name.strip_prefix(prefix)?, stage)))?;
+    let or_stage = |feature| if language.es { stage } else { feature };
+    Some(match limit {
+        "InputComponents" | "OutputComponents" => (stage, MAX_VARYING_COMPONENTS),
+        "TextureImageUnits" => (stage, MAX_TEXTURE_IMAGE_UNITS),
+        "UniformComponents" => (stage, MAX_UNIFORM_COMPONENTS),
+        "AtomicCounters" => (or_stage(ATOMIC_COUNTERS), MAX_ATOMIC_COUNTERS),
+        "AtomicCounterBuffers" => (or_stage(since(420, 0)), MAX_ATOMIC_COUNTER_BUFFERS),
+        "ImageUniforms" => (or_stage(IMAGES), MAX_IMAGE_UNIFORMS),
+        _ => return None,
+    })
 }
 
 /// GLSL ES 1.00 has one draw buffer, unless an extension brings the others.

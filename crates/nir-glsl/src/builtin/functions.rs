@@ -240,7 +240,13 @@ functions! {
     "atomicCounterExchangeARB" => (COUNTER_OPS_ARB, "u", "t A t", counter(AtomicOp::Exchange));
     "atomicCounterCompSwapARB" => (COUNTER_OPS_ARB, "u", "t A t t", counter(AtomicOp::CompareExchange));
 
-    "barrier" => (COMPUTE, "s", "void", Action::Barrier, Compute);
+    "EmitVertex" => (ALWAYS, "s", "void", Action::EmitVertex, Geometry);
+    "EndPrimitive" => (ALWAYS, "s", "void", Action::EndPrimitive, Geometry);
+    "EmitStreamVertex" => (GPU_SHADER5, "s", "void int", Action::EmitVertex, Geometry);
+    "EndStreamPrimitive" => (GPU_SHADER5, "s", "void int", Action::EndPrimitive, Geometry);
+
+    "barrier" => (COMPUTE, "s", "void", Action::Barrier, Compute)
+        (TESSELLATION, "s", "void", Action::Barrier, TessControl);
     "memoryBarrier" => (IMAGES, "s", "void", Action::MemoryBarrier);
     "memoryBarrierAtomicCounter" | "memoryBarrierBuffer" | "memoryBarrierImage" =>
         (COMPUTE, "s", "void", Action::MemoryBarrier);

@@ -50,6 +50,10 @@ pub(crate) enum Action {
     /// On a variable in memory.
     Atomic(AtomicOp),
     Counter(CounterOp),
+    /// Its argument, if it has one, is the stream.
+    EmitVertex,
+    /// Likewise.
+    EndPrimitive,
     Barrier,
     MemoryBarrier,
     /// Its first argument is the scope that waits.
@@ -98,6 +102,8 @@ impl Action {
             Self::Image(op) => matches!(op, TextureOp::ImageStore | TextureOp::ImageAtomic(_)),
             Self::Atomic(_)
             | Self::Counter(_)
+            | Self::EmitVertex
+            | Self::EndPrimitive
             | Self::Barrier
             | Self::MemoryBarrier
             | Self::ControlBarrier

@@ -35,7 +35,14 @@ impl Row<'_> {
             _ if !language.es || matches!(self.ty, "bool" | "gl_DepthRangeParameters") => {
                 return None;
             }
-            Some(BuiltIn::FragColor | BuiltIn::FragData | BuiltIn::PointCoord) => Precision::Medium,
+            Some(
+                BuiltIn::FragColor
+                | BuiltIn::FragData
+                | BuiltIn::PointCoord
+                | BuiltIn::SamplePosition,
+            ) => Precision::Medium,
+            Some(BuiltIn::SampleId) => Precision::Low,
+            _ if self.name == "gl_NumSamples" => Precision::Low,
             Some(BuiltIn::FragCoord | BuiltIn::PointSize) if language.is_es_100() => {
                 Precision::Medium
             }
@@ -43,9 +50,42 @@ impl Row<'_> {
         })
     }
 
-    pub fn is_per_vertex(&self, stage: Stage) -> bool {
-        stage == Stage::Vertex && self.mode == Mode::Output
+    pub fn is_per_vertex(&self) -> bool {
+        self.mode == Mode::Output && is_per_vertex(self.name)
     }
+}
+
+/// Whether a name is that of a member of `gl_PerVertex`.
+pub(crate) fn is_per_vertex(name: &str) -> bool {
+    BuiltIn::from_name(name).is_some_and(|own| BuiltIn::PER_VERTEX.contains(&own))
+}
+
+/// GLSL ES has `gl_PointSize` after the vertex stage only with an extension.
+fn point_size(stage: Stage) -> Feature {
+    match stage {
+        Stage::Vertex => ALWAYS,
+        Stage::Geometry => DESKTOP.or(X::GEOMETRY_POINT_SIZE),
+        _ => DESKTOP.or(X::TESSELLATION_POINT_SIZE),
+    }
+}
+
+/// A member of `gl_in` or `gl_out`.
+pub(crate) fn member<'a>(name: Word<'a>, language: &Language) -> Result<Row<'a>> {
+    ensure!(
+        is_per_vertex(name.text),
+        name.at,
+        "{name} is not a member of `gl_PerVertex`"
+    );
+    if name.text == BuiltIn::PointSize.name() {
+        language.require(point_size(language.stage), name.at, name)?;
+    }
+    find(
+        name,
+        &Language {
+            stage: Stage::Vertex,
+            ..*language
+        },
+    )
 }
 
 type Entry = (Mode, &'static str, Option<Option<u32>>, Presence);
@@ -74,7 +114,13 @@ fn with_suffix(name: &str, stage: Stage) -> Option<Entry> {
         (Stage::Vertex, InstanceId) if is_arb => {
             (Mode::Input, "int", None, from(X::DRAW_INSTANCED))
         }
-        (Stage::Fragment, FragDepth) if !is_arb => {
+        (Stage::Vertex, BaseVertex | BaseInstance | DrawId) if is_arb => {
+            (Mode::Input, "int", None, from(X::DRAW_PARAMETERS))
+        }
+        (Stage::TessControl, BoundingBox) if !is_arb => {
+            (Mode::Output, "vec4", Some(Some(2)), from(X::BOUNDING_BOX))
+        }
+        (Stage::Fragment, FragDepth) if name.ends_with("EXT") => {
             (Mode::Output, "float", None, from(X::FRAG_DEPTH))
         }
         (_, SubgroupSize | SubgroupInvocationId) if is_ballot => {
@@ -97,15 +143,40 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
     let Some(variable) = BuiltIn::from_name(name) else {
         return with_suffix(name, language.stage);
     };
-    let varying = if language.stage == Vertex {
+    let varying = if language.stage == Fragment {
+        Input
+    } else {
+        Output
+    };
+    let (open, multisample) = (Some(None), With(SAMPLE_VARIABLES));
+    let levels = if language.stage == TessControl {
         Output
     } else {
         Input
     };
-    let (open, multisample) = (Some(None), With(since(400, 320).or(X::SAMPLE_SHADING)));
+    // These stages have the outputs of `gl_PerVertex` as plain variables.
+    let makes_vertices = matches!(language.stage, Vertex | TessEvaluation | Geometry);
+    let has_varyings = makes_vertices || language.stage == Fragment;
     Some(match (language.stage, variable) {
-        (Vertex, B::Position) => (Output, "vec4", None, With(ALWAYS)),
-        (Vertex, B::PointSize) => (Output, "float", None, With(ALWAYS)),
+        (_, B::Position) if makes_vertices => (Output, "vec4", None, With(ALWAYS)),
+        (stage, B::PointSize) if makes_vertices => (Output, "float", None, With(point_size(stage))),
+        (TessControl | TessEvaluation, B::PatchVerticesIn | B::PrimitiveId)
+        | (TessControl, B::InvocationId)
+        | (Geometry, B::PrimitiveIdIn) => (Input, "int", None, With(ALWAYS)),
+        (TessControl | TessEvaluation, B::TessLevelOuter) => {
+            (levels, "float", Some(Some(4)), With(ALWAYS))
+        }
+        (TessControl | TessEvaluation, B::TessLevelInner) => {
+            (levels, "float", Some(Some(2)), With(ALWAYS))
+        }
+        (TessControl, B::BoundingBox) => (Output, "vec4", Some(Some(2)), With(since(0, 320))),
+        (TessEvaluation, B::TessCoord) => (Input, "vec3", None, With(ALWAYS)),
+        (Geometry, B::InvocationId) => (Input, "int", None, With(INVOCATIONS)),
+        (Geometry, B::PrimitiveId | B::Layer) => (Output, "int", None, With(ALWAYS)),
+        (Geometry, B::ViewportIndex) => (Output, "int", None, With(VIEWPORTS)),
+        (Vertex | TessEvaluation, B::Layer | B::ViewportIndex) => {
+            (Output, "int", None, With(NEVER.or(X::VERTEX_LAYER)))
+        }
         (_, B::VertexId | B::InstanceId | B::FragColor | B::FragData) if language.is_vulkan() => {
             return None;
         }
@@ -129,22 +200,33 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
         (Vertex, B::Normal) => (Input, "vec3", None, FixedFunction),
         (Vertex, B::FogCoord) => (Input, "float", None, FixedFunction),
         (
-            Vertex,
+            _,
             B::ClipVertex
             | B::FrontColor
             | B::BackColor
             | B::FrontSecondaryColor
             | B::BackSecondaryColor,
-        ) => (Output, "vec4", None, FixedFunction),
-        (Vertex | Fragment, B::TexCoord) => (varying, "vec4", open, FixedFunction),
-        (Vertex | Fragment, B::FogFragCoord) => (varying, "float", None, FixedFunction),
-        (Vertex | Fragment, B::ClipDistance) => (varying, "float", open, With(since(130, 0))),
-        (Vertex | Fragment, B::CullDistance) => (varying, "float", open, With(CULL_DISTANCE)),
+        ) if makes_vertices => (Output, "vec4", None, FixedFunction),
+        (_, B::TexCoord) if has_varyings => (varying, "vec4", open, FixedFunction),
+        (_, B::FogFragCoord) if has_varyings => (varying, "float", None, FixedFunction),
+        (_, B::ClipDistance) if has_varyings => (varying, "float", open, With(CLIP_DISTANCE)),
+        (_, B::CullDistance) if has_varyings => (varying, "float", open, With(CULL_DISTANCE)),
         (Fragment, B::FragCoord) => (Input, "vec4", None, With(ALWAYS)),
         (Fragment, B::FrontFacing) => (Input, "bool", None, With(ALWAYS)),
         (Fragment, B::PointCoord) => (Input, "vec2", None, With(ALWAYS)),
-        (Fragment, B::PrimitiveId) => (Input, "int", None, With(since(150, 320))),
-        (Fragment, B::Layer | B::ViewportIndex) => (Input, "int", None, With(since(430, 0))),
+        (Fragment, B::PrimitiveId) => (Input, "int", None, With(GEOMETRY)),
+        (Fragment, B::Layer) => (
+            Input,
+            "int",
+            None,
+            With(since(430, 320).or(X::FRAGMENT_LAYER).or(X::ES_GEOMETRY)),
+        ),
+        (Fragment, B::ViewportIndex) => (
+            Input,
+            "int",
+            None,
+            With(since(430, 0).or(X::FRAGMENT_LAYER).or(X::ES_VIEWPORT_ARRAY)),
+        ),
         (Fragment, B::HelperInvocation) => (
             Input,
             "bool",
@@ -154,7 +236,12 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
         (Fragment, B::SampleId) => (Input, "int", None, multisample),
         (Fragment, B::SamplePosition) => (Input, "vec2", None, multisample),
         (Fragment, B::SampleMask) => (Output, "int", Some(Some(1)), multisample),
-        (Fragment, B::SampleMaskIn) => (Input, "int", Some(Some(1)), With(SAMPLE_INTERPOLATION)),
+        (Fragment, B::SampleMaskIn) => (
+            Input,
+            "int",
+            Some(Some(1)),
+            With(since(400, 320).or(X::GPU_SHADER5).or(X::SAMPLE_VARIABLES)),
+        ),
         (Fragment, B::FragColor) => (Output, "vec4", None, Deprecated),
         (Fragment, B::FragData) => (
             Output,
@@ -194,12 +281,7 @@ fn state(name: &str) -> Option<Entry> {
             ));
         }
         "NumSamples" => {
-            return Some((
-                Mode::Uniform,
-                "int",
-                None,
-                Presence::With(since(400, 320).or(X::SAMPLE_SHADING)),
-            ));
+            return Some((Mode::Uniform, "int", None, Presence::With(SAMPLE_VARIABLES)));
         }
         "NormalMatrix" => ("mat3", None),
         "NormalScale" => ("float", None),
@@ -238,7 +320,7 @@ pub(crate) fn find<'a>(name: Word<'a>, language: &Language) -> Result<Row<'a>> {
         bail!(
             name.at,
             "{name} is not declared in a {} shader",
-            language.stage
+            language.stage.title()
         )
     };
     match presence {
@@ -252,7 +334,9 @@ pub(crate) fn find<'a>(name: Word<'a>, language: &Language) -> Result<Row<'a>> {
         ),
     }
     Ok(Row {
-        name: name.text.trim_end_matches("ARB").trim_end_matches("EXT"),
+        name: ["ARB", "EXT", "OES"]
+            .into_iter()
+            .fold(name.text, str::trim_end_matches),
         mode,
         ty,
         length,

@@ -108,6 +108,14 @@ impl Checker<'_> {
             );
         }
         let Some((root, _)) = root else { return Ok(()) };
+        let variable = &self.tree.variables[root];
+        if variable.mode == Mode::Output && variable.least_vertices.is_some() {
+            let indices = self.chain(id).filter_map(|node| match node.kind {
+                Kind::Index(_, index) => Some(index),
+                _ => None,
+            });
+            self.check_own_vertex(indices.last(), at)?;
+        }
         let variable = &mut self.tree.variables[root];
         let read_only = variable.constant
             || matches!(
@@ -180,6 +188,10 @@ impl Checker<'_> {
             &self.tree.expressions[array],
             &mut self.tree.variables[root],
         );
+        if let (Kind::Variable(_), Some(least)) = (&node.kind, &mut variable.least_vertices) {
+            *least = length.max(*least);
+            return Ok(());
+        }
         if variable.mode != Mode::StorageBlock || matches!(node.kind, Kind::Variable(_)) {
             check_size(
                 &Type::array(types::part(&node.ty, 0), Some(length), None),
@@ -197,13 +209,20 @@ impl Checker<'_> {
         Ok(())
     }
 
+    /// Whether an expression is a whole array with an element for each vertex.
+    fn is_vertex_array(&self, id: ExpressionId) -> bool {
+        matches!(self.node(id).kind, Kind::Variable(own) if self.tree.variables[own].least_vertices.is_some())
+    }
+
     fn check_dynamic_index(&self, base: ExpressionId, at: Position) -> Result<()> {
         let (ty, mode, language) = (self.type_of(base), self.root_mode(base), &self.language);
         let in_block = self.member(base).is_some();
         let is_runtime_sized = self
             .root(base)
             .is_some_and(|(root, _)| self.tree.variables[root].qualifiers.runtime_sized);
-        let sized = is_runtime_sized
+        let is_patch = mode == Some(Mode::Output) && self.is_vertex_array(base);
+        let sized = is_patch
+            || is_runtime_sized
             || ty.length().is_some()
             || (mode == Some(Mode::StorageBlock) && in_block);
         ensure!(
@@ -362,6 +381,11 @@ impl Checker<'_> {
         self.language
             .require(needed, at, format_args!("`length()` of `{}`", Name(&ty)))?;
         let Some(length) = ty.length() else {
+            ensure!(
+                !self.is_vertex_array(base),
+                at,
+                "this array has no `length()` before the layout gives the number of vertices"
+            );
             ensure!(
                 !self.is_referenced(base),
                 at,

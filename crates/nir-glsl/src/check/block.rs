@@ -37,6 +37,7 @@ fn inherit(own: &Qualifiers, block: &Qualifiers) -> Qualifiers {
         interpolation: own.interpolation.or(block.interpolation),
         centroid: own.centroid || block.centroid,
         sample: own.sample || block.sample,
+        patch: own.patch || block.patch,
         invariant: own.invariant || block.invariant,
         precise: own.precise || block.precise,
         readonly: own.readonly || block.readonly,
@@ -56,15 +57,18 @@ impl<'a> Checker<'a> {
             name.at,
             "a block must be at global scope"
         );
-        let varyings = since(150, 320).or(X::IO_BLOCKS).or(X::OES_IO_BLOCKS);
+
         let (mode, needed) = match (declared.storage, self.language.stage) {
             ("uniform", _) => (Mode::UniformBlock, feature::UNIFORM_BLOCKS),
             ("buffer", _) => (Mode::StorageBlock, feature::STORAGE_BLOCKS),
-            ("in", Stage::Fragment) => (Mode::Input, varyings),
-            ("out", Stage::Vertex) => (Mode::Output, varyings),
+            ("in", stage) if !matches!(stage, Stage::Vertex | Stage::Compute) => {
+                (Mode::Input, feature::IO_BLOCKS)
+            }
+            ("out", stage) if stage.processes_vertices() => (Mode::Output, feature::IO_BLOCKS),
             (_, stage) => bail!(
                 name.at,
-                "a {stage} shader cannot have a block with this storage"
+                "a {} shader cannot have a block with this storage",
+                stage.title()
             ),
         };
         self.language.require(
@@ -102,8 +106,11 @@ impl<'a> Checker<'a> {
                 "instance names",
             )?;
             ty = self.array_of(ty, instance.dimensions, instance.name.at)?;
+            let may_be_open = !self.language.es
+                || self.language.is_vulkan()
+                || self.is_per_vertex(mode, &declared.facts);
             let open = types::dimensions(&ty)
-                .skip(usize::from(!self.language.es || self.language.is_vulkan()))
+                .skip(may_be_open.into())
                 .any(|length| length.is_none());
             ensure!(!open, instance.name.at, "an array of blocks needs a size");
         }
@@ -111,6 +118,7 @@ impl<'a> Checker<'a> {
         variable.global = true;
         variable.qualifiers = Qualifiers {
             instanced: block.instance.is_some(),
+            stream: self.stream(&declared, mode),
             ..declared.facts.clone()
         };
         if declared.has(Class::PUSH_CONSTANT) {
@@ -208,11 +216,17 @@ impl<'a> Checker<'a> {
         members: &[Member],
     ) -> Result<Vec<Symbol>> {
         declared.allow_only(
-            Class::STORAGE | Class::LOCATION | Class::PRECISE | VARYING | self.feedback_class(),
+            Class::STORAGE
+                | Class::LOCATION
+                | Class::PRECISE
+                | VARYING
+                | self.stage_classes(block.mode),
             "an input or output block",
         )?;
+        self.size_for_vertices(block)?;
+        let is_per_vertex = block.least_vertices.is_some();
         ensure!(
-            !types::is_unsized(&block.ty),
+            is_per_vertex || !types::is_unsized(&block.ty),
             block.at,
             "an array of input or output blocks needs a size"
         );
@@ -221,7 +235,10 @@ impl<'a> Checker<'a> {
             block.ty.scalar_count() as usize + members.len() * (block.name.len() / 32),
             block.at,
         )?;
-        let dimensions: Vec<_> = types::dimensions(&block.ty).flatten().collect();
+        let dimensions: Vec<_> = types::dimensions(&block.ty)
+            .map(|own| own.unwrap_or(0))
+            .collect();
+        let in_one_vertex = || types::dimensions(&block.ty).skip(is_per_vertex.into());
         let mut next_location = block.qualifiers.location;
         let mut feedback = self.block_feedback(&block.qualifiers, block.at)?;
         let mut variables = Vec::new();
@@ -239,6 +256,18 @@ impl<'a> Checker<'a> {
                 name.at,
                 "the array {name} needs a size"
             );
+            ensure!(
+                declared
+                    .stream
+                    .is_none_or(|own| own == block.qualifiers.stream),
+                name.at,
+                "a member must have the `stream` of its block"
+            );
+            ensure!(
+                !(is_per_vertex && field.qualifiers.patch),
+                name.at,
+                "only a `patch` block can have a `patch` member"
+            );
             let mut variable = Variable::new(name.text, name.at, block.mode, field.ty.clone());
             let location = field.qualifiers.location.or(next_location);
             let member_of = Some(Membership {
@@ -251,19 +280,17 @@ impl<'a> Checker<'a> {
                 location,
                 member_of,
                 instanced: block.qualifiers.instanced,
+                stream: block.qualifiers.stream,
                 ..field.qualifiers.clone()
             };
             self.check_varying(&variable, declared)?;
             self.place_for_feedback(&mut variable.qualifiers, &field.ty, &mut feedback, name.at)?;
-            ensure!(
-                dimensions.is_empty() || variable.qualifiers.xfb_offset.is_none(),
-                name.at,
-                "`xfb_offset` in an array of blocks is not implemented"
-            );
+
             variable.ty = types::with_dimensions(variable.ty, types::dimensions(&block.ty));
-            next_location = next_location
-                .and(location)
-                .map(|first| first.saturating_add(location_count(&variable.ty)));
+            variable.least_vertices = block.least_vertices;
+            let locations =
+                location_count(&types::with_dimensions(field.ty.clone(), in_one_vertex()));
+            next_location = location.map(|first| first.saturating_add(locations));
             variables.push(self.tree.variables.push(variable));
         }
         block.role = Role::Instance(variables.clone());

@@ -159,7 +159,7 @@ impl<'a> Checker<'a> {
                 bail!(
                     name.at,
                     "there is no function {name} in this {} shader",
-                    self.language.stage
+                    self.language.stage.title()
                 )
             }
             _ => {
@@ -398,6 +398,19 @@ impl<'a> Checker<'a> {
                     "{name} needs a `buffer` or `shared` variable"
                 );
             }
+            Action::EmitVertex | Action::EndPrimitive if let Some(&stream) = operands.first() => {
+                let (stream, limit) = (
+                    self.integer_value(stream, "a stream")?,
+                    gl::MAX_VERTEX_STREAMS,
+                );
+                ensure!(
+                    (0..limit.into()).contains(&stream),
+                    at,
+                    "a stream must be from 0 to {}",
+                    limit - 1
+                );
+            }
+            Action::Barrier => self.check_barrier(at)?,
             Action::Clustered(_) => {
                 let size =
                     self.integer_value(operands[operands.len() - 1], "the size of a cluster")?;

@@ -63,7 +63,10 @@ impl Checker<'_> {
             (Base::Int | Base::Uint, Scalar::F32 | Scalar::F16) if from.bits < 32 => {
                 (Conversion::IntegerToFloat, feature::ALWAYS)
             }
-            (Base::Int | Base::Uint, Scalar::F32) => (Conversion::IntegerToFloat, since(120, 0)),
+            (Base::Int | Base::Uint, Scalar::F32) => (
+                Conversion::IntegerToFloat,
+                since(120, 0).or(X::IMPLICIT_CONVERSIONS),
+            ),
             (Base::Int | Base::Uint, Scalar::F64) => {
                 (Conversion::IntegerToDouble, feature::DOUBLES)
             }

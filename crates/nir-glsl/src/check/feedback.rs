@@ -4,7 +4,7 @@ use nir_core::limits::gl;
 use nir_core::{Position, Qualifiers, Type};
 
 use super::Checker;
-use super::specifier::Contents;
+
 use crate::error::{Result, ensure};
 use crate::types;
 
@@ -75,8 +75,7 @@ impl Checker<'_> {
         if facts.xfb_offset.or(block.next_offset).is_none() {
             return Ok(());
         }
-        let has_doubles = self.holds(ty, Contents::DOUBLE);
-        let alignment = if has_doubles { 8 } else { 4 };
+        let alignment = ty.feedback_alignment();
         let next = block
             .next_offset
             .and_then(|next| next.checked_next_multiple_of(alignment));
@@ -91,14 +90,10 @@ impl Checker<'_> {
             at,
             "an array that is captured needs a size"
         );
-        ensure!(
-            !(has_doubles && self.holds(ty, Contents::STRUCT)),
-            at,
-            "`xfb_offset` on a struct with doubles is not implemented"
-        );
+
         block.next_offset = block
             .next_offset
-            .map(|_| offset.saturating_add(ty.packed_size()));
+            .map(|_| offset.saturating_add(ty.feedback_size()));
         (facts.xfb_buffer, facts.xfb_offset) = (Some(buffer), Some(offset));
         Ok(())
     }

@@ -18,7 +18,10 @@ pub(super) const VARYING: Class = Class::INTERPOLATION
     .union(Class::AUXILIARY)
     .union(Class::INVARIANT);
 const PLACED: Class = Class::LOCATION.union(Class::COMPONENT);
-const EXPLICIT_LOCATIONS: Feature = since(330, 300).or(X::ATTRIB_LOCATION).or(X::VULKAN);
+const EXPLICIT_LOCATIONS: Feature = since(330, 300)
+    .or(X::ATTRIB_LOCATION)
+    .or(X::ES_SEPARATE_OBJECTS)
+    .or(X::VULKAN);
 
 impl Checker<'_> {
     /// Checks that the bindings of a variable or block, which may be an array, all exist. Vulkan's may be any.
@@ -163,31 +166,41 @@ impl Checker<'_> {
         self.check_location(variable, declared, EXPLICIT_LOCATIONS)
     }
 
-    /// The `xfb_*` qualifiers, if this stage's varyings may have them.
-    pub(super) fn feedback_class(&self) -> Class {
-        match self.language.stage {
-            Stage::Vertex => Class::FEEDBACK,
+    /// The qualifiers that only some stages' inputs or outputs may have.
+    pub(super) fn stage_classes(&self, mode: Mode) -> Class {
+        match (self.language.stage, mode) {
+            (Stage::TessControl, Mode::Output) => Class::FEEDBACK | Class::PATCH,
+            (Stage::TessEvaluation, Mode::Input) => Class::PATCH,
+            (Stage::Geometry, Mode::Output) => Class::FEEDBACK | Class::STREAM,
+            (Stage::Vertex | Stage::TessEvaluation, Mode::Output) => Class::FEEDBACK,
             _ => Class::empty(),
         }
     }
 
-    /// A vertex output or a fragment input.
+    /// A variable between two stages.
     pub(super) fn check_varying(&self, variable: &Variable, declared: &Declared) -> Result<()> {
         let (language, role) = (self.language, "varyings");
-        declared.allow_only(COMMON | PLACED | VARYING | self.feedback_class(), role)?;
+        declared.allow_only(
+            COMMON | PLACED | VARYING | self.stage_classes(variable.mode),
+            role,
+        )?;
         if declared.storage == "varying" {
             declared.forbid(Class::INTERPOLATION, "a variable that is `varying`")?;
         }
-        let input = variable.mode == Mode::Input;
-        if input && language.has(since(0, 300)) {
-            declared.forbid(Class::INVARIANT, "fragment inputs")?;
+        if variable.mode == Mode::Input && language.has(since(0, 300)) {
+            declared.forbid(
+                Class::INVARIANT,
+                format_args!("{} inputs", language.stage.title()),
+            )?;
         }
+        let input = language.stage == Stage::Fragment;
         self.require_for(variable, Contents::BOOL, feature::NEVER, role)?;
         self.require_for(variable, Contents::INTEGER, feature::V130, role)?;
         self.require_for(variable, Contents::STRUCT, since(150, 300), role)?;
         if language.es && variable.qualifiers.member_of.is_none() {
             let aggregate = |ty: &Type| self.holds(ty, Contents::ARRAY | Contents::STRUCT);
-            let nested = match &variable.ty {
+            let in_one_vertex = variable.least_vertices.and(variable.ty.element());
+            let nested = match in_one_vertex.as_ref().unwrap_or(&variable.ty) {
                 Type::Array(array) => aggregate(&array.element),
                 Type::Struct(members) => members.fields.iter().any(|field| aggregate(&field.ty)),
                 _ => false,
@@ -207,11 +220,7 @@ impl Checker<'_> {
             "`{}` cannot be interpolated, and must be `flat`",
             Name(&variable.ty)
         );
-        self.check_location(
-            variable,
-            declared,
-            since(410, 310).or(X::SEPARATE_OBJECTS).or(X::VULKAN),
-        )
+        self.check_location(variable, declared, feature::VARYING_LOCATIONS)
     }
 
     fn check_uniform(&mut self, variable: &mut Variable, declared: &Declared) -> Result<()> {

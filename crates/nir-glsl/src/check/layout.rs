@@ -66,7 +66,7 @@ impl<'a> Declared<'a> {
                     if ES_FORMATS.contains(&name) {
                         feature::IMAGES
                     } else {
-                        since(420, 0).or(X::IMAGE_LOAD_STORE)
+                        since(420, 0).or(X::IMAGE_LOAD_STORE).or(X::IMAGE_FORMATS)
                     },
                 )
             }
@@ -136,6 +136,22 @@ impl<'a> Declared<'a> {
                 Class::FEEDBACK,
                 feature::ENHANCED_LAYOUTS,
             ),
+            "vertices" => (
+                &mut self.primitives.vertices,
+                Class::VERTICES,
+                feature::TESSELLATION,
+            ),
+            "max_vertices" => (
+                &mut self.primitives.vertices,
+                Class::MAX_VERTICES,
+                feature::GEOMETRY,
+            ),
+            "invocations" => (
+                &mut self.primitives.invocations,
+                Class::INVOCATIONS,
+                feature::INVOCATIONS,
+            ),
+            "stream" => (&mut self.stream, Class::STREAM, feature::GPU_SHADER5),
             "align" => (&mut self.align, Class::ALIGN, feature::ENHANCED_LAYOUTS),
             "local_size_x" => (&mut self.local_size[0], Class::LOCAL_SIZE, feature::COMPUTE),
             "local_size_y" => (&mut self.local_size[1], Class::LOCAL_SIZE, feature::COMPUTE),
@@ -166,7 +182,11 @@ impl<'a> Checker<'a> {
                     (class, feature)
                 }
                 (Some(_), None) => bail!(word.at, "{word} needs a value"),
-                (None, value) => match declared.layout_flag(&name) {
+                (None, value) => match declared
+                    .primitive_flag(word, &name)?
+                    .map(|class| (class, feature::ALWAYS))
+                    .or_else(|| declared.layout_flag(&name))
+                {
                     Some(_) if value.is_some() => bail!(word.at, "{word} takes no value"),
                     Some(found) => found,
                     None => bail!(word.at, "there is no layout qualifier {word}"),
@@ -230,8 +250,9 @@ impl<'a> Checker<'a> {
                 defaults.packing = declared.facts.packing.unwrap_or(defaults.packing);
                 defaults.row_major = declared.row_major.unwrap_or(defaults.row_major);
             }
-            ("out", Stage::Vertex) if declared.has(Class::FEEDBACK) => {
-                declared.allow_only(Class::STORAGE | Class::FEEDBACK, "a vertex shader's `out`")?;
+            ("in", stage) if stage.sees_primitives() => self.primitive_layout(&declared, at)?,
+            ("out", stage) if stage.processes_vertices() && declared.has(Class::LAYOUT) => {
+                self.primitive_layout(&declared, at)?;
                 ensure!(
                     declared.facts.xfb_offset.is_none(),
                     at,

@@ -12,6 +12,7 @@ mod function;
 mod interface;
 mod layout;
 mod operators;
+mod primitives;
 mod qualifier;
 mod redeclaration;
 mod reference;
@@ -77,6 +78,8 @@ struct Checker<'a> {
     counter_offsets: HashMap<u32, u32>,
     /// The `xfb_buffer` of an output that names none.
     default_feedback_buffer: u32,
+    /// Likewise, its `stream`.
+    default_stream: u32,
     context: Context,
     /// See [`Checker::spend`].
     work: usize,
@@ -111,10 +114,12 @@ pub(crate) fn check(
         }),
         counter_offsets: HashMap::new(),
         default_feedback_buffer: 0,
+        default_stream: 0,
         context: Context::default(),
         work: 0,
         errors: Vec::new(),
     };
+    checker.check_stage().map_err(|error| vec![error])?;
     for declaration in declarations {
         let result = checker.declaration(declaration, &mut Vec::new());
         checker.recover(result);

@@ -1,5 +1,6 @@
 //! Reads a declaration's list of qualifiers.
 
+use nir_core::limits::gl::MAX_VERTEX_STREAMS;
 use nir_core::{Interpolation, Position, Precision, Qualifiers};
 use smallvec::SmallVec;
 
@@ -11,7 +12,7 @@ use crate::parse::syntax::{Qualifier, Word};
 bitflags::bitflags! {
     /// The kinds of qualifier.
     #[derive(Clone, Copy, Default, PartialEq, Eq)]
-    pub(super) struct Class: u32 {
+    pub(super) struct Class: u64 {
         const CONST = 1;
         const STORAGE = 1 << 1;
         const AUXILIARY = 1 << 2;
@@ -40,6 +41,14 @@ bitflags::bitflags! {
         const PUSH_CONSTANT = 1 << 24;
         const CONSTANT_ID = 1 << 25;
         const REFERENCE = 1 << 26;
+        const PATCH = 1 << 32;
+        const PRIMITIVE = 1 << 33;
+        /// The spacing, the vertex order and `point_mode`.
+        const TESSELLATION = 1 << 34;
+        const VERTICES = 1 << 35;
+        const MAX_VERTICES = 1 << 36;
+        const INVOCATIONS = 1 << 37;
+        const STREAM = 1 << 38;
     }
 }
 
@@ -55,6 +64,8 @@ pub(super) struct Declared<'a> {
     pub align: Option<u32>,
     pub local_size: [Option<u32>; 3],
     pub frag_coord: [bool; 2],
+    pub primitives: nir_core::PrimitiveLayout,
+    pub stream: Option<u32>,
     pub local_size_ids: [Option<u32>; 3],
     pub constant_id: Option<u32>,
     pub reference_align: Option<u32>,
@@ -94,6 +105,7 @@ impl<'a> Declared<'a> {
         let (flag, class) = match word.text {
             "centroid" => (&mut facts.centroid, Class::AUXILIARY),
             "sample" => (&mut facts.sample, Class::AUXILIARY),
+            "patch" => (&mut facts.patch, Class::PATCH),
             "invariant" => (&mut facts.invariant, Class::INVARIANT),
             "precise" => (&mut facts.precise, Class::PRECISE),
             "readonly" => (&mut facts.readonly, Class::MEMORY),
@@ -185,6 +197,17 @@ impl<'a> Checker<'a> {
                     }
                 }
             }
+        }
+        if declared.facts.patch {
+            declared.forbid(Class::AUXILIARY, "a variable that is `patch`")?;
+        }
+        if let Some(stream) = declared.stream {
+            let (limit, at) = (
+                MAX_VERTEX_STREAMS,
+                declared.position(Class::STREAM, Position::default()),
+            );
+            ensure!(stream < limit, at, "`stream` must be below {limit}");
+            declared.facts.stream = stream;
         }
         // Desktop GLSL takes precision qualifiers, and gives them no meaning.
         declared.facts.precision.take_if(|_| !self.language.es);

@@ -1,18 +1,37 @@
 //! Built-in variables, which are declared when first named, and declarations that amend others.
 
-use nir_core::{Field, Mode, Position, Qualifiers, Scalar, Stage, Type};
+use nir_core::{BuiltIn, Field, Membership, Mode, Position, Qualifiers, Scalar, Stage, Type};
 
 use super::Checker;
 use super::interface::VARYING;
+use super::primitives::vertex_array_name;
 use super::qualifier::{Class, Declared};
 use super::scope::{Symbol, check_name};
 use crate::builtin::variables::{self, Row};
 use crate::error::{Result, bail, ensure};
 use crate::extension::Extensions as X;
 use crate::language::{feature, since};
-use crate::parse::syntax::{Block, Qualifier, Word};
+use crate::parse::syntax::{Block, Declarator, Qualifier, Word};
 use crate::tree::*;
 use crate::types::{self, Name};
+
+/// A redeclaration keeps a member's type, but may give an array its size.
+fn check_member_type(earlier: &Type, again: &Variable) -> Result<()> {
+    let fits = match (earlier, &again.ty) {
+        (Type::Array(open), Type::Array(sized)) if open.length.is_none() => {
+            types::same(&open.element, &sized.element)
+        }
+        (earlier, again) => types::same(earlier, again),
+    };
+    ensure!(
+        fits,
+        again.at,
+        "`{}` has the type `{}`",
+        again.name,
+        Name(earlier)
+    );
+    variables::check_length(&again.name, again.ty.length().unwrap_or(0), again.at)
+}
 
 impl<'a> Checker<'a> {
     pub(super) fn builtin_struct(&mut self, name: &str) -> Option<Type> {
@@ -46,6 +65,10 @@ impl<'a> Checker<'a> {
         );
         variable.global = true;
         variable.qualifiers.precision = row.precision(&self.language);
+        variable.qualifiers.patch = matches!(
+            BuiltIn::from_name(row.name),
+            Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::BoundingBox)
+        );
         let id = self.tree.variables.push(variable);
         self.builtins.insert(row.name.to_owned(), id);
         id
@@ -55,9 +78,13 @@ impl<'a> Checker<'a> {
         if let Some(&known) = self.builtins.get(name.text) {
             return Ok(known);
         }
+        for mode in [Mode::Input, Mode::Output] {
+            if vertex_array_name(self.language.stage, mode) == Some(name.text) {
+                return self.declare_vertex_array((name, mode), None, None);
+            }
+        }
         let row = variables::find(name, &self.language)?;
-        let withheld =
-            row.is_per_vertex(self.language.stage) && self.tree.settings.per_vertex.is_some();
+        let withheld = row.is_per_vertex() && self.tree.settings.per_vertex.is_some();
         ensure!(
             !withheld,
             name.at,
@@ -125,13 +152,16 @@ impl<'a> Checker<'a> {
             );
         }
         let (needed, classes) = match name.text {
-            _ if was_unsized => (feature::ALWAYS, VARYING | self.feedback_class()),
+            _ if was_unsized => (feature::ALWAYS, VARYING | self.stage_classes(again.mode)),
             "gl_FragCoord" => (since(150, 0).or(X::COORD_CONVENTIONS), Class::FRAG_COORD),
             "gl_FragDepth" => (since(420, 0).or(X::CONSERVATIVE_DEPTH), Class::DEPTH),
             "gl_Position" | "gl_PointSize" => (
-                since(410, 310).or(X::SEPARATE_OBJECTS),
-                Class::INVARIANT | Class::FEEDBACK,
+                feature::VARYING_LOCATIONS,
+                Class::INVARIANT | Class::FEEDBACK | Class::STREAM,
             ),
+            "gl_Layer" | "gl_ViewportIndex" | "gl_PrimitiveID" => {
+                (feature::DESKTOP, VARYING | self.stage_classes(again.mode))
+            }
             "gl_Color" | "gl_SecondaryColor" if language.stage == Stage::Fragment => {
                 (since(130, 0), VARYING)
             }
@@ -170,40 +200,49 @@ impl<'a> Checker<'a> {
         facts.sample |= more.sample;
         facts.invariant |= more.invariant;
         facts.precise |= more.precise;
+        facts.stream = facts.stream.max(more.stream);
         facts.xfb_buffer = more.xfb_buffer.or(facts.xfb_buffer);
         facts.xfb_offset = more.xfb_offset.or(facts.xfb_offset);
     }
 
-    /// `out gl_PerVertex { ... };` or `in gl_PerFragment { ... };`
+    /// `out gl_PerVertex { ... };`, `in gl_PerVertex { ... } gl_in[];` and their like.
     pub(super) fn redeclare_block(&mut self, block: &Block<'a>, mode: Mode) -> Result<()> {
         let (name, stage) = (block.name, self.language.stage);
-        let fits = matches!(
-            (name.text, mode, stage),
-            ("gl_PerVertex", Mode::Output, Stage::Vertex)
-                | ("gl_PerFragment", Mode::Input, Stage::Fragment)
-        );
-        ensure!(fits, name.at, "a {stage} shader has no {mode} block {name}");
+        let expected = match stage {
+            Stage::Fragment => "gl_PerFragment",
+            _ => "gl_PerVertex",
+        };
         ensure!(
-            block.instance.is_none(),
+            name.text == expected,
             name.at,
-            "{name} has no instance name"
+            "a {} shader has no {mode} block {name}",
+            stage.title()
         );
+        let array = vertex_array_name(stage, mode);
+        match (array, block.instance.map(|own| own.name.text)) {
+            (None, Some(_)) => bail!(name.at, "{name} has no instance name"),
+            (Some(array), own) if own != Some(array) => {
+                bail!(name.at, "{name} must be redeclared as `{array}[]`")
+            }
+            _ => {}
+        }
         ensure!(
-            self.tree.settings.per_vertex.is_none(),
+            self.redeclared_members(mode).is_none(),
             name.at,
             "{name} is already redeclared"
         );
-        let used = self.builtins.values().any(|&id| {
-            self.tree.variables[id].mode == Mode::Output && self.tree.variables[id].used
-        });
+        let is_used = |variable: &Variable| {
+            variable.mode == mode
+                && variable.used
+                && (variables::is_per_vertex(&variable.name) || array == Some(&variable.name))
+        };
         ensure!(
-            !used || mode == Mode::Input,
+            stage == Stage::Fragment || !self.tree.variables.values().any(is_used),
             name.at,
             "{name} is redeclared after one of its members was used"
         );
-        let outer = self.qualifiers(block.qualifiers)?.facts;
-        let mut feedback = self.block_feedback(&outer, name.at)?;
-        let mut names = Vec::new();
+        let outer = self.qualifiers(block.qualifiers)?;
+        let (mut feedback, mut fields) = (self.block_feedback(&outer.facts, name.at)?, Vec::new());
         for member in block.members {
             let (declared, element) = (
                 self.qualifiers(member.qualifiers)?,
@@ -214,42 +253,77 @@ impl<'a> Checker<'a> {
                     | Class::PRECISION
                     | Class::PRECISE
                     | VARYING
-                    | self.feedback_class(),
+                    | self.stage_classes(mode),
                 "a built-in variable",
             )?;
-            for declarator in member.declarators {
-                let word = declarator.name;
-                let id = self.builtin_variable(word)?;
-                let again = Variable::new(
-                    word.text,
-                    word.at,
-                    mode,
-                    self.array_of(element.clone(), declarator.dimensions, word.at)?,
-                );
-                let earlier = &self.tree.variables[id];
-                ensure!(
-                    earlier.mode == mode,
-                    word.at,
-                    "{word} is not a member of {name}"
-                );
-                if types::is_unsized(&earlier.ty) {
-                    self.resize(id, &again)?;
-                    variables::check_length(word.text, again.ty.length().unwrap_or(0), word.at)?;
-                } else {
-                    ensure!(
-                        types::same(&earlier.ty, &again.ty),
-                        word.at,
-                        "{word} has the type `{}`",
-                        Name(&earlier.ty)
-                    );
+            for &Declarator {
+                name: word,
+                dimensions,
+                ..
+            } in member.declarators
+            {
+                let ty = self.array_of(element.clone(), dimensions, word.at)?;
+                let mut again = Variable::new(word.text, word.at, mode, ty);
+                again.qualifiers = Qualifiers {
+                    stream: self.stream(&outer, mode),
+                    ..declared.facts.clone()
+                };
+                self.place_for_feedback(&mut again.qualifiers, &again.ty, &mut feedback, word.at)?;
+                match array {
+                    Some(_) => check_member_type(&self.vertex_member(word)?.ty, &again)?,
+                    None => self.redeclare_member(&again, name, fields.len() as u32)?,
                 }
-                let mut facts = declared.facts.clone();
-                self.place_for_feedback(&mut facts, &again.ty, &mut feedback, word.at)?;
-                self.amend(id, &facts);
-                names.push(word.text.to_owned());
+                again.qualifiers.precision = self.language.es.then_some(nir_core::Precision::High);
+                fields.push(Field {
+                    name: again.name,
+                    ty: again.ty,
+                    qualifiers: again.qualifiers,
+                });
             }
         }
-        self.tree.settings.per_vertex = (mode == Mode::Output).then_some(names);
+        *self.redeclared_members(mode) = Some(fields.iter().map(|own| own.name.clone()).collect());
+        if let Some(instance) = block.instance {
+            let ty = self.array_of(types::INT, instance.dimensions, name.at)?;
+            ensure!(
+                types::dimensions(&ty).count() == 1,
+                name.at,
+                "{} must be an array, with an element for each vertex",
+                instance.name
+            );
+            self.declare_vertex_array((instance.name, mode), ty.length(), Some(fields))?;
+        }
+        Ok(())
+    }
+
+    fn redeclared_members(&mut self, mode: Mode) -> &mut Option<Vec<String>> {
+        match mode {
+            Mode::Output => &mut self.tree.settings.per_vertex,
+            _ => &mut self.tree.settings.per_vertex_in,
+        }
+    }
+
+    /// A member of a built-in block that has no instance name.
+    fn redeclare_member(&mut self, again: &Variable, block: Word, index: u32) -> Result<()> {
+        let word = Word {
+            text: &again.name,
+            at: again.at,
+        };
+        let id = self.builtin_variable(word)?;
+        let earlier = &self.tree.variables[id];
+        let is_member = earlier.mode == again.mode
+            && (again.mode == Mode::Input || variables::is_per_vertex(word.text));
+        ensure!(is_member, word.at, "{word} is not a member of {block}");
+        check_member_type(&earlier.ty, again)?;
+        if types::is_unsized(&earlier.ty) {
+            self.resize(id, again)?;
+        }
+        self.amend(id, &again.qualifiers);
+        self.tree.variables[id].qualifiers.member_of =
+            (again.mode == Mode::Output).then(|| Membership {
+                block: block.text.to_owned(),
+                index,
+                dimensions: Vec::new(),
+            });
         Ok(())
     }
 
@@ -287,9 +361,9 @@ impl<'a> Checker<'a> {
                 "{name} is given a qualifier after it was used"
             );
             let may_be_invariant = match (variable.mode, self.language.stage) {
-                (Mode::Output, Stage::Vertex) => true,
+                (Mode::Output, stage) if stage.processes_vertices() => true,
                 (Mode::Output, _) => self.language.has(since(130, 100)),
-                (Mode::Input, Stage::Fragment) => {
+                (Mode::Input, stage) if !matches!(stage, Stage::Vertex | Stage::Compute) => {
                     !self.language.has(since(0, 300)) && name.text != "gl_FrontFacing"
                 }
                 _ => false,

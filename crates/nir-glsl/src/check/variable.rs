@@ -41,20 +41,27 @@ impl<'a> Checker<'a> {
                 .require(feature, word.at, format_args!("{word} variables"))?;
         }
         if matches!(word.text, "attribute" | "varying")
-            && !self.language.extensions.contains(X::COORD_CONVENTIONS)
+            && !self
+                .language
+                .extensions
+                .intersects(X::COORD_CONVENTIONS | X::ES_SEPARATE_OBJECTS)
         {
             declared.forbid(Class::LAYOUT, format_args!("a variable that is {word}"))?;
         }
         Ok(match (word.text, stage) {
             ("uniform", _) => Mode::Uniform,
             ("shared", Stage::Compute) => Mode::Shared,
-            ("attribute", Stage::Vertex)
-            | ("varying", Stage::Fragment)
-            | ("in", Stage::Vertex | Stage::Fragment) => Mode::Input,
-            ("varying", Stage::Vertex) | ("out", Stage::Vertex | Stage::Fragment) => Mode::Output,
+            ("attribute", Stage::Vertex) | ("varying", Stage::Fragment) => Mode::Input,
+            ("varying", Stage::Vertex | Stage::Geometry) => Mode::Output,
+            ("in", _) if stage != Stage::Compute => Mode::Input,
+            ("out", _) if stage != Stage::Compute => Mode::Output,
             ("buffer", _) => bail!(at, "a `buffer` variable must be in a block"),
             ("inout", _) => bail!(word.at, "`inout` is only for parameters"),
-            _ => bail!(word.at, "a {stage} shader cannot declare {word} variables"),
+            _ => bail!(
+                word.at,
+                "a {} shader cannot declare {word} variables",
+                stage.title()
+            ),
         })
     }
 
@@ -87,6 +94,7 @@ impl<'a> Checker<'a> {
         }
         prototype.qualifiers = Qualifiers {
             precision: self.precision(&declared, &prototype.ty, type_name)?,
+            stream: self.stream(&declared, mode),
             ..declared.facts.clone()
         };
         prototype.global = self.scopes.is_global();
@@ -167,11 +175,15 @@ impl<'a> Checker<'a> {
         if variable.global && variable.is_builtin() {
             return self.redeclare_builtin(variable, declared, name);
         }
+        self.size_for_vertices(&mut variable)?;
         let inner_unsized = types::dimensions(&variable.ty)
             .skip(1)
             .any(|length| length.is_none());
         let open = inner_unsized
-            || (self.language.es && !self.language.is_vulkan() && types::is_unsized(&variable.ty));
+            || (self.language.es
+                && !self.language.is_vulkan()
+                && variable.least_vertices.is_none()
+                && types::is_unsized(&variable.ty));
         ensure!(
             !open,
             name.at,
@@ -220,7 +232,7 @@ impl<'a> Checker<'a> {
             again.at,
             "`{name}` is already declared with other storage"
         );
-        let least = earlier.least_length;
+        let least = earlier.least_vertices.unwrap_or(earlier.least_length);
         let fits = again.ty.length().is_none_or(|length| length >= least);
         ensure!(
             fits,

@@ -69,6 +69,15 @@ impl Emitter<'_, '_> {
         }
     }
 
+    /// Emitting a vertex leaves all outputs without a value (GLSL 4.50, section 8.15).
+    pub(super) fn annotate_emission(&mut self) {
+        for &variable in self.declarations.globals.iter().flatten() {
+            if self.b.variables()[variable].mode == Mode::Output {
+                self.annotator.unwritten(&mut self.b, variable);
+            }
+        }
+    }
+
     /// An `out` parameter starts without a value, and so does the function's result.
     pub(super) fn annotate_parameters(&mut self, function: &Function) -> Result<()> {
         for &(parameter, direction) in &function.parameters {

@@ -1,7 +1,9 @@
 //! The built-in functions that do more than compute a result from their arguments' values.
 
 use nir_builtins::{Annotation, Location};
-use nir_core::{AtomicOp, Base, Derivative, Intrinsic, Scalar, Shape, Space, TextureOp, Value};
+use nir_core::{
+    AtomicOp, Base, Derivative, Intrinsic, Scalar, Shape, Space, Stage, TextureOp, Value,
+};
 use smallvec::{SmallVec, smallvec};
 
 use super::{Emitter, Vector, Vectors};
@@ -133,6 +135,20 @@ impl Emitter<'_, '_> {
                     .is_some_and(|flag| self.constant_argument(flag) != 0);
                 return Ok(self.ray_fields(fields, node, places[0].deref, committed));
             }
+            Action::EmitVertex | Action::EndPrimitive => {
+                let stream = arguments
+                    .first()
+                    .map_or(0, |own| self.constant_argument(own) as u8);
+                let intrinsic = match action {
+                    Action::EmitVertex => Intrinsic::EmitVertex(stream),
+                    _ => Intrinsic::EndPrimitive(stream),
+                };
+                self.b.intrinsic(intrinsic, &[], Shape::NONE);
+                if matches!(action, Action::EmitVertex) {
+                    self.annotate_emission();
+                }
+                return Ok(Vectors::new());
+            }
             Action::Counter(op) => {
                 let count = self.counter(op, values[0], &values[1..]);
                 self.whole(count, Scalar::U32)
@@ -145,7 +161,7 @@ impl Emitter<'_, '_> {
                     Action::MemoryBarrier => Intrinsic::MemoryBarrier,
                     Action::Barrier => Intrinsic::Barrier,
                     Action::ControlBarrier
-                        if self.linked.stage == nir_core::Stage::Compute
+                        if matches!(self.linked.stage, Stage::Compute | Stage::TessControl)
                             && self.constant_argument(&arguments[0]) != SUBGROUP_SCOPE =>
                     {
                         Intrinsic::Barrier

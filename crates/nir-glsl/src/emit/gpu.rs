@@ -98,7 +98,10 @@ impl<'a> Emitter<'a, '_> {
         let variable = &self.b.variables()[self.b.deref_variable(deref)];
         let is_varying = matches!(
             (self.linked.stage, variable.mode),
-            (Stage::Vertex, Mode::Output) | (Stage::Fragment, Mode::Input)
+            (
+                Stage::Vertex | Stage::TessEvaluation | Stage::Geometry,
+                Mode::Output
+            ) | (Stage::Fragment, Mode::Input)
         ) && !variable.name.starts_with("gl_");
         let precision = variable.qualifiers.precision.filter(|_| is_varying);
         if self.narrows(vector, precision) {

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{Mode, Qualifiers, Type};
+use nir_core::{Mode, PrimitiveLayout, Qualifiers, Type};
 
 use super::in_unit;
 use crate::Unit;
@@ -18,7 +18,7 @@ pub(crate) struct Globals {
 }
 
 impl Globals {
-    pub fn new(units: &[&Unit]) -> Result<Self> {
+    pub fn new(units: &[&Unit], primitives: &PrimitiveLayout) -> Result<Self> {
         let (mut merged, mut indices) = (Vec::new(), Vec::new());
         let mut known = HashMap::new();
         for (number, unit) in units.iter().enumerate() {
@@ -29,9 +29,11 @@ impl Globals {
                 .iter()
                 .filter(|(_, variable)| variable.global)
             {
-                // Each interface has its own names of blocks.
-                let interface = matches!(variable.role, Role::Buffer(_) | Role::Instance(_))
-                    .then_some(variable.mode);
+                // Each interface has its own names of blocks and of their members.
+                let is_block = matches!(variable.role, Role::Buffer(_) | Role::Instance(_));
+                let interface =
+                    (is_block || variable.is_builtin() || variable.qualifiers.instanced)
+                        .then_some(variable.mode);
                 let block = variable
                     .qualifiers
                     .member_of
@@ -41,10 +43,11 @@ impl Globals {
                 let index = *known
                     .entry((interface, block, &variable.name))
                     .or_insert(merged.len());
-                let variable = Variable {
+                let mut variable = Variable {
                     at: in_unit(units, number, variable.at),
                     ..variable.clone()
                 };
+                crate::vertices::fit(&mut variable, unit.stage(), primitives)?;
                 match merged.get_mut(index) {
                     Some(earlier) => merge(units, earlier, (number, variable))?,
                     None => merged.push((number, variable)),
@@ -147,7 +150,9 @@ fn offsets(block: &Type) -> Vec<Option<u32>> {
 fn merge_types(earlier: &mut Variable, again: &Variable) -> Result<()> {
     let (a, b, name) = (&earlier.ty, &again.ty, &again.name);
     let lengths = || types::dimensions(a).zip(types::dimensions(b));
-    let fits = types::matches(types::innermost(a), types::innermost(b))
+    // The members of `gl_in` and `gl_out` depend on each unit's version, and are compared by themselves.
+    let is_built_in_block = again.is_builtin() && matches!(again.role, Role::Instance(_));
+    let fits = (is_built_in_block || types::matches(types::innermost(a), types::innermost(b)))
         && types::dimensions(a).count() == types::dimensions(b).count()
         && lengths().all(|(a, b)| a.is_none() || b.is_none() || a == b);
     let is_block = matches!(again.role, Role::Buffer(_) | Role::Instance(_));
@@ -222,10 +227,12 @@ fn merge_qualifiers(
                 && (builtin || sampling(own) == sampling(other)),
         ),
         ("invariance", builtin || own.invariant == other.invariant),
+        ("`patch` qualifier", own.patch == other.patch),
+        ("stream", own.stream == other.stream),
         ("format", own.format == other.format),
         ("memory qualifier", memory(own) == memory(other)),
         ("layout", own.packing == other.packing),
-        ("block", own.member_of == other.member_of),
+        ("block", builtin || own.member_of == other.member_of),
         ("instance name", own.instanced == other.instanced),
     ];
     own.invariant |= other.invariant;

@@ -3,10 +3,12 @@
 mod calls;
 mod globals;
 
-use nir_core::{Diagnostic, Position, Severity, ShaderInfo, Stage};
+use nir_core::{Diagnostic, Mode, Position, PrimitiveLayout, Severity, ShaderInfo, Stage};
 
 use crate::Unit;
+use crate::builtin::variables::is_per_vertex;
 use crate::error::{Error, Result, bail, ensure};
+use crate::tree::Variable;
 pub(crate) use calls::{Calls, Definition, check_recursion};
 pub(crate) use globals::Globals;
 
@@ -87,8 +89,8 @@ pub(crate) fn link<'u>(units: &'u [&'u Unit]) -> Result<Linked<'u>> {
     Ok(Linked {
         units,
         stage,
+        globals: Globals::new(units, &info.primitives)?,
         info,
-        globals: Globals::new(units)?,
         calls,
         reachable,
     })
@@ -120,12 +122,30 @@ fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
         Some(unit.tree.settings.frag_coord).filter(|declared| declared.is_some() || used)
     })?;
     let [origin_upper_left, pixel_center_integer] = frag_coord.flatten().unwrap_or_default();
-    agreed(units, "`gl_PerVertex`", |unit| {
-        let used = unit.tree.variables.values().any(|variable| {
-            variable.is_builtin() && variable.mode == nir_core::Mode::Output && variable.used
-        });
-        Some(&unit.tree.settings.per_vertex).filter(|declared| declared.is_some() || used)
-    })?;
+    for mode in [Mode::Input, Mode::Output] {
+        agreed(units, "`gl_PerVertex`", |unit| {
+            let is_used = |variable: &Variable| {
+                is_per_vertex(&variable.name) && variable.mode == mode && variable.used
+            };
+            let used = unit.stage() != Stage::Fragment && unit.tree.variables.values().any(is_used);
+            let settings = &unit.tree.settings;
+            let members = if mode == Mode::Input {
+                &settings.per_vertex_in
+            } else {
+                &settings.per_vertex
+            };
+            Some(members).filter(|declared| declared.is_some() || used)
+        })?;
+    }
+    let mut primitives = PrimitiveLayout::default();
+    for unit in units {
+        if let Err(what) = primitives.merge(&unit.tree.settings.primitives) {
+            bail!(
+                Position::default(),
+                "the shaders of one stage declare the {what} differently"
+            );
+        }
+    }
     Ok(ShaderInfo {
         files: files(units)
             .map(|(unit, file)| units[unit].files.sources[file].name.clone())
@@ -136,6 +156,7 @@ fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
             .max()
             .unwrap_or(0),
         es: units[0].language.es,
+        primitives,
         workgroup_size: agreed(units, "the local size", |unit| {
             unit.tree.settings.local_size
         })?

@@ -19,6 +19,7 @@ fn is_qualifier(keyword: &str) -> bool {
             | "shared"
             | "centroid"
             | "sample"
+            | "patch"
             | "flat"
             | "smooth"
             | "noperspective"

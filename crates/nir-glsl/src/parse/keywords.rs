@@ -14,6 +14,7 @@ const LAYOUT: Feature = UNIFORM_BLOCKS
     .or(X::COORD_CONVENTIONS)
     .or(X::CONSERVATIVE_DEPTH)
     .or(X::SEPARATE_OBJECTS)
+    .or(X::ES_SEPARATE_OBJECTS)
     .or(X::PACK_420)
     .or(X::COMPUTE_SHADER)
     .or(X::STORAGE_BUFFER)
@@ -36,7 +37,7 @@ fn keyword(word: &str) -> Option<(Feature, Feature)> {
         "flat" => (V130, since(0, 100)),
         "noperspective" => (since(130, 0), V130),
         "layout" => (LAYOUT, NEVER),
-        "precise" => (PRECISE, since(0, 310)),
+        "precise" => (PRECISE.or(X::ES_TESSELLATION), since(0, 310)),
         "sample" => (SAMPLE_INTERPOLATION, since(0, 300)),
         "subroutine" => (SUBROUTINES, since(0, 300)),
         "buffer" => (STORAGE_BLOCKS, NEVER),
@@ -59,7 +60,7 @@ fn keyword(word: &str) -> Option<(Feature, Feature)> {
         "superp" => (NEVER, since(130, 100)),
         "common" | "partition" | "active" | "filter" | "image1DShadow" | "image2DShadow"
         | "image1DArrayShadow" | "image2DArrayShadow" => (NEVER, V130),
-        "patch" => (NEVER, since(400, 300)),
+        "patch" => (TESSELLATION, since(0, 300)),
         "resource" => (NEVER, since(420, 300)),
         _ => return None,
     })
@@ -68,11 +69,15 @@ fn keyword(word: &str) -> Option<(Feature, Feature)> {
 fn sampler(kind: TextureKind) -> (Feature, Feature) {
     let float = kind.texel == Base::Float;
     match (kind.dimension, kind.array) {
-        (Dimension::Multisample, array) => (
-            since(150, if array { 320 } else { 310 }).or(X::MULTISAMPLE),
+        (Dimension::Multisample, false) => (since(150, 310).or(X::MULTISAMPLE), since(0, 300)),
+        (Dimension::Multisample, true) => (
+            since(150, 320).or(X::MULTISAMPLE).or(X::MULTISAMPLE_ARRAY),
             since(0, 300),
         ),
-        (Dimension::Buffer, _) => (since(140, 320), since(if float { 130 } else { 140 }, 300)),
+        (Dimension::Buffer, _) => (
+            since(140, 320).or(X::ES_TEXTURE_BUFFER),
+            since(if float { 130 } else { 140 }, 300),
+        ),
         (Dimension::Rect, _) if float => (since(140, 0).or(X::TEXTURE_RECTANGLE), ALWAYS),
         (Dimension::Rect, _) => (since(140, 0), since(0, 300)),
         (Dimension::Cube, true) => (CUBE_ARRAYS, since(0, 310)),
@@ -93,7 +98,18 @@ fn image(kind: TextureKind) -> (Feature, Feature) {
     match (kind.dimension, kind.array) {
         (Dimension::D2, _) | (Dimension::D3 | Dimension::Cube, false) => (IMAGES, V130),
         (Dimension::D1, _) => (desktop, V130),
-        (Dimension::Buffer | Dimension::Cube, _) => (since(420, 320).or(X::IMAGE_LOAD_STORE), V130),
+        (Dimension::Buffer, _) => (
+            since(420, 320)
+                .or(X::IMAGE_LOAD_STORE)
+                .or(X::ES_TEXTURE_BUFFER),
+            V130,
+        ),
+        (Dimension::Cube, _) => (
+            since(420, 320)
+                .or(X::IMAGE_LOAD_STORE)
+                .or(X::ES_CUBE_MAP_ARRAY),
+            V130,
+        ),
         _ => (desktop, since(0, 300)),
     }
 }

@@ -155,6 +155,7 @@ impl<'a> Preprocessor<'a, '_> {
             self.warnings.push(error);
             return Ok(());
         };
+        let chosen = chosen.with_implied(&self.language);
         self.language
             .extensions
             .set(chosen, behavior.text != "disable");

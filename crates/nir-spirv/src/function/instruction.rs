@@ -72,6 +72,16 @@ impl<'a> Translator<'a, '_> {
                 return self.ray_query(instruction).map(drop);
             }
             Op::MemoryBarrier => Intrinsic::MemoryBarrier,
+            Op::EmitVertex => Intrinsic::EmitVertex(0),
+            Op::EndPrimitive => Intrinsic::EndPrimitive(0),
+            op @ (Op::EmitStreamVertex | Op::EndStreamPrimitive) => {
+                let stream = self.module.constant_word(instruction.id(0)?)?;
+                let stream = u8::try_from(stream).unwrap_or(u8::MAX);
+                match op {
+                    Op::EmitStreamVertex => Intrinsic::EmitVertex(stream),
+                    _ => Intrinsic::EndPrimitive(stream),
+                }
+            }
             Op::DemoteToHelperInvocation => Intrinsic::Discard,
             _ => bail!("this instruction is not supported"),
         };

@@ -124,7 +124,9 @@ impl<'i> Facts<'i> {
             }
             Decoration::XfbBuffer => qualifiers.xfb_buffer = number,
             Decoration::XfbStride => qualifiers.xfb_stride = number,
-            other if is_harmless(other, number) => {}
+            Decoration::Patch => qualifiers.patch = true,
+            Decoration::Stream => qualifiers.stream = number.unwrap_or(0),
+            other if is_harmless(other) => {}
             other => bail!("the decoration {other:?} is not supported"),
         }
         Ok(())

@@ -3,6 +3,7 @@
 mod controls;
 mod decoration;
 mod pointers;
+mod primitives;
 mod support;
 mod types;
 mod variables;
@@ -37,6 +38,11 @@ impl<'i> EntryPoint<'i> {
     pub fn of(instruction: &'i Instruction) -> Option<Self> {
         let stage = match instruction.operands().first()? {
             Operand::ExecutionModel(ExecutionModel::Vertex) => Stage::Vertex,
+            Operand::ExecutionModel(ExecutionModel::TessellationControl) => Stage::TessControl,
+            Operand::ExecutionModel(ExecutionModel::TessellationEvaluation) => {
+                Stage::TessEvaluation
+            }
+            Operand::ExecutionModel(ExecutionModel::Geometry) => Stage::Geometry,
             Operand::ExecutionModel(ExecutionModel::Fragment) => Stage::Fragment,
             Operand::ExecutionModel(ExecutionModel::GLCompute) => Stage::Compute,
             _ => return None,
@@ -276,6 +282,11 @@ impl<'i> Module<'i> {
                         .blame(sizes.collect::<Result<Vec<_>>>())?
                         .try_into()
                         .ok();
+                }
+                _ if let Some(layout) = primitives::layout(mode, instruction.literal(0)) => {
+                    if let Err(what) = info.primitives.merge(&layout) {
+                        bail!("two execution modes disagree on the {what}");
+                    }
                 }
                 // `Modes` has the float controls, and `support` lists the rest.
                 _ => {}

@@ -41,8 +41,7 @@ fn is_implemented(capability: Capability) -> bool {
             | RayQueryKHR | RayTraversalPrimitiveCullingKHR
             // All memory is coherent.
             | VulkanMemoryModel | VulkanMemoryModelDeviceScope
-            // Other entry points need these, and so does `PrimitiveId` in a fragment shader.
-            | Geometry | GeometryPointSize | Tessellation | TessellationPointSize
+            | MultiViewport | ShaderLayer | ShaderViewportIndex | ShaderViewportIndexLayerEXT | GeometryStreams | Geometry | GeometryPointSize | Tessellation | TessellationPointSize
     )
 }
 
@@ -67,6 +66,7 @@ fn is_known_mode(mode: ExecutionMode) -> bool {
     );
     // These only repeat or promise what the code and its decorations do.
     is_honoured
+        || super::primitives::layout(mode, 0).is_some()
         || matches!(
             mode,
             DepthReplacing | DepthGreater | DepthLess | DepthUnchanged | Xfb
@@ -75,29 +75,25 @@ fn is_known_mode(mode: ExecutionMode) -> bool {
 
 /// Those that [`Facts`](super::decoration::Facts) does not record: defaults, hints, promises about
 /// the code, and notes for tools.
-pub(super) fn is_harmless(decoration: Decoration, number: Option<u32>) -> bool {
+pub(super) fn is_harmless(decoration: Decoration) -> bool {
     use Decoration::*;
     matches!(
-        (decoration, number),
-        (
-            ColMajor
-                | GLSLShared
-                | GLSLPacked
-                | Aliased
-                | AliasedPointer
-                | RestrictPointer
-                | Alignment
-                | Patch
-                | Uniform
-                | UniformId
-                | NonUniform
-                | NoSignedWrap
-                | NoUnsignedWrap
-                | UserSemantic
-                | UserTypeGOOGLE
-                | CounterBuffer,
-            _
-        ) | (Stream, Some(0))
+        decoration,
+        ColMajor
+            | GLSLShared
+            | GLSLPacked
+            | Aliased
+            | AliasedPointer
+            | RestrictPointer
+            | Alignment
+            | Uniform
+            | UniformId
+            | NonUniform
+            | NoSignedWrap
+            | NoUnsignedWrap
+            | UserSemantic
+            | UserTypeGOOGLE
+            | CounterBuffer
     )
 }
 

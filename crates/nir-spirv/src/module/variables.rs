@@ -43,10 +43,12 @@ fn built_in(builtin: BuiltIn, mode: Mode) -> Option<nir_core::BuiltIn> {
     table! {
         Position PointSize ClipDistance CullDistance VertexId VertexIndex InstanceId InstanceIndex
         BaseVertex BaseInstance FragCoord FrontFacing PointCoord PrimitiveId Layer ViewportIndex
+        InvocationId TessCoord TessLevelOuter TessLevelInner
         HelperInvocation SampleId SamplePosition SampleMask FragDepth LocalInvocationId
         GlobalInvocationId LocalInvocationIndex SubgroupSize SubgroupId NumSubgroups SubgroupEqMask
         SubgroupGeMask SubgroupGtMask SubgroupLeMask SubgroupLtMask;
         DrawIndex => DrawId,
+        PatchVertices => PatchVerticesIn,
         NumWorkgroups => NumWorkGroups,
         WorkgroupSize => WorkGroupSize,
         WorkgroupId => WorkGroupId,
@@ -246,6 +248,8 @@ impl Module<'_> {
                     interpolation: own.interpolation.or(outer.interpolation),
                     centroid: own.centroid || outer.centroid,
                     sample: own.sample || outer.sample,
+                    patch: own.patch || outer.patch,
+                    stream: own.stream.max(outer.stream),
                     invariant: own.invariant || outer.invariant,
                     precision: own.precision.or(outer.precision),
                     xfb_buffer: own.xfb_buffer.or(outer.xfb_buffer),

@@ -1,5 +1,6 @@
 //! Derefs and intrinsics.
 
+use nir_core::limits::gl::MAX_VERTEX_STREAMS;
 use nir_core::{Intrinsic, Mode, Op, Shape, Space, Stage, Type};
 
 use super::Inspection;
@@ -245,7 +246,25 @@ impl Inspection<'_> {
                     .and(self.operand_is(0, result))
             }
             Intrinsic::Discard => self.only_in(Stage::Fragment),
+            Intrinsic::Barrier
+                if self.shader.stage == Stage::TessControl && !self.shader.info.flattened =>
+            {
+                Ok(())
+            }
             Intrinsic::Barrier => self.only_in(Stage::Compute),
+            Intrinsic::EmitVertex(stream) | Intrinsic::EndPrimitive(stream) => {
+                require!(
+                    u32::from(stream) < MAX_VERTEX_STREAMS,
+                    inst,
+                    "there is no stream {stream}"
+                );
+                require!(
+                    !self.shader.info.flattened,
+                    inst,
+                    "a flattened shader has no `{intrinsic}`"
+                );
+                self.only_in(Stage::Geometry)
+            }
             Intrinsic::MemoryBarrier => Ok(()),
         }
     }

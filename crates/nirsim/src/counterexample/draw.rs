@@ -181,7 +181,7 @@ impl Writer<'_> {
     }
 
     pub(super) fn draw_vertex(&mut self) {
-        let Some(vertex) = &self.program.interface().vertex else {
+        let Some(vertex) = self.program.interface().vertex() else {
             return;
         };
         let (mut headers, mut row, lane) = (Vec::new(), Vec::new(), self.difference.lane);

@@ -94,6 +94,11 @@ pub fn test(
         .as_ref()
         .context("no inputs show it")?;
     let difference = example.difference.context("no single result shows it")?;
+    ensure!(
+        !after.stage.sees_primitives(),
+        "a {} shader does not run without other stages",
+        after.stage.title()
+    );
     // The optimizer must not hide or add a difference.
     let mut options = Options::default();
     options.skip_pass("all")?;

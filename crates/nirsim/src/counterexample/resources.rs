@@ -1,7 +1,7 @@
 //! The commands that set a counterexample's uniforms, buffers and textures.
 
 use anyhow::Context;
-use base64::Engine;
+
 use driver::verification::{Class, Filter, Format, Handle, Texels, Wrap};
 use nir_core::{Base, Dimension, Scalar, TextureKind, Type};
 use nir_link::{Member, type_name};
@@ -187,23 +187,35 @@ impl Writer<'_> {
 
     fn make_texture(&mut self, unit: u64, texels: &Texels) {
         let (kind, format) = (texels.kind, texels.levels[0].format());
-        let mut bytes = Vec::new();
-        for level in &texels.levels {
-            for texel in level.buffer().to_vec().chunks(format.bytes.into()) {
-                let channels =
-                    format
-                        .decode(texel)
-                        .into_iter()
-                        .take(if kind.shadow { 1 } else { 4 });
-                bytes.extend(channels.flat_map(u32::to_le_bytes));
-            }
-        }
-        let ([width, height, depth], count) = (texels.levels[0].size(), texels.levels.len());
-        let (target, format) = (target_name(kind), format_name(format, kind));
-        let data = base64::prelude::BASE64_STANDARD.encode(bytes);
+        let size = texels.levels[0].size().map(|side| side.to_string());
+        // A cube's faces are not among the numbers that give its size.
+        let axes = if kind.dimension == Dimension::Cube {
+            2
+        } else {
+            kind.axes()
+        } + u8::from(kind.array);
+        let (target, name, count) = (
+            target_name(kind),
+            format_name(format, kind),
+            texels.levels.len(),
+        );
         self.command(format_args!(
-            "texture texels {unit} {target} GL_{format} ({count} {width} {height} {depth}) {data}"
+            "texture storage {unit} {target} GL_{name} ({count} {})",
+            size[..axes.into()].join(" ")
         ));
+        for (number, level) in texels.levels.iter().enumerate() {
+            let mut bytes = level.buffer().to_vec();
+            if kind.shadow {
+                let depths = bytes
+                    .chunks(format.bytes.into())
+                    .map(|texel| format.decode(texel)[0]);
+                bytes = depths.flat_map(u32::to_le_bytes).collect();
+            }
+            self.command(format_args!(
+                "texels {unit} {number} {}",
+                shader_test::pack(&bytes)
+            ));
+        }
     }
 
     fn set_sampler(

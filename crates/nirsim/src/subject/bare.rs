@@ -1,10 +1,10 @@
-//! Makes a test around one bare shader, or around a vertex and a fragment shader.
+//! Makes a test around one bare shader, or around those of one program.
 
 use std::sync::Arc;
 
 use anyhow::anyhow;
 use driver::{Api, Compiler, LinkOptions, Options, Program, ShaderObject, Source, Stage, Verifier};
-use shader_test::{ShaderSource, Test};
+use shader_test::{Outcome, ShaderSource, Status, Test};
 
 use super::feed::{self, Version};
 use super::script::Script;
@@ -48,6 +48,18 @@ impl Bare {
             .paths()
             .map(|path| flags.source.read(input, path, &library));
         let shaders = shaders.collect::<Attempt<Vec<_>>>()?;
+        if shaders[0].stage.sees_primitives() {
+            let message = format!(
+                "a {} shader does not run alone; give its vertex shader too",
+                shaders[0].stage.title()
+            );
+            let status = if input.is_one_of_many {
+                Status::Skip
+            } else {
+                Status::Error
+            };
+            return Err(Outcome::new(status, message).into());
+        }
         let last = &shaders[shaders.len() - 1];
         let invents = unset != Unset::Zero || shader_file::is_shadertoy(&last.source);
         let pictures = flags
@@ -162,7 +174,7 @@ impl Bare {
     fn compile(&mut self, compiler: &Compiler) -> Attempt<Vec<ShaderObject>> {
         let (last, earlier) = self.shaders.split_last_mut().expect("an input has a file");
         let mut objects = vec![shader_file::compile(last, compiler)?];
-        for shader in earlier {
+        for shader in earlier.iter_mut().rev() {
             shader.options.default_version = last.options.default_version;
             let vulkan = |for_gl| {
                 let mut own = shader.clone();
@@ -223,12 +235,13 @@ impl Bare {
             };
             // At the start of a line, a bracket would open a section.
             text += &format!(
-                "\n[{}{stage} shader]\n{}\n",
+                "\n[{}{} shader]\n{}\n",
                 if options.api == Api::Vulkan {
                     "vulkan "
                 } else {
                     ""
                 },
+                stage.title(),
                 code.trim_end().replace("\n[", "\n [")
             );
         }

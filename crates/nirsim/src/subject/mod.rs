@@ -109,8 +109,8 @@ impl SubjectFlags {
         }
         let file = files::read_source(&input.path)?;
         if files::kind(&input.path).is_none() && !file.text.contains("[require]") {
-            let message = "it has no [require] section, and its name is not that of a vertex, \
-                           fragment or compute shader; for a bare shader, give --stage";
+            let message = "it has no [require] section, and its name is not that of a \
+                shader; for a bare shader, give --stage";
             return Err(anyhow!("{}: {message}", file.name).into());
         } else if self.has_any() && !input.is_one_of_many {
             let message = "flags such as --uniform, --size and -D are for a bare shader; a test says these things itself";

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use driver::{Program, Stage};
-use nir_core::{Base, Mode, VariableData};
-use nir_link::{FragmentInterface, Member, Resources};
+use nir_core::{Base, Mode, Primitive, VariableData};
+use nir_link::{FragmentInterface, Member, Resources, VertexInterface};
 
 use super::bare::Bare;
 use super::feed::Version;
@@ -69,19 +69,23 @@ impl<'a> Script<'a> {
         if let Some(fragment) = &interface.fragment {
             _ = writeln!(script.head, "SIZE {width} {height}");
             script.add_framebuffer(fragment);
-        } else if interface.vertex.is_some() {
+        } else if interface.vertex().is_some() {
             // Its results are its outputs, which transform feedback records.
             script.head += "SIZE 1 1\nFEEDBACK gl_Position\n";
         }
         if let Some(feed) = feed {
             _ = write!(script.head, "\n[vertex shader]\n{feed}");
-        } else if let Some(vertex) = &interface.vertex {
+        } else if let Some(vertex) = interface.vertex() {
             let (table, count) = mesh::vertex_data(&vertex.attributes);
             let asked = bare.flags.vertices.filter(|_| vertex.attributes.is_empty());
             let count = asked.map_or(count, |asked| asked.get() as _);
             _ = write!(script.head, "\n[vertex data]\n{table}");
-            script.launch = format!("draw arrays GL_TRIANGLES 0 {count}");
-            script.note("the vertices", format_args!("{count}, as triangles"));
+            let (mode, patch_size) = primitives(interface.vertex_stages.get(1));
+            let setting = patch_size.map_or_else(String::new, |size| {
+                format!("patch parameter vertices {size}\n")
+            });
+            script.launch = format!("{setting}draw arrays GL_{} 0 {count}", mode.to_uppercase());
+            script.note("the vertices", format_args!("{count}, as {mode}"));
         }
         Ok(script)
     }
@@ -238,6 +242,24 @@ impl<'a> Script<'a> {
                 .filter(|_| own[3].text == "]");
             own[0].text == "gl_FragData" && index.is_none_or(|index| index == location)
         })
+    }
+}
+
+/// The primitives that the stage after the vertex shader takes, and the size of a patch.
+fn primitives(stage: Option<&VertexInterface>) -> (&'static str, Option<u32>) {
+    match stage.map(|own| (own.stage, &own.primitives)) {
+        Some((Stage::TessControl, layout)) => ("patches", layout.vertices),
+        Some((Stage::TessEvaluation, layout)) if layout.input == Some(Primitive::Triangles) => {
+            ("patches", Some(3))
+        }
+        Some((Stage::TessEvaluation, _)) => ("patches", Some(4)),
+        geometry => (
+            geometry
+                .and_then(|own| own.1.input)
+                .unwrap_or(Primitive::Triangles)
+                .name(),
+            None,
+        ),
     }
 }
 

@@ -94,7 +94,7 @@ pub(super) const FORMS: &[Form] = &[
     }),
 ];
 
-fn make(runner: &mut Runner, target: u32, binding: u32, bytes: f64) -> Step {
+pub(super) fn make(runner: &mut Runner, target: u32, binding: u32, bytes: f64) -> Step {
     let buffer = runner.make_buffer(target, binding, bytes as isize)?;
     let old = runner.buffers.insert((target, binding), buffer);
     Ok(runner.gl.delete(gl_stack::Kind::Buffer, old.unwrap_or(0))?)
@@ -158,7 +158,7 @@ fn random(runner: &mut Runner, arguments: &Arguments) -> Step {
     write(runner, STORAGE, binding, offset, &bytes)
 }
 
-fn read<const N: usize>(
+pub(super) fn read<const N: usize>(
     runner: &mut Runner,
     target: u32,
     binding: u32,

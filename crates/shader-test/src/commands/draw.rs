@@ -13,6 +13,22 @@ pub(super) const FORMS: &[Form] = &[
     ("draw rect ortho %4f", |r, a| {
         rect(r, from_pixels(r, a.floats(0)), None, 1)
     }),
+    ("draw rect ortho patch %4f", |r, a| {
+        patch(r, from_pixels(r, a.floats(0)), 1)
+    }),
+    ("draw rect patch %4f", |r, a| patch(r, a.floats(0), 1)),
+    ("draw instanced rect ortho patch %i %4f", |r, a| {
+        patch(r, from_pixels(r, a.floats(1)), a.int(0))
+    }),
+    ("patch parameter vertices %i", |r, a| {
+        Ok(r.gl.patch_vertices(a.int(0))?)
+    }),
+    ("patch parameter default level outer %4f", |r, a| {
+        Ok(r.gl.patch_levels(gl::PATCH_DEFAULT_OUTER_LEVEL, &a.floats::<4>(0))?)
+    }),
+    ("patch parameter default level inner %2f", |r, a| {
+        Ok(r.gl.patch_levels(gl::PATCH_DEFAULT_INNER_LEVEL, &a.floats::<2>(0))?)
+    }),
     ("draw rect %4f", |r, a| rect(r, a.floats(0), None, 1)),
     ("draw rect tex %8f", |r, a| {
         rect(r, a.floats(0), Some(a.floats(4)), 1)
@@ -45,7 +61,12 @@ fn from_pixels(runner: &Runner, area: [f32; 4]) -> [f32; 4] {
     })
 }
 
-fn arrays(runner: &mut Runner, mode: u32, [first, count]: [i32; 2], instances: i32) -> Step {
+pub(super) fn arrays(
+    runner: &mut Runner,
+    mode: u32,
+    [first, count]: [i32; 2],
+    instances: i32,
+) -> Step {
     runner.program()?;
     if let Some(data) = &runner.test.vertex_data
         && i64::from(first) + i64::from(count) > data.rows as i64
@@ -133,7 +154,24 @@ fn make_rect_array(runner: &mut Runner) -> Step<(u32, u32)> {
     Ok(*runner.rect_array.insert((array, buffer)))
 }
 
+/// A rectangle as one patch of four vertices.
+fn patch(runner: &mut Runner, area: [f32; 4], instances: i32) -> Step {
+    let size = runner.gl.get(gl::PATCH_VERTICES)?.numbers()[0] as i32;
+    runner.gl.patch_vertices(4)?;
+    corners(runner, (gl::PATCHES, instances), area, None)?;
+    Ok(runner.gl.patch_vertices(size)?)
+}
+
 fn rect(runner: &mut Runner, area: [f32; 4], texture: Option<[f32; 4]>, instances: i32) -> Step {
+    corners(runner, (gl::TRIANGLE_STRIP, instances), area, texture)
+}
+
+fn corners(
+    runner: &mut Runner,
+    (mode, instances): (u32, i32),
+    area: [f32; 4],
+    texture: Option<[f32; 4]>,
+) -> Step {
     runner.program()?;
     let (array, buffer) = runner
         .rect_array
@@ -154,7 +192,7 @@ fn rect(runner: &mut Runner, area: [f32; 4], texture: Option<[f32; 4]>, instance
     })?;
     runner.draw(&Draw {
         instances,
-        ..Draw::arrays(gl::TRIANGLE_STRIP, 0, 4)
+        ..Draw::arrays(mode, 0, 4)
     })?;
     slot.map_or(Ok(()), |slot| {
         runner.gl.enable_array(Object::Named(array), slot, false)

@@ -18,6 +18,7 @@ pub(super) const FORMS: &[Form] = &[
     ("fb tex 2d %i", |r, a| textures(r, BOTH, a)),
     ("fb draw tex 2d %i", |r, a| textures(r, DRAW, a)),
     ("fb read tex 2d %i", |r, a| textures(r, READ, a)),
+    ("fb tex layered %i", layered),
     ("fb tex slice %w %3i", |r, a| slice(r, BOTH, a)),
     ("fb draw tex slice %w %3i", |r, a| slice(r, DRAW, a)),
     ("fb read tex slice %w %3i", |r, a| slice(r, READ, a)),
@@ -98,6 +99,18 @@ fn textures(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {
         .gl
         .draw_buffers(Object::Named(framebuffer), &points)?;
     bind(runner, target, framebuffer, size)
+}
+
+fn layered(runner: &mut Runner, arguments: &Arguments) -> Step {
+    let framebuffer = runner.gl.create(Kind::Framebuffer);
+    let (texture, size) = runner.writable_texture(arguments.uint(0), Role::Color)?;
+    runner.gl.framebuffer_layers(
+        Object::Named(framebuffer),
+        gl::COLOR_ATTACHMENT0,
+        texture,
+        0,
+    )?;
+    bind(runner, BOTH, framebuffer, size)
 }
 
 fn slice(runner: &mut Runner, target: u32, arguments: &Arguments) -> Step {

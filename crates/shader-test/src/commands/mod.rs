@@ -7,7 +7,7 @@
 mod buffers;
 mod data;
 mod draw;
-mod exact;
+mod feedback;
 mod framebuffer;
 mod pattern;
 mod pipeline;
@@ -40,7 +40,7 @@ static FORMS: LazyLock<Forms> = LazyLock::new(|| {
         buffers::FORMS,
         data::FORMS,
         draw::FORMS,
-        exact::FORMS,
+        feedback::FORMS,
         framebuffer::FORMS,
         pattern::FORMS,
         pipeline::FORMS,

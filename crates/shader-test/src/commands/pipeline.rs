@@ -36,6 +36,12 @@ pub(super) const FORMS: &[Form] = &[
         Ok(r.gl.stencil_op(a.uint(0), [5, 6, 7].map(|at| a.uint(at)))?)
     }),
     ("scissor %4i", |r, a| Ok(r.gl.scissor(a.ints(0))?)),
+    ("scissor indexed %5i", |r, a| {
+        Ok(r.gl.scissor_array(a.uint(0), &[a.ints(1)])?)
+    }),
+    ("depth range indexed %i %2d", |r, a| {
+        Ok(r.gl.depth_range_array(a.uint(0), &[a.doubles(1)])?)
+    }),
     ("clip control %2e", |r, a| {
         Ok(r.gl.clip_control(a.uint(0), a.uint(1))?)
     }),

@@ -45,8 +45,8 @@ pub(super) const FORMS: &[Form] = &[
     ("shade model smooth", |r, _| {
         Ok(r.gl.shade_model(gl::SMOOTH)?)
     }),
-    ("viewport indexed 0 %4f", |r, a| {
-        Ok(r.gl.viewport(a.ints(0))?)
+    ("viewport indexed %i %4f", |r, a| {
+        Ok(r.gl.viewport_array(a.uint(0), &[a.floats(1)])?)
     }),
     ("clip plane %i %4d", |r, a| {
         Ok(r.gl.clip_plane(gl::CLIP_PLANE0.saturating_add(a.uint(0)), a.doubles(1))?)

@@ -29,9 +29,15 @@ pub(super) const FORMS: &[Form] = &[
     }),
     ("subuniform %e %2w", subroutine),
     ("active shader program %e", |r, a| {
-        let stage = [gl::VERTEX_SHADER, gl::FRAGMENT_SHADER, gl::COMPUTE_SHADER]
-            .iter()
-            .position(|&ty| ty == a.uint(0));
+        let types = [
+            gl::VERTEX_SHADER,
+            gl::TESS_CONTROL_SHADER,
+            gl::TESS_EVALUATION_SHADER,
+            gl::GEOMETRY_SHADER,
+            gl::FRAGMENT_SHADER,
+            gl::COMPUTE_SHADER,
+        ];
+        let stage = types.iter().position(|&ty| ty == a.uint(0));
         let program = r
             .pipeline
             .1

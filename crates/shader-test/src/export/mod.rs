@@ -33,7 +33,7 @@ fn file(shaders: &[ShaderSource], script: &Script) -> Result<String, Error> {
         let text = format!("\n{}", text.trim_start_matches('\u{feff}').trim_end());
         sections += &format!(
             "[{} shader]{}\n\n",
-            shader.stage,
+            shader.stage.title(),
             text.replace("\n[", "\n [")
         );
         // The version is that of a shader which gives none.
@@ -74,6 +74,9 @@ pub fn launch(device: &Device, command: &Command) -> Result<String, Error> {
         let is_used = |shader: &&ShaderSource| match shader.stage {
             Stage::Vertex => index == 0,
             Stage::Fragment => index + 1 == programs.len(),
+            stage if let Command::Draw(draw) = command => {
+                draw.middle_stages.contains(&(stage, index))
+            }
             _ => true,
         };
         shaders.extend(source.shaders.iter().filter(is_used).cloned());

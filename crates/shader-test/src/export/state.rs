@@ -2,7 +2,9 @@
 
 use gl_stack::gl;
 use gl_stack::tables::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
+use nir_core::BuiltIn;
 use nir_core::Scalar;
+use sim_device::Patches;
 use sim_device::*;
 use sim_runtime::Format;
 
@@ -84,11 +86,33 @@ fn add_polygons(state: &RasterState, script: &mut Script) {
 }
 
 /// Sets what differs from a new context.
-fn add_raster(state: &RasterState, topology: Topology, needs_viewport: bool, script: &mut Script) {
+/// The viewports, if a shader chooses among them.
+fn add_viewports(state: &FragmentState, script: &mut Script) {
+    for (index, own) in state.viewports.iter().enumerate() {
+        let ([x, y, width, height], [near, far]) = (own.viewport, own.depth_range);
+        let (low, [columns, rows]) = (
+            own.scissor.low,
+            [own.scissor.columns().len(), own.scissor.rows().len()],
+        );
+        script.add(format_args!(
+            "viewport indexed {index} {x} {y} {width} {height}"
+        ));
+        script.add(format_args!("depth range indexed {index} {near:?} {far:?}"));
+        script.add(format_args!(
+            "scissor indexed {index} {} {} {columns} {rows}",
+            low[0], low[1]
+        ));
+    }
+    if !state.viewports.is_empty() {
+        script.add("enable GL_SCISSOR_TEST");
+    }
+}
+
+fn add_raster(state: &RasterState, corners: u8, needs_viewport: bool, script: &mut Script) {
     let (initial, Rect { low, high }) = (RasterState::new(state.size), state.scissor);
     let ([x, y, width, height], is_points) = (
         state.viewport,
-        topology == Topology::Points || state.polygon_modes.contains(&PolygonMode::Point),
+        corners == 1 || state.polygon_modes.contains(&PolygonMode::Point),
     );
     let origin = if state.flips_y { "UPPER" } else { "LOWER" };
     let near = if state.near_is_zero {
@@ -235,17 +259,35 @@ pub(super) fn add(device: &Device, draw: &Draw, script: &mut Script) -> Result {
     if draw.first_provokes {
         script.add("provoking vertex first");
     }
+    if draw.topology == Topology::Patches {
+        let Patches {
+            vertices,
+            outer_levels,
+            inner_levels,
+        } = draw.patches;
+        script.add(format_args!("patch parameter vertices {vertices}"));
+        for (name, levels) in [("outer", &outer_levels[..]), ("inner", &inner_levels)] {
+            if levels.iter().any(|&level| level != 1.0) {
+                script.add(format_args!(
+                    "patch parameter default level {name} {}",
+                    floats(levels).trim()
+                ));
+            }
+        }
+    }
+    let program = draw
+        .last_vertex_program()
+        .unwrap_or(&draw.programs[0])
+        .program;
+    let code = device.program(program)?;
+    let last = code.interface().last_vertex_stage();
     if draw.feedback.is_some() {
-        let (program, code) = (
-            draw.programs[0].program,
-            device.program(draw.programs[0].program)?,
-        );
         let kept = device
             .source(program)
             .unwrap_or_default()
             .kept_outputs
             .clone();
-        let ports = code.interface().vertex.iter().flat_map(|own| &own.outputs);
+        let ports = last.iter().flat_map(|own| &own.outputs);
         for port in ports.filter(|port| port.feedback.is_some() || kept.contains(&port.name)) {
             script.settings += &format!("FEEDBACK {}\n", port.name);
         }
@@ -255,7 +297,14 @@ pub(super) fn add(device: &Device, draw: &Draw, script: &mut Script) -> Result {
         return Ok(());
     };
     add_framebuffer(device, state, script)?;
-    add_raster(&state.raster, draw.topology, !fits_window(state), script);
+    let corners = last
+        .and_then(|own| own.corners())
+        .unwrap_or(draw.topology.corners());
+    add_raster(&state.raster, corners, !fits_window(state), script);
+    add_viewports(state, script);
+    if state.layers > 1 && last.is_some_and(|own| own.built_in(BuiltIn::Layer).is_some()) {
+        script.lacks("all the layers of the framebuffer are drawn to one");
+    }
     add_output(&state.output, script);
     Ok(())
 }

@@ -67,7 +67,7 @@ pub(super) fn add(device: &Device, draw: &Draw, script: &mut Script) -> Result {
         device.program(draw.programs[0].program)?,
         draw.resolved_extent(device)?,
     );
-    let Some(interface) = &code.interface().vertex else {
+    let Some(interface) = code.interface().vertex() else {
         return Ok(());
     };
     let reads = |value| {

@@ -72,8 +72,8 @@ fn record(program: &Program, words: &[Option<u16>]) -> Arc<[(String, Scalar)]> {
     let mut outputs = HashMap::new();
     for port in program
         .interface()
-        .vertex
-        .iter()
+        .last_vertex_stage()
+        .into_iter()
         .flat_map(|own| &own.outputs)
     {
         let mut word = port.word;
@@ -166,7 +166,7 @@ impl Meanings {
                 let program = draw
                     .feedback
                     .as_ref()
-                    .and(draw.programs.first())
+                    .and(draw.last_vertex_program())
                     .and_then(code);
                 for (feedback, program) in draw.feedback.iter().zip(&program) {
                     for (span, words) in feedback.buffers.iter().filter(|own| !own.1.is_empty()) {

@@ -78,7 +78,7 @@ impl<'a> FragmentPipeline<'a> {
         bindings: &'a Bindings<'a>,
     ) -> Result<Self> {
         check_attachments(device, state)?;
-        let FragmentState { raster, output } = state;
+        let FragmentState { raster, output, .. } = state;
         let (mut colors, mut attachments) = (Vec::new(), Vec::new());
         let methods = shader.profile().target.raster;
         for target in &output.colors {

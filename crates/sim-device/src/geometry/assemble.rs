@@ -1,7 +1,7 @@
 //! Groups a draw's vertices into primitives, and those into batches.
 
 use super::elements::Elements;
-use super::shaded::Assembled;
+use super::shaded::{Assembled, Groups};
 use crate::Topology::{self, *};
 use crate::{Draw, Extent, Result};
 
@@ -11,8 +11,9 @@ const BATCH_SIZE: usize = 8192;
 const CACHE_SIZE: usize = 2048;
 
 /// How many points, lines or triangles a run of vertices makes.
-fn primitive_count(mode: Topology, vertices: usize) -> usize {
+pub(super) fn primitive_count(mode: Topology, vertices: usize) -> usize {
     match mode {
+        Patches => 0,
         Points => vertices,
         Lines => vertices / 2,
         LineLoop if vertices > 1 => vertices,
@@ -31,7 +32,7 @@ fn primitive_count(mode: Topology, vertices: usize) -> usize {
 /// The places in its run of primitive `n`'s vertices, those of its provoking vertex by the first
 /// and the last convention, and its [`Assembled::edges`].
 #[inline(always)]
-fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3], [usize; 2], u8) {
+pub(super) fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3], [usize; 2], u8) {
     let plain = |places: [usize; 3]| (places, [places[0], places[2]], 7);
     let line = |start, end| plain([start, end, end]);
     let quad = |[a, b, c, d]: [usize; 4], last| match n % 2 {
@@ -40,7 +41,7 @@ fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3], [usize; 
     };
     let odd = n % 2;
     match mode {
-        Points => plain([n; 3]),
+        Points | Patches => plain([n; 3]),
         Lines => line(2 * n, 2 * n + 1),
         LineStrip | LineLoop => line(n, (n + 1) % vertices),
         LinesAdjacency => line(4 * n + 1, 4 * n + 2),
@@ -64,11 +65,43 @@ fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3], [usize; 
     }
 }
 
+/// The place in its run of one of the `size` vertices that a shader gets for primitive `n` of
+/// `total` (OpenGL 4.5, section 10.1).
+fn group_corner(
+    mode: Topology,
+    [n, total]: [usize; 2],
+    [corner, size]: [usize; 2],
+    first_provokes: bool,
+) -> usize {
+    let is_odd = n % 2 == 1;
+    match mode {
+        LineLoop => (n + corner) % total,
+        LineStrip | LineStripAdjacency => n + corner,
+        // A triangle is turned so that its provoking vertex comes first or last.
+        TriangleStrip if is_odd && first_provokes => n + [0, 2, 1][corner],
+        TriangleFan if first_provokes => [n + 1, n + 2, 0][corner],
+        TriangleStrip | TriangleFan => primitive(mode, n, total + 2).0[corner],
+        TriangleStripAdjacency => {
+            let first = 2 * n;
+            let before = first.checked_sub(2).unwrap_or(1);
+            let after = first + if n + 1 == total { 5 } else { 6 };
+            let places = match is_odd {
+                false => [first, before, first + 2, after, first + 4, first + 3],
+                true => [first + 2, before, first, first + 3, first + 4, after],
+            };
+            places[(corner + 2 * usize::from(is_odd && first_provokes)) % 6]
+        }
+        _ => n * size + corner,
+    }
+}
+
 /// Primitives, and the vertices that must be shaded for them.
 pub(crate) struct Batch {
     /// Each one's number and instance.
     pub vertices: Vec<[u32; 2]>,
     pub primitives: Vec<Assembled>,
+    /// In place of `primitives`, if a geometry or tessellation shader takes them.
+    pub groups: Groups,
     /// Indices into `vertices`, which may be stale, so that it never needs clearing.
     cache: Box<[u16; CACHE_SIZE]>,
 }
@@ -78,6 +111,7 @@ impl Default for Batch {
         Self {
             vertices: Vec::new(),
             primitives: Vec::new(),
+            groups: Groups::default(),
             cache: Box::new([0; CACHE_SIZE]),
         }
     }
@@ -97,6 +131,7 @@ impl Batch {
     fn clear(&mut self) {
         self.vertices.clear();
         self.primitives.clear();
+        self.groups.clear();
     }
 
     #[inline(always)]
@@ -132,6 +167,52 @@ impl Batch {
         Ok(())
     }
 
+    /// Like [`Self::assemble`], into groups of `size` vertices.
+    pub fn group(
+        &mut self,
+        draw: &Draw,
+        (extent, elements): (Extent, &Elements),
+        size: usize,
+        flush: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        let (base, indices, restart, range_length) = elements.parts();
+        self.clear();
+        self.groups.size = size;
+        for instance in (0..extent.instances).take_while(|_| extent.count > 0) {
+            let mut ids = 0..;
+            for indices in indices.split(|&index| restart == Some(index)) {
+                let length = range_length.unwrap_or(indices.len());
+                let total = match draw.topology {
+                    Patches => length / size,
+                    mode => primitive_count(mode, length),
+                };
+                for (number, id) in (0..total).zip(&mut ids) {
+                    for corner in 0..size {
+                        let place = group_corner(
+                            draw.topology,
+                            [number, total],
+                            [corner, size],
+                            draw.first_provokes,
+                        );
+                        let index = indices.get(place).copied().unwrap_or(place as u32);
+                        let slot = self.slot([base.wrapping_add(index), instance]);
+                        self.groups.corners.push(slot);
+                    }
+                    self.groups.ids.push(id);
+                    if self.groups.corners.len() >= BATCH_SIZE {
+                        flush(self)?;
+                        self.clear();
+                    }
+                }
+            }
+        }
+        if self.groups.ids.is_empty() {
+            Ok(())
+        } else {
+            flush(self)
+        }
+    }
+
     /// Hands all of a draw to `flush`, a batch at a time.
     pub fn assemble(
         &mut self,
@@ -142,14 +223,7 @@ impl Batch {
     ) -> Result {
         let (mode, first_provokes) = (draw.topology, draw.first_provokes);
         let count = mode.corners();
-        let (base, indices, restart, range_length) = match *elements {
-            Elements::Range(first, length) => (first, &[][..], None, Some(length)),
-            Elements::Indices {
-                ref indices,
-                base,
-                restart,
-            } => (base, &indices[..], restart, None),
-        };
+        let (base, indices, restart, range_length) = elements.parts();
         self.clear();
         for instance in (0..extent.instances).take_while(|_| extent.count > 0) {
             if let (Triangles, &Elements::Range(first, length)) = (mode, elements) {

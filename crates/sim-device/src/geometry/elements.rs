@@ -16,6 +16,19 @@ pub(crate) enum Elements {
 }
 
 impl Elements {
+    /// What is added to each index, the indices, the one that ends a run, and the length of a
+    /// range, which has no indices.
+    pub fn parts(&self) -> (u32, &[u32], Option<u32>, Option<usize>) {
+        match *self {
+            Self::Range(first, length) => (first, &[], None, Some(length)),
+            Self::Indices {
+                ref indices,
+                base,
+                restart,
+            } => (base, indices, restart, None),
+        }
+    }
+
     pub fn new(device: &Device, draw: &Draw, extent: Extent) -> Result<Self> {
         extent.check_limit()?;
         Ok(match &draw.indices {

@@ -1,16 +1,24 @@
 //! From a draw's arrays to shaded vertices, and the primitives that they make.
 
+mod amplify;
 mod assemble;
 mod cull;
 mod elements;
+mod emit;
 mod fetch;
+mod patches;
 mod record;
+mod route;
 mod shaded;
+mod stage;
+mod tessellator;
 mod vertex;
 
+pub(crate) use amplify::Amplifier;
 pub(crate) use assemble::Batch;
 pub(crate) use cull::survivors;
 pub(crate) use elements::Elements;
 pub(crate) use record::Recorder;
+pub(crate) use route::Router;
 pub(crate) use shaded::{Assembled, Vertices};
 pub(crate) use vertex::VertexStage;

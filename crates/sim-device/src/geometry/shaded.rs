@@ -27,3 +27,52 @@ pub(crate) struct Assembled {
     pub provoking: u32,
     pub id: u32,
 }
+
+impl Assembled {
+    /// The same primitive, after its vertices have moved.
+    pub fn renumbered(self, mut number: impl FnMut(u32) -> u32) -> Self {
+        Self {
+            vertices: self.vertices.map(&mut number),
+            provoking: number(self.provoking),
+            ..self
+        }
+    }
+}
+
+/// The vertex streams of a geometry shader.
+pub(crate) const STREAMS: usize = nir_core::limits::gl::MAX_VERTEX_STREAMS as usize;
+
+/// Primitives as a geometry or tessellation shader takes them, with all their vertices.
+#[derive(Default)]
+pub(crate) struct Groups {
+    /// The vertices of each.
+    pub size: usize,
+    /// Indices into [`Vertices`], one primitive after another.
+    pub corners: Vec<u32>,
+    /// Each one's `gl_PrimitiveID`.
+    pub ids: Vec<u32>,
+}
+
+impl Groups {
+    pub fn clear(&mut self) {
+        self.corners.clear();
+        self.ids.clear();
+    }
+
+    /// The same as points, lines or triangles.
+    pub fn assembled(&self, first_provokes: bool) -> Vec<Assembled> {
+        let last = self.size - 1;
+        let assemble = |(corners, &id): (&[u32], &u32)| Assembled {
+            vertices: [0, 1, 2].map(|corner| corners[last.min(corner)]),
+            count: self.size as u8,
+            edges: 7,
+            provoking: corners[if first_provokes { 0 } else { last }],
+            id,
+        };
+        self.corners
+            .chunks(self.size)
+            .zip(&self.ids)
+            .map(assemble)
+            .collect()
+    }
+}

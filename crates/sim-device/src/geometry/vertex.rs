@@ -27,7 +27,7 @@ pub(crate) struct VertexStage<'a> {
 }
 
 /// Copies each lane's words to its vertex. The vertices, and the words of each, come in fours.
-fn transpose(rows: &[Row], vertices: &mut [u32], stride: usize) {
+pub(super) fn transpose(rows: &[Row], vertices: &mut [u32], stride: usize) {
     for (first, rows) in (0..).step_by(4).zip(rows.chunks(4)) {
         let rows: [&Row; 4] = std::array::from_fn(|word| rows.get(word).unwrap_or(&Row::ZERO));
         for (quad, four) in (0..LANES / 4).zip(vertices.chunks_exact_mut(4 * stride)) {

@@ -26,7 +26,7 @@ fn groups_of_capability(key: u32) -> u32 {
         }
         DEPTH_TEST => DEPTH_BUFFER_BIT,
         STENCIL_TEST => STENCIL_BUFFER_BIT,
-        SCISSOR_TEST => SCISSOR_BIT,
+
         FOG | COLOR_SUM => FOG_BIT,
         LIGHTING | COLOR_MATERIAL | LIGHT0..=LIGHT7 => LIGHTING_BIT,
         POINT_SPRITE => POINT_BIT,
@@ -86,14 +86,17 @@ fn restore_render_state(state: &mut RenderState, saved: RenderState, groups: u32
         MULTISAMPLE_BIT: sample_coverage, min_sample_shading;
         POINT_BIT: point_size, point_origin;
         POLYGON_BIT: cull_face, front_face, polygon_modes, polygon_offset;
-        SCISSOR_BIT: scissor;
+        SCISSOR_BIT: scissors;
         STENCIL_BUFFER_BIT: stencil, clear_stencil;
         TRANSFORM_BIT: clip_origin, clip_depth_mode;
-        VIEWPORT_BIT: viewport, depth_range;
+        VIEWPORT_BIT: viewports;
     }
     if groups & ENABLE_BIT != 0 {
         for (blend, saved) in state.blend.iter_mut().zip(saved.blend) {
             blend.enabled = saved.enabled;
+        }
+        for (scissor, saved) in state.scissors.iter_mut().zip(saved.scissors) {
+            scissor.enabled = saved.enabled;
         }
     }
     let is_restored = |key: &u32| groups & groups_of_capability(*key) != 0;

@@ -120,7 +120,7 @@ impl Context {
     /// A valid position with the current colours and texture coordinates, as they are.
     fn untransformed(&self, [x, y, depth]: [f64; 3], distance: f64) -> RasterPosition {
         use VertexArraySlot::{Color, FogCoord, SecondaryColor, TexCoord};
-        let [near, far] = self.state.depth_range;
+        let [near, far] = self.state.viewports[0].depth_range;
         RasterPosition {
             is_valid: true,
             window: [x, y, near + depth.clamp(0.0, 1.0) * (far - near), 1.0],
@@ -166,7 +166,7 @@ impl Context {
             self.legacy.attributes.raster_position.is_valid = false;
             return Ok(());
         }
-        let [left, bottom, width, height] = self.state.viewport.map(f64::from);
+        let [left, bottom, width, height] = self.state.viewports[0].area.map(f64::from);
         let [x, y, z] = [x, y, z].map(|clip| (clip / w + 1.0) / 2.0);
         let distance = dot(xyz(eye), xyz(eye)).sqrt();
         let mut new = self.untransformed([left + x * width, bottom + y * height, z], distance);
