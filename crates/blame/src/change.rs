@@ -1,8 +1,10 @@
 //! Walks the pixels, words and vertices in which two runs of a test differ.
 
+use std::ops::Range;
+
 use nir_core::Scalar;
 use sim_capture::{Layout, Output};
-use sim_runtime::{Encoding, Format};
+use sim_runtime::Encoding;
 
 use crate::Value;
 use crate::place::Namer;
@@ -32,11 +34,18 @@ fn value(scalar: Scalar, bytes: &[u8]) -> Value {
     Value { scalar, bits }
 }
 
-fn texels(
-    (format, size, origin): (Format, [u32; 3], [u32; 2]),
-    [first, second]: [&[u8]; 2],
-    visit: &mut dyn FnMut(Change),
-) {
+/// Visits the changes among some pixels of a picture.
+pub(crate) fn texels(both: [&Output; 2], pixels: Range<usize>, visit: &mut dyn FnMut(Change)) {
+    let Layout::Texels {
+        format,
+        size,
+        origin,
+        ..
+    } = both[0].layout
+    else {
+        return;
+    };
+    let [first, second] = both.map(|own| &own.bytes);
     let [width, height, depth] = size.map(|extent| extent as usize);
     let stride = (first.len() / (width * height * depth).max(1)).max(1);
     let scalars = format.channels.map(|channel| match channel.encoding {
@@ -45,18 +54,14 @@ fn texels(
         _ => Scalar::F32,
     });
     let channels: Vec<usize> = (0..4).filter(|&c| format.channels[c].bits > 0).collect();
-    let is_plain = format == Format::array(Encoding::Float, 32, 4);
-    let decode = |bytes: &[u8]| match bytes.as_chunks::<4>().0 {
-        &[r, g, b, a] if is_plain => [r, g, b, a].map(u32::from_le_bytes),
-        _ => format.decode(bytes),
-    };
     let mut values = Vec::new();
     let pairs = first.chunks(stride).zip(second.chunks(stride));
-    for (index, (a, b)) in pairs.enumerate().filter(|(_, (a, b))| a != b) {
+    let pairs = pairs.enumerate().skip(pixels.start).take(pixels.len());
+    for (index, (a, b)) in pairs.filter(|(_, (a, b))| a != b) {
         values.clear();
         let sample = usize::from(format.bytes);
         for (a, b) in a.chunks(sample).zip(b.chunks(sample)) {
-            let both = [decode(a), decode(b)];
+            let both = [format.decode(a), format.decode(b)];
             values.extend(channels.iter().map(|&channel| {
                 both.map(|texel| Value {
                     scalar: scalars[channel],
@@ -103,12 +108,7 @@ pub fn for_each_change([first, second]: [&Output; 2], visit: &mut dyn FnMut(Chan
     let bytes = [&first.bytes[..], &second.bytes[..]];
     match &first.layout {
         _ if bytes[0] == bytes[1] => {}
-        &Layout::Texels {
-            format,
-            size,
-            origin,
-            ..
-        } => texels((format, size, origin), bytes, visit),
+        Layout::Texels { .. } => texels([first, second], 0..usize::MAX, visit),
         Layout::Words { offset, block } => {
             let describe = |start: usize, differs: bool| {
                 let at = offset + start as u32;

@@ -5,9 +5,11 @@ use std::sync::Arc;
 use driver::{Compiler, Options, Program};
 use nir_core::Scalar;
 use serde::Serialize;
-use sim_capture::{Outcome, Output, Picture, Role, RunOptions, Workload};
+use sim_capture::{Layout, Outcome, Output, Picture, Role, RunOptions, Workload};
+use sim_runtime::clamp;
 
 use crate::change::for_each_change;
+use crate::tiles::{Tile, fingerprint, measure_tiles};
 use crate::watch::has_run;
 use crate::{Change, Spot, Value};
 
@@ -67,6 +69,57 @@ impl Distance {
         self.nan += u64::from(has_nan);
         self.visible += u64::from(shows && matches!(change.spot, Spot::Texel(_)));
     }
+
+    /// What [`Self::count`] gives for the pixels of a tile.
+    #[inline(always)]
+    fn of_tile(Tile { colors, .. }: Tile) -> Self {
+        const DIFFERS: u8 = 1;
+        const HAS_NAN: u8 = 2;
+        const SHOWS: u8 = 4;
+        let [first, second] = colors.map(<[_]>::as_flattened);
+        let (mut flags, mut ulp, mut difference) = (vec![0u8; first.len()], 0u32, 0u64);
+        // The offset makes the order that of unsigned numbers.
+        let place = |bits: u32| {
+            if bits >> 31 == 0 {
+                bits | 1 << 31
+            } else {
+                bits.wrapping_neg()
+            }
+        };
+        let byte = |value: f32| (f64::from(clamp(value, 0.0)) * 255.0 + 0.5).floor();
+        for ((flags, &a), &b) in flags.iter_mut().zip(first).zip(second) {
+            let (nans, bits) = ([a.is_nan(), b.is_nan()], [a.to_bits(), b.to_bits()]);
+            let differs = (bits[0] != bits[1]) & !(nans[0] & nans[1]);
+            *flags = (u8::from(differs) * DIFFERS)
+                | (u8::from(nans[0] != nans[1]) * HAS_NAN)
+                | (u8::from(byte(a) != byte(b)) * SHOWS);
+            let steps = place(bits[0]).abs_diff(place(bits[1]));
+            ulp = ulp.max(if nans[0] | nans[1] { 0 } else { steps });
+            let gap = (f64::from(a) - f64::from(b)).abs();
+            difference = difference.max(if gap.is_finite() { gap.to_bits() } else { 0 });
+        }
+        let count = |flag: u8| {
+            let has_it =
+                |&&pixel: &&[u8; 4]| u32::from_le_bytes(pixel) & u32::from_le_bytes([flag; 4]) != 0;
+            flags.as_chunks().0.iter().filter(has_it).count() as u64
+        };
+        Self {
+            differing: count(DIFFERS),
+            visible: count(SHOWS),
+            nan: count(HAS_NAN),
+            max_ulp: ulp.into(),
+            max_difference: f64::from_bits(difference),
+            ..Self::default()
+        }
+    }
+
+    fn add(&mut self, other: Self) {
+        self.differing += other.differing;
+        self.visible += other.visible;
+        self.nan += other.nan;
+        self.max_ulp = self.max_ulp.max(other.max_ulp);
+        self.max_difference = self.max_difference.max(other.max_difference);
+    }
 }
 
 impl Results {
@@ -116,17 +169,51 @@ impl Results {
         !pairs.any(has_other_number) && self.distance(other).is_none()
     }
 
+    /// A copy that is only good for [`Self::is_same`] with others of its kind, as a hash stands for
+    /// each large picture.
+    pub fn summary(&self) -> Self {
+        const LARGE: usize = 1 << 20;
+        let summary = |output: &Output| {
+            let is_large = output.bytes.len() >= LARGE && output.probe.is_none();
+            let Some(hash) = is_large.then(|| fingerprint(output)).flatten() else {
+                return output.clone();
+            };
+            let layout = Layout::Words {
+                offset: 0,
+                block: None,
+            };
+            Output::new(output.name.clone(), layout, hash.to_le_bytes().into())
+        };
+        Self {
+            outcome: self.outcome.clone(),
+            outputs: self.outputs.iter().map(summary).collect(),
+            program: None,
+            digest: self.digest,
+        }
+    }
+
     /// How far these are from the results of the same test on another GPU.
     pub fn distance(&self, other: &Self) -> Distance {
         let (mut distance, mut has_other_bits) = (Distance::default(), false);
-        for (index, output) in self.outputs.iter().enumerate() {
-            if output.probe.is_none() {
-                distance.outputs += output.element_count();
-                self.for_each_change(other, index, &mut |change| {
-                    has_other_bits = true;
-                    distance.count(change);
-                });
+        let at_end = |output: &Output| output.probe.is_none();
+        distance.outputs = (self.outputs.iter().filter(|own| at_end(own)))
+            .map(Output::element_count)
+            .sum();
+        for (own, other) in self
+            .outputs
+            .iter()
+            .zip(&other.outputs)
+            .filter(|pair| at_end(pair.0))
+        {
+            if let Some(tiles) = measure_tiles([own, other], Distance::of_tile) {
+                has_other_bits |= !tiles.is_empty();
+                tiles.into_iter().for_each(|tile| distance.add(tile));
+                continue;
             }
+            for_each_change([own, other], &mut |change| {
+                has_other_bits = true;
+                distance.count(change);
+            });
         }
         let mut pairs = self.outputs.iter().zip(&other.outputs);
         distance.only_earlier = !has_other_bits
@@ -137,5 +224,41 @@ impl Results {
     /// One of the outputs as a picture, if it has texels.
     pub fn picture(&self, output: usize) -> Option<Picture> {
         self.outputs.get(output)?.picture()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_tile_is_measured_as_its_pixels_are() {
+        let numbers = [
+            0.0,
+            -0.0,
+            0.5,
+            0.501,
+            0.499_999_97,
+            -3.0,
+            1e-40,
+            2e38,
+            -2e38,
+            f32::INFINITY,
+            f32::NAN,
+        ];
+        for (a, b) in numbers.into_iter().flat_map(|a| numbers.map(|b| (a, b))) {
+            let (colors, mut expected) = (
+                [[1.0, a, 0.0, 0.0], [1.0, b, 0.0, 0.0]],
+                Distance::default(),
+            );
+            let (spot, values) = (Spot::Texel([0; 3]), &[[a, b].map(Value::of)]);
+            expected.count(Change { spot, values });
+            let colors = [&colors[..1], &colors[1..]];
+            assert_eq!(
+                Distance::of_tile(Tile { start: 0, colors }),
+                expected,
+                "{a} {b}"
+            );
+        }
     }
 }

@@ -38,6 +38,7 @@ mod method;
 mod pixel;
 mod place;
 mod scan;
+mod tiles;
 #[doc(hidden)]
 pub mod tokens;
 mod value;
@@ -54,4 +55,5 @@ pub use lines::{Invocation, LineValue};
 pub use nir_float_check::Verdict;
 pub use pixel::{Action, History, Touch, history};
 pub use place::{Pixels, Place, Selection, member_name};
+pub use tiles::{Tile, measure_tiles, visit_pixel};
 pub use value::Value;

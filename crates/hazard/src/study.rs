@@ -29,6 +29,12 @@ const KEPT_RUNS: usize = 3;
 /// The most runs that are made side by side, since each keeps its outputs.
 const MAX_PREPARED: usize = 8;
 
+/// From so many bytes of outputs on, one run less is kept.
+const LARGE_OUTPUTS: usize = 16 << 20;
+
+/// The most bytes that the outputs of such runs may have in all.
+const PREPARED_BYTES: usize = 128 << 20;
+
 type Ending = (Result<Results, Outcome>, Arc<Gpu>);
 
 #[derive(Clone)]
@@ -126,6 +132,23 @@ impl<'a> Study<'a> {
         &self.reference
     }
 
+    fn output_bytes(&self) -> usize {
+        self.reference
+            .outputs
+            .iter()
+            .map(|own| own.bytes.len())
+            .sum()
+    }
+
+    /// How many runs of the test to make side by side.
+    pub fn runs_at_once(&self) -> usize {
+        let room = PREPARED_BYTES / self.output_bytes().max(1);
+        rayon::current_num_threads()
+            .min(MAX_PREPARED)
+            .min(room)
+            .max(1)
+    }
+
     /// How many times the test has run.
     pub fn runs(&self) -> usize {
         self.runs.get()
@@ -189,7 +212,7 @@ impl<'a> Study<'a> {
         let mut wanted = Vec::<Plan>::new();
         for plan in plans {
             let is_known = plan.is_reference() || kept.iter().any(|(own, _)| *own == plan);
-            if wanted.len() >= rayon::current_num_threads().min(MAX_PREPARED) {
+            if wanted.len() >= self.runs_at_once() {
                 break;
             } else if !is_known && !wanted.contains(&plan) {
                 wanted.push(plan);
@@ -239,7 +262,7 @@ impl<'a> Study<'a> {
                 (plan.clone(), run)
             });
         kept.push_front(entry);
-        kept.truncate(KEPT_RUNS);
+        kept.truncate(KEPT_RUNS - usize::from(self.output_bytes() >= LARGE_OUTPUTS));
         kept[0].1.clone()
     }
 

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use blame::{Change, Results, Spot, Value};
+use blame::{Change, Results, Spot, Tile, Value};
 use nir_core::Base;
 use serde::Serialize;
 use sim_capture::{Layout, Output, Read, Role};
@@ -49,6 +49,55 @@ impl FromStr for Tolerance {
     }
 }
 
+/// How far apart two floats are, from 0 to 1. A window shows only what lies from 0 to 1.
+#[inline(always)]
+fn gap(is_window: bool, x: f64, y: f64) -> f64 {
+    let shown = |number: f64| if number > 0.0 { number.min(1.0) } else { 0.0 };
+    match is_window {
+        true => (shown(x) - shown(y)).abs(),
+        false => ((x - y).abs() / x.abs().max(y.abs()).max(1.0)).min(1.0),
+    }
+}
+
+/// The gaps of some pixels or words.
+#[derive(Clone, Copy, Default)]
+struct Tally {
+    sum: f64,
+    largest: f64,
+    /// How many can be seen, and the first of the widest of those, with its number.
+    count: u64,
+    worst: Option<(f64, usize)>,
+}
+
+impl Tally {
+    /// Tells whether this is the worst so far.
+    #[inline(always)]
+    fn add(&mut self, gap: f64, shows: bool, number: usize) -> bool {
+        self.merge(Self {
+            sum: gap,
+            largest: gap,
+            count: shows.into(),
+            worst: shows.then_some((gap, number)),
+        })
+    }
+
+    /// Tells whether the later ones have the worst.
+    #[inline(always)]
+    fn merge(&mut self, later: Self) -> bool {
+        (self.sum, self.count) = (self.sum + later.sum, self.count + later.count);
+        if later.largest > self.largest {
+            self.largest = later.largest;
+        }
+        let is_worse = later
+            .worst
+            .is_some_and(|(gap, _)| self.worst.is_none_or(|own| gap > own.0));
+        if is_worse {
+            self.worst = later.worst;
+        }
+        is_worse
+    }
+}
+
 impl Tolerance {
     /// Whether any changed bit counts.
     pub fn is_exact(self) -> bool {
@@ -62,16 +111,41 @@ impl Tolerance {
         } else if a.scalar.base != Base::Float {
             return (1.0, true);
         }
-        let [x, y] = [a, b].map(|value| match value.number() {
-            number if role != Some(Role::Window) => number,
-            number if number.is_nan() => 0.0,
-            number => number.clamp(0.0, 1.0),
-        });
-        let gap = ((x - y).abs() / x.abs().max(y.abs()).max(1.0)).min(1.0);
+        let gap = gap(role == Some(Role::Window), a.number(), b.number());
+        (gap, gap > self.limit(role))
+    }
+
+    /// The greatest gap that cannot be seen.
+    fn limit(self, role: Option<Role>) -> f64 {
         let is_color = role.is_some_and(|role| role != Role::Depth);
         // The slack keeps a step of exactly 2/255 between two rounded bytes inside.
-        let limit = if is_color { self.color } else { self.float } * 1.0001;
-        (gap, gap > limit || self.is_exact())
+        match (self.is_exact(), is_color) {
+            (true, _) => -1.0,
+            (_, true) => self.color * 1.0001,
+            (_, false) => self.float * 1.0001,
+        }
+    }
+
+    /// What [`Self::worst`] gives for the pixels of a tile.
+    #[inline(always)]
+    fn tally(self, role: Option<Role>, Tile { start, colors }: Tile) -> Tally {
+        let [first, second] = colors.map(<[_]>::as_flattened);
+        let (mut gaps, is_window) = (vec![0.0; first.len()], role == Some(Role::Window));
+        for ((own, &a), &b) in gaps.iter_mut().zip(first).zip(second) {
+            let is_same = (a.to_bits() == b.to_bits()) | (a.is_nan() & b.is_nan());
+            *own = if is_same {
+                -1.0
+            } else {
+                gap(is_window, a.into(), b.into())
+            };
+        }
+        let (mut tally, limit) = (Tally::default(), self.limit(role));
+        let greater = |a: f64, b: f64| if a > b { a } else { b };
+        for (pixel, &[a, b, c, d]) in (start..).zip(gaps.as_chunks().0) {
+            let gap = greater(greater(a, b), greater(c, d));
+            tally.add(greater(gap, 0.0), gap > limit, pixel);
+        }
+        tally
     }
 
     /// The worst pair of a change, how far apart it is, and whether that can be seen.
@@ -227,15 +301,33 @@ impl Viewer {
     /// Compares two versions of the output with an index.
     pub fn look_at(&self, both: [&Output; 2], index: usize, ignores_edges: bool) -> Effect {
         let output = both[0];
-        let (mut sum, mut count, mut largest) = (0.0, 0, 0.0);
+        let (role, mut tally) = (output.role(), Tally::default());
         let mut worst = None::<(f64, Spot, usize, [Value; 2])>;
-        blame::for_each_change(both, &mut |change| {
+        let mut judge = |change: Change| {
             let (channel, gap, shows) = self.tolerance.worst(output, change);
-            (sum, count, largest) = (sum + gap, count + u64::from(shows), gap.max(largest));
-            if shows && worst.is_none_or(|(largest, ..)| gap > largest) {
+            if tally.add(gap, shows, 0) {
                 worst = Some((gap, change.spot, channel, change.values[channel]));
             }
-        });
+        };
+        match blame::measure_tiles(
+            both,
+            #[inline(always)]
+            |tile| self.tolerance.tally(role, tile),
+        ) {
+            Some(tiles) => {
+                let mut all = Tally::default();
+                tiles.into_iter().for_each(|tile| _ = all.merge(tile));
+                (all.worst).inspect(|&(_, pixel)| blame::visit_pixel(both, pixel, &mut judge));
+                tally = all;
+            }
+            None => blame::for_each_change(both, &mut judge),
+        }
+        let Tally {
+            sum,
+            largest,
+            count,
+            ..
+        } = tally;
         let is_picture = matches!(output.layout, Layout::Texels { .. });
         let total = match output.element_count() {
             all if is_picture && self.drawn > 0 => all.min(self.drawn),

@@ -22,7 +22,7 @@ use crate::record::{Attempt, NOTHING_CHECKED, Record};
 use crate::subject::SubjectFlags;
 
 /// A run shows its progress once it has taken this long.
-const QUIET_TIME: Duration = Duration::from_millis(700);
+pub const QUIET_TIME: Duration = Duration::from_millis(700);
 
 #[derive(clap::Args)]
 pub struct Batch {

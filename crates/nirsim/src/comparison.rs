@@ -14,8 +14,10 @@ use crate::verdict::Question;
 /// GPUs that give the same bits.
 pub struct Group {
     pub gpus: Vec<String>,
-    /// The index of the first of them, and its results.
+    /// The index of the first of them.
     first: usize,
+    summary: Results,
+    /// Its results. They have no outputs if no report will need those.
     pub results: Results,
     /// From the first group.
     pub distance: Distance,
@@ -44,14 +46,41 @@ pub struct Comparison {
     pub origin: Option<Origin>,
 }
 
-fn groups(test: &dyn Workload, question: &Question) -> Attempt<Vec<Group>> {
-    let mut groups = Vec::<Group>::new();
+impl Rivals {
+    fn new(pair: [usize; 2], groups: &[Group], study: &Study) -> Option<Self> {
+        let results = pair.map(|group| &groups[group].results);
+        let sighting = study.sighting(results, false)?;
+        let wide = study.sighting(results, true);
+        Some(Self {
+            groups: pair,
+            is_wide: wide.is_some(),
+            sighting: wide.unwrap_or(sighting),
+        })
+    }
+
+    /// Of equals, the earlier groups come first.
+    fn rank(&self) -> impl Ord + use<> {
+        (
+            self.is_wide,
+            self.sighting.count,
+            std::cmp::Reverse(self.groups),
+        )
+    }
+}
+
+/// Runs each GPU. Named ones are all compared with each other, and the built-in ones with the first.
+fn groups(
+    test: &dyn Workload,
+    question: &Question,
+    study: &Study,
+) -> Attempt<(Vec<Group>, Option<Rivals>)> {
+    let (mut groups, mut rivals) = (Vec::<Group>::new(), None::<Rivals>);
     let run = |gpu: &Options| {
         let mut options = gpu.clone();
         options.keep_history = question.wants_pictures;
         Results::run(test, &options, question.tolerance.is_exact())
     };
-    let batches = question.gpus.chunks(rayon::current_num_threads());
+    let batches = question.gpus.chunks(study.runs_at_once());
     let all = batches.flat_map(|gpus| gpus.par_iter().map(run).collect::<Vec<_>>());
     for (index, (gpu, results)) in question.gpus.iter().zip(all).enumerate() {
         let name = gpu.profile.name.clone();
@@ -59,21 +88,26 @@ fn groups(test: &dyn Workload, question: &Question) -> Attempt<Vec<Group>> {
             message: format!("{}\n(on {name})", outcome.message),
             ..outcome
         })?;
-        match groups
-            .iter_mut()
-            .find(|group| group.results.is_same(&results))
-        {
-            Some(group) => group.gpus.push(name),
-            None => groups.push(Group {
-                gpus: vec![name],
-                first: index,
-                distance: (groups.first().map_or(&results, |first| &first.results))
-                    .distance(&results),
-                results,
-            }),
+        let (summary, new) = (results.summary(), groups.len());
+        if let Some(group) = groups.iter_mut().find(|own| own.summary.is_same(&summary)) {
+            group.gpus.push(name);
+            continue;
+        }
+        groups.push(Group {
+            gpus: vec![name],
+            first: index,
+            summary,
+            distance: (groups.first().map_or(&results, |first| &first.results)).distance(&results),
+            results,
+        });
+        let firsts = 0..if question.names_gpus { new } else { new.min(1) };
+        let found = firsts.filter_map(|first| Rivals::new([first, new], &groups, study));
+        rivals = found.chain(rivals).max_by_key(Rivals::rank);
+        if new > 0 && !question.names_gpus && !question.wants_pictures {
+            groups[new].results.outputs = Vec::new();
         }
     }
-    Ok(groups)
+    Ok((groups, rivals))
 }
 
 fn fixed_function(groups: &[Group], question: &Question) -> Vec<&'static str> {
@@ -86,23 +120,8 @@ fn fixed_function(groups: &[Group], question: &Question) -> Vec<&'static str> {
 }
 
 impl Comparison {
-    /// Named GPUs are all compared with each other, and the built-in ones with the first.
     pub fn new(test: &dyn Workload, question: &Question, study: &Study) -> Attempt<Self> {
-        let groups = groups(test, question)?;
-        let firsts = 0..if question.names_gpus { groups.len() } else { 1 };
-        let pairs =
-            firsts.flat_map(|first| (first + 1..groups.len()).map(move |second| [first, second]));
-        let rivals = pairs.filter_map(|pair| {
-            let results = pair.map(|group| &groups[group].results);
-            let sighting = study.sighting(results, false)?;
-            let wide = study.sighting(results, true);
-            Some(Rivals {
-                groups: pair,
-                is_wide: wide.is_some(),
-                sighting: wide.unwrap_or(sighting),
-            })
-        });
-        let rivals = rivals.min_by_key(|own| std::cmp::Reverse((own.is_wide, own.sighting.count)));
+        let (groups, rivals) = groups(test, question, study)?;
         Ok(Self {
             fixed_function: fixed_function(&groups, question),
             groups,

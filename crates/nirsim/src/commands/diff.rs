@@ -17,7 +17,7 @@ use crate::guard::{self, Output};
 use crate::program::Program;
 use crate::record::{Attempt, Record};
 use crate::subject::{Subject, SubjectFlags, Unset};
-use crate::verdict::{Answer, Question, Verdict, sarif, text};
+use crate::verdict::{Answer, Progress, Question, Verdict, sarif, text};
 use crate::{html, output};
 
 #[derive(clap::Args)]
@@ -104,6 +104,11 @@ pub fn run(arguments: &Arguments) -> anyhow::Result<ExitCode> {
         }
         let mut subject = subject.load(input, Unset::Searched)?;
         (subject.doubts).extend(program.as_ref().and_then(|own| own.doubt(&subject)));
+        let progress = (inputs.len() == 1).then(|| Progress::new(gpus.len()));
+        let question = Question {
+            progress: progress.as_ref(),
+            ..question
+        };
         let answer = question
             .answer(&subject)
             .map_err(|record| match record.status {

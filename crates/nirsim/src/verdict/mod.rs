@@ -2,6 +2,7 @@
 
 mod fixes;
 mod profiles;
+mod progress;
 pub mod sarif;
 pub mod text;
 
@@ -14,6 +15,8 @@ use crate::comparison::Comparison;
 use crate::record::Attempt;
 use crate::subject::{Subject, Trial};
 pub use fixes::Tried;
+use progress::Counted;
+pub use progress::Progress;
 
 /// Fixes are tried for this many hazards, the worst first.
 const MAX_FIXED: usize = 3;
@@ -37,6 +40,7 @@ pub struct Question<'a> {
     pub wants_causes: bool,
     pub wants_pictures: bool,
     pub tries_fixes: bool,
+    pub progress: Option<&'a Progress>,
 }
 
 #[derive(Serialize)]
@@ -98,6 +102,7 @@ impl<'a> Question<'a> {
             wants_causes: false,
             wants_pictures: false,
             tries_fixes: false,
+            progress: None,
         }
     }
 
@@ -112,8 +117,9 @@ impl<'a> Question<'a> {
 
     fn answer_trial(&self, subject: &Subject, index: usize, known: &[Finding]) -> Attempt<Answer> {
         let trial = &subject.trials[index];
-        let study = self.study(subject, trial)?;
-        let mut comparison = Comparison::new(&*trial.workload, self, &study)?;
+        let workload = Counted(&*trial.workload, self.progress);
+        let study = Study::new(&workload, subject, &self.gpus[0], self.tolerance)?;
+        let mut comparison = Comparison::new(&workload, self, &study)?;
         let mut found = match self.names_gpus {
             true => profiles::undefined_causes(&study, &comparison),
             false => study.search(&|_| true),
@@ -125,7 +131,7 @@ impl<'a> Question<'a> {
         if is_decisive && !self.names_gpus && !found.accepted.is_empty() {
             // Accepted noise differs with any arithmetic, and would hide what the texture units do.
             asked.gpus = &samplers;
-            comparison = Comparison::new(&*trial.workload, &asked, &study)?;
+            comparison = Comparison::new(&workload, &asked, &study)?;
         }
         let wants_causes = self.wants_causes && subject.replay().is_none();
         if self.names_gpus || (comparison.differs() && (is_decisive || wants_causes)) {
