@@ -20,6 +20,8 @@ FEATURES += ["-p", "with_*.py"]
 LLVMPIPE_MISSES = {
     "interpolate_at_offset_counts_from_the_centre",
     "interpolate_in_divergent_control_flow",
+    "each_sample_is_tested_and_blended_in_order",
+    "each_vertex_format_gives_its_values",
 }
 
 
@@ -71,6 +73,11 @@ class Exec(unittest.TestCase):
             names = re.findall("(.*) pass$", on_nirsim(*client(name)).stdout, re.MULTILINE)
             self.assertEqual(len(names), count)
             on_llvmpipe(*client(name, *set(names) - LLVMPIPE_MISSES))
+
+    def test_rasterisation_output_and_transfers(self):
+        names = re.findall("(.*) pass$", on_nirsim(*client("raster_cases.py")).stdout, re.MULTILINE)
+        self.assertEqual(len(names), 7)
+        on_llvmpipe(*client("raster_cases.py", *set(names) - LLVMPIPE_MISSES))
 
     def test_compressed_formats_decode_as_on_llvmpipe(self):
         paths = [self.folder / "own.npy", self.folder / "peer.npy"]

@@ -203,6 +203,18 @@ impl Unit {
                     );
                 }
             }
+            Self::Atomic(Space::Storage, op, 32) => {
+                let [slots, offsets, data, expected, ..] = sources else {
+                    unreachable!("an atomic has its operands")
+                };
+                results[0] = Row::ZERO;
+                for lane in lanes(executing & !helpers) {
+                    let memory = resources.bindings.buffer(Space::Storage, slots.0[lane]);
+                    let index = offsets.0[lane] as usize / 4;
+                    results[0].0[lane] =
+                        memory.atomic_at(op, index, data.0[lane], expected.0[lane]);
+                }
+            }
             Self::Atomic(space, op, bits) => {
                 let (slots, rest) = address(space);
                 results[..2].fill(Row::ZERO);

@@ -51,6 +51,7 @@ impl Queue {
             listener.before(device, command, given);
         }
         let mut counters = Counters::default();
+        let start = log::log_enabled!(log::Level::Trace).then(std::time::Instant::now);
         let result = match command {
             Command::Draw(draw) => draw::execute(device, draw, workers, scratch, &mut counters),
             Command::Dispatch(dispatch) => compute::execute(device, dispatch, workers),
@@ -75,6 +76,15 @@ impl Queue {
             | Command::Present(_)
             | Command::BeginFrame(_) => Ok(()),
         };
+        if let Some(time) = start.map(|start| start.elapsed().as_nanos()) {
+            let resources = command
+                .accesses()
+                .into_iter()
+                .map(|own| device.name(own.resource));
+            let mut names: Vec<_> = resources.collect();
+            names.dedup();
+            log::trace!("a command took {time} ns, with {}", names.join(", "));
+        }
         for listener in listeners {
             listener.after(device, command, result.clone().map(|()| &*read));
         }

@@ -197,12 +197,29 @@ impl<'a> BufferRange<'a> {
         old
     }
 
-    pub(crate) fn atomic_at(self, op: AtomicOp, index: usize, data: u32, expected: u32) -> u32 {
-        self.words.get(index).map_or(0, |word| {
-            word.update(SeqCst, SeqCst, |old| {
-                op.apply(32, old.into(), data.into(), expected.into()) as u32
-            })
-        })
+    /// An atomic on the word with this index. It gives the old value.
+    #[inline(always)]
+    pub fn atomic_at(self, op: AtomicOp, index: usize, data: u32, expected: u32) -> u32 {
+        let Some(word) = self.words.get(index) else {
+            return 0;
+        };
+        if op == AtomicOp::Add {
+            return word.fetch_add(data, SeqCst);
+        }
+        // One that changes nothing need not take the line from other cores.
+        let change = |old: u32| {
+            let new = op.apply(32, old.into(), data.into(), expected.into()) as u32;
+            (new != old).then_some(new)
+        };
+        word.fetch_update(SeqCst, SeqCst, change)
+            .unwrap_or_else(|old| old)
+    }
+
+    /// Copies words from a range that lies apart, as many as both have.
+    pub fn copy_from(self, source: BufferRange) {
+        for (own, given) in self.words.iter().zip(source.words) {
+            own.store(given.load(Relaxed), Relaxed);
+        }
     }
 
     /// Copies bytes out, from any offset.

@@ -193,6 +193,7 @@ impl<'a> ImageView<'a> {
     }
 
     /// Changes a texel of 4 bytes, and gives its old word.
+    #[inline]
     pub(crate) fn atomic(
         &self,
         op: AtomicOp,

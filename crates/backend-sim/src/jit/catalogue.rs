@@ -1,14 +1,17 @@
-//! What the generated code needs to know about textures whose handles it computes.
+//! What the generated code needs to know about textures and buffers whose handles and slots it computes.
 //!
 //! The code has a case for each plan that the bound textures had when it was made. It finds the case,
 //! the sizes and the addresses of a handle in a table, which each run fills.
 
-use nir_core::Dimension;
+use nir_core::{Dimension, Space};
 use sim_runtime::LookupPlan;
 use smallvec::SmallVec;
 
-use super::supply::{Binding, Handle, Property, Region, Texels};
+use super::supply::{Binding, Handle, Property, Region, Supply, Texels};
 use crate::units::Resources;
+
+/// The table of addresses that a run gives its code.
+pub type Addresses = SmallVec<[*const u32; 32]>;
 
 /// The most plans that get a case. Lookups in other textures call the texture unit.
 const MAX_PLANS: usize = 8;
@@ -97,7 +100,7 @@ impl Catalogue {
     pub fn table(
         &self,
         resources: &Resources,
-        addresses: &mut SmallVec<[*const u32; 64]>,
+        addresses: &mut Addresses,
     ) -> Option<Vec<[u32; ENTRY_WORDS as usize]>> {
         let mut table = Vec::with_capacity(resources.handles(self.is_image) as usize + 1);
         for found in self.bound(resources).chain([None]) {
@@ -127,7 +130,27 @@ impl Catalogue {
     }
 }
 
+/// For each slot of a space and one more, the number of its address, which is appended, and its length.
+pub fn slot_table(space: Space, resources: &Resources, addresses: &mut Addresses) -> Vec<[u32; 2]> {
+    let entry = |slot| {
+        addresses.push(Region::Buffer(space, slot).address(resources, &[]));
+        [
+            addresses.len() as u32 - 1,
+            Supply::Length(space, slot).word(resources, &[]),
+        ]
+    };
+    (0..=resources.slots(space)).map(entry).collect()
+}
+
 impl Resources<'_> {
+    /// How many buffers are bound in a space.
+    pub(super) fn slots(&self, space: Space) -> u32 {
+        match space {
+            Space::Uniform => self.bindings.uniform_buffers.len() as u32,
+            _ => self.bindings.storage_buffers.len() as u32,
+        }
+    }
+
     /// How many images or textures are bound.
     pub(super) fn handles(&self, is_image: bool) -> u32 {
         match is_image {

@@ -13,7 +13,7 @@ use memmap2::{Mmap, MmapMut};
 use sim_runtime::{Bindings, Fault, LANES, Row, Wave, Workspace};
 use smallvec::SmallVec;
 
-use super::catalogue::Catalogue;
+use super::catalogue::{Addresses, Catalogue, slot_table};
 use super::lower::{Assumption, Lowered};
 use super::supply::{Region, Supply, Texels};
 use super::vector::Width;
@@ -197,15 +197,21 @@ impl Function {
                 .fill(supply.word(&resources, &textures));
         }
         let address = |region: &Region| region.address(&resources, &textures);
-        let mut addresses: SmallVec<_> = self.regions.iter().map(address).collect();
+        let mut addresses: Addresses = self.regions.iter().map(address).collect();
         let tables = (self.catalogues.iter()).map(|own| own.table(&resources, &mut addresses));
         let Some(tables) = tables.collect::<Option<Vec<_>>>() else {
             return Ok(false);
         };
-        for (address, region) in addresses.iter_mut().zip(&self.regions) {
-            if let &Region::Table(number) = region {
-                *address = tables[number].as_ptr().cast();
-            }
+        let mut slot_tables = Vec::new();
+        for (index, &region) in self.regions.iter().enumerate() {
+            addresses[index] = match region {
+                Region::Table(number) => tables[number].as_ptr().cast(),
+                Region::Slots(space) => {
+                    let table = slot_table(space, &resources, &mut addresses);
+                    slot_tables.push_mut(table).as_ptr().cast()
+                }
+                Region::Buffer(..) | Region::Level(..) | Region::Srgb => continue,
+            };
         }
         let mut pass = Pass {
             frame: frames.as_mut_ptr(),

@@ -16,6 +16,8 @@ pub enum Supply {
     Texture(usize, Property),
     /// How many textures are bound, or with `true` images.
     Handles(bool),
+    /// How many slots a space has.
+    Slots(Space),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -41,6 +43,7 @@ impl Supply {
                 .len()
                 .min((1 << 30) + 1) as u32,
             Self::Texture(number, property) => property.of(textures[number]),
+            Self::Slots(space) => resources.slots(space),
             Self::Handles(is_image) => resources.handles(is_image),
         }
     }
@@ -121,6 +124,8 @@ pub enum Region {
     Srgb,
     /// The table of a [`Catalogue`](super::catalogue::Catalogue), whose address the run fills in.
     Table(usize),
+    /// Likewise, that of [`slot_table`](super::catalogue::slot_table).
+    Slots(Space),
 }
 
 impl Region {
@@ -134,7 +139,7 @@ impl Region {
                 .get(level)
                 .and_then(ImageView::words)
                 .unwrap_or_default(),
-            Self::Table(_) => &[],
+            Self::Table(_) | Self::Slots(_) => &[],
             Self::Srgb => return srgb_values().as_ptr().cast(),
         };
         if words.is_empty() {

@@ -2,7 +2,7 @@
 
 use sim_runtime::{Fault, Isa, with_isa};
 
-use super::pipeline::{FragmentPipeline, Testing};
+use super::pipeline::{FragmentPipeline, MAX_WAVES, Testing};
 use crate::geometry::Vertices;
 use crate::output::Site;
 use crate::raster::coverage::try_each_block;
@@ -13,10 +13,7 @@ use crate::raster::{BAND_ROWS, Binned, Patch, Place};
 use crate::texels::{Plane, Rect};
 use crate::threads::Worker;
 
-/// The waves that go to the shader in one call. Their rows should stay in the first-level cache.
-const WAVES: usize = 8;
-
-/// One pass over a band, for some of the samples of each pixel.
+/// The rows that one thread draws at a time.
 pub(super) struct Band<'a, 'p> {
     pub pipeline: &'a FragmentPipeline<'a>,
     pub vertices: &'a Vertices,
@@ -30,7 +27,7 @@ pub(super) struct Band<'a, 'p> {
 /// The patches that wait for the shader.
 struct Waiting<'a> {
     /// A block adds at most two.
-    patches: [Patch<'a>; WAVES + 1],
+    patches: [Patch<'a>; MAX_WAVES + 1],
     count: usize,
     /// It collects the quads of blocks that are partly covered, and comes after the others.
     open: Patch<'a>,
@@ -78,8 +75,8 @@ impl<'a> Waiting<'a> {
         }
     }
 
-    fn take(&mut self) -> &[Patch<'a>] {
-        &self.patches[..std::mem::take(&mut self.count)]
+    fn take(&mut self) -> &mut [Patch<'a>] {
+        &mut self.patches[..std::mem::take(&mut self.count)]
     }
 }
 
@@ -118,19 +115,31 @@ impl<'a> Band<'a, '_> {
                 #[inline(always)]
                 |[x, y], rasterized: Tiles<SAMPLES>| {
                     let (x, y) = (x as u16, (y - bottom) as u16);
-                    let first = Quad { x, y, primitive };
+                    let first = Quad {
+                        x,
+                        y,
+                        sample: None,
+                        primitive,
+                    };
                     let tiles = self.test_early(isa, first, rasterized);
-                    if pipeline.runs_shader && !tiles.is_empty() {
-                        waiting.add::<SAMPLES>(
-                            first,
-                            tiles.covered(),
-                            rasterized.covered().samples,
-                        );
+                    if !pipeline.runs_shader || tiles.is_empty() {
+                        return Ok(());
                     }
-                    match waiting.count {
-                        ..WAVES => Ok(()),
-                        _ => self.shade(waiting.take()),
+                    let rasterized = if SAMPLES > 1 {
+                        rasterized.covered().samples
+                    } else {
+                        Samples::NONE
+                    };
+                    let per_sample = SAMPLES > 1 && pipeline.shades_each_sample();
+                    for sample in 0..if per_sample { 4 } else { 1 } {
+                        let sample = per_sample.then_some(sample);
+                        let own = sample.map_or(tiles, |sample| tiles.of_samples(1 << sample));
+                        waiting.add::<SAMPLES>(Quad { sample, ..first }, own.covered(), rasterized);
+                        if waiting.count >= pipeline.waves {
+                            self.shade(waiting.take())?;
+                        }
                     }
+                    Ok(())
                 },
             )?;
         }
@@ -149,10 +158,7 @@ impl<'a> Band<'a, '_> {
         mut tiles: Tiles<SAMPLES>,
     ) -> Tiles<SAMPLES> {
         let (pipeline, testing) = (self.pipeline, self.pipeline.testing);
-        if SAMPLES > 1 {
-            let others = u64::MAX / 15 * u64::from(!self.place.samples & 15);
-            tiles = tiles.without(Tiles([others; SAMPLES]));
-        }
+        tiles = tiles.of_samples(pipeline.sample_mask as u8);
         if let Some(stage) = pipeline.depth.as_ref().filter(|_| testing != Testing::Late) {
             let site = Site {
                 first,

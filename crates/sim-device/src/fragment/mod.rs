@@ -45,29 +45,15 @@ impl FragmentPipeline<'_> {
         let work = (primitives.pixels().saturating_mul(per_pixel))
             .saturating_add(primitives.count() * PRIMITIVE_WORK);
         workers.run(work, parts, |worker, (bottom, mut planes)| {
-            let mut passed = 0;
-            for samples in self.passes() {
-                let band = Band {
-                    pipeline: self,
-                    vertices,
-                    place: Place::new(bottom, samples, self.shades_each_sample()),
-                    planes: &mut planes,
-                    worker,
-                    passed: 0,
-                };
-                passed += band.draw(primitives)?;
-            }
-            Ok(passed)
+            let band = Band {
+                pipeline: self,
+                vertices,
+                place: Place { bottom },
+                planes: &mut planes,
+                worker,
+                passed: 0,
+            };
+            band.draw(primitives)
         })
-    }
-
-    /// For each pass over a band, the bits of the samples that it draws.
-    fn passes(&self) -> impl Iterator<Item = u8> {
-        let groups: &[u8] = match self.shades_each_sample() {
-            true => &[1, 2, 4, 8],
-            false => &[15],
-        };
-        let drawn = self.sample_mask as u8 & ((1 << self.samples) - 1);
-        (groups.iter().map(move |group| group & drawn)).filter(|&group| group != 0)
     }
 }

@@ -11,6 +11,9 @@ use crate::raster::tiles::Pattern;
 use crate::raster::{Interpolator, Planes};
 use crate::{Attachment, Device, FragmentState, Rect, Result, limits};
 
+/// The most waves that go to the shader in one call.
+pub(super) const MAX_WAVES: usize = 8;
+
 /// When depth and stencil are tested.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Testing {
@@ -39,6 +42,9 @@ pub(crate) struct FragmentPipeline<'a> {
     pub testing: Testing,
     /// It is not run where it can have no effect.
     pub runs_shader: bool,
+    pub takes_derivatives: bool,
+    /// How many waves go to the shader in one call.
+    pub waves: usize,
     pub samples: u32,
     pub pattern: Pattern,
     /// Samples have positions of their own, and are not all at the centre.
@@ -47,6 +53,16 @@ pub(crate) struct FragmentPipeline<'a> {
     pub sample_mask: u32,
     /// The output word of alpha and whether it has 16 bits, if alpha becomes coverage.
     pub coverage_alpha: Option<(usize, bool)>,
+}
+
+/// Their rows should stay in the first-level cache, unless the shader takes far longer than a miss.
+fn waves_in_a_call(shader: &CompiledStage, layout: &nir_link::WaveLayout) -> usize {
+    const CACHED_ROWS: usize = 80;
+    let rows = usize::from(layout.input_words + layout.output_words).max(1);
+    match shader.stats().cycles > 8 * rows as u64 {
+        true => MAX_WAVES,
+        false => (CACHED_ROWS / rows).clamp(2, MAX_WAVES),
+    }
 }
 
 fn check_attachments(device: &Device, state: &FragmentState) -> Result {
@@ -106,7 +122,13 @@ impl<'a> FragmentPipeline<'a> {
             shader,
             layout: &interface.layout,
             bindings,
-            interpolator: Interpolator::new(shader, &interface.layout, &varyings, raster, planes),
+            interpolator: Interpolator::new(
+                shader,
+                &interface.layout,
+                &varyings,
+                raster,
+                (planes, !output.masked_samples as u8),
+            ),
             depth_output: interface.depth,
             mask_output: interface.sample_mask.filter(|_| raster.multisample),
             alpha_test: (alpha_test.zip(alpha))
@@ -121,6 +143,8 @@ impl<'a> FragmentPipeline<'a> {
             pattern: Pattern::new(raster.samples, raster.multisample),
             testing: Testing::Late,
             runs_shader: true,
+            takes_derivatives: shader.takes_derivatives(),
+            waves: waves_in_a_call(shader, &interface.layout),
         };
         pipeline.testing = pipeline.choose_testing();
         pipeline.runs_shader = pipeline.testing != Testing::Early

@@ -24,7 +24,7 @@ fn alphas(wave: &Wave, (word, is_half): (usize, bool)) -> [f32; LANES] {
 
 impl Band<'_, '_> {
     #[inline(never)]
-    pub(super) fn shade(&mut self, patches: &[Patch]) -> Result<(), Fault> {
+    pub(super) fn shade(&mut self, patches: &mut [Patch]) -> Result<(), Fault> {
         if patches.is_empty() {
             return Ok(());
         }
@@ -34,8 +34,8 @@ impl Band<'_, '_> {
         Simd::preferred().run(
             #[inline(always)]
             || {
-                for (wave, patch) in waves.iter_mut().zip(patches) {
-                    wave.active = match pipeline.shader.takes_derivatives() {
+                for (wave, patch) in waves.iter_mut().zip(&*patches) {
+                    wave.active = match pipeline.takes_derivatives {
                         true => u64::MAX >> (LANES - 4 * patch.footprint().len()),
                         false => patch.covered.lanes,
                     };
@@ -49,14 +49,19 @@ impl Band<'_, '_> {
             pipeline.bindings,
             &mut self.worker.workspace,
         )?;
-        Simd::preferred().run(
-            #[inline(always)]
-            || {
-                for (wave, patch) in waves.iter().zip(patches) {
-                    self.finish(wave, patch);
-                }
-            },
-        );
+        if pipeline.testing != Testing::Early || pipeline.shader.info().early_fragment_tests {
+            Simd::preferred().run(
+                #[inline(always)]
+                || {
+                    for (wave, patch) in waves.iter().zip(&mut *patches) {
+                        patch.covered = self.test_late(wave, patch);
+                    }
+                },
+            );
+        }
+        for (stage, plane) in pipeline.colors.iter().zip(&mut *self.planes) {
+            stage.write(plane, &waves, patches, &mut self.worker.colors);
+        }
         self.worker.waves = waves;
         Ok(())
     }
@@ -92,7 +97,7 @@ impl Band<'_, '_> {
     }
 
     #[inline(always)]
-    fn finish(&mut self, wave: &Wave, patch: &Patch) {
+    fn test_late(&mut self, wave: &Wave, patch: &Patch) -> Covered {
         let (pipeline, footprint) = (self.pipeline, patch.footprint());
         let mut covered = self.survivors(wave, patch.covered);
         if pipeline.testing != Testing::Early {
@@ -103,11 +108,6 @@ impl Band<'_, '_> {
             }
             self.passed += covered.count();
         }
-        if covered.lanes == 0 {
-            return;
-        }
-        for (stage, plane) in pipeline.colors.iter().zip(&mut *self.planes) {
-            stage.write((plane, footprint), wave, &covered, &mut self.worker.colors);
-        }
+        covered
     }
 }

@@ -167,6 +167,29 @@ impl Batch {
         Ok(())
     }
 
+    /// Adds a list of triangles without restarts, which most meshes are.
+    fn indexed_triangles(
+        &mut self,
+        [base, instance]: [u32; 2],
+        indices: &[u32],
+        first_provokes: bool,
+        flush: &mut dyn FnMut(&Self) -> Result,
+    ) -> Result {
+        for (id, &[a, b, c]) in (0..).zip(indices.as_chunks().0) {
+            let mut slot = |index: u32| self.slot([base.wrapping_add(index), instance]);
+            let vertices = [slot(a), slot(b), slot(c)];
+            self.primitives.push(Assembled {
+                vertices,
+                count: 3,
+                edges: 7,
+                provoking: vertices[if first_provokes { 0 } else { 2 }],
+                id,
+            });
+            self.flush_if_full(flush)?;
+        }
+        Ok(())
+    }
+
     /// Like [`Self::assemble`], into groups of `size` vertices.
     pub fn group(
         &mut self,
@@ -224,10 +247,14 @@ impl Batch {
         let (mode, first_provokes) = (draw.topology, draw.first_provokes);
         let count = mode.corners();
         let (base, indices, restart, range_length) = elements.parts();
+        let is_list = mode == Triangles && restart.is_none_or(|own| !indices.contains(&own));
         self.clear();
         for instance in (0..extent.instances).take_while(|_| extent.count > 0) {
             if let (Triangles, &Elements::Range(first, length)) = (mode, elements) {
                 self.separate_triangles([first, instance], length / 3, first_provokes, flush)?;
+                continue;
+            } else if is_list {
+                self.indexed_triangles([base, instance], indices, first_provokes, flush)?;
                 continue;
             }
             let mut id = 0;

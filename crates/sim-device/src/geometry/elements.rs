@@ -146,18 +146,20 @@ impl Indices {
     /// Those that a draw takes. What lies outside the buffer reads as zero.
     pub fn read(&self, device: &Device, extent: Extent) -> Result<Vec<u32>> {
         let span = self.span(extent);
-        let (memory, mut bytes) = (device.buffer(self.buffer)?, memory::zeroed(span.size)?);
-        memory
-            .all()
-            .read(span.offset.min(memory.len() + 4), &mut bytes);
+        let memory = device.buffer(self.buffer)?;
+        let read = |bytes: &mut [u8]| memory.all().read(span.offset.min(memory.len() + 4), bytes);
+        if self.size == IndexSize::Word {
+            let mut indices: Vec<u32> = memory::zeroed(extent.count as usize)?;
+            read(zerocopy::IntoBytes::as_mut_bytes(&mut indices[..]));
+            return Ok(indices);
+        }
+        let mut bytes = memory::zeroed(span.size)?;
+        read(&mut bytes);
         let mut indices: Vec<u32> = memory::with_capacity(extent.count as usize)?;
         let short = |&index: &[u8; 2]| u32::from(u16::from_le_bytes(index));
         match self.size {
             IndexSize::Byte => indices.extend(bytes.iter().copied().map(u32::from)),
-            IndexSize::Short => indices.extend(bytes.as_chunks().0.iter().map(short)),
-            IndexSize::Word => {
-                indices.extend(bytes.as_chunks().0.iter().copied().map(u32::from_le_bytes))
-            }
+            _ => indices.extend(bytes.as_chunks().0.iter().map(short)),
         }
         Ok(indices)
     }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use nir_core::{Base, Scalar};
-use sim_runtime::{Buffer, BufferRange, Format, LANES, Row, Rows, Simd};
+use sim_runtime::{Buffer, BufferRange, Codec, Format, LANES, Row, Rows, Simd};
 
 use crate::texels::{codec, decode_scalar, encode_scalar};
 use crate::{Device, Result, VertexArray, VertexFormat, VertexInput};
@@ -12,6 +12,8 @@ use crate::{Device, Result, VertexArray, VertexFormat, VertexInput};
 struct Array {
     memory: Arc<Buffer>,
     layout: VertexArray,
+    /// For texels whose words are not their channels.
+    codec: Option<Box<Codec>>,
 }
 
 /// Feeds one location of an attribute.
@@ -69,11 +71,15 @@ impl Array {
 
     /// Loads so many words of each vertex's element, from `skip` bytes after its start.
     fn load(&self, (vertices, base_instance): Lanes, skip: usize, count: usize, rows: &mut Rows) {
-        let (layout, mut addresses) = (&self.layout, [0; LANES]);
-        for (address, &vertex) in addresses.iter_mut().zip(vertices) {
-            *address = layout.address(self.index(vertex, base_instance)) + skip;
+        let (layout, memory) = (self.layout, self.memory.all());
+        let address = move |index: u32| layout.address(index) + skip;
+        if layout.divisor > 0 {
+            let indices = vertices
+                .iter()
+                .map(|&vertex| self.index(vertex, base_instance));
+            return load_unaligned(memory, indices.map(address), &mut rows[..count]);
         }
-        let (memory, addresses) = (self.memory.all(), &addresses[..vertices.len()]);
+        let addresses = vertices.iter().map(move |vertex| address(vertex[0]));
         match count {
             _ if (layout.offset | i64::from(layout.stride)) % 4 != 0 => {
                 load_unaligned(memory, addresses, &mut rows[..count])
@@ -85,17 +91,22 @@ impl Array {
         }
     }
 
+    /// `values` holds zeros.
     fn load_texels(&self, lanes: Lanes, (format, base): (Format, Base), values: &mut Rows) {
         let count = usize::from(format.bytes).div_ceil(4);
-        if codec::is_plain(&format) {
-            self.load(lanes, 0, count, values);
-            for (row, absent) in values.iter_mut().zip(format.unpack(0)).skip(count) {
-                row.0.fill(absent);
-            }
-        } else {
+        if let Some(codec) = &self.codec {
             let mut packed = [Row::ZERO; 4];
             self.load(lanes, 0, count, &mut packed);
-            format.unpack_rows(&packed, values);
+            codec.unpack(&packed, values);
+        } else {
+            self.load(lanes, 0, count, values);
+            if count < 4 {
+                values[3].0.fill(if format.base() == Base::Float {
+                    1f32.to_bits()
+                } else {
+                    1
+                });
+            }
         }
         let words = values.iter_mut().flat_map(|row| &mut row.0);
         match (format.base(), base) {
@@ -138,23 +149,30 @@ impl Array {
 /// The number and instance of each lane's vertex, and the base instance.
 type Lanes<'a> = (&'a [[u32; 2]], u32);
 
-fn load_words<const N: usize>(memory: BufferRange, addresses: &[usize], rows: &mut Rows) {
-    for (lane, &address) in (0..LANES).zip(addresses) {
-        let inside = memory.words().get(address / 4..address / 4 + N);
-        for (index, row) in rows[..N].iter_mut().enumerate() {
-            row.0[lane] = match inside {
-                Some(words) => words[index].load(Relaxed),
-                None => memory.word(address / 4 + index),
-            };
+fn load_words<const N: usize>(
+    memory: BufferRange,
+    addresses: impl Iterator<Item = usize>,
+    rows: &mut Rows,
+) {
+    for (lane, address) in (0..LANES).zip(addresses) {
+        let Some(words) = memory.words().get(address / 4..address / 4 + N) else {
+            for (index, row) in rows[..N].iter_mut().enumerate() {
+                row.0[lane] = memory.word(address / 4 + index);
+            }
+            continue;
+        };
+        for (row, word) in rows.iter_mut().zip(words) {
+            row.0[lane] = word.load(Relaxed);
         }
     }
 }
 
-fn load_unaligned(memory: BufferRange, addresses: &[usize], rows: &mut [Row]) {
-    for (index, row) in rows.iter_mut().enumerate() {
-        for (word, &address) in row.0.iter_mut().zip(addresses) {
-            let part = |next: usize| u64::from(memory.word(address / 4 + index + next));
-            *word = ((part(1) << 32 | part(0)) >> (address % 4 * 8)) as u32;
+fn load_unaligned(memory: BufferRange, addresses: impl Iterator<Item = usize>, rows: &mut [Row]) {
+    for (lane, address) in (0..LANES).zip(addresses) {
+        let mut pair = u64::from(memory.word(address / 4)) << 32;
+        for (row, next) in rows.iter_mut().zip(address / 4 + 1..) {
+            pair = pair >> 32 | u64::from(memory.word(next)) << 32;
+            row.0[lane] = (pair >> (address % 4 * 8)) as u32;
         }
     }
 }
@@ -171,7 +189,20 @@ impl Fetch {
             VertexInput::Constant(value) => (None, value),
             VertexInput::Array(layout) => {
                 let memory = device.buffer(layout.buffer)?;
-                (Some(Array { memory, layout }), [0.0; 4])
+                let codec = match layout.format {
+                    VertexFormat::Texel(own) if !codec::is_plain(&own) => {
+                        Some(Box::new(Codec::new(own)))
+                    }
+                    _ => None,
+                };
+                (
+                    Some(Array {
+                        memory,
+                        layout,
+                        codec,
+                    }),
+                    [0.0; 4],
+                )
             }
         };
         let ((scalar, count), first) = (attribute.vector, attribute.component as usize);
@@ -206,6 +237,17 @@ impl Fetch {
                 if base == Base::Float || format.base() != Base::Float =>
             {
                 array.load_texels(lanes, (format, base), &mut values)
+            }
+            (VertexFormat::Fixed(count), 32) if base == Base::Float => {
+                let format = Format::array(sim_runtime::Encoding::Sint, 32, count);
+                array.load_texels(lanes, (format, base), &mut values);
+                for word in values
+                    .iter_mut()
+                    .take(count.into())
+                    .flat_map(|row| &mut row.0)
+                {
+                    *word = (f32::from_bits(*word) / 65536.0).to_bits();
+                }
             }
             (VertexFormat::Double(count), 32) if base == Base::Float => {
                 array.load_doubles(lanes, count.into(), &mut values)

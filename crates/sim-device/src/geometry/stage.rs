@@ -177,7 +177,7 @@ impl<'a> PrimitiveStage<'a> {
         let stride = usize::from(self.interface.layout.output_words)
             .max(1)
             .next_multiple_of(4);
-        let mut words = vec![0; invocations.len().next_multiple_of(4) * stride];
+        let mut words = vec![0; invocations.len().next_multiple_of(8) * stride];
         let collect = |waves: &[Wave], _: &[Invocation], words: &mut [u32]| {
             for (wave, words) in waves.iter().zip(words.chunks_mut(LANES * stride)) {
                 transpose(&wave.outputs, words, stride);

@@ -2,8 +2,7 @@
 
 use driver::CompiledStage;
 use nir_link::{SystemValue, VertexInterface};
-use sim_runtime::{Bindings, Fault, LANES, Row, Wave};
-use wide::u32x4;
+use sim_runtime::{Bindings, Fault, LANES, Row, VECTORS, Vector, Wave, with_isa};
 
 use super::fetch::Fetch;
 use super::shaded::Vertices;
@@ -26,20 +25,28 @@ pub(crate) struct VertexStage<'a> {
     draw_number: u32,
 }
 
-/// Copies each lane's words to its vertex. The vertices, and the words of each, come in fours.
+/// Copies each lane's words to its vertex. The vertices come in eights, and their words in fours.
 pub(super) fn transpose(rows: &[Row], vertices: &mut [u32], stride: usize) {
-    for (first, rows) in (0..).step_by(4).zip(rows.chunks(4)) {
-        let rows: [&Row; 4] = std::array::from_fn(|word| rows.get(word).unwrap_or(&Row::ZERO));
-        for (quad, four) in (0..LANES / 4).zip(vertices.chunks_exact_mut(4 * stride)) {
-            let row = |word: usize| u32x4::from_array(rows[word].0.as_chunks().0[quad]);
-            for (lane, words) in u32x4::transpose([row(0), row(1), row(2), row(3)])
-                .iter()
-                .enumerate()
-            {
-                four[lane * stride + first..][..4].copy_from_slice(words.as_array());
+    let (vertices, stride) = (vertices.as_chunks_mut::<4>().0, stride / 4);
+    with_isa!(|isa| for (first, rows) in rows.chunks(4).enumerate() {
+        let row = |word: usize| rows.get(word).unwrap_or(&Row::ZERO);
+        let (a, b, c, d) = (row(0), row(1), row(2), row(3));
+        for (at, eight) in (0..VECTORS).zip(vertices.chunks_exact_mut(8 * stride)) {
+            let words = [
+                isa.load(a, at),
+                isa.load(b, at),
+                isa.load(c, at),
+                isa.load(d, at),
+            ];
+            for (lane, pair) in Vector::transpose_quads(words).iter().enumerate() {
+                let [low, high]: [[u32; 4]; 2] = zerocopy::transmute!(pair.to_array());
+                (
+                    eight[lane * stride + first],
+                    eight[(lane + 4) * stride + first],
+                ) = (low, high);
             }
         }
-    }
+    })
 }
 
 impl<'a> VertexStage<'a> {
@@ -105,7 +112,7 @@ impl<'a> VertexStage<'a> {
         shaded.stride = stride;
         shaded
             .words
-            .resize(vertices.len().next_multiple_of(4) * stride, 0);
+            .resize(vertices.len().next_multiple_of(8) * stride, 0);
         let work = vertices.len() as u64 * (self.shader.stats().cycles + FIXED_CYCLES);
         let parts = vertices
             .chunks(PART)

@@ -1,8 +1,8 @@
 //! Blends a wave's colours with those in a draw buffer.
 
-use sim_runtime::{Format, LANES, Row};
+use sim_runtime::{Format, Isa, Row, VECTORS, Vector, with_isa};
 
-use crate::texels::codec::{ROUNDER, Rows, clamp};
+use crate::texels::codec::{ROUNDER, Rows};
 use crate::{Blend, BlendEquation, BlendFactor, BlendOperand};
 
 /// What a blend factor varies with, by channel.
@@ -61,17 +61,23 @@ enum Equation {
     Sum(Factor, Factor),
 }
 
-/// The equation of each channel.
-pub(super) struct Blender([Equation; 4]);
-
-#[inline(always)]
-fn floats(row: &Row) -> &[f32; LANES] {
-    zerocopy::transmute_ref!(&row.0)
+pub(super) struct Blender {
+    /// For each channel that the format has.
+    equations: [Option<Equation>; 4],
+    /// The least value of a fixed-point format, to which the sources are clamped.
+    least: Option<f32>,
 }
 
+/// The channels of the first source, and of the second.
+pub(super) type Sources<'a> = [[&'a Row; 4]; 2];
+
 impl Blender {
-    pub fn new(parts: &[Blend; 2], constant: [f32; 4]) -> Self {
-        Self(std::array::from_fn(|channel| {
+    pub fn new(
+        parts: &[Blend; 2],
+        constant: [f32; 4],
+        (format, least): (&Format, Option<f32>),
+    ) -> Self {
+        let equation = |channel: usize| {
             let blend = parts[usize::from(channel == 3)];
             let signs = match blend.equation {
                 BlendEquation::Min => return Equation::Least,
@@ -84,7 +90,14 @@ impl Blender {
                 Factor::new(blend.source, channel, constant, signs[0]),
                 Factor::new(blend.destination, channel, constant, signs[1]),
             )
-        }))
+        };
+        let is_present = |channel: usize| format.channels[channel].bits > 0;
+        Self {
+            equations: std::array::from_fn(|channel| {
+                is_present(channel).then(|| equation(channel))
+            }),
+            least,
+        }
     }
 
     /// Whether an alpha of 1 gives the source a factor of 1, and the destination one of 0.
@@ -94,59 +107,89 @@ impl Blender {
             Operand::Source(0, 3) => Some(factor.scale + factor.offset),
             _ => None,
         };
-        self.0.iter().all(|equation| match *equation {
-            Equation::Sum(new, old) => [new, old].map(when_opaque) == [Some(1.0), Some(0.0)],
-            Equation::Least | Equation::Greatest => false,
-        })
+        self.equations
+            .iter()
+            .flatten()
+            .all(|equation| match *equation {
+                Equation::Sum(new, old) => [new, old].map(when_opaque) == [Some(1.0), Some(0.0)],
+                Equation::Least | Equation::Greatest => false,
+            })
     }
 
+    pub fn blend(&self, sources: &Sources, destination: &Rows, result: &mut Rows) {
+        with_isa!(|isa| self.blend_by(
+            isa,
+            (sources, destination),
+            result,
+            #[inline(always)]
+            |colour, factor| colour.fmul(factor)
+        ))
+    }
+
+    /// With another product of a colour and a factor.
     #[inline(always)]
-    pub fn blend(
+    pub fn blend_by<const AVX2: bool>(
         &self,
-        sources: &[Rows; 2],
-        destination: &Rows,
+        isa: Isa<AVX2>,
+        (sources, destination): (&Sources, &Rows),
         result: &mut Rows,
-        product: impl Fn(f32, f32) -> f32,
+        product: impl Fn(Vector<AVX2>, Vector<AVX2>) -> Vector<AVX2>,
     ) {
+        let (least, one) = (isa.fsplat(self.least.unwrap_or(0.0)), isa.fsplat(1.0));
+        let clamps = self.least.is_some();
+        let load = std::convert::identity(
+            #[inline(always)]
+            move |row: &Row, index: usize| match clamps {
+                true => isa.load(row, index).fmax(least).fmin(one),
+                false => isa.load(row, index),
+            },
+        );
+        let mut saturation = None;
         let saturates = |factor: Factor| matches!(factor.operand, Operand::Saturation);
-        let saturation =
-            matches!(self.0[0], Equation::Sum(new, old) if saturates(new) || saturates(old)).then(
-                || {
-                    let (own, stored) = (floats(&sources[0][3]), floats(&destination[3]));
-                    Row(std::array::from_fn(|lane| {
-                        own[lane].min(1.0 - stored[lane]).to_bits()
-                    }))
-                },
-            );
+        if (self.equations.iter()).any(
+            |own| matches!(*own, Some(Equation::Sum(new, old)) if saturates(new) || saturates(old)),
+        ) {
+            let row = saturation.insert(Row::ZERO);
+            for index in 0..VECTORS {
+                let lacking = isa.load(&destination[3], index).fma(isa.fsplat(-1.0), one);
+                load(sources[0][3], index).fmin(lacking).store(row, index);
+            }
+        }
         let operand = |factor: Factor| match (factor.operand, &saturation) {
-            (Operand::Source(index, channel), _) => floats(&sources[index][channel]),
-            (Operand::Destination(channel), _) => floats(&destination[channel]),
-            (Operand::Saturation, Some(row)) => floats(row),
-            _ => floats(&Row::ZERO),
+            (Operand::Source(index, channel), _) => sources[index % 2][channel % 4],
+            (Operand::Destination(channel), _) => &destination[channel % 4],
+            (Operand::Saturation, Some(row)) => row,
+            _ => &Row::ZERO,
         };
         for (channel, result) in result.iter_mut().enumerate() {
-            let (source, destination) =
-                (floats(&sources[0][channel]), floats(&destination[channel]));
-            let results = result.0.iter_mut().enumerate();
-            match self.0[channel] {
-                Equation::Least => results.for_each(|(lane, result)| {
-                    *result = source[lane].min(destination[lane]).to_bits()
-                }),
-                Equation::Greatest => results.for_each(|(lane, result)| {
-                    *result = source[lane].max(destination[lane]).to_bits()
-                }),
-                Equation::Sum(new, old) => {
-                    let operands = (operand(new), operand(old));
-                    for (lane, result) in results {
+            let (source, stored) = (sources[0][channel], &destination[channel]);
+            match &self.equations[channel] {
+                None => {}
+                Some(Equation::Sum(new, old)) => {
+                    let operands = (operand(*new), operand(*old));
+                    let scales = (isa.fsplat(new.scale), isa.fsplat(old.scale));
+                    let offsets = (isa.fsplat(new.offset), isa.fsplat(old.offset));
+                    for at in 0..VECTORS {
                         let own = product(
-                            source[lane],
-                            operands.0[lane].mul_add(new.scale, new.offset),
+                            load(source, at),
+                            load(operands.0, at).fma(scales.0, offsets.0),
                         );
-                        let stored = product(
-                            destination[lane],
-                            operands.1[lane].mul_add(old.scale, old.offset),
+                        let earlier = product(
+                            isa.load(stored, at),
+                            load(operands.1, at).fma(scales.1, offsets.1),
                         );
-                        *result = (own + stored).to_bits();
+                        own.fadd(earlier).store(result, at);
+                    }
+                }
+                Some(extreme) => {
+                    for at in 0..VECTORS {
+                        let (new, old) = (load(source, at), isa.load(stored, at));
+                        let chosen = match extreme {
+                            Equation::Least => new.fmin(old),
+                            _ => new.fmax(old),
+                        };
+                        // Beside a NaN, the number wins.
+                        old.fat_most(old).select(chosen, new).store(result, at);
                     }
                 }
             }
@@ -172,9 +215,11 @@ impl ByteBlender {
             _ => None,
         };
         for (index, channel) in format.channels.iter().enumerate() {
-            let (Equation::Sum(new, old), 8, true) =
-                (blender.0[index], channel.bits, format.has_unorm_bytes())
-            else {
+            let (Some(Equation::Sum(new, old)), 8, true) = (
+                blender.equations[index],
+                channel.bits,
+                format.has_unorm_bytes(),
+            ) else {
                 return None;
             };
             let byte = usize::from(channel.offset / 8);
@@ -183,30 +228,36 @@ impl ByteBlender {
         Some(Self { channels, factors })
     }
 
-    /// The sums are formed in 255ths, so the stored bytes need no division.
-    #[inline(always)]
-    pub fn blend(&self, source: [&Row; 4], stored: &Row, result: &mut Row) {
-        let (mut alphas, mut words) = (*floats(source[3]), [0; LANES]);
-        alphas
-            .iter_mut()
-            .for_each(|alpha| *alpha = clamp(*alpha, 0.0));
-        for (byte, [new, old]) in self.factors.into_iter().enumerate() {
-            let row = floats(source[self.channels[byte] % 4]);
-            for (lane, word) in words.iter_mut().enumerate() {
-                let own = clamp(row[lane], 0.0) * alphas[lane].mul_add(new[0], new[1]);
-                let earlier = (stored.0[lane] >> (8 * byte) & 255) as i32 as f32;
-                let sum = earlier.mul_add(alphas[lane].mul_add(old[0], old[1]), own);
-                let rounded = (clamp_to_byte(sum) + ROUNDER).to_bits();
+    /// The sums are formed in 255ths, so the stored bytes need no division. Without `stored`, the
+    /// source is opaque and hides them.
+    pub fn blend(&self, source: &[&Row; 4], stored: Option<&Row>, result: &mut Row) {
+        with_isa!(|isa| {
+            let (zero, one, rounder) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(ROUNDER));
+            let (largest, byte_bits, last) = (isa.fsplat(255.0), isa.splat(8), isa.splat(24));
+            let rows = [0, 1, 2, 3].map(|byte| source[self.channels[byte] % 4]);
+            for index in 0..VECTORS {
+                let mut word = zero;
                 // The bits of the rounder are shifted out.
-                *word = *word >> 8 | rounded << 24;
+                if let Some(stored) = stored {
+                    let alpha = isa.load(source[3], index).fmax(zero).fmin(one);
+                    let mut earlier = isa.load(stored, index);
+                    for (row, [new, old]) in rows.iter().zip(&self.factors) {
+                        let colour = isa.load(row, index).fmax(zero).fmin(one);
+                        let own = colour.fmul(alpha.fma(isa.fsplat(new[0]), isa.fsplat(new[1])));
+                        let factor = alpha.fma(isa.fsplat(old[0]), isa.fsplat(old[1]));
+                        let sum = (earlier & isa.splat(255)).to_float().fma(factor, own);
+                        word =
+                            word >> byte_bits | sum.fmax(zero).fmin(largest).fadd(rounder) << last;
+                        earlier = earlier >> byte_bits;
+                    }
+                } else {
+                    for row in &rows {
+                        let colour = isa.load(row, index).fmax(zero).fmin(one);
+                        word = word >> byte_bits | colour.fmul(largest).fadd(rounder) << last;
+                    }
+                }
+                word.store(result, index);
             }
-        }
-        result.0 = words;
+        })
     }
-}
-
-#[inline(always)]
-fn clamp_to_byte(value: f32) -> f32 {
-    let floor = if value > 0.0 { value } else { 0.0 };
-    if floor < 255.0 { floor } else { 255.0 }
 }

@@ -2,15 +2,15 @@
 
 use nir_core::{Base, Raster};
 use nir_link::ColorOutput;
-use sim_runtime::{Encoding, Format, Row, Simd, Wave};
+use sim_runtime::{Codec, Encoding, Format, Isa, Row, VECTORS, Wave, with_isa};
 
-use super::blend::{Blender, ByteBlender};
+use super::blend::{Blender, ByteBlender, Sources};
+use super::block::Block;
+use super::quads;
 use super::rounding::Rounding;
-use super::samples::{gather_samples, scatter_samples};
-use crate::raster::footprint::{Footprint, quad_of};
-use crate::raster::tiles::Covered;
+use crate::raster::Patch;
 use crate::texels::Plane;
-use crate::texels::codec::{self, Rows, with_texel_size};
+use crate::texels::codec::{self, Rows};
 use crate::{ColorTarget, OutputState};
 
 static ONES: [Row; 2] = [Row([1f32.to_bits(); 64]), Row([1; 64])];
@@ -21,9 +21,10 @@ type Source = Option<(usize, bool)>;
 pub(crate) struct ColorStage {
     /// For each channel of the first source of blending, and of the second.
     sources: [[Source; 4]; 2],
-    /// Some channel of the first source is a 16-bit float.
+    /// Some channel of a source is a 16-bit float.
     has_halves: bool,
     format: Format,
+    codec: Codec,
     one: &'static Row,
     /// The words of a texel are the outputs as they stand.
     is_plain: bool,
@@ -32,8 +33,6 @@ pub(crate) struct ColorStage {
     byte_blend: Option<Box<ByteBlender>>,
     /// Where the source's alpha is 1, blending gives the source.
     hides_when_opaque: bool,
-    /// The least value of a fixed-point format, to which blending clamps its operands.
-    least: Option<f32>,
     /// The bits of each word of a texel that are written, unless all are.
     write_mask: Option<[u32; 4]>,
     /// The truth table of the logic operation.
@@ -77,70 +76,6 @@ pub(crate) fn channel_sources(outputs: &[ColorOutput], buffer: u32, index: u32) 
     sources
 }
 
-/// Like `with_texel_size`, but only the common sizes are compiled for each set of instructions.
-macro_rules! with_common_sizes_in_line {
-    ($bytes:expr, $function:ident($($argument:expr),*)) => {
-        match $bytes {
-            4 => $function::<4>($($argument),*),
-            16 => $function::<16>($($argument),*),
-            bytes => Simd::BASELINE.run(|| with_texel_size!(bytes, $function($($argument),*))),
-        }
-    };
-}
-
-#[inline(always)]
-fn gather<const BYTES: usize>(
-    (plane, footprint): (&mut Plane, Footprint),
-    mask: u64,
-    packed: &mut Rows,
-) {
-    footprint.visit::<BYTES>(
-        plane,
-        mask,
-        #[inline(always)]
-        move |index, _, words| {
-            for (row, words) in packed.iter_mut().zip(words).take(BYTES.div_ceil(4)) {
-                row.0.as_chunks_mut().0[index] = words.to_array();
-            }
-            None
-        },
-    );
-}
-
-#[inline(always)]
-fn scatter<const BYTES: usize>(
-    (plane, footprint): (&mut Plane, Footprint),
-    mask: u64,
-    packed: [&Row; 4],
-) {
-    footprint.visit::<BYTES>(
-        plane,
-        mask,
-        #[inline(always)]
-        move |index, live, old| {
-            let word = |word: usize| quad_of(packed[word], index);
-            let mut new = [word(0), word(1), word(2), word(3)];
-            for (new, old) in new.iter_mut().zip(old) {
-                *new = live.bitselect(*new, old);
-            }
-            Some(new)
-        },
-    );
-}
-
-/// From the lowest, the bits of `table` are the results for a new and an old bit of 11, 10, 01, 00.
-#[inline(never)]
-fn apply_logic_op(table: u32, new: &mut Rows, old: &Rows) {
-    let [both, only_new, only_old, neither] =
-        [0, 1, 2, 3].map(|bit| (table >> bit & 1).wrapping_neg());
-    for (new, old) in new.iter_mut().zip(old) {
-        for (new, old) in new.0.iter_mut().zip(old.0) {
-            *new =
-                *new & (old & both | !old & only_new) | !*new & (old & only_old | !old & neither);
-        }
-    }
-}
-
 impl ColorStage {
     /// `None` if nothing would be written.
     pub fn new(
@@ -170,12 +105,13 @@ impl ColorStage {
         };
         let constant =
             constant.map(|value| least.map_or(value, |least| codec::clamp(value, least)));
-        let has_halves = sources[0]
+        let has_halves = sources
+            .as_flattened()
             .iter()
             .any(|source| matches!(source, Some((_, true))));
         let blender = (target.blend.as_ref())
             .filter(|_| logic_op.is_none() && format.base() == Base::Float)
-            .map(|blend| Blender::new(blend, constant));
+            .map(|blend| Blender::new(blend, constant, (&format, least)));
         let byte_blender = blender
             .as_ref()
             .and_then(|blender| ByteBlender::new(blender, &format));
@@ -183,13 +119,15 @@ impl ColorStage {
             sources,
             has_halves,
             format,
+            codec: Codec::new(format),
             one: &ONES[usize::from(format.base() != Base::Float)],
             is_plain: codec::is_plain(&format),
             // A stored float may be infinite, and then even its product with 0 shows.
-            hides_when_opaque: least == Some(0.0) && blender.as_ref().is_some_and(Blender::is_over),
+            hides_when_opaque: least == Some(0.0)
+                && Rounding::new(raster, &format).is_none()
+                && blender.as_ref().is_some_and(Blender::is_over),
             blend: blender.map(Box::new),
             byte_blend: byte_blender.map(Box::new),
-            least,
             rounding: Rounding::new(raster, &format),
             logic_op: logic_op.filter(|_| takes_logic_op),
             write_mask: (written != all).then(|| zerocopy::transmute!(written)),
@@ -207,106 +145,118 @@ impl ColorStage {
         [row(0), row(1), row(2), row(3)]
     }
 
-    /// Copies a source as 32-bit values, clamped if it is to be blended in fixed point.
-    #[inline(always)]
-    fn widen(&self, index: usize, wave: &Wave, rows: &mut Rows) {
-        for ((row, given), source) in rows
+    /// Both sources as 32-bit values, some of which may be put in `room`.
+    #[inline(never)]
+    fn widened<'a>(&self, wave: &'a Wave, room: &'a mut [Rows; 2]) -> Sources<'a> {
+        let mut all = [0, 1].map(|index| self.rows(index, wave));
+        let places = all
+            .as_flattened_mut()
             .iter_mut()
-            .zip(self.rows(index, wave))
-            .zip(self.sources[index])
-        {
-            *row = *given;
+            .zip(room.as_flattened_mut());
+        for ((row, wide), source) in places.zip(self.sources.as_flattened()) {
             if let Some((_, true)) = source {
-                codec::widen_halves(row);
-            }
-            if let Some(least) = self.least.filter(|_| self.blend.is_some()) {
-                for value in &mut row.0 {
-                    *value = codec::clamp(f32::from_bits(*value), least).to_bits();
-                }
+                *wide = **row;
+                codec::widen_halves(wide);
+                *row = wide;
             }
         }
+        all
     }
 
-    /// Whether blending would leave the colours of these lanes as they are.
+    /// Whether the result in these lanes depends on the stored colours.
     #[inline(always)]
-    fn is_opaque(&self, wave: &Wave, lanes: u64) -> bool {
-        let alphas = &self.rows(0, wave)[3].0;
-        self.hides_when_opaque
-            && !self.has_halves
-            && self.rounding.is_none()
-            && lanes & !codec::lanes_where(|lane| f32::from_bits(alphas[lane]) >= 1.0) == 0
+    fn blends<const AVX2: bool>(&self, isa: Isa<AVX2>, alphas: &Row, lanes: u64) -> bool {
+        if !self.hides_when_opaque {
+            return self.blend.is_some();
+        }
+        for index in 0..VECTORS {
+            let opaque = isa.fsplat(1.0).fat_most(isa.load(alphas, index)).signs();
+            if (lanes >> (8 * index)) as u8 & !opaque != 0 {
+                return true;
+            }
+        }
+        false
     }
 
-    /// Writes the covered samples, in the order of their quads.
-    #[inline(always)]
+    /// Writes the covered samples of some waves, in order.
     pub(crate) fn write(
         &self,
-        (plane, footprint): (&mut Plane, Footprint),
-        wave: &Wave,
-        covered: &Covered,
+        plane: &mut Plane,
+        waves: &[Wave],
+        patches: &[Patch],
         scratch: &mut ColorScratch,
     ) {
-        let (bytes, has_samples) = (self.format.bytes, plane.samples > 1);
-        let blends = self.blend.is_some() && !self.is_opaque(wave, covered.lanes);
-        let reads = blends || self.write_mask.is_some() || self.logic_op.is_some();
-        if self.is_plain
-            && !(reads || self.has_halves || has_samples)
-            && bytes == 16
-            && covered.lanes == u64::MAX
-            && let Footprint::Block(first) = footprint
-        {
-            // With these constants, little is left of it but the stores.
-            return scatter::<16>(
-                (plane, Footprint::Block(first)),
-                u64::MAX,
-                self.rows(0, wave),
-            );
-        }
-        let widens =
-            self.has_halves || self.rounding.is_some() || (blends && self.byte_blend.is_none());
-        if widens {
-            self.widen(0, wave, &mut scratch.sources[0]);
-            if self.sources[1] != [None; 4] {
-                self.widen(1, wave, &mut scratch.sources[1]);
-            }
-        }
         let ColorScratch {
-            sources,
+            sources: room,
             stored,
             work,
         } = scratch;
-        let colors = if widens {
-            sources[0].each_ref()
-        } else {
-            self.rows(0, wave)
-        };
-        let mut rest = *covered;
+        let always_reads = self.write_mask.is_some() || self.logic_op.is_some();
+        with_isa!(|isa| for (wave, patch) in waves.iter().zip(patches) {
+            let lanes = patch.covered.lanes;
+            if lanes == 0 {
+                continue;
+            }
+            let sources = &match self.has_halves || self.sources[1] != [None; 4] {
+                true => self.widened(wave, room),
+                false => [
+                    self.rows(0, wave),
+                    [&Row::ZERO, &Row::ZERO, &Row::ZERO, self.one],
+                ],
+            };
+            let blends = self.blends(isa, sources[0][3], lanes);
+            let reads = blends || always_reads;
+            let Some(mut block) = Block::new(plane, patch.footprint()) else {
+                self.write_quads((plane, patch), (sources, [blends, reads]), stored, work);
+                continue;
+            };
+            if reads || lanes != u64::MAX {
+                block.load(isa, stored);
+            }
+            let (packed, merged);
+            let mut texels = &sources[0];
+            if reads || !self.is_plain {
+                packed = self.pack(sources, stored, blends, work).each_ref();
+                texels = &packed;
+            }
+            if lanes != u64::MAX {
+                block.merge(isa, (texels, lanes), stored);
+                merged = stored.each_ref();
+                texels = &merged;
+            }
+            block.store(isa, texels);
+        })
+    }
+
+    #[inline(never)]
+    fn write_quads(
+        &self,
+        (plane, patch): (&mut Plane, &Patch),
+        (sources, [blends, reads]): (&Sources, [bool; 2]),
+        stored: &mut Rows,
+        work: &mut [Rows; 3],
+    ) {
+        let footprint = patch.footprint();
+        if !reads {
+            return match self.is_plain {
+                true => quads::store((plane, footprint), &patch.covered, &sources[0]),
+                false => {
+                    let texels = self.pack(sources, stored, false, work).each_ref();
+                    quads::store((plane, footprint), &patch.covered, &texels)
+                }
+            };
+        }
+        let mut rest = patch.covered;
         while rest.lanes != 0 {
             // Each turn takes samples that are all apart, and that have one stored texel in each lane.
             let mut now = rest;
-            if reads {
-                now.keep_lanes(footprint.apart(&rest));
-                let target = (&mut *plane, footprint);
-                if has_samples {
-                    now.samples =
-                        with_common_sizes_in_line!(bytes, gather_samples(target, &now, stored));
-                } else {
-                    with_common_sizes_in_line!(bytes, gather(target, now.lanes, stored));
-                }
-            }
-            let texels = match self.is_plain && !reads {
-                true => colors,
-                false => self
-                    .pack((colors, sources), stored, blends, work)
-                    .each_ref(),
-            };
-            let target = (&mut *plane, footprint);
-            if has_samples {
-                with_common_sizes_in_line!(bytes, scatter_samples(target, &now, texels));
-                rest = rest.samples.without(now.samples).into();
-            } else {
-                with_common_sizes_in_line!(bytes, scatter(target, now.lanes, texels));
-                rest.lanes ^= now.lanes;
+            now.keep_lanes(footprint.apart(&rest));
+            quads::load((plane, footprint), &mut now, stored);
+            let texels = self.pack(sources, stored, blends, work).each_ref();
+            quads::store((plane, footprint), &now, &texels);
+            match plane.samples {
+                1 => rest.lanes ^= now.lanes,
+                _ => rest = rest.samples.without(now.samples).into(),
             }
         }
     }
@@ -315,40 +265,64 @@ impl ColorStage {
     #[inline(always)]
     fn pack<'a>(
         &self,
-        (colors, sources): ([&Row; 4], &[Rows; 2]),
+        sources: &Sources,
         stored: &Rows,
         blends: bool,
         [destination, blended, packed]: &'a mut [Rows; 3],
     ) -> &'a Rows {
-        let (format, blender) = (&self.format, self.blend.as_deref().filter(|_| blends));
-        match (self.rounding, blender, &self.byte_blend) {
-            (Some(rounding), ..) => {
-                rounding.pack(format, sources, blender.zip(Some(stored)), packed)
-            }
+        let (codec, blender) = (&self.codec, self.blend.as_deref().filter(|_| blends));
+        match (&self.rounding, blender, &self.byte_blend) {
+            (Some(rounding), ..) => rounding.pack(
+                (&self.format, codec),
+                sources,
+                blender.zip(Some(stored)),
+                packed,
+            ),
             // It rounds in its own way, so opaque colours go through it too.
-            (_, _, Some(blender)) => blender.blend(colors, &stored[0], &mut packed[0]),
-            (_, None, None) => format.pack_rows(colors, packed),
+            (_, _, Some(blender)) => {
+                blender.blend(&sources[0], blends.then_some(&stored[0]), &mut packed[0])
+            }
+            (_, None, None) => codec.pack(&sources[0], packed),
+            (_, Some(blender), None) if self.is_plain && self.format.bytes == 16 => {
+                blender.blend(sources, stored, packed)
+            }
             (_, Some(blender), None) => {
-                format.unpack_rows(stored, destination);
-                blender.blend(sources, destination, blended, |colour, factor| {
-                    colour * factor
-                });
-                format.pack_rows(blended.each_ref(), packed);
+                codec.unpack(stored, destination);
+                blender.blend(sources, destination, blended);
+                codec.pack(&blended.each_ref(), packed);
             }
         }
-        if let Some(table) = self.logic_op {
-            apply_logic_op(table, packed, stored);
-        }
-        let masks = self
-            .write_mask
-            .iter()
-            .flatten()
-            .take(usize::from(format.bytes).div_ceil(4));
-        for ((new, old), bits) in packed.iter_mut().zip(stored).zip(masks) {
-            for (new, old) in new.0.iter_mut().zip(&old.0) {
-                *new = *new & bits | old & !bits;
-            }
+        if self.logic_op.is_some() || self.write_mask.is_some() {
+            self.combine_bits(packed, stored);
         }
         packed
+    }
+
+    /// Applies the logic operation and the write mask.
+    fn combine_bits(&self, new: &mut Rows, old: &Rows) {
+        // From the lowest, its bits are the results for a new and an old bit of 11, 10, 01 and 00.
+        let table = self.logic_op.unwrap_or(0b0011);
+        let rows = new
+            .iter_mut()
+            .zip(old)
+            .zip(self.write_mask.unwrap_or([u32::MAX; 4]));
+        with_isa!(|isa| for ((row, stored), mask) in
+            rows.take(usize::from(self.format.bytes).div_ceil(4))
+        {
+            // A bit that is not written gives the old one.
+            let result = |bit: u32| {
+                (table >> bit & 1).wrapping_neg() & mask | (bit & 1).wrapping_sub(1) & !mask
+            };
+            let (both, only_new) = (isa.splat(result(0)), isa.splat(result(1)));
+            let (only_old, neither) = (isa.splat(result(2)), isa.splat(result(3)));
+            for index in 0..VECTORS {
+                let (new, old) = (isa.load(row, index), isa.load(stored, index));
+                let (if_set, if_clear) = (
+                    old & both | !old & only_new,
+                    old & only_old | !old & neither,
+                );
+                (new & if_set | !new & if_clear).store(row, index);
+            }
+        })
     }
 }

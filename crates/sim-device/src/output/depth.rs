@@ -1,6 +1,6 @@
 //! The depth test, and its order with the stencil test.
 
-use sim_runtime::{Comparison, Encoding, Format, Isa, Row, with_isa};
+use sim_runtime::{Comparison, Encoding, Format, Isa, Row, Vector, with_isa};
 
 use super::strips::{Comparer, Field, Strip};
 use crate::raster::Place;
@@ -67,9 +67,9 @@ impl Depth {
                     (plane, site.first),
                     tiles,
                     #[inline(always)]
-                    |strip @ Strip { at, live }, old| {
+                    move |Strip { at, live }, old| {
                         let depth = match written {
-                            Some(words) => isa.words(written_depths::<SAMPLES>(words, strip)),
+                            Some(words) => written_depths::<AVX2, SAMPLES>(isa, words, at),
                             None => {
                                 let x = if SAMPLES > 1 {
                                     x.fadd(isa.fsplat(STEPS[at[0] % 8]))
@@ -97,15 +97,19 @@ impl Depth {
 /// The distances within a block. Loading one is faster than converting it.
 static STEPS: [f32; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
+/// Those of the strip whose first pixel is `at`.
 #[inline(always)]
-fn written_depths<const SAMPLES: usize>(words: &[u32], strip: Strip) -> [u32; 8] {
-    let (mut depths, first) = ([0; 8], lane_at(strip.at));
-    for (index, depth) in depths.iter_mut().enumerate() {
-        *depth = *words
-            .get(first + lane_at([index / SAMPLES, 0]))
-            .unwrap_or(&0);
+fn written_depths<const AVX2: bool, const SAMPLES: usize>(
+    isa: Isa<AVX2>,
+    words: &[u32],
+    at: [usize; 2],
+) -> Vector<AVX2> {
+    let (pairs, first) = (words.as_chunks::<2>().0, lane_at(at) / 2);
+    let pair = |x: usize| *pairs.get(first + lane_at([x, 0]) / 2).unwrap_or(&[0; 2]);
+    match (SAMPLES, pair(0)) {
+        (1, own) => isa.words(zerocopy::transmute!([own, pair(2), pair(4), pair(6)])),
+        (_, [left, right]) => isa.splat(left).exchange_halves(isa.splat(right))[0],
     }
-    depths
 }
 
 impl DepthStage {
@@ -163,7 +167,7 @@ impl DepthStage {
         };
         if let Some((face, field)) = stencil {
             let groups = [tiles.without(unmasked), unmasked.without(passed), passed];
-            for (operation, samples) in face.operations.into_iter().zip(groups) {
+            for (&operation, &samples) in face.operations.iter().zip(&groups) {
                 face.apply(isa, (field, operation), (plane, first), samples);
             }
         }

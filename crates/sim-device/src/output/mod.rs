@@ -1,8 +1,10 @@
 //! From shaded fragments to pixels: the stencil and depth tests, and blending.
 
 mod blend;
+mod block;
 mod color;
 mod depth;
+mod quads;
 mod rounding;
 mod samples;
 mod stencil;

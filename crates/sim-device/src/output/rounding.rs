@@ -2,9 +2,9 @@
 
 use nir_core::Raster;
 use nir_core::methods::{Blending, ColorRounding};
-use sim_runtime::{Encoding, Format};
+use sim_runtime::{Codec, Encoding, Format, Isa, Row, Vector};
 
-use super::blend::Blender;
+use super::blend::{Blender, Sources};
 use crate::texels::HALF;
 use crate::texels::codec::{self, Rows};
 
@@ -57,28 +57,29 @@ impl Rounding {
     #[inline(never)]
     pub fn pack(
         self,
-        format: &Format,
-        sources: &[Rows; 2],
+        (format, codec): (&Format, &Codec),
+        sources: &Sources,
         blend: Option<(&Blender, &Rows)>,
         packed: &mut Rows,
     ) {
-        let mut colours = sources[0];
+        let mut colours = sources[0].map(|row| *row);
         if let Some((blender, stored)) = blend {
-            let mut destination = colours;
-            format.unpack_rows(stored, &mut destination);
+            let mut destination = [Row::ZERO; 4];
+            codec.unpack(stored, &mut destination);
             if self.blends_bytes {
-                let mut rounded = *sources;
-                rounded
-                    .iter_mut()
-                    .for_each(|source| self.round(format, source));
-                blender.blend(&rounded, &destination, &mut colours, byte_product);
+                let mut rounded = sources.map(|source| source.map(|row| *row));
+                (rounded.iter_mut()).for_each(|source| self.round(format, source));
+                let (isa, sources) = (Isa::BASELINE, rounded.each_ref().map(|own| own.each_ref()));
+                let product = |colours: Vector<false>, factors: Vector<false>| {
+                    let [a, b] = [colours, factors].map(|own| own.to_array().map(f32::from_bits));
+                    isa.floats(std::array::from_fn(|lane| byte_product(a[lane], b[lane])))
+                };
+                blender.blend_by(isa, (&sources, &destination), &mut colours, product);
             } else {
-                blender.blend(sources, &destination, &mut colours, |colour, factor| {
-                    colour * factor
-                });
+                blender.blend(sources, &destination, &mut colours);
             }
         }
         self.round(format, &mut colours);
-        format.pack_rows(colours.each_ref(), packed);
+        codec.pack(&colours.each_ref(), packed);
     }
 }

@@ -18,7 +18,7 @@ fn for_each_pixel<const BYTES: usize>(
     covered: &Covered,
     mut visit: impl FnMut(&mut Pixel<BYTES>, usize, u8),
 ) {
-    let width = plane.stride / (4 * BYTES);
+    let width = plane.stride as u32 as usize / (4 * BYTES);
     let pixels = plane
         .bytes
         .as_chunks_mut::<BYTES>()
@@ -90,6 +90,14 @@ pub(super) fn scatter_samples<const BYTES: usize>(
                 let new = mask.bitselect(u32x4::splat(packed[0].0[lane % 64]), words(pixel));
                 let bytes: [u8; 16] = zerocopy::transmute!(new.to_array());
                 pixel.as_flattened_mut().copy_from_slice(&bytes);
+            } else if BYTES == 1 {
+                let mask = 255 * ((u32::from(samples) * 0x0020_4081) & 0x0101_0101);
+                let (bytes, new) = (
+                    &mut pixel.as_flattened_mut()[..4],
+                    u32::from_le_bytes([texel[0]; 4]),
+                );
+                let old = crate::texels::codec::words_of::<4>(bytes)[0];
+                bytes.copy_from_slice(&(old & !mask | new & mask).to_le_bytes());
             } else if samples == 15 {
                 *pixel = [texel; 4];
             } else {

@@ -4,7 +4,7 @@ use sim_runtime::{Channel, Isa, Vector};
 
 use crate::raster::primitive::Quad;
 use crate::raster::tiles::{Tiles, strip_position};
-use crate::texels::Plane;
+use crate::texels::{Plane, vectors};
 
 /// Where a channel lies in a texel.
 #[derive(Clone, Copy)]
@@ -37,28 +37,14 @@ pub(super) struct Strip {
     pub live: u8,
 }
 
-/// A strip may reach into the next row, whose texels it keeps, and so past the last.
-#[inline(always)]
-fn read<const N: usize>(bytes: &[u8], start: usize) -> [u8; N] {
-    #[cold]
-    fn padded<const N: usize>(rest: &[u8]) -> [u8; N] {
-        std::array::from_fn(|index| rest.get(index).copied().unwrap_or(0))
-    }
-    let rest = &bytes[start..];
-    rest.first_chunk().copied().unwrap_or_else(|| padded(rest))
-}
+/// How far ahead of a tile that is wholly covered its rows are prefetched.
+const LOOKAHEAD: usize = 512;
 
-#[inline(always)]
-fn write<const N: usize>(bytes: &mut [u8], start: usize, new: [u8; N]) {
-    #[cold]
-    fn cut_short<const N: usize>(rest: &mut [u8], new: [u8; N]) {
-        rest.copy_from_slice(&new[..rest.len()]);
-    }
-    let rest = &mut bytes[start..];
-    match rest.first_chunk_mut() {
-        Some(all) => *all = new,
-        None => cut_short(rest, new),
-    }
+/// A strip may reach into the next row, whose texels it keeps, and so past the last.
+#[cold]
+fn copy_start(from: &[u8], to: &mut [u8]) {
+    let length = from.len().min(to.len());
+    to[..length].copy_from_slice(&from[..length]);
 }
 
 impl Field {
@@ -69,53 +55,82 @@ impl Field {
         self,
         isa: Isa<AVX2>,
         (plane, first): (&mut Plane, Quad),
-        mut tiles: Tiles<SAMPLES>,
-        mut change: impl FnMut(Strip, Vector<AVX2>) -> (Option<Vector<AVX2>>, u8),
+        tiles: Tiles<SAMPLES>,
+        change: impl Fn(Strip, Vector<AVX2>) -> (Option<Vector<AVX2>>, u8),
     ) -> Tiles<SAMPLES> {
-        let (size, stride) = (usize::from(plane.format.bytes), plane.stride);
-        let origin = usize::from(first.y) * stride + usize::from(first.x) * SAMPLES * size;
-        let bytes = &mut *plane.bytes;
+        let size = usize::from(plane.format.bytes).min(8);
+        let origin = usize::from(first.y) * plane.stride + usize::from(first.x) * SAMPLES * size;
+        let block = (&mut plane.bytes[origin..], plane.stride as u32 as usize);
+        match size {
+            1 if AVX2 => self.visit_sized(isa, (block, 1), tiles, change),
+            4 if AVX2 => self.visit_sized(isa, (block, 4), tiles, change),
+            8 if AVX2 => self.visit_sized(isa, (block, 8), tiles, change),
+            _ => self.visit_sized(isa, (block, size), tiles, change),
+        }
+    }
+
+    #[inline(always)]
+    fn visit_sized<const AVX2: bool, const SAMPLES: usize>(
+        self,
+        isa: Isa<AVX2>,
+        ((bytes, stride), size): ((&mut [u8], usize), usize),
+        mut tiles: Tiles<SAMPLES>,
+        change: impl Fn(Strip, Vector<AVX2>) -> (Option<Vector<AVX2>>, u8),
+    ) -> Tiles<SAMPLES> {
+        let is_second = size == 8 && self.word > 0;
+        let step = std::convert::identity(
+            #[inline(always)]
+            |texels: &mut [u8], strip: Strip| {
+                let mut words = vectors::load(isa, size, texels);
+                let (new, passed) = change(strip, if is_second { words[1] } else { words[0] });
+                if let Some(new) = new {
+                    [words[0], words[1]] = if is_second {
+                        [words[0], new]
+                    } else {
+                        [new, words[1]]
+                    };
+                    vectors::store(words, size, texels);
+                }
+                u64::from(passed)
+            },
+        );
         for (number, tile) in tiles.0.iter_mut().enumerate() {
-            let mut rest = std::mem::take(tile);
+            let place = |strip: usize| {
+                let [x, y] = strip_position::<SAMPLES>(strip);
+                (
+                    [x, y + 2 * number],
+                    (y + 2 * number) * stride + x * SAMPLES * size,
+                )
+            };
+            let (mut rest, mut passed) = (*tile, 0);
+            if AVX2 && rest == u64::MAX {
+                for strip in 0..8 {
+                    let (at, start) = place(strip);
+                    isa.prefetch(bytes.as_ptr().wrapping_add(start + LOOKAHEAD));
+                    passed |= step(&mut bytes[start..start + 8 * size], Strip { at, live: 255 })
+                        << (8 * strip);
+                }
+                rest = 0;
+            }
             while rest != 0 {
                 let bit = rest.trailing_zeros() & 56;
-                let [x, y] = strip_position::<SAMPLES>(bit as usize / 8);
-                let (at, live) = ([x, y + 2 * number], (rest >> bit) as u8);
+                let ((at, start), live) = (place(bit as usize / 8), (rest >> bit) as u8);
                 rest ^= u64::from(live) << bit;
-                let start = origin + at[1] * stride + x * SAMPLES * size;
-                let (mut old, mut other);
-                other = isa.splat(0);
-                match size {
-                    4 => old = isa.words(zerocopy::transmute!(read::<32>(bytes, start))),
-                    1 => old = isa.widen_bytes(read(bytes, start)),
-                    2 => old = isa.widen_halves(zerocopy::transmute!(read::<16>(bytes, start))),
-                    _ => {
-                        let [low, high]: [[u32; 8]; 2] =
-                            zerocopy::transmute!(read::<64>(bytes, start));
-                        [old, other] = isa.words(low).unzip(isa.words(high));
-                        if self.word > 0 {
-                            (old, other) = (other, old);
-                        }
+                let mut spare = None;
+                let texels = match bytes.get_mut(start..start + 8 * size) {
+                    Some(texels) => texels,
+                    None => {
+                        let padded = spare.insert([0; 64]);
+                        copy_start(&bytes[start..], padded);
+                        &mut padded[..8 * size]
                     }
-                }
-                let (new, passed) = change(Strip { at, live }, old);
-                *tile |= u64::from(passed) << bit;
-                let Some(new) = new else { continue };
-                match size {
-                    4 => write::<32>(bytes, start, zerocopy::transmute!(new.to_array())),
-                    1 => write(bytes, start, new.low_bytes()),
-                    2 => write::<16>(bytes, start, zerocopy::transmute!(new.low_halves())),
-                    _ => {
-                        let [low, high] = if self.word > 0 {
-                            other.zip(new)
-                        } else {
-                            new.zip(other)
-                        };
-                        let words = [low.to_array(), high.to_array()];
-                        write::<64>(bytes, start, zerocopy::transmute!(words));
-                    }
+                };
+                passed |= step(texels, Strip { at, live }) << bit;
+                if let Some(padded) = &spare {
+                    copy_start(padded, &mut bytes[start..]);
                 }
             }
+            *tile = passed;
         }
         tiles
     }
@@ -124,11 +139,14 @@ impl Field {
 /// A comparison of unsigned numbers, as vectors.
 #[derive(Clone, Copy)]
 pub(super) struct Comparer<const AVX2: bool> {
-    sign: Vector<AVX2>,
-    /// The result for equal numbers, and whether that for a lesser or a greater one differs.
+    /// It makes the numbers signed, and may reverse their order.
+    flip: Vector<AVX2>,
+    /// The results for a lesser and a greater number differ.
+    is_ordered: bool,
+    /// If not, whether they differ from that for an equal one.
+    differs: Vector<AVX2>,
+    /// The result for equal numbers.
     equal: Vector<AVX2>,
-    less: Vector<AVX2>,
-    greater: Vector<AVX2>,
 }
 
 impl<const AVX2: bool> Comparer<AVX2> {
@@ -137,16 +155,19 @@ impl<const AVX2: bool> Comparer<AVX2> {
         // A comparison's three bits say whether it passes for less, for equal and for greater.
         let bit = |bit: u8| u32::from(function as u8 >> bit & 1).wrapping_neg();
         Self {
-            sign: isa.splat(1 << 31),
+            flip: isa.splat(bit(2) ^ bit(1) ^ 1 << 31),
+            differs: isa.splat(bit(0) ^ bit(1)),
+            is_ordered: bit(0) != bit(2),
             equal: isa.splat(bit(1)),
-            less: isa.splat(bit(0) ^ bit(1)),
-            greater: isa.splat(bit(2) ^ bit(1)),
         }
     }
 
     #[inline(always)]
     pub fn passes(self, new: Vector<AVX2>, old: Vector<AVX2>) -> Vector<AVX2> {
-        let (new, old) = (new ^ self.sign, old ^ self.sign);
-        (old.greater(new) & self.less | new.greater(old) & self.greater) ^ self.equal
+        self.equal
+            ^ match self.is_ordered {
+                true => (old ^ self.flip).greater(new ^ self.flip),
+                false => !new.equal(old) & self.differs,
+            }
     }
 }

@@ -70,7 +70,7 @@ impl<'a, const AVX2: bool> Edges<'a, AVX2> {
             }
         }
         let mut outside = 0;
-        for (number, strip) in strips.into_iter().enumerate() {
+        for (number, strip) in strips.iter().enumerate() {
             outside |= u64::from(strip.signs()) << (8 * number);
         }
         !outside

@@ -4,7 +4,7 @@ use sim_runtime::Row;
 use wide::u32x4;
 
 use super::primitive::{QUADS, Quad};
-use super::tiles::{Covered, LANE_POSITIONS, QUAD_NUMBERS};
+use super::tiles::{Covered, LANE_POSITIONS};
 use crate::texels::Plane;
 use crate::texels::codec::words_of;
 
@@ -158,22 +158,6 @@ impl<'a> Footprint<'a> {
         // With a stride of 32 bits, the compiler sees that no offset overflows.
         let (bytes, stride) = (&mut *plane.bytes, plane.stride as u32 as usize);
         let start_of = |quad: Quad| usize::from(quad.y) * stride + usize::from(quad.x) * BYTES;
-        if let (Self::Block(first), u64::MAX) = (self, mask) {
-            for (strip, numbers) in QUAD_NUMBERS.iter().enumerate() {
-                let rows = &mut bytes[start_of(first) + 2 * strip * stride..];
-                let (lower, upper) = rows.split_at_mut(stride);
-                let (lower, upper) = (&mut lower[..8 * BYTES], &mut upper[..8 * BYTES]);
-                for (column, number) in QUAD_NUMBERS[0].into_iter().enumerate() {
-                    let pair = 2 * BYTES * column..2 * BYTES * (column + 1);
-                    change_pairs::<BYTES>(
-                        [&mut lower[pair.clone()], &mut upper[pair]],
-                        #[inline(always)]
-                        |words| change((numbers[0] + number) % QUADS, !u32x4::ZERO, words),
-                    );
-                }
-            }
-            return;
-        }
         for index in live_quads(mask) {
             let quad = self.quad(index);
             let (left, row) = (usize::from(quad.x) * BYTES, usize::from(quad.y) * stride);

@@ -2,9 +2,10 @@
 
 use nir_core::Interpolation;
 
-use super::primitive::{PIXEL, Quad, SAMPLE_OFFSETS};
+use super::primitive::Quad;
 use crate::texels::codec;
 
+#[derive(Clone, Copy)]
 pub(super) struct Input {
     pub word: usize,
     /// The output word that feeds it on front faces and on back faces.
@@ -30,27 +31,9 @@ impl Input {
 pub(crate) struct Place {
     /// The first row of their band.
     pub bottom: i32,
-    /// The bits of the samples that are being drawn.
-    pub samples: u8,
-    /// The sample that is shaded, or 0 if whole pixels are.
-    pub sample: u32,
-    /// Where they are shaded, in pixels from the centre.
-    pub shift: [f32; 2],
 }
 
 impl Place {
-    /// With `per_sample`, there is one of the `samples`.
-    pub fn new(bottom: i32, samples: u8, per_sample: bool) -> Self {
-        let sample = per_sample.then_some(samples.trailing_zeros());
-        let offset = sample.map_or([0; 2], |sample| SAMPLE_OFFSETS[sample as usize]);
-        Self {
-            bottom,
-            samples,
-            sample: sample.unwrap_or(0),
-            shift: offset.map(|offset| offset as f32 / PIXEL as f32),
-        }
-    }
-
     /// The distance of a quad from the low corner of its primitive's bounds.
     #[inline(always)]
     pub fn distance(&self, quad: Quad) -> [f32; 2] {

@@ -23,6 +23,11 @@ use crate::texels::codec::narrow_halves;
 
 pub(crate) struct Interpolator {
     inputs: Vec<Input>,
+    /// Those of them that need nothing but the formula: their words, and the output words that feed them.
+    plain: Vec<(u16, u16)>,
+    others: Vec<Input>,
+    /// The bits of the samples that may be covered.
+    sample_mask: u8,
     off_centre: OffCentre,
     /// The GPU's own planes, for varyings that are taken at pixel centres.
     planes: Option<Planes>,
@@ -40,7 +45,7 @@ pub(crate) struct Interpolator {
 
 /// `N` lanes of one primitive.
 struct Run<'a, const N: usize> {
-    primitive: &'a Primitive,
+    first: Quad<'a>,
     /// The first lane.
     start: usize,
     /// Each lane's distance from the low corner of the bounds is its entry plus `corner`.
@@ -73,7 +78,7 @@ impl Interpolator {
         layout: &WaveLayout,
         varyings: &[Varying],
         state: &RasterState,
-        planes: Option<Planes>,
+        (planes, sample_mask): (Option<Planes>, u8),
     ) -> Self {
         let (two_sided, multisample) = (state.two_sided_colors, state.multisample);
         let by_shade_model = if state.flat_colors {
@@ -141,7 +146,16 @@ impl Interpolator {
                 }
             }
         }
+        let as_plain = |input: &Input| match input.sources {
+            [Some(front), Some(back)] if front == back && !input.clamped && !input.is_half => {
+                (input.interpolation == Interpolation::Smooth).then_some((input.word as u16, front))
+            }
+            _ => None,
+        };
         Self {
+            plain: inputs.iter().filter_map(as_plain).collect(),
+            others: (inputs.iter().filter(|own| as_plain(own).is_none()).copied()).collect(),
+            sample_mask,
             planes: planes.filter(|_| !per_sample && !inputs.is_empty()),
             inputs,
             off_centre: OffCentre {
@@ -166,8 +180,23 @@ impl Interpolator {
             self.off_centre.fill(patch, vertices, place, wave);
         }
         if let Some(word) = self.mask_input {
-            for (lane, word) in wave.inputs[word].0.iter_mut().enumerate() {
-                *word = (patch.rasterized.lane(lane) & place.samples).into();
+            let footprint = patch.footprint();
+            let quads = wave.inputs[word].0.as_chunks_mut::<4>().0;
+            for (index, words) in quads.iter_mut().enumerate().take(footprint.len()) {
+                let own = footprint
+                    .quad(index)
+                    .sample
+                    .map_or(15, |sample| 1 << sample);
+                let (samples, mask) = (
+                    u32::from(patch.rasterized.quad(index)),
+                    u32::from(own & self.sample_mask),
+                );
+                *words = [
+                    samples & mask,
+                    samples >> 4 & mask,
+                    samples >> 8 & mask,
+                    samples >> 12 & mask,
+                ];
             }
         }
         self.fill_runs(patch.footprint(), vertices, place, wave);
@@ -182,35 +211,38 @@ impl Interpolator {
         let quads = match footprint {
             Footprint::Quads(quads) => quads,
             Footprint::Block(first) => {
-                let (corner, shift) = (place.distance(first), place.shift);
+                let (corner, shift) = (place.distance(first), first.shift());
                 let run = Run {
-                    primitive: first.primitive,
+                    first,
                     start: 0,
                     x: &LANE_DISTANCES[0],
                     y: &LANE_DISTANCES[1],
                     corner: [corner[0] + shift[0], corner[1] + shift[1]],
                 };
-                return self.fill_run(&run, vertices, place, wave);
+                return self.fill_run(&run, vertices, wave);
             }
         };
         let mut start = 0;
         while let Some(first) = quads.get(start) {
-            let (primitive, rest) = (first.primitive, &quads[start..]);
+            let rest = &quads[start..];
             // A run may go past the primitive's last quad, since later runs write those lanes again.
             let own = rest
                 .iter()
                 .take(8)
-                .take_while(|quad| quad.has_primitive_of(*first))
+                .take_while(|quad| quad.has_primitive_of(*first) && quad.sample == first.sample)
                 .count();
             let room = QUADS - start;
             start += if own > 4 && room >= 8 {
-                self.fill_quads::<32>((rest, start), primitive, vertices, place, wave);
+                self.fill_quads::<32>((rest, start), vertices, place, wave);
                 own
-            } else if room >= 4 {
-                self.fill_quads::<16>((rest, start), primitive, vertices, place, wave);
+            } else if own > 2 && room >= 4 {
+                self.fill_quads::<16>((rest, start), vertices, place, wave);
                 own.min(4)
+            } else if room >= 2 {
+                self.fill_quads::<8>((rest, start), vertices, place, wave);
+                own.min(2)
             } else {
-                self.fill_quads::<4>((rest, start), primitive, vertices, place, wave);
+                self.fill_quads::<4>((rest, start), vertices, place, wave);
                 1
             };
         }
@@ -221,12 +253,11 @@ impl Interpolator {
     fn fill_quads<const N: usize>(
         &self,
         (quads, number): (&[Quad], usize),
-        primitive: &Primitive,
         vertices: &Vertices,
         place: &Place,
         wave: &mut Wave,
     ) {
-        let [x, y] = place.shift;
+        let (first @ Quad { primitive, .. }, [x, y]) = (quads[0], quads[0].shift());
         let (across, up) = (
             f32x4::from_array([x, x + 1.0, x, x + 1.0]),
             f32x4::from_array([y, y, y + 1.0, y + 1.0]),
@@ -242,7 +273,7 @@ impl Interpolator {
         }
         self.fill_run(
             &Run {
-                primitive,
+                first,
                 start: 4 * number,
                 x: &x,
                 y: &y,
@@ -250,21 +281,14 @@ impl Interpolator {
                 corner: [-0.0; 2],
             },
             vertices,
-            place,
             wave,
         );
     }
 
     #[inline(always)]
-    fn fill_run<const N: usize>(
-        &self,
-        run: &Run<N>,
-        vertices: &Vertices,
-        place: &Place,
-        wave: &mut Wave,
-    ) {
+    fn fill_run<const N: usize>(&self, run: &Run<N>, vertices: &Vertices, wave: &mut Wave) {
         let &Run {
-            primitive,
+            first: Quad { primitive, .. },
             start,
             corner,
             ..
@@ -273,7 +297,7 @@ impl Interpolator {
             |lane: usize| run.x[lane] + corner[0],
             |lane: usize| run.y[lane] + corner[1],
         );
-        let (low, shift) = (primitive.bounds.low, place.shift);
+        let low = primitive.bounds.low;
         let [centre, y_sign, y_origin] = self.window;
         // These sums are exact, in any order.
         if let Some(word) = self.position[0] {
@@ -309,8 +333,10 @@ impl Interpolator {
                 }
                 SystemValue::FrontFacing => target.fill(primitive.front.into()),
                 SystemValue::PrimitiveId => target.fill(primitive.source.id),
-                SystemValue::SampleId => target.fill(place.sample),
-                SystemValue::SamplePosition => target.fill((0.5 + shift[axis]).to_bits()),
+                SystemValue::SampleId => target.fill(run.first.sample.unwrap_or(0).into()),
+                SystemValue::SamplePosition => {
+                    target.fill((0.5 + run.first.shift()[axis]).to_bits())
+                }
                 SystemValue::SampleMaskIn => target.fill(1),
                 SystemValue::HelperInvocation => {
                     target
@@ -329,7 +355,7 @@ impl Interpolator {
     #[inline(always)]
     fn fill_varyings<const N: usize>(&self, run: &Run<N>, vertices: &Vertices, wave: &mut Wave) {
         let &Run {
-            primitive,
+            first: Quad { primitive, .. },
             start,
             corner,
             ..
@@ -352,20 +378,32 @@ impl Interpolator {
             }
         }
         let [a, b, c] = primitive.source.vertices;
-        let corners = [
-            vertices.get(a),
-            vertices.get(b),
-            vertices.get(c),
-            vertices.get(primitive.source.provoking),
-        ];
-        for input in &self.inputs {
+        let corners = [vertices.get(a), vertices.get(b), vertices.get(c)];
+        let rows = &mut wave.inputs[..];
+        for &(word, source) in &self.plain {
+            let (target, source) = (
+                lanes::<N>(&mut rows[usize::from(word)], start),
+                usize::from(source),
+            );
+            let [a, b, c] = [corners[0][source], corners[1][source], corners[2][source]];
+            if (a ^ b) | (a ^ c) == 0 {
+                target.fill(a);
+                continue;
+            }
+            let first = f32::from_bits(a);
+            let (to_second, to_third) = (f32::from_bits(b) - first, f32::from_bits(c) - first);
+            store::<N>(target, |lane| {
+                s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
+            });
+        }
+        for input in &self.others {
             let target = lanes::<N>(&mut wave.inputs[input.word], start);
             let Some(source) = input.sources[usize::from(!primitive.front)] else {
                 target.fill(0);
                 continue;
             };
             if input.interpolation == Interpolation::Flat {
-                target.fill(input.at(corners[3], source));
+                target.fill(input.at(vertices.get(primitive.source.provoking), source));
                 continue;
             }
             let mut bits = [

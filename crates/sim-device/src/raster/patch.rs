@@ -24,6 +24,7 @@ impl<'a> Patch<'a> {
             quads: [Quad {
                 x: 0,
                 y: 0,
+                sample: None,
                 primitive,
             }; QUADS],
             count: 0,

@@ -96,10 +96,22 @@ pub(crate) struct Quad<'a> {
     pub x: u16,
     /// Even, and counted in the band.
     pub y: u16,
+    /// The sample that is shaded, unless whole pixels are.
+    pub sample: Option<u8>,
     pub primitive: &'a Primitive,
 }
 
 impl Quad<'_> {
+    /// Where it is shaded, in pixels from their centres.
+    #[inline(always)]
+    pub fn shift(self) -> [f32; 2] {
+        let Some(sample) = self.sample else {
+            return [0.0; 2];
+        };
+        let [x, y] = SAMPLE_OFFSETS[usize::from(sample) % 4];
+        [x as f32 / PIXEL as f32, y as f32 / PIXEL as f32]
+    }
+
     #[inline(always)]
     pub fn has_primitive_of(self, other: Quad) -> bool {
         std::ptr::eq(self.primitive, other.primitive)

@@ -43,10 +43,6 @@ pub(crate) static LANE_DISTANCES: [[f32; LANES]; 2] = {
     distances
 };
 
-/// The number of each quad of a block, by its row and its column.
-pub(crate) const QUAD_NUMBERS: [[usize; 4]; 4] =
-    [[0, 1, 4, 5], [2, 3, 6, 7], [8, 9, 12, 13], [10, 11, 14, 15]];
-
 /// The lane of a pixel of a block.
 #[inline(always)]
 pub(crate) fn lane_at([x, y]: [usize; 2]) -> usize {
@@ -158,6 +154,15 @@ impl<const SAMPLES: usize> Tiles<SAMPLES> {
         self
     }
 
+    /// Those whose bits are in a mask for the samples of one pixel.
+    #[inline(always)]
+    pub fn of_samples(self, mask: u8) -> Self {
+        let every_pixel = if SAMPLES > 1 { FIRST_SAMPLES } else { u64::MAX };
+        self.without(Self(
+            [every_pixel * u64::from(!mask & ((1 << SAMPLES) - 1)); SAMPLES],
+        ))
+    }
+
     /// The same samples in the order of lanes.
     #[inline(always)]
     pub fn covered(self) -> Covered {
@@ -166,7 +171,7 @@ impl<const SAMPLES: usize> Tiles<SAMPLES> {
             _ => Covered {
                 lanes: match self.0[0] {
                     u64::MAX => u64::MAX,
-                    rows => ROWS_TO_LANES.into_iter().fold(rows, exchange),
+                    rows => ROWS_TO_LANES.iter().copied().fold(rows, exchange),
                 },
                 samples: Samples::NONE,
             },
@@ -178,7 +183,7 @@ impl<const SAMPLES: usize> Tiles<SAMPLES> {
     pub fn of(covered: Covered) -> Self {
         let mut tiles = [0; SAMPLES];
         match SAMPLES {
-            1 => tiles[0] = ROWS_TO_LANES.into_iter().rfold(covered.lanes, exchange),
+            1 => tiles[0] = ROWS_TO_LANES.iter().copied().rfold(covered.lanes, exchange),
             _ => tiles.copy_from_slice(&regroup(covered.samples.0)),
         }
         Self(tiles)
@@ -195,11 +200,16 @@ impl Samples {
     /// The low four bits of each lane's word.
     #[inline(always)]
     pub fn from_fn(word: impl Fn(usize) -> u32) -> Self {
-        let mut bytes = [0u8; LANES / 2];
-        for (pair, byte) in bytes.iter_mut().enumerate() {
-            *byte = (word(2 * pair) & 15 | word(2 * pair + 1) << 4) as u8;
+        let mut bytes = [0u8; LANES];
+        for (lane, byte) in bytes.iter_mut().enumerate() {
+            *byte = word(lane) as u8 & 15;
         }
-        Self(zerocopy::transmute!(bytes))
+        let (pairs, mut packed): ([u16; LANES / 2], _) =
+            (zerocopy::transmute!(bytes), [0u8; LANES / 2]);
+        for (byte, pair) in packed.iter_mut().zip(pairs) {
+            *byte = (pair | pair >> 4) as u8;
+        }
+        Self(zerocopy::transmute!(packed))
     }
 
     /// All samples of some lanes.
@@ -219,7 +229,7 @@ impl Samples {
     #[inline(always)]
     pub fn lanes(self) -> u64 {
         let mut lanes = 0;
-        for (square, bits) in self.0.into_iter().enumerate() {
+        for (square, &bits) in self.0.iter().enumerate() {
             let pairs = bits | bits >> 2;
             let bits = (pairs | pairs >> 1) & FIRST_SAMPLES;
             let bits = (bits | bits >> 3) & 0x0303_0303_0303_0303;

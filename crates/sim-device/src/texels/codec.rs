@@ -2,9 +2,10 @@
 
 pub(crate) use sim_runtime::Rows;
 pub use sim_runtime::clamp;
-use sim_runtime::{Channel, Encoding, Format, LANES, Row, Simd};
-use wide::{u8x16, u32x4};
-use zerocopy::IntoBytes;
+use sim_runtime::{Channel, Codec, Encoding, Format, LANES, Row, VECTORS, with_isa};
+use wide::u8x16;
+
+use super::vectors;
 
 /// Adding this to a float below it leaves the nearest integer in the low bits.
 pub(crate) const ROUNDER: f32 = (1 << 23) as f32;
@@ -61,11 +62,10 @@ pub(crate) fn lanes_where(condition: impl Fn(usize) -> bool) -> u64 {
 }
 
 /// Turns 16-bit floats into 32-bit ones.
-#[inline(always)]
 pub(crate) fn widen_halves(row: &mut Row) {
-    for word in &mut row.0 {
-        *word = super::HALF.value(*word & 0xffff, 0);
-    }
+    with_isa!(|isa| for index in 0..VECTORS {
+        isa.load(row, index).widen_half().store(row, index);
+    })
 }
 
 /// The reverse.
@@ -92,16 +92,15 @@ pub(crate) fn is_plain(format: &Format) -> bool {
 
 #[inline(always)]
 fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
-    let (fours, rest) = bytes.as_chunks::<BYTES>().0.as_chunks::<4>();
-    if BYTES == 16 && rest.is_empty() {
-        for (quad, four) in (0..LANES / 4).zip(fours) {
-            let texel = |lane: usize| u32x4::from_array(words_of::<BYTES>(&four[lane]));
-            let words = u32x4::transpose([texel(0), texel(1), texel(2), texel(3)]);
-            for (row, words) in packed.iter_mut().zip(words) {
-                row.0.as_chunks_mut().0[quad] = words.to_array();
+    if vectors::has_vectors(BYTES) && bytes.len() == LANES * BYTES {
+        return with_isa!(
+            |isa| for (index, eight) in (0..VECTORS).zip(bytes.chunks_exact(8 * BYTES)) {
+                let words = vectors::load(isa, BYTES, eight);
+                for word in 0..BYTES.div_ceil(4) {
+                    words[word].store(&mut packed[word], index);
+                }
             }
-        }
-        return;
+        );
     }
     for (lane, texel) in (0..LANES).zip(bytes.as_chunks::<BYTES>().0) {
         load_lane::<BYTES>(texel, packed, lane);
@@ -110,19 +109,26 @@ fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
 
 #[inline(always)]
 fn store_run<const BYTES: usize>(packed: &Rows, bytes: &mut [u8]) {
-    let (fours, rest) = bytes.as_chunks_mut::<BYTES>().0.as_chunks_mut::<4>();
-    if BYTES == 16 && rest.is_empty() {
-        for (quad, four) in (0..LANES / 4).zip(fours) {
-            let word = |word: usize| u32x4::from_array(packed[word].0.as_chunks().0[quad]);
-            let texels = u32x4::transpose([word(0), word(1), word(2), word(3)]);
-            for (texel, words) in four.iter_mut().zip(texels) {
-                texel.copy_from_slice(words.as_array().as_bytes());
-            }
-        }
-        return;
+    if vectors::has_vectors(BYTES) && bytes.len() == LANES * BYTES {
+        let [a, b, c, d] = packed;
+        return with_isa!(|isa| for (at, eight) in
+            (0..VECTORS).zip(bytes.chunks_exact_mut(8 * BYTES))
+        {
+            vectors::store(
+                [
+                    isa.load(a, at),
+                    isa.load(b, at),
+                    isa.load(c, at),
+                    isa.load(d, at),
+                ],
+                BYTES,
+                eight,
+            );
+        });
     }
+    let rows = packed.each_ref();
     for (lane, texel) in (0..LANES).zip(bytes.as_chunks_mut::<BYTES>().0) {
-        store_lane::<BYTES>(packed.each_ref(), lane, texel);
+        store_lane::<BYTES>(rows, lane, texel);
     }
 }
 
@@ -157,13 +163,19 @@ impl Shuffle {
         })
     }
 
-    #[inline(always)]
     fn apply(&self, words: &mut Row) {
-        for word in &mut words.0 {
-            let moved =
-                |all, (from, to, largest): (u8, u8, u32)| all | (*word >> from & largest) << to;
-            *word = self.moves.into_iter().fold(self.constant, moved);
-        }
+        with_isa!(|isa| {
+            let mut result = [isa.splat(self.constant); VECTORS];
+            for &(from, to, largest) in self.moves.iter().filter(|own| own.2 != 0) {
+                let (from, to) = (isa.splat(from.into()), isa.splat(to.into()));
+                for (index, new) in result.iter_mut().enumerate() {
+                    *new = *new | (isa.load(words, index) >> from & isa.splat(largest)) << to;
+                }
+            }
+            for (index, new) in result.iter().enumerate() {
+                new.store(words, index);
+            }
+        })
     }
 }
 
@@ -186,13 +198,27 @@ pub fn convert(from: Format, source: &[u8], to: Format, target: &mut [u8]) {
 pub(crate) struct Converter {
     from: Format,
     to: Format,
-    shuffle: Option<Shuffle>,
+    method: Method,
+}
+
+enum Method {
+    Copy,
+    Shuffle(Shuffle),
+    /// Through the values, with the codec of each format that is not plain.
+    Recode(Box<[Option<Codec>; 2]>),
 }
 
 impl Converter {
     pub fn new(from: Format, to: Format) -> Self {
-        let shuffle = (from != to).then(|| Shuffle::new(&from, &to)).flatten();
-        Self { from, to, shuffle }
+        let method = if from == to {
+            Method::Copy
+        } else if let Some(shuffle) = Shuffle::new(&from, &to) {
+            Method::Shuffle(shuffle)
+        } else {
+            let codec = |own: Format| (own.bytes < 16 || !is_plain(&own)).then(|| Codec::new(own));
+            Method::Recode(Box::new([from, to].map(codec)))
+        };
+        Self { from, to, method }
     }
 
     /// How many texels some bytes of the source hold.
@@ -208,32 +234,35 @@ impl Converter {
     /// Converts as many texels as both slices hold.
     pub fn convert(&self, source: &[u8], target: &mut [u8]) {
         let (from, to) = (self.from, self.to);
-        if from == to {
+        if let Method::Copy = self.method {
             let length = source.len().min(target.len());
             return target[..length].copy_from_slice(&source[..length]);
         }
         let signed = [from, to].map(|format| format.base() == nir_core::Base::Int);
         let sources = source.chunks(LANES * usize::from(from.bytes));
-        let runs = sources.zip(target.chunks_mut(LANES * usize::from(to.bytes)));
-        Simd::preferred().run(
-            #[inline(always)]
-            || {
-                let (mut packed, mut texels) = ([Row::ZERO; 4], [Row::ZERO; 4]);
-                for (source, target) in runs {
-                    with_texel_size!(from.bytes, load_run(source, &mut packed));
-                    if let Some(shuffle) = &self.shuffle {
-                        shuffle.apply(&mut packed[0]);
-                    } else {
-                        from.unpack_rows(&packed, &mut texels);
-                        if signed[0] != signed[1] {
-                            change_sign(&mut texels, signed[1]);
-                        }
-                        to.pack_rows(texels.each_ref(), &mut packed);
+        let [first, second] = &mut [[Row::ZERO; 4]; 2];
+        for (source, target) in sources.zip(target.chunks_mut(LANES * usize::from(to.bytes))) {
+            let (mut rows, mut spare) = (&mut *first, &mut *second);
+            with_texel_size!(from.bytes, load_run(source, rows));
+            match &self.method {
+                Method::Copy => {}
+                Method::Shuffle(shuffle) => shuffle.apply(&mut rows[0]),
+                Method::Recode(codecs) => {
+                    if let Some(codec) = &codecs[0] {
+                        codec.unpack(rows, spare);
+                        std::mem::swap(&mut rows, &mut spare);
                     }
-                    with_texel_size!(to.bytes, store_run(&packed, target));
+                    if signed[0] != signed[1] {
+                        change_sign(rows, signed[1]);
+                    }
+                    if let Some(codec) = &codecs[1] {
+                        codec.pack(&rows.each_ref(), spare);
+                        rows = spare;
+                    }
                 }
-            },
-        );
+            }
+            with_texel_size!(to.bytes, store_run(rows, target));
+        }
     }
 }
 

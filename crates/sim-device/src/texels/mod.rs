@@ -4,6 +4,7 @@ pub mod codec;
 mod lend;
 mod plane;
 mod scalar;
+pub(crate) mod vectors;
 
 pub(crate) use lend::{for_each_row, share_rows, with_planes};
 pub(crate) use plane::Plane;

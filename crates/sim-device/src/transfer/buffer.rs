@@ -25,7 +25,13 @@ pub(crate) fn read_buffer(device: &Device, from: Span, bytes: &mut [u8]) -> Resu
 }
 
 pub(crate) fn copy_buffer(device: &Device, from: Span, to: Span) -> Result {
-    write_buffer(device, to, &device.peek(from)?)
+    if from.buffer == to.buffer || !(from.offset | to.offset | from.size).is_multiple_of(4) {
+        return write_buffer(device, to, &device.peek(from)?);
+    }
+    check_length(to, from.size)?;
+    let (source, target) = (device.holding(from)?, device.holding(to)?);
+    (target.range(to.offset, to.size)).copy_from(source.range(from.offset, from.size));
+    Ok(())
 }
 
 pub(crate) fn fill_buffer(device: &Device, to: Span, pattern: &[u8]) -> Result {

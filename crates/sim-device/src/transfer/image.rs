@@ -105,6 +105,23 @@ pub(crate) fn copy_image(device: &Device, copy: &CopyImage, workers: &mut Worker
     } else {
         from.format.linear()
     };
+    let written = Region {
+        offset: copy.offset,
+        ..copy.region
+    };
+    if copy.from != copy.to && taken == from.format.linear() {
+        let source = device.image(copy.from)?;
+        let rows = Rows::tight(from.format, from.size, from.samples);
+        let [x, y, z] = copy.region.offset.map(|at| at as usize);
+        let starts = (copy.region.rows())
+            .map(|(up, deep)| rows.at(y + up, z + deep).start + x * from.texel_bytes());
+        return share_rows(
+            (device, workers),
+            (copy.to, written),
+            (starts, 1),
+            |row, start| source.buffer().all().read(start, row),
+        );
+    }
     let mut bytes = memory::zeroed(copy.region.count() * to.texel_bytes())?;
     read_image(
         device,
@@ -112,10 +129,6 @@ pub(crate) fn copy_image(device: &Device, copy: &CopyImage, workers: &mut Worker
         &mut bytes,
         workers,
     )?;
-    let written = Region {
-        offset: copy.offset,
-        ..copy.region
-    };
     write_image(device, &transfer(copy.to, written, stored), &bytes, workers)
 }
 

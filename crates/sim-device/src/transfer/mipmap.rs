@@ -1,13 +1,12 @@
 //! Makes a level of a mipmap from the one before it, a row at a time.
 
-use std::array::from_fn;
-
 use nir_core::methods::{Filtering, Mipmaps};
 use sim_runtime::{Format, Image, halve_bytes};
+use wide::f32x4;
 use zerocopy::IntoBytes;
 
 use crate::error::ensure;
-use crate::texels::codec::convert;
+use crate::texels::codec::Converter;
 use crate::texels::for_each_row;
 use crate::{Device, ImageId, Region, Result};
 
@@ -29,6 +28,10 @@ fn average(device: &Device, source: &Image, (target, region): (ImageId, Region))
         vec![[0f32; 4]; to[0] as usize],
     );
     let columns: Vec<_> = (0..sums.len()).map(|x| taps(x, from[0], to[0])).collect();
+    let (widener, narrower) = (
+        Converter::new(format, Format::RGBA32F),
+        Converter::new(Format::RGBA32F, format),
+    );
     for_each_row(device, target, region, |row, y, z| {
         sums.fill([-0.0; 4]);
         for (z, layer_weight) in taps(z, from[2], to[2]) {
@@ -37,16 +40,24 @@ fn average(device: &Device, source: &Image, (target, region): (ImageId, Region))
                     .buffer()
                     .all()
                     .read((z * from[1] as usize + y) * stored.len(), &mut stored);
-                convert(format, &stored, Format::RGBA32F, wide.as_mut_bytes());
-                for (sum, taps) in sums.iter_mut().zip(&columns) {
-                    for (x, weight) in taps.clone() {
-                        *sum =
-                            from_fn(|c| sum[c] + wide[x][c] * (weight * row_weight * layer_weight));
+                widener.convert(&stored, wide.as_mut_bytes());
+                let add = |sum: &mut [f32; 4], texel: [f32; 4], weight: f32| {
+                    let part = f32x4::from_array(texel) * (weight * row_weight * layer_weight);
+                    *sum = (f32x4::from_array(*sum) + part).to_array();
+                };
+                if from[0] == 2 * to[0] {
+                    for (sum, pair) in sums.iter_mut().zip(wide.as_chunks::<2>().0) {
+                        pair.iter().for_each(|&texel| add(sum, texel, 0.5));
                     }
+                    continue;
+                }
+                for (sum, taps) in sums.iter_mut().zip(&columns) {
+                    taps.clone()
+                        .for_each(|(x, weight)| add(sum, wide[x], weight));
                 }
             }
         }
-        convert(Format::RGBA32F, sums.as_bytes(), format, row);
+        narrower.convert(sums.as_bytes(), row);
     })
 }
 

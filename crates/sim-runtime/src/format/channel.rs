@@ -201,14 +201,14 @@ pub(super) fn pack_shared_exponent(texel: Texel) -> u32 {
 }
 
 /// The bits of 2^-13, below which every value has the sRGB code 0.
-const LEAST_SRGB: u32 = (127 - 13) << 23;
+pub(super) const LEAST_SRGB: u32 = (127 - 13) << 23;
 
 pub(crate) struct SrgbTables {
     /// The value of each code.
     pub linear: [f32; 256],
     /// By the high 16 bits of a value, counted from [`LEAST_SRGB`]: the first such value's code in
     /// the high half. The low half carries into it where the next code begins.
-    codes: [u32; 2048],
+    pub codes: [u32; 2048],
 }
 
 impl SrgbTables {

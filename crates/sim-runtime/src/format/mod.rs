@@ -7,7 +7,7 @@ mod table;
 pub(crate) use channel::SRGB;
 pub use channel::{Channel, Encoding, clamp};
 use nir_core::Base;
-pub use rows::Rows;
+pub use rows::{Codec, Rows};
 
 /// Red, green, blue and alpha: the bits of floats, or integers, as [`Format::base`] says.
 pub type Texel = [u32; 4];

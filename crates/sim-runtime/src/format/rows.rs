@@ -1,105 +1,293 @@
-//! Packs and unpacks 64 texels at a time, with the results of [`Format::pack`] and [`Format::unpack`].
+//! Packs and unpacks 64 texels at a time, with the results of [`Format::pack`] and [`Format::unpack`]
+//! but for the payloads of NaNs.
 
+use super::channel::LEAST_SRGB;
 use super::{Channel, Encoding, Format, SRGB, one};
-use crate::{Row, Simd};
+use crate::{Isa, Row, VECTORS, Vector, with_isa};
 
 /// A row for each of red, green, blue and alpha; or for each 32-bit word of a packed texel.
 pub type Rows = [Row; 4];
 
-/// Evaluates an expression in a branch for each kind of channel, so that it compiles to vector code.
-macro_rules! for_each_kind {
-    ($channel:ident => $body:expr) => {
-        for_each_kind!($channel => $body;
-            Unorm 2..=16, Unorm 0..=24, Unorm _, Snorm 0..=24, Snorm _, Uint _, Sint _,
-            Float 32, Float 16, Float _, Srgb _, SharedExponent _)
-    };
-    ($channel:ident => $body:expr; $($encoding:ident $bits:pat),*) => {
-        match ($channel.encoding, $channel.bits) {
-            $((Encoding::$encoding, $bits) => {
-                let $channel = Channel { encoding: Encoding::$encoding, ..$channel };
-                $body
-            })*
-        }
-    };
+/// The sequence of instructions that converts a channel.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    /// It stands for this value.
+    Absent(u32),
+    /// The value is stored as it is.
+    Word,
+    Unorm,
+    /// Of more than 16 bits.
+    LongUnorm,
+    Snorm,
+    Uint,
+    Sint,
+    Half,
+    /// Of 10 or 11 bits, without a sign.
+    SmallFloat,
+    Srgb,
+    /// It goes lane by lane.
+    Rare,
 }
 
-impl Channel {
+#[derive(Clone, Copy)]
+struct Coder {
+    kind: Kind,
+    channel: Channel,
+    word: usize,
+    shift: u32,
+    largest: u32,
+    /// The number that stands for 1 in fixed point, and [`Channel::reciprocal`].
+    scale: f32,
+    reciprocal: [f32; 2],
+}
+
+/// A format, prepared for rows of texels.
+#[derive(Clone)]
+pub struct Codec {
+    format: Format,
+    coders: [Coder; 4],
+}
+
+/// Adding this to a float of less than 2^22 leaves the nearest integer in the low bits.
+const ROUNDER: f32 = (3 << 22) as f32;
+
+impl Coder {
+    fn new(channel: Channel, absent: u32) -> Self {
+        let kind = match (channel.encoding, channel.bits) {
+            (_, 0) => Kind::Absent(absent),
+            (Encoding::Float | Encoding::Uint | Encoding::Sint, 32) => Kind::Word,
+            // With fewer bits, the tie at a half would round to even, and so down.
+            (Encoding::Unorm, 2..=16) => Kind::Unorm,
+            (Encoding::Unorm, 17..) => Kind::LongUnorm,
+            (Encoding::Snorm, 3..=16) => Kind::Snorm,
+            (Encoding::Uint, _) => Kind::Uint,
+            (Encoding::Sint, _) => Kind::Sint,
+            (Encoding::Float, 16) => Kind::Half,
+            (Encoding::Float, _) => Kind::SmallFloat,
+            (Encoding::Srgb, _) => Kind::Srgb,
+            (Encoding::Unorm | Encoding::Snorm | Encoding::SharedExponent, _) => Kind::Rare,
+        };
+        Self {
+            kind,
+            channel,
+            word: usize::from(channel.offset / 32) % 4,
+            shift: u32::from(channel.offset % 32),
+            largest: channel.largest(),
+            scale: (channel.largest() >> u8::from(kind == Kind::Snorm)) as f32,
+            reciprocal: channel.reciprocal().unwrap_or_default(),
+        }
+    }
+
     /// Adds the bits of some values to the words that hold this channel.
     #[inline(always)]
-    fn pack_row(self, values: &Row, words: &mut Row) {
-        let (channel, shift) = (self, self.offset % 32);
-        let lanes = words.0.iter_mut().zip(&values.0);
-        if self.encoding == Encoding::Srgb {
-            let tables = &*SRGB;
-            for (word, &value) in lanes {
-                *word |= tables.code(f32::from_bits(value)) << shift;
-            }
-            return;
+    fn pack<const AVX2: bool>(
+        &self,
+        isa: Isa<AVX2>,
+        values: &Row,
+        words: &mut [Vector<AVX2>; VECTORS],
+    ) {
+        let (shift, largest) = (isa.splat(self.shift), isa.splat(self.largest));
+        let (zero, one, scale) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(self.scale));
+        macro_rules! each {
+            (|$value:ident| $field:expr) => {
+                for (index, word) in words.iter_mut().enumerate() {
+                    let $value = isa.load(values, index);
+                    *word = *word | $field << shift;
+                }
+            };
         }
-        for_each_kind!(channel => for (word, &value) in lanes {
-            *word |= channel.field(value) << shift;
-        })
+        let rounder = isa.fsplat(ROUNDER);
+        match self.kind {
+            Kind::Absent(_) => {}
+            Kind::Word => each!(|value| value),
+            Kind::Unorm => each!(|value| value.fmax(zero).fmin(one).fma(scale, rounder) & largest),
+            Kind::LongUnorm => {
+                each!(|value| value.fmax(zero).fmin(one).to_unorm(self.largest.into()))
+            }
+            Kind::Snorm => each!(|value| {
+                let clamped = value.fmax(isa.fsplat(-1.0)).fmin(one) & value.fat_most(value);
+                clamped.fma(scale, rounder) & largest
+            }),
+            Kind::Uint => each!(|value| value.min_unsigned(largest)),
+            Kind::Sint => {
+                let positive = isa.splat(self.largest / 2);
+                each!(|value| value.max_signed(!positive).min_signed(positive) & largest)
+            }
+            Kind::Half => each!(|value| value.to_half()),
+            Kind::SmallFloat => each!(|value| self.small_float(isa, value)),
+            Kind::Srgb => {
+                let (codes, least, half) = (&SRGB.codes, isa.splat(LEAST_SRGB), isa.splat(16));
+                each!(|value| {
+                    let bits = value.fmax(least).fmin(one) - least;
+                    ((bits >> half).look_up(codes) + (bits & isa.splat(0xffff))) >> half
+                })
+            }
+            Kind::Rare => {
+                let fields = self.rare_fields(values);
+                for (index, word) in words.iter_mut().enumerate() {
+                    *word = *word | isa.load(&fields, index) << shift;
+                }
+            }
+        }
+    }
+
+    #[inline(never)]
+    fn rare_fields(&self, values: &Row) -> Row {
+        Row(values.0.map(|value| self.channel.field(value)))
+    }
+
+    #[inline(never)]
+    fn rare_values(&self, words: &Row) -> Row {
+        let value = |word: u32| self.channel.value(word >> self.shift & self.largest, word);
+        Row(words.0.map(value))
     }
 
     #[inline(always)]
-    fn unpack_row(self, words: &Row, values: &mut Row) {
-        let (channel, shift, largest) = (self, self.offset % 32, self.largest());
-        let lanes = values.0.iter_mut().zip(&words.0);
-        if self.encoding == Encoding::Srgb {
-            let linear = &SRGB.linear;
-            for (value, &word) in lanes {
-                *value = linear[usize::from((word >> shift) as u8)].to_bits();
-            }
-            return;
+    fn small_float<const AVX2: bool>(&self, isa: Isa<AVX2>, value: Vector<AVX2>) -> Vector<AVX2> {
+        let mantissa = u32::from(self.channel.bits) - 5;
+        let (infinity, dropped) = (31 << mantissa, 23 - mantissa);
+        let greatest = isa.splat(((infinity - 1) << dropped) + (112 << 23));
+        let bits = value.fmax(isa.splat(0)).fmin(greatest);
+        // The last place of this float is that of the small subnormals.
+        let (rounder, shift) = (isa.splat((113 + dropped) << 23), isa.splat(dropped));
+        let half = isa.splat(((1u32 << (dropped - 1)) - 1).wrapping_sub(112 << 23));
+        let normal = (bits + half + (bits >> shift & isa.splat(1))) >> shift;
+        let finite =
+            (isa.splat(113 << 23).greater(bits)).select(bits.fadd(rounder) - rounder, normal);
+        let number = finite - value.equal(isa.fsplat(f32::INFINITY));
+        (value.fat_most(value)).select(number, isa.splat(infinity | 1 << (mantissa - 1)))
+    }
+
+    #[inline(always)]
+    fn unpack<const AVX2: bool>(&self, isa: Isa<AVX2>, words: &Row, values: &mut Row) {
+        let (shift, largest) = (isa.splat(self.shift), isa.splat(self.largest));
+        macro_rules! each {
+            (|$field:ident| $value:expr) => {
+                for index in 0..VECTORS {
+                    let $field = isa.load(words, index) >> shift & largest;
+                    $value.store(values, index);
+                }
+            };
         }
-        for_each_kind!(channel => for (value, &word) in lanes {
-            *value = channel.value(word >> shift & largest, word);
-        })
+        let (bits, [high, low]) = (u32::from(self.channel.bits), self.reciprocal);
+        let (high, low, unused) = (isa.fsplat(high), isa.fsplat(low), isa.splat(32 - bits));
+        match self.kind {
+            Kind::Absent(value) => each!(|_field| isa.splat(value)),
+            Kind::Word | Kind::Uint => each!(|field| field),
+            Kind::Unorm => each!(|field| field.to_float().fma(high, field.to_float().fmul(low))),
+            Kind::LongUnorm => each!(|field| {
+                let (upper, lower) = (field >> isa.splat(16), field & isa.splat(0xffff));
+                let number = upper.to_float().fma(isa.fsplat(65536.0), lower.to_float());
+                number.fdiv(isa.fsplat(self.scale))
+            }),
+            Kind::Snorm => each!(|field| {
+                let number = (field << unused).shift_signed(unused).to_float();
+                number.fdiv(isa.fsplat(self.scale)).fmax(isa.fsplat(-1.0))
+            }),
+            Kind::Sint => each!(|field| (field << unused).shift_signed(unused)),
+            Kind::Half => each!(|field| field.widen_half()),
+            Kind::SmallFloat => each!(|field| (field << isa.splat(15 - bits)).widen_half()),
+            Kind::Srgb => {
+                let linear: &[u32; 256] = zerocopy::transmute_ref!(&SRGB.linear);
+                each!(|field| field.look_up(linear))
+            }
+            Kind::Rare => *values = self.rare_values(words),
+        }
     }
 }
 
-impl Format {
+impl Codec {
+    /// For a format none of whose channels lies in two words.
+    pub fn new(format: Format) -> Self {
+        let absent = [0, 0, 0, one(format.base())];
+        Self {
+            format,
+            coders: std::array::from_fn(|index| Coder::new(format.channels[index], absent[index])),
+        }
+    }
+
     /// Packs a texel for each lane.
-    pub fn pack_rows(&self, texels: [&Row; 4], packed: &mut Rows) {
-        if self.channels[0].encoding == Encoding::SharedExponent {
-            packed[0].0 =
-                std::array::from_fn(|lane| self.pack(texels.map(|own| own.0[lane])) as u32);
+    pub fn pack(&self, texels: &[&Row; 4], packed: &mut Rows) {
+        if self.format.channels[0].encoding == Encoding::SharedExponent {
+            let pack = |lane: usize| self.format.pack(texels.map(|own| own.0[lane])) as u32;
+            packed[0].0 = std::array::from_fn(pack);
             return;
         }
-        Simd::preferred().run(
-            #[inline(always)]
-            move || {
-                for (index, words) in packed.iter_mut().enumerate() {
-                    if 4 * index >= self.bytes.into() {
-                        break;
+        with_isa!(|isa| {
+            let count = usize::from(self.format.bytes).div_ceil(4);
+            for (number, row) in packed.iter_mut().enumerate().take(count) {
+                let mut words = [isa.splat(0); VECTORS];
+                for (coder, values) in self.coders.iter().zip(texels) {
+                    if coder.word == number {
+                        coder.pack(isa, values, &mut words);
                     }
-                    // A row of its own, which the compiler knows to be apart from the values.
-                    let mut own = Row::ZERO;
-                    for (channel, values) in self.channels.iter().zip(texels) {
-                        if channel.bits > 0 && usize::from(channel.offset / 32) == index {
-                            channel.pack_row(values, &mut own);
-                        }
-                    }
-                    *words = own;
                 }
-            },
-        )
+                for (index, word) in words.iter().enumerate() {
+                    word.store(row, index);
+                }
+            }
+        })
     }
 
     /// Unpacks a texel for each lane.
-    pub fn unpack_rows(&self, packed: &Rows, texels: &mut Rows) {
-        Simd::preferred().run(
-            #[inline(always)]
-            move || {
-                for (index, (channel, values)) in self.channels.iter().zip(texels).enumerate() {
-                    match (channel.bits, index) {
-                        (0, 3) => values.0.fill(one(self.base())),
-                        (0, _) => *values = Row::ZERO,
-                        _ => channel
-                            .unpack_row(&packed[usize::from(channel.offset / 32) % 4], values),
-                    }
-                }
-            },
-        )
+    pub fn unpack(&self, packed: &Rows, texels: &mut Rows) {
+        with_isa!(|isa| {
+            for (coder, values) in self.coders.iter().zip(texels) {
+                coder.unpack(isa, &packed[coder.word % 4], values);
+            }
+        })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::array::from_fn;
+
+    use super::*;
+
+    /// All NaNs are one.
+    fn canonical(format: Format, texel: [u32; 4]) -> [u32; 4] {
+        let is_nan = |word| format.base() == nir_core::Base::Float && f32::from_bits(word).is_nan();
+        texel.map(|word| if is_nan(word) { u32::MAX } else { word })
+    }
+
+    #[test]
+    fn rows_agree_with_single_texels() {
+        let edges = [
+            0.0,
+            -0.0,
+            0.5,
+            -0.5,
+            1.0,
+            -1.0,
+            6e-8,
+            65519.9,
+            65520.0,
+            f32::INFINITY,
+            f32::NAN,
+        ];
+        let mut state = 1u64;
+        let mut next = |_| {
+            state = state.wrapping_mul(0x5851_f42d_4c95_7f2d).wrapping_add(1);
+            match state >> 62 {
+                0 => edges[(state >> 32) as usize % edges.len()].to_bits(),
+                1 => ((state >> 30) as i32 as f32 / 2e9).to_bits(),
+                _ => (state >> 30) as u32,
+            }
+        };
+        for &(name, format) in Format::NAMED.iter().flat_map(|own| [own; 8]) {
+            let (codec, given): (_, Rows) =
+                (Codec::new(format), from_fn(|_| Row(from_fn(&mut next))));
+            let [mut packed, mut unpacked] = [[Row::ZERO; 4]; 2];
+            codec.pack(&given.each_ref(), &mut packed);
+            codec.unpack(&given, &mut unpacked);
+            for lane in 0..64 {
+                let words = |rows: &Rows| rows.map(|row| row.0[lane]);
+                let read = |bits: u128| canonical(format, format.unpack(bits));
+                let texel = |rows| read(zerocopy::transmute!(words(rows)));
+                assert_eq!(texel(&packed), read(format.pack(words(&given))), "{name}");
+                assert_eq!(canonical(format, words(&unpacked)), texel(&given), "{name}");
+            }
+        }
     }
 }

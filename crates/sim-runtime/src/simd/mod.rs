@@ -4,7 +4,7 @@ mod vector;
 
 use std::sync::LazyLock;
 
-pub use vector::{Isa, Vector};
+pub use vector::{Isa, VECTORS, Vector};
 
 /// A level of vector instructions.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -8,6 +8,11 @@ use std::arch::x86_64::*;
 use std::array::from_fn;
 use std::ops::{Add, BitAnd, BitOr, BitXor, Not, Shl, Shr, Sub};
 
+use crate::{LANES, Row};
+
+/// The vectors of a [`Row`].
+pub const VECTORS: usize = LANES / 8;
+
 /// Runs an expression with an [`Isa`] for the preferred instructions. It is compiled for each.
 #[macro_export]
 macro_rules! with_isa {
@@ -83,6 +88,20 @@ impl<const AVX2: bool> Isa<AVX2> {
     #[inline(always)]
     pub fn words(self, words: [u32; 8]) -> Vector<AVX2> {
         Vector(words)
+    }
+
+    /// One of the vectors of a row.
+    #[inline(always)]
+    pub fn load(self, row: &Row, index: usize) -> Vector<AVX2> {
+        Vector(row.0.as_chunks().0[index])
+    }
+
+    /// Asks for memory that will be used soon. It need not exist.
+    #[inline(always)]
+    #[allow(unused_variables)]
+    #[allow(clippy::not_unsafe_ptr_arg_deref)]
+    pub fn prefetch(self, address: *const u8) {
+        if_avx2!(=> _mm_prefetch::<_MM_HINT_T0>(address.cast()));
     }
 
     /// The bits of these floats.
@@ -183,6 +202,20 @@ impl<const AVX2: bool> Vector<AVX2> {
         pub fn equal = _mm256_cmpeq_epi32, |a, b| u32::from(a == b).wrapping_neg();
         /// All ones where this is the greater signed number.
         pub fn greater = _mm256_cmpgt_epi32, |a, b| u32::from(a as i32 > b as i32).wrapping_neg();
+        /// The lesser unsigned number.
+        pub fn min_unsigned = _mm256_min_epu32, u32::min;
+        /// The lesser signed number.
+        pub fn min_signed = _mm256_min_epi32, |a, b| (a as i32).min(b as i32) as u32;
+        /// The greater signed number.
+        pub fn max_signed = _mm256_max_epi32, |a, b| (a as i32).max(b as i32) as u32;
+        /// The product.
+        pub fn fmul = _mm256_mul_ps, |a, b| (float(a) * float(b)).to_bits();
+        /// The quotient.
+        pub fn fdiv = _mm256_div_ps, |a, b| (float(a) / float(b)).to_bits();
+        /// All ones where this is less.
+        pub fn fless = _mm256_cmp_ps::<_CMP_LT_OQ>, |a, b| u32::from(float(a) < float(b)).wrapping_neg();
+        /// All ones where this is less or equal.
+        pub fn fat_most = _mm256_cmp_ps::<_CMP_LE_OQ>, |a, b| u32::from(float(a) <= float(b)).wrapping_neg();
         /// The sum.
         pub fn fadd = _mm256_add_ps, |a, b| (float(a) + float(b)).to_bits();
         /// The lesser, or `other` if they are equal or one is NaN.
@@ -195,6 +228,60 @@ impl<const AVX2: bool> Vector<AVX2> {
     #[inline(always)]
     pub fn to_array(self) -> [u32; 8] {
         self.0
+    }
+
+    /// Makes it one of the vectors of a row.
+    #[inline(always)]
+    pub fn store(self, row: &mut Row, index: usize) {
+        row.0.as_chunks_mut().0[index] = self.0;
+    }
+
+    /// Signed integers as floats.
+    #[inline(always)]
+    pub fn to_float(self) -> Self {
+        let own = self;
+        if_avx2!(own => _mm256_cvtepi32_ps(own));
+        Self(own.0.map(|word| (word as i32 as f32).to_bits()))
+    }
+
+    /// The nearest integers to floats of less than 2^31.
+    #[inline(always)]
+    pub fn round(self) -> Self {
+        let own = self;
+        if_avx2!(own => _mm256_cvtps_epi32(own));
+        Self(
+            own.0
+                .map(|word| float(word).round_ties_even() as i32 as u32),
+        )
+    }
+
+    /// The nearest 16-bit floats.
+    #[inline(always)]
+    pub fn to_half(self) -> Self {
+        let own = self;
+        if_avx2!(own => _mm256_cvtepu16_epi32(_mm256_cvtps_ph::<_MM_FROUND_TO_NEAREST_INT>(own)));
+        Self(
+            own.0
+                .map(|word| crate::Format::R16F.channels[0].field(word)),
+        )
+    }
+
+    /// The values of 16-bit floats.
+    #[inline(always)]
+    pub fn widen_half(self) -> Self {
+        let halves = self.low_halves();
+        if_avx2!(halves => _mm256_cvtph_ps(halves));
+        Self(halves.map(|half| crate::Format::R16F.channels[0].value(half.into(), 0)))
+    }
+
+    /// The entry of a table for each lane, modulo its length. Gather instructions are no faster.
+    #[inline(always)]
+    pub fn look_up<const N: usize>(self, table: &[u32; N]) -> Self {
+        let mut words = self.0;
+        for word in &mut words {
+            *word = table[*word as usize % N];
+        }
+        Self(words)
     }
 
     /// `self * factor + addend`, rounded once.
@@ -285,6 +372,57 @@ impl<const AVX2: bool> Vector<AVX2> {
         });
         [0, 4].map(|first| Self(from_fn(|lane| [even, odd][lane % 2].0[first + lane / 2])))
     }
+
+    /// Like [`Self::unzip`], for pairs of words. It takes four quads to their two rows.
+    #[inline(always)]
+    pub fn unzip_pairs(self, next: Self) -> [Self; 2] {
+        let [a, b] = self.exchange_halves(next);
+        if_avx2!(a, b => [_mm256_unpacklo_pd(a, b), _mm256_unpackhi_pd(a, b)]);
+        [0, 2].map(|odd| {
+            Self(from_fn(|lane| {
+                [a, b][lane / 2 % 2].0[lane / 4 * 4 + lane % 2 + odd]
+            }))
+        })
+    }
+
+    /// The inverse of [`Self::unzip_pairs`].
+    #[inline(always)]
+    pub fn zip_pairs(self, odd: Self) -> [Self; 2] {
+        let even = self;
+        if_avx2!(even, odd => {
+            let (low, high) = (_mm256_unpacklo_pd(even, odd), _mm256_unpackhi_pd(even, odd));
+            [_mm256_permute2f128_pd::<0x20>(low, high), _mm256_permute2f128_pd::<0x31>(low, high)]
+        });
+        let word =
+            |first, lane: usize| [even, odd][lane / 2 % 2].0[first + lane / 4 * 2 + lane % 2];
+        [0, 4].map(|first| Self(from_fn(|lane| word(first, lane))))
+    }
+
+    /// The low halves of both, and their high halves.
+    #[inline(always)]
+    pub fn exchange_halves(self, other: Self) -> [Self; 2] {
+        let (a, b) = (self, other);
+        if_avx2!(a, b => [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)]);
+        [0, 4].map(|first| Self(from_fn(|lane| [a, b][lane / 4].0[first + lane % 4])))
+    }
+
+    /// Transposes the 4x4 words of the low halves, and those of the high halves.
+    #[inline(always)]
+    pub fn transpose_quads(rows: [Self; 4]) -> [Self; 4] {
+        #[allow(unused_variables)]
+        let [a, b, c, d] = rows;
+        if_avx2!(a, b, c, d => {
+            let (low, high) = (_mm256_unpacklo_ps(a, b), _mm256_unpackhi_ps(a, b));
+            let (next_low, next_high) = (_mm256_unpacklo_ps(c, d), _mm256_unpackhi_ps(c, d));
+            [
+                _mm256_shuffle_ps::<0x44>(low, next_low),
+                _mm256_shuffle_ps::<0xee>(low, next_low),
+                _mm256_shuffle_ps::<0x44>(high, next_high),
+                _mm256_shuffle_ps::<0xee>(high, next_high),
+            ]
+        });
+        from_fn(|row| Self(from_fn(|lane| rows[lane % 4].0[lane / 4 * 4 + row])))
+    }
 }
 
 #[cfg(test)]
@@ -312,7 +450,21 @@ mod tests {
         all.extend([65535.0, 16_777_215.0, 4_294_967_295.0].map(|own| fraction.to_unorm(own)));
         all.extend([isa.mask(a.signs()), isa.widen_bytes(a.low_bytes())]);
         all.push(isa.widen_halves(a.low_halves()));
-        all.extend([a.zip(b), a.unzip(b)].as_flattened());
+        all.extend([a.zip(b), a.unzip(b), a.zip_pairs(b), a.unzip_pairs(b)].as_flattened());
+        all.extend(Vector::transpose_quads([a, b, c, count]));
+        all.extend([
+            a.min_unsigned(b),
+            a.min_signed(b),
+            a.max_signed(b),
+            a.fless(b),
+            a.fat_most(b),
+        ]);
+        let number = a.shift_signed(count | isa.splat(1)).to_float();
+        all.extend([
+            number.fmul(fraction).round(),
+            fraction.fdiv(isa.fsplat(3.0)),
+        ]);
+        all.extend([number.to_half(), fraction.to_half().widen_half()]);
         all.into_iter().map(Vector::to_array).collect()
     }
 

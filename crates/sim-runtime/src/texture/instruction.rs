@@ -1,7 +1,7 @@
 //! The one entry through which every engine reaches textures and images.
 
 use nir_core::methods::{Derivatives, FetchOutside, Filtering, LevelOfDetail, Normalization};
-use nir_core::{Derivative, Dimension, Role, Sampling, Texture, TextureOp};
+use nir_core::{AtomicOp, Derivative, Dimension, Role, Sampling, Texture, TextureOp};
 
 use super::filter::Lookup;
 use crate::format::one;
@@ -55,6 +55,15 @@ impl TextureInstruction {
         helpers: u64,
         bindings: &Bindings,
     ) {
+        if let TextureOp::ImageAtomic(op) = self.texture.op {
+            return self.atomics(
+                op,
+                operands,
+                &mut results[0],
+                executing & !helpers,
+                bindings,
+            );
+        }
         for index in lanes(executing) {
             let lane = Lane {
                 instruction: self,
@@ -64,12 +73,9 @@ impl TextureInstruction {
             };
             let handle = lane.word(Role::Handle) as usize;
             let texel = match self.texture.op {
-                TextureOp::ImageStore | TextureOp::ImageAtomic(_) if helpers >> index & 1 == 1 => {
-                    None
-                }
+                TextureOp::ImageStore if helpers >> index & 1 == 1 => None,
                 TextureOp::ImageLoad
                 | TextureOp::ImageStore
-                | TextureOp::ImageAtomic(_)
                 | TextureOp::ImageSamples
                 | TextureOp::ImageSize => bindings
                     .images
@@ -79,6 +85,28 @@ impl TextureInstruction {
             };
             for (row, word) in results.iter_mut().zip(texel.unwrap_or_default()) {
                 row.0[index] = word;
+            }
+        }
+    }
+
+    fn atomics(
+        &self,
+        op: AtomicOp,
+        operands: &[Row],
+        results: &mut Row,
+        mask: u64,
+        bindings: &Bindings,
+    ) {
+        let row =
+            |role, index: usize| &self.rows(role, operands).get(index).unwrap_or(&Row::ZERO).0;
+        let [x, y, z] = [0, 1, 2].map(|axis| row(Role::Coordinate, axis));
+        let [handles, samples, data, expected] =
+            [Role::Handle, Role::Lod, Role::Data, Role::Expected].map(|role| row(role, 0));
+        *results = Row::ZERO;
+        for lane in lanes(mask) {
+            if let Some(Some(image)) = bindings.images.get(handles[lane] as usize) {
+                let (at, data) = ([x[lane], y[lane], z[lane]], [data[lane], expected[lane]]);
+                results.0[lane] = image.atomic(op, at, samples[lane], data).unwrap_or(0);
             }
         }
     }
@@ -139,10 +167,6 @@ impl Lane<'_> {
             TextureOp::ImageStore => {
                 image.store(at, sample, self.words(Role::Data));
                 None
-            }
-            TextureOp::ImageAtomic(op) => {
-                let data = [self.word(Role::Data), self.word(Role::Expected)];
-                Some([image.atomic(op, at, sample, data)?, 0, 0, 0])
             }
             TextureOp::ImageSamples => Some([image.samples, 0, 0, 0]),
             _ => Some(self.size(image)),

@@ -52,7 +52,12 @@ impl Lowerer<'_> {
         self.b.not(is_false)
     }
 
-    fn word_formula(&mut self, op: AluOp, bits: u8, [x, y, z]: [Value; 3]) -> Option<Value> {
+    pub(super) fn word_formula(
+        &mut self,
+        op: AluOp,
+        bits: u8,
+        [x, y, z]: [Value; 3],
+    ) -> Option<Value> {
         use AluOp::*;
         let b = &mut self.b;
         Some(match op {
@@ -204,56 +209,5 @@ impl Lowerer<'_> {
         let exponent = b.subtract(field, 127);
         let bounded = b.min_signed(exponent, 31);
         b.max_signed(bounded, u32::MAX)
-    }
-
-    /// An operation with an operand or result of 64 bits.
-    fn long(
-        &mut self,
-        Arithmetic {
-            op,
-            bits: [bits, ..],
-            result_bits,
-            ..
-        }: Arithmetic,
-        words: &[Value],
-    ) -> Option<Words> {
-        use AluOp::*;
-        let mut by_word = |op, operands: [[Value; 3]; 2]| -> Option<Words> {
-            operands
-                .into_iter()
-                .map(|operands| self.word_formula(op, 32, operands))
-                .collect()
-        };
-        Some(match (op, words) {
-            (Pack64, _) => words.into(),
-            (Unpack64Low, _) => words[..1].into(),
-            (Unpack64High, _) => words[1..].into(),
-            (Bcsel, &[mask, a, b, c, d]) => by_word(op, [[mask, a, c], [mask, b, d]])?,
-            (INot, &[low, high]) => by_word(op, [[low; 3], [high; 3]])?,
-            (IAnd | IOr | IXor, &[a, b, c, d]) => by_word(op, [[a, c, c], [b, d, d]])?,
-            (FNeg | FAbs, &[low, high]) => [low, self.word_formula(op, 32, [high; 3])?][..].into(),
-            (IEq | INe, &[a, b, c, d]) => {
-                let halves = by_word(op, [[a, c, c], [b, d, d]])?;
-                let opcode = if op == IEq { x86::AND } else { x86::OR };
-                Words::from_elem(self.b.binary(opcode, halves[0], halves[1]), 1)
-            }
-            (IAdd | ISub, &[a, b, c, d]) => {
-                let (x, y) = (self.b.interleave(a, b), self.b.interleave(c, d));
-                let opcode = if op == IAdd {
-                    x86::ADD_LONG
-                } else {
-                    x86::SUBTRACT_LONG
-                };
-                let halves = [0, 1].map(|half| self.b.binary(opcode, x[half], y[half]));
-                self.b.deinterleave(halves)[..].into()
-            }
-            (I2I | U2U, _) if result_bits == 32 => words[..1].into(),
-            (U2U, &[low]) => [low, self.b.word(0)][..].into(),
-            (I2I, &[low]) => {
-                let low = self.sign_extend(low, bits);
-                [low, self.b.shift_right_signed(low, 31)][..].into()
-            }
-            _ => return None,
-        })
     }
 }

@@ -81,6 +81,28 @@ impl Lowerer<'_> {
         })
     }
 
+    /// An access whose slot is computed, but shared by all lanes. It holds until the next is chosen.
+    fn chosen_access(&mut self, space: Space, bits: u8, sources: &[Value]) -> Option<Access> {
+        if !space.has_slots() || bits < 32 || !self.b.is_shared(sources[0]) {
+            return None;
+        }
+        let (count, table) = (
+            self.supply(Supply::Slots(space)),
+            self.bind(Region::Slots(space)),
+        );
+        let b = &mut self.b;
+        let slot = b.min_unsigned(sources[0], count);
+        let first = b.add(slot, slot);
+        let [address, length] =
+            [first, b.add(first, 1)].map(|at| b.pure(Op::Broadcast(table), &[at]));
+        b.effect(Op::Choose(0), &[address]);
+        Some(Access {
+            memory: Memory::Chosen,
+            length,
+            offset: sources[1],
+        })
+    }
+
     /// The index of one word of an access, brought into range, and whether it was in range.
     pub(super) fn index(
         &mut self,
@@ -129,12 +151,13 @@ impl Lowerer<'_> {
                     .collect(),
             );
         }
-        let access = self.access(space, bits, sources)?;
+        let access = (self.access(space, bits, sources))
+            .or_else(|| self.chosen_access(space, bits, sources))?;
         let load = |word| {
             let (index, inside) = self.index(access, word);
             let value = match (self.b.is_shared(index), access.memory) {
                 (true, Memory::Scratch) => self.b.in_place(Op::LoadScratch, &[index], false),
-                (true, memory) if space.is_read_only() => {
+                (true, memory) if space.is_read_only() && memory != Memory::Chosen => {
                     self.b.pure(Op::Broadcast(memory), &[index])
                 }
                 (true, memory) => self.b.in_place(Op::Broadcast(memory), &[index], true),

@@ -3,6 +3,7 @@
 mod float;
 mod flow;
 mod integer;
+mod long;
 mod memory;
 mod store;
 mod texture;
@@ -96,7 +97,13 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         .zip(&divergence.constructs)
         .any(|(at, construct)| at.operation == Operation::Loop && construct.divergent);
     if !waits && program.scratch_words == 0 && code.is_bound_by_latency() {
-        code.width.copies = copies.max(4);
+        // For the shortest code, entering it is much of the cost.
+        let most = if code.body.len() < 24 {
+            sim_runtime::LANES / vector
+        } else {
+            4
+        };
+        code.width.copies = copies.max(most);
     }
     if vector == 16 {
         code.use_mask_registers(&reads, zero);

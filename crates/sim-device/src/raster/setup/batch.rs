@@ -12,8 +12,7 @@ pub(super) struct Batch<'a> {
     pub setup: &'a Setup<'a>,
     pub vertices: &'a Vertices,
     pub position: usize,
-    /// Each vertex in the window, and its outcode.
-    pub corners: &'a [(Corner, u32)],
+    pub projected: &'a [Projected],
     pub primitives: &'a mut Bins,
 }
 
@@ -62,24 +61,41 @@ impl Batch<'_> {
                 )
             });
         let polygon: Polygon = (0..source.count.into()).map(own).collect();
-        let corner = |vertex: &ClipVertex| Corner {
-            weights: [vertex.weights[1] as f32, vertex.weights[2] as f32],
-            ..setup.project(vertex.position.map(|part| part as f32)).0
-        };
-        clip(polygon, depth.chain(guard).chain(user))
-            .iter()
-            .map(corner)
-            .collect()
+        let mut corners = SmallVec::new();
+        for some in clip(polygon, depth.chain(guard).chain(user)).chunks(8) {
+            let positions =
+                from_fn(|index| some[index % some.len()].position.map(|part| part as f32));
+            let projected = with_isa!(|isa| setup.project(isa, &positions));
+            let weights = some
+                .iter()
+                .map(|own| [own.weights[1] as f32, own.weights[2] as f32]);
+            corners.extend(
+                weights
+                    .enumerate()
+                    .map(|(index, own)| projected.corner(index, own)),
+            );
+        }
+        corners
     }
 
     /// The primitive's own corners and their outcodes in all, unless it is wholly outside.
     #[inline(always)]
     pub fn own_corners(&self, source: Assembled) -> Option<([Corner; 3], u32)> {
-        let [(a, first), (mut b, second), (mut c, third)] =
-            each(source.vertices, |vertex| self.corners[vertex as usize]);
-        (b.weights, c.weights) = ([1.0, 0.0], [0.0, 1.0]);
-        (first & second & third & !OUTSIDE_GUARD_BAND == 0)
-            .then_some(([a, b, c], first | second | third))
+        let [a, b, c] = each(
+            source.vertices,
+            #[inline(always)]
+            |at| (&self.projected[at as usize / 8], at as usize % 8),
+        );
+        let [first, second, third] = [a.0.outcodes[a.1], b.0.outcodes[b.1], c.0.outcodes[c.1]];
+        if first & second & third & !OUTSIDE_GUARD_BAND != 0 {
+            return None;
+        }
+        let corners = [
+            a.0.corner(a.1, [0.0; 2]),
+            b.0.corner(b.1, [1.0, 0.0]),
+            c.0.corner(c.1, [0.0, 1.0]),
+        ];
+        Some((corners, first | second | third))
     }
 
     /// A primitive without edges. `slopes` are those of the second and third corner's shares.

@@ -8,8 +8,11 @@ use super::batch::{Batch, area};
 use super::*;
 
 impl Batch<'_> {
+    #[inline(always)]
     pub fn point(&mut self, source: Assembled, front: bool, bias: f64) {
-        let (setup, (corner, outcode)) = (self.setup, self.corners[source.vertices[0] as usize]);
+        let (setup, Some(([corner, ..], 0))) = (self.setup, self.own_corners(source)) else {
+            return;
+        };
         let size = setup.point_size.map_or(setup.state.point_size, |index| {
             word(self.vertices.get(source.vertices[0]), index)
         });
@@ -21,7 +24,7 @@ impl Batch<'_> {
         let radius = (size * (PIXEL / 2) as f32) as i32;
         let [low, high] = [-radius, radius].map(|way| corner.position.map(|at| at + way));
         let bounds = (setup.pixels(low, high, setup.sample_reach)).intersect(setup.writable);
-        if outcode != 0 || bounds.is_empty() {
+        if bounds.is_empty() {
             return;
         }
         let step = 1.0 / f64::from(size);

@@ -7,14 +7,15 @@ mod triangles;
 use nir_core::Raster;
 use nir_core::methods::{Interpolator, Subpixels};
 use nir_link::VertexInterface;
-use sim_runtime::{Encoding, Fault, Simd};
+use sim_runtime::{Encoding, Fault, Isa, Simd, with_isa};
 use smallvec::SmallVec;
-use wide::f32x4;
+use zerocopy::IntoBytes;
 
 use super::bins::{Binned, Bins};
 use super::planes::Planes;
 use super::primitive::*;
 use crate::geometry::{Assembled, Vertices};
+use crate::texels::vectors;
 use crate::threads::{HOST_CYCLE, Workers};
 use crate::{PolygonMode, RasterState, Rect, limits};
 use batch::Batch;
@@ -25,7 +26,7 @@ const PART: usize = 256;
 /// Memory that the setup of a queue's draws reuses.
 #[derive(Default)]
 pub(crate) struct Primitives {
-    corners: Vec<(Corner, u32)>,
+    projected: Vec<Projected>,
     parts: Vec<Bins>,
 }
 
@@ -48,13 +49,34 @@ enum Distance {
 }
 
 /// A vertex in the window.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 struct Corner {
     position: [i32; 2],
     depth: f32,
     reciprocal: f32,
     /// Of the second and third of the primitive's own vertices.
     weights: [f32; 2],
+}
+
+/// Eight vertices in the window.
+#[derive(Clone, Copy, Default)]
+struct Projected {
+    /// The bits of each one's x, y, depth and 1 / w.
+    corners: [[u32; 4]; 8],
+    outcodes: [u32; 8],
+}
+
+impl Projected {
+    #[inline(always)]
+    fn corner(&self, index: usize, weights: [f32; 2]) -> Corner {
+        let [x, y, depth, reciprocal] = self.corners[index % 8];
+        Corner {
+            position: [x as i32, y as i32],
+            depth: f32::from_bits(depth),
+            reciprocal: f32::from_bits(reciprocal),
+            weights,
+        }
+    }
 }
 
 pub(crate) struct Setup<'a> {
@@ -173,29 +195,38 @@ impl<'a> Setup<'a> {
         &self,
         assembled: &[Assembled],
         vertices: &Vertices,
-        Primitives { corners, parts }: &'p mut Primitives,
+        Primitives { projected, parts }: &'p mut Primitives,
         workers: &mut Workers,
     ) -> Result<Binned<'p>, Fault> {
         let Some(position) = self.position else {
             return Ok(Binned(&[]));
         };
-        let stride = vertices.stride;
-        corners.resize(vertices.words.len() / stride, Default::default());
-        let work = corners.len() as u64 * 20 * HOST_CYCLE;
-        let pairs = corners
-            .chunks_mut(PART)
-            .zip(vertices.words.chunks(PART * stride));
-        workers.run(work, pairs, |_, (corners, words)| {
-            Simd::preferred().run(
-                #[inline(always)]
-                || {
-                    for (corner, words) in corners.iter_mut().zip(words.chunks_exact(stride)) {
-                        *corner = self.classify(words, position_in(words, position));
+        let (stride, count) = (vertices.stride, vertices.words.len() / vertices.stride);
+        projected.resize(count.div_ceil(8), Projected::default());
+        let pairs = (projected.chunks_mut(PART / 8)).zip(vertices.words.chunks(PART * stride));
+        workers.run(
+            count as u64 * 10 * HOST_CYCLE,
+            pairs,
+            |_, (projected, words)| {
+                with_isa!(|isa| for (eight, words) in
+                    projected.iter_mut().zip(words.chunks(8 * stride))
+                {
+                    let (mut positions, last) = ([[0.0; 4]; 8], words.len() - stride);
+                    for (index, own) in positions.iter_mut().enumerate() {
+                        *own = position_in(words, last.min(index * stride) + position);
                     }
-                },
-            );
-            Ok(0)
-        })?;
+                    *eight = self.project(isa, &positions);
+                    for plane in 0..self.distances.len() {
+                        for (outcode, words) in eight.outcodes.iter_mut().zip(words.chunks(stride))
+                        {
+                            let inside = self.distance(plane, words) >= 0.0;
+                            *outcode |= u32::from(!inside) << FIRST_USER_PLANE << plane;
+                        }
+                    }
+                });
+                Ok(0)
+            },
+        )?;
         let count = assembled.len().div_ceil(PART);
         parts.resize_with(parts.len().max(count), Bins::default);
         let work = assembled.len() as u64 * 80 * HOST_CYCLE;
@@ -208,7 +239,7 @@ impl<'a> Setup<'a> {
                     setup: self,
                     vertices,
                     position,
-                    corners,
+                    projected,
                     primitives: bins,
                 };
                 Simd::preferred().run(
@@ -238,50 +269,53 @@ impl<'a> Setup<'a> {
         }
     }
 
-    /// The vertex in the window, and whether it lies within the guard band.
+    /// Takes eight clip positions to the window. User planes are left out of the outcodes.
     #[inline(always)]
-    fn project(&self, position: [f32; 4]) -> (Corner, bool) {
-        let [x, y, z, w] = position;
-        let divided = f32x4::from_array([x, y, z, 1.0]) / f32x4::splat(w);
-        let window = divided * f32x4::from_array(self.scale) + f32x4::from_array(self.offset);
-        let limits = f32x4::from_array([GUARD_BAND, GUARD_BAND, f32::MAX, f32::INFINITY]);
-        let [_, _, depth, reciprocal] = window.to_array();
-        let within = window.abs().simd_le(limits).all() & (reciprocal > 0.0);
-        let [x, y, ..] = ((window.max(-limits).min(limits) * (PIXEL >> self.coarseness) as f32)
-            .fast_round_int()
-            << self.coarseness)
-            .to_array();
-        (
-            Corner {
-                position: [x, y],
-                depth,
-                reciprocal,
-                weights: [0.0; 2],
-            },
-            within,
-        )
-    }
-
-    /// The vertex in the window, and its outcode.
-    #[inline(always)]
-    fn classify(&self, words: &[u32], position: [f32; 4]) -> (Corner, u32) {
-        let (corner, within) = self.project(position);
-        let mut outcode = if within { 0 } else { OUTSIDE_GUARD_BAND };
-        let (position, w) = (f32x4::from_array(position), f32x4::splat(position[3]));
-        let low = w * f32x4::from_array([-1.0, -1.0, -self.near_plane, 0.0]);
-        let outside =
-            position.simd_lt(low).to_bitmask() & 7 | position.simd_gt(w).to_bitmask() << 3;
-        outcode |= outside
-            & if self.clips_depth {
-                SIDES | NEAR_AND_FAR
+    fn project<const AVX2: bool>(&self, isa: Isa<AVX2>, positions: &[[f32; 4]; 8]) -> Projected {
+        let clip = vectors::load(isa, 16, positions.as_bytes());
+        let (w, mut window) = (clip[3], [isa.splat(0); 4]);
+        let (mut outcodes, mut within) = (isa.splat(0), !isa.splat(0));
+        for (axis, own) in window.iter_mut().enumerate() {
+            let divided = if axis < 3 {
+                clip[axis]
             } else {
-                SIDES
+                isa.fsplat(1.0)
+            }
+            .fdiv(w);
+            *own = divided
+                .fmul(isa.fsplat(self.scale[axis]))
+                .fadd(isa.fsplat(self.offset[axis]));
+            if axis == 3 {
+                within = within & isa.splat(0).fless(*own);
+                break;
+            }
+            let (limit, low) = if axis < 2 {
+                (GUARD_BAND, -1.0)
+            } else {
+                (f32::MAX, -self.near_plane)
             };
-        for plane in 0..self.distances.len() {
-            let inside = self.distance(plane, words) >= 0.0;
-            outcode |= u32::from(!inside) << FIRST_USER_PLANE << plane;
+            within = within & (*own & isa.splat(u32::MAX >> 1)).fat_most(isa.fsplat(limit));
+            outcodes = outcodes
+                | clip[axis].fless(w.fmul(isa.fsplat(low))) & isa.splat(1 << axis)
+                | w.fless(clip[axis]) & isa.splat(8 << axis);
+            if axis < 2 {
+                let bounded = own.fmax(isa.fsplat(-limit)).fmin(isa.fsplat(limit));
+                let steps = bounded.fmul(isa.fsplat((PIXEL >> self.coarseness) as f32));
+                *own = steps.round() << isa.splat(self.coarseness);
+            }
         }
-        (corner, outcode)
+        let planes = if self.clips_depth {
+            SIDES | NEAR_AND_FAR
+        } else {
+            SIDES
+        };
+        let outcodes = outcodes & isa.splat(planes) | !within & isa.splat(OUTSIDE_GUARD_BAND);
+        let mut corners = [[0; 4]; 8];
+        vectors::store(window, 16, corners.as_mut_bytes());
+        Projected {
+            corners,
+            outcodes: outcodes.to_array(),
+        }
     }
 
     /// The pixels with a sample from `low` up to, but without, `high`.
