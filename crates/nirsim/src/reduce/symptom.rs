@@ -279,3 +279,35 @@ impl fmt::Display for Symptom {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Its probe fails only where the product is fused.
+    fn test_with(declaration: &str) -> String {
+        format!(
+            "[require]\nGLSL >= 4.30\n[compute shader]\nlayout(local_size_x = 1) in;\n\
+             buffer B {{ float r, other; }};\nuniform float x, y;\n\
+             void main() {{\n{declaration}\nother = z;\nr = x * x - y;\n}}\n\
+             [test]\nssbo 0 8\nuniform float x 4097\nuniform float y 16785408\n\
+             compute 1 1 1\nprobe ssbo float 0 0 == 0\n"
+        )
+    }
+
+    #[test]
+    fn an_edit_may_keep_a_read_of_an_unwritten_variable_but_not_add_one() {
+        let [written, unwritten] = ["float z = 0.0;", "float z;"].map(test_with);
+        let parse = |text: &str| Candidate::parse("test", text).unwrap();
+        let gpus = Gpus {
+            all: &[Options::default()],
+            are_named: true,
+        };
+        let symptom = |text| Symptom::find(&parse(text), gpus).ok().unwrap();
+        let clean = symptom(&written);
+        assert!(clean.persists(&written));
+        assert!(clean.shows_in(&parse(&unwritten)));
+        assert!(!clean.persists(&unwritten));
+        assert!(symptom(&unwritten).persists(&unwritten));
+    }
+}
