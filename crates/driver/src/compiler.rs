@@ -10,6 +10,7 @@ use nir_passes::{Context, Pass};
 
 use crate::program::unread_outputs;
 use crate::runner::{Runner, validate};
+use crate::varyings::simplify_varyings;
 use crate::{CompiledStage, Error, GlslOptions, History, Options, Program};
 
 /// One source, checked and ready to be linked. Cloning is cheap.
@@ -153,6 +154,14 @@ impl Compiler {
                 }
             }
         }
+        let mut watched_outputs = Vec::new();
+        if !options.separable {
+            let freed = simplify_varyings(&mut shaders, &interface, &self.options);
+            // An observer may run another GPU's fragment shader on this one's inputs.
+            if self.options.observer.is_some() {
+                watched_outputs = freed;
+            }
+        }
         // The last stage comes first, so that the one before it can drop what that never reads.
         let mut stages: Vec<CompiledStage> = Vec::new();
         for shader in shaders.into_iter().rev() {
@@ -162,6 +171,7 @@ impl Compiler {
             if let Some(next) = stages.first().filter(|_| !options.separable) {
                 context.unread_outputs =
                     unread_outputs(&interface, (shader.stage, next), &options.kept_outputs);
+                (context.unread_outputs).retain(|word| !watched_outputs.contains(word));
             }
             stages.insert(0, compiler.finish(shader, context)?);
         }

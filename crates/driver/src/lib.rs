@@ -30,6 +30,7 @@ mod rules;
 mod runner;
 mod spirv;
 mod stage;
+mod varyings;
 mod verify;
 
 pub use backend_sim::{Comparison, Evidence, MachineCode, Origin, Profile, Stats};

@@ -96,6 +96,7 @@ fn standard_phases() -> Vec<Phase> {
                 &OPT_COPY_PROP,
                 &OPT_CONSTANT_FOLDING,
                 &OPT_HOIST_COMMON,
+                &OPT_GCM,
                 &OPT_CSE,
                 &OPT_DCE,
             ],

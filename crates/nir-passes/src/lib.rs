@@ -15,6 +15,8 @@ pub use context::{Context, Note};
 #[doc(hidden)]
 pub use flatten::flatten;
 pub use lower::flrp::lower_flrp;
+#[doc(hidden)]
+pub use opt::known_varyings;
 pub use registry::*;
 
 /// The rule engine, for the rule checker and for files of a user's own rules.

@@ -167,6 +167,8 @@ passes! {
         function |editor, context| opt::regroup::opt_regroup_sums(editor, context);
     optional OPT_HOIST_COMMON "opt_hoist_common" "Computes before an if what both its branches do":
         function |editor, _| opt::cse::opt_hoist_common(editor);
+    optional OPT_GCM "opt_gcm" "Computes once, and earlier, what several branches do":
+        function |editor, _| opt::gcm::opt_gcm(editor);
     optional OPT_LICM "opt_licm" "Hoists invariant arithmetic out of loops":
         function |editor, _| opt::licm::opt_licm(editor);
     optional OPT_SINK "opt_sink" "Moves instructions down to where they are needed":

@@ -56,6 +56,11 @@ fn key(function: &Function, inst: Inst, discards: u32) -> Option<Key<'_>> {
 
 /// The survivor keeps only the float freedoms that both had.
 pub fn opt_cse(editor: &mut Editor) {
+    merge_equals(editor, |_, _, _| {});
+}
+
+/// Merges equal instructions. `prepare` sees each earlier one with the block of its equal, and may move it.
+pub(super) fn merge_equals(editor: &mut Editor, prepare: impl Fn(&mut Editor, Inst, Block)) {
     let hasher = DefaultHashBuilder::default();
     let mut seen = HashTable::<(u64, Inst, u32)>::with_capacity(editor.all_insts().count());
     let mut discards = 0;
@@ -78,7 +83,9 @@ pub fn opt_cse(editor: &mut Editor) {
             return;
         };
         let earlier = entry.get().1;
-        let (dominance, block) = (editor.dominance(), editor.block_of(inst));
+        let block = editor.block_of(inst);
+        prepare(editor, earlier, block);
+        let dominance = editor.dominance();
         // Unreachable code must keep to its own values.
         if dominance.is_reachable(block) && dominance.dominates(editor.block_of(earlier), block) {
             editor.restrict(earlier, editor[inst].freedoms);

@@ -1,0 +1,113 @@
+//! Finds the outputs of a stage that are constant or repeat another, so that the next stage can do
+//! without them.
+
+use std::collections::BTreeMap;
+
+use nir_core::{Editor, Intrinsic, Jump, Mode, Op, Region, Shader, Shape, Swizzled, Target};
+use smallvec::SmallVec;
+
+use super::copy_prop::look_through_copies;
+use crate::lower::address::{Address, deref_access};
+use crate::variables::constant_part;
+use crate::*;
+
+/// What a 32-bit output holds in every invocation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stored {
+    /// These bits.
+    Constant(u32),
+    /// The same as each other output that has this value.
+    Value(Swizzled),
+}
+
+/// What can stand in for an input word.
+#[derive(Clone, Copy, Debug)]
+pub enum KnownInput {
+    /// These bits.
+    Constant(u32),
+    /// This other input word.
+    Copy(u16),
+}
+
+/// The output words that a linked shader stores just once, at its end. No arithmetic is folded for this.
+pub fn stored_outputs(shader: &Shader) -> BTreeMap<u16, Stored> {
+    let (mut shader, mut context) = (shader.clone(), Context::new(Target::IEEE));
+    let passes = [
+        &LOWER_RETURNS,
+        &INLINE_FUNCTIONS,
+        &LOWER_IO_TO_TEMPORARIES,
+        &VARS_TO_SSA,
+        &LOWER_IO,
+        &OPT_COPY_PROP,
+        &OPT_CSE,
+    ];
+    // The real compilation reports a shader that is past a limit.
+    if !passes
+        .iter()
+        .all(|pass| pass.run(&mut shader, &mut context).is_ok())
+    {
+        return BTreeMap::new();
+    }
+    let (function, mut stores) = (shader.entry(), BTreeMap::new());
+    let last = function.span(Region::Body).last;
+    for inst in function.all_insts() {
+        match function[inst].op {
+            Op::Intrinsic(Intrinsic::StoreOutput(word)) => {
+                let value = function.argument(inst, 0);
+                let is_plain =
+                    function.block_of(inst) == last && function[value].shape == Shape::WORD;
+                let view = look_through_copies(function, value.component(0));
+                let stored = match function.splat_constant(view) {
+                    Some(bits) => Stored::Constant(bits as u32),
+                    None => Stored::Value(view),
+                };
+                let is_defined = function[view.value].op != Op::Undef;
+                let only = (is_plain && is_defined).then_some(stored);
+                stores
+                    .entry(word)
+                    .and_modify(|own| *own = None)
+                    .or_insert(only);
+            }
+            Op::Jump(Jump::Halt) => return BTreeMap::new(),
+            _ => {}
+        }
+    }
+    stores
+        .into_iter()
+        .filter_map(|(word, only)| Some((word, only?)))
+        .collect()
+}
+
+/// Replaces what a linked shader loads from these input words. An input that is indexed at run time stays.
+pub fn replace_known_inputs(editor: &mut Editor, known: &BTreeMap<u16, KnownInput>) {
+    editor.for_each_inst(|b, inst| {
+        let Some((Intrinsic::LoadDeref { .. }, deref)) = deref_access(b, inst) else {
+            return;
+        };
+        let (data, shape) = (&b.variables()[b.deref_variable(deref)], b[inst].shape);
+        let is_direct = || constant_part(b, &b.deref_path(deref)).is_some();
+        let is_fit = data.mode == Mode::Input && shape.bits == 32 && is_direct();
+        let Some(base) = data.qualifiers.placement.filter(|_| is_fit) else {
+            return;
+        };
+        let address = Address::of(b, deref, base);
+        let stand_in = |component: u8| {
+            let offset = u32::from(component) * address.place.component_stride();
+            known.get(&((address.offset.constant.wrapping_add(offset) / 4) as u16))
+        };
+        if (0..shape.components).all(|component| stand_in(component).is_none()) {
+            return;
+        }
+        let whole = b.load(deref);
+        let part = |component| match stand_in(component) {
+            None => whole.component(component),
+            Some(&KnownInput::Constant(bits)) => b.word(bits).component(0),
+            Some(&KnownInput::Copy(word)) => {
+                (b.intrinsic(Intrinsic::LoadInput(word), &[], Shape::WORD)).component(0)
+            }
+        };
+        let parts: SmallVec<[Swizzled; 4]> = (0..shape.components).map(part).collect();
+        let value = b.vec(&parts);
+        b.replace(inst, value);
+    });
+}
