@@ -10,8 +10,8 @@ use nir_float_check::{
     Difference, Judgement, Latitude, Run, SPECIAL_SEEDS, Sample, Verdict, Version, judge_engine,
     with_edge_values,
 };
-use nir_passes::{INLINE_FUNCTIONS, LOWER_RETURNS, PROPAGATE_PRECISE};
-use nir_verify::{Comparison, Interface};
+use nir_passes::{INLINE_FUNCTIONS, LOWER_RETURNS, PASSES, PROPAGATE_PRECISE};
+use nir_verify::{Comparison, Interface, Report};
 use serde::Serialize;
 use sim_runtime::{Bindings, Fault, Wave};
 
@@ -219,7 +219,8 @@ impl Checker<'_> {
     }
 
     /// Compares the IR from before the optimizer with what the last pass left, on inputs that reach
-    /// all of both. Each step is then checked on a counterexample, and on the inputs that reach most.
+    /// all of both. Each step is then checked on a counterexample, on the inputs that could not be
+    /// judged, and on those that reach most. A step with a user's pass or rule gets a search of its own.
     fn search(&mut self, (effort, count): (f64, usize), varies: bool) -> Result<(), Fault> {
         let history = self.history;
         // Only these passes say which operations are exact.
@@ -227,47 +228,29 @@ impl Checker<'_> {
             [&LOWER_RETURNS, &INLINE_FUNCTIONS, &PROPAGATE_PRECISE].contains(&step.pass)
         };
         let first = history.steps.iter().take_while(is_setup).last();
-        let mut shaders = [
-            first.map_or(&history.original, |step| &step.shader),
-            history.last(),
-        ]
-        .map(Shader::clone);
-        for shader in shaders
-            .iter_mut()
-            .filter(|shader| shader.functions().len() > 1)
-        {
-            // A shader that is too large to inline is searched with less guidance.
-            _ = [&LOWER_RETURNS, &INLINE_FUNCTIONS]
-                .iter()
-                .try_for_each(|pass| pass.run(shader, &mut history.context.clone()).map(drop));
-        }
+        let first = first.map_or(&history.original, |step| &step.shader);
         let interface = Interface::of_versions([&history.original, history.last()]);
-        let may_round = history.steps.iter().any(|step| !step.notes.is_empty());
         let unread_outputs = &history.context.unread_outputs;
-        let comparison = Comparison {
-            versions: shaders.each_ref().map(Version::ir),
-            interface: &interface,
-            target: &history.context.target,
-            latitude: if may_round {
-                Latitude::Rounding
-            } else {
-                Latitude::Bits
-            },
-            unread_outputs,
-            effort,
-            seed: 0,
-            solver: None,
-        };
-        let report = comparison.run();
+        let may_round = history.steps.iter().any(|step| !step.notes.is_empty());
+        let report = self.compare([first, history.last()], &interface, may_round, effort);
         if report.trials == 0 {
             self.leave_out(0);
         }
-        let suspect = report.counterexample.as_ref().map(|example| &example.trial);
-        for (index, trial) in suspect
-            .into_iter()
-            .chain(report.corpus.iter().take(count))
-            .enumerate()
-        {
+        let wrong = |report: &Report| report.counterexample.clone().map(|own| own.trial);
+        let mut suspects = Vec::from_iter(wrong(&report));
+        let is_users = |step: &Step| step.has_own_rules || !PASSES.contains(&step.pass);
+        for (before, step) in history.changes() {
+            if is_users(step) && history.steps.len() > 1 {
+                let may_round = !step.notes.is_empty();
+                let own = self.compare([before, &step.shader], &interface, may_round, effort);
+                suspects.extend(wrong(&own));
+            }
+        }
+        suspects.extend(report.suspects.into_iter().take(count));
+        for trial in &suspects {
+            interface.with_samples(trial, unread_outputs, |[sample, _]| self.check(sample))?;
+        }
+        for (index, trial) in report.corpus.iter().take(count).enumerate() {
             interface.with_samples(trial, unread_outputs, |[sample, _]| {
                 self.check(sample)?;
                 match index == 0 && varies {
@@ -277,6 +260,40 @@ impl Checker<'_> {
             })?;
         }
         Ok(())
+    }
+
+    fn compare(
+        &self,
+        shaders: [&Shader; 2],
+        interface: &Interface,
+        may_round: bool,
+        effort: f64,
+    ) -> Report {
+        let (history, mut shaders) = (self.history, shaders.map(Shader::clone));
+        for shader in shaders
+            .iter_mut()
+            .filter(|shader| shader.functions().len() > 1)
+        {
+            // A shader that is too large to inline is searched with less guidance.
+            _ = [&LOWER_RETURNS, &INLINE_FUNCTIONS]
+                .iter()
+                .try_for_each(|pass| pass.run(shader, &mut history.context.clone()).map(drop));
+        }
+        let comparison = Comparison {
+            versions: shaders.each_ref().map(Version::ir),
+            interface,
+            target: &history.context.target,
+            latitude: if may_round {
+                Latitude::Rounding
+            } else {
+                Latitude::Bits
+            },
+            unread_outputs: &history.context.unread_outputs,
+            effort,
+            seed: 0,
+            solver: None,
+        };
+        comparison.run()
     }
 
     /// Checks with random edge values in place of the floats, and for the first seed with special ones too.

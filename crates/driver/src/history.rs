@@ -18,6 +18,8 @@ pub struct Step {
     pub shader: Shader,
     /// Its rewrites that may have changed the bits of a float.
     pub notes: Vec<Note>,
+    /// One of the user's rules has fired.
+    pub(crate) has_own_rules: bool,
 }
 
 /// The way of a shader through the passes.

@@ -115,11 +115,11 @@ impl<'a> Runner<'a> {
         let before = is_printed.then(|| self.shader.to_stable_string());
         let convergence =
             (self.options.validate).then(|| nir_validate::Convergence::of(&self.shader));
-        let start = Instant::now();
+        let (start, fired_rules) = (Instant::now(), self.context.fired_rules.len());
         let changed = pass.run(&mut self.shader, &mut self.context)?;
         record.time += start.elapsed();
         if changed {
-            self.after_change(pass, before)?;
+            self.after_change(pass, before, self.context.fired_rules.len() > fired_rules)?;
             if let Some(Err(violation)) = convergence.map(|record| record.check(&self.shader)) {
                 return Err(Error::Invalid {
                     pass: pass.name,
@@ -132,7 +132,12 @@ impl<'a> Runner<'a> {
         Ok(changed)
     }
 
-    fn after_change(&mut self, pass: &'static Pass, before: Option<String>) -> Result<(), Error> {
+    fn after_change(
+        &mut self,
+        pass: &'static Pass,
+        before: Option<String>,
+        has_own_rules: bool,
+    ) -> Result<(), Error> {
         if self.options.validate {
             validate(&self.shader, pass.name)?;
         }
@@ -160,6 +165,7 @@ impl<'a> Runner<'a> {
                 pass,
                 shader: self.shader.clone(),
                 notes,
+                has_own_rules,
             });
         }
         Ok(())

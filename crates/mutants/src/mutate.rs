@@ -134,21 +134,20 @@ fn swizzles(b: &mut Editor, inst: Inst, random: &mut SmallRng) -> Option<()> {
     Some(())
 }
 
-/// Takes one source of a phi from the phi beside it.
+/// Takes one source of a phi from a phi beside it, or from another of its own edges.
 fn phis(b: &mut Editor, inst: Inst, random: &mut SmallRng) -> Option<()> {
     let mut sources: Vec<_> = (b[inst].op == Op::Phi).then(|| b.phi_sources(inst).collect())?;
-    let siblings: Vec<Inst> = b
-        .phis(b.block_of(inst))
-        .filter(|&own| own != inst && b[own].shape == b[inst].shape)
+    let place = random.random_range(0..sources.len().max(1));
+    let &(block, value) = sources.get(place)?;
+    let siblings = (b.phis(b.block_of(inst))).filter(|&own| b[own].shape == b[inst].shape);
+    let is_available =
+        |&own: &Value| own != value && b.dominance().dominates(b.block_of(own), block);
+    let others: Vec<Value> = siblings
+        .filter_map(|sibling| b.phi_source(sibling, block))
+        .chain(sources.iter().map(|&(_, own)| own))
+        .filter(is_available)
         .collect();
-    let (sibling, place) = (
-        *siblings.choose(random)?,
-        random.random_range(0..sources.len().max(1)),
-    );
-    let (block, value) = sources.get_mut(place)?;
-    *value = b
-        .phi_source(sibling, *block)
-        .filter(|other| other != value)?;
+    sources[place].1 = *others.choose(random)?;
     b.set_phi_sources(inst, &sources);
     Some(())
 }

@@ -32,6 +32,25 @@ pub enum Computed {
     Nonfinite,
 }
 
+impl Computed {
+    /// What a comparison or a stepped function gives if it goes as in a run that gave these bits.
+    pub(crate) fn decided_as(self, op: AluOp, bits: u64, size: u8) -> Self {
+        let Self::Float(ball) = self else {
+            return Self::Bits(bits);
+        };
+        let Some(rounded) = Ball::of_bits(bits, size) else {
+            return Self::Nonfinite;
+        };
+        // The GPU's fraction is no further from the unrounded one than its operand was.
+        let radius = if op == AluOp::FFract {
+            2.0 * ball.radius
+        } else {
+            0.0
+        };
+        Self::Float(rounded.widened(radius))
+    }
+}
+
 /// How one operation may be computed.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Manner {

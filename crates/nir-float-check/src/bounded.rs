@@ -10,6 +10,7 @@ use sim_runtime::{Bindings, LANES, Row, TextureInstruction};
 
 use crate::ball::{Ball, Computed, Manner, Step, least_normal, unit};
 use crate::marker::needs_no_review;
+use crate::shared::{SharedDecisions, decides};
 use crate::{Dialect, Marker, Marks, Remarks, Sample, Version};
 
 /// Past this error of a coordinate, the ends of its range say nothing about the texels between.
@@ -29,7 +30,7 @@ const FUNCTIONS: [AluOp; 9] = {
 /// How much of a function's permitted error the second version may spend. One that still calls the
 /// function has left all of that error to the GPU, and has none for itself.
 #[derive(Default)]
-pub(crate) struct Leeway {
+pub struct Leeway {
     /// Both have as many of each function.
     keeps_functions: bool,
     replaces_sines: bool,
@@ -76,7 +77,7 @@ fn looks_folded(bits: u64) -> bool {
 }
 
 impl Leeway {
-    pub fn between(before: Version, after: Version) -> Self {
+    pub(crate) fn between(before: Version, after: Version) -> Self {
         let (mut old, new) = (Census::of(before.shader), Census::of(after.shader));
         let sines = |census: &Census| census.functions[0] + census.functions[1];
         old.constants.retain(|&bits| {
@@ -106,6 +107,9 @@ pub(crate) struct Bounded<'a> {
     balls: Vec<Ball>,
     rival: Option<Rival<'a>>,
     pub calls: HashSet<Call>,
+    pub shared: SharedDecisions,
+    /// Some decision has fallen within the permitted error.
+    pub has_close_call: bool,
     /// No input is large, and no value has left the range of normal floats.
     pub is_tame: bool,
 }
@@ -123,6 +127,8 @@ impl<'a> Bounded<'a> {
             balls: Vec::new(),
             rival,
             calls: HashSet::new(),
+            shared: SharedDecisions::default(),
+            has_close_call: false,
             is_tame: true,
         }
     }
@@ -327,6 +333,7 @@ impl Tracer for Bounded<'_> {
         if matches!(op, AluOp::Mov | AluOp::Bcsel) {
             return plain;
         }
+        let shared = decides(op).then(|| self.shared.take(site));
         let (mut marks, size) = (Marks::of(plain), evaluation.result_bits);
         let mut balls = [Some(Ball::exact(0.0)); 3];
         let mut has_error = false;
@@ -353,10 +360,18 @@ impl Tracer for Bounded<'_> {
         };
         let raw = operands.map(|word| word.bits);
         let mut step = Step::new(self.manner(site, op, raw), evaluation.bits.max(16));
-        let computed = step.compute(op, evaluation, [a, b, c], raw);
+        let mut computed = step.compute(op, evaluation, [a, b, c], raw);
         let compares_with_itself = op.is_comparison() && operands[0] == operands[1];
-        if !step.is_decided && !compares_with_itself {
-            marks |= Marks::UNDECIDED;
+        // As for 1 / 0, there is no doubt about an infinity that exact operands give.
+        let is_pole = matches!(computed, Computed::Nonfinite)
+            && op.result().is_float()
+            && !float::decode(plain.bits, size).is_finite();
+        if !step.is_decided && !compares_with_itself && !is_pole {
+            self.has_close_call |= decides(op);
+            match shared.flatten() {
+                Some(bits) => computed = computed.decided_as(op, bits, size),
+                None => marks |= Marks::UNDECIDED,
+            }
         }
         match computed {
             Computed::Float(mut ball) => {

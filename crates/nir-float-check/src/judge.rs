@@ -1,13 +1,15 @@
 //! The verdict on one change to a shader, for one set of inputs.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
 use nir_core::{Mode, Precision, Shader, Stage, Target, float};
-use nir_interp::{Outcome, Output, Word, Written};
+use nir_interp::{Outcome, Output, Tracer, Word, Written};
 
 use crate::ball::{least_normal, unit};
 use crate::bounded::{Bounded, Leeway, Rival};
 use crate::pair::{Correspondence, Pair, SamePlaces};
+use crate::shared::{Lineage, SharedDecisions};
 use crate::{Dialect, Judgement, Marks, Run, Sample, Trail, Verdict, Version};
 
 /// How far a change may go.
@@ -87,6 +89,8 @@ pub struct Judge<'a> {
     pub target: &'a Target,
     /// Which results belong together.
     pub correspondence: &'a dyn Correspondence,
+    /// It is filled in when it is first needed, and holds for all inputs of these two versions.
+    pub leeway: &'a OnceCell<Leeway>,
 }
 
 /// Judges a pass by the runs of the IR before and after it on one sample. Unless it `may_round`
@@ -111,26 +115,29 @@ pub fn judge(
         latitude,
         target,
         correspondence: &SamePlaces,
+        leeway: &OnceCell::new(),
     };
     judge.judge(&mut |_, _| {})
-}
-
-/// Why a result of the first version binds nobody, if it does not.
-fn excuse(word: Word, lane: usize, trail: &Trail) -> Option<Finding> {
-    let marks = Marks::of(word);
-    if marks.intersects(Marks::UNSPECIFIED | Marks::UNWRITTEN) {
-        Some(Finding::Undefined)
-    } else if (marks | trail.doubts(lane)).intersects(Marks::UNCONSTRAINED) {
-        Some(Finding::Unconstrained)
-    } else {
-        None
-    }
 }
 
 /// Both versions, run on balls.
 struct Unrounded<'a> {
     tracers: [&'a Bounded<'a>; 2],
     pairs: BTreeMap<Output, Pair>,
+}
+
+/// The most drift that an undecided result counts for. Its decision may have turned by right.
+const UNDECIDED_DRIFT: f64 = 0.125;
+
+impl Unrounded<'_> {
+    /// The share of its permitted error by which a float changes even without rounding.
+    fn drift(&self, output: Output) -> Option<f64> {
+        let ([before, after], pair) = (self.tracers, self.pairs.get(&output)?);
+        let size = Some(pair.written.size).filter(|&size| size >= 16)?;
+        let (old, new) = (before.ball(pair.old, size)?, after.ball(pair.new, size)?);
+        let gap = (new.value - old.value).abs();
+        (gap > 4.0 * (old.noise + new.noise)).then(|| gap / (old.radius + least_normal(size)))
+    }
 }
 
 impl Judge<'_> {
@@ -149,15 +156,19 @@ impl Judge<'_> {
             }
         }
         if judgement.verdict < Verdict::Miscompile && !moved.is_empty() {
-            judgement.work = self.with_unrounded(|unrounded| {
-                for pair in &moved {
-                    let finding = unrounded.map_or(Finding::Undecided, |unrounded| {
-                        self.by_error(pair, unrounded)
-                    });
-                    see(pair.output, finding);
-                    judgement.consider(finding, pair);
-                }
-            });
+            let (mut findings, has_close_call) =
+                self.by_errors(&moved, Default::default(), &mut judgement);
+            let is_wrong = |finding: &Finding| matches!(finding, Finding::Wrong(_));
+            if has_close_call
+                && !findings.iter().any(is_wrong)
+                && let Some(shared) = self.shared_decisions(&mut judgement.work)
+            {
+                findings = self.by_errors(&moved, shared, &mut judgement).0;
+            }
+            for (pair, finding) in moved.iter().zip(findings) {
+                see(pair.output, finding);
+                judgement.consider(finding, pair);
+            }
         }
         if judgement.verdict < Verdict::Miscompile && self.adds_race() {
             let reason = "invocations now race for memory, as no barrier stands between them";
@@ -192,12 +203,30 @@ impl Judge<'_> {
         Pair::all(outcomes, self.correspondence, self.sides[0].sample)
     }
 
+    /// Why a result of the first version binds nobody, if it does not. A pass that has left every
+    /// operation on an infinity or a NaN alone has not used its freedom to disregard those.
+    fn excuse(&self, word: Word, lane: usize, trail: &Trail) -> Option<Finding> {
+        let [before, after] = self.sides.map(|side| &side.run.trail);
+        let excusing = match self.latitude {
+            Latitude::Rounding if before.treats_nonfinite_like(after) => Marks::UNSPECIFIED,
+            _ => Marks::UNCONSTRAINED,
+        };
+        let marks = Marks::of(word);
+        if marks.intersects(Marks::UNSPECIFIED | Marks::UNWRITTEN) {
+            Some(Finding::Undefined)
+        } else if (marks | trail.doubts(lane)).intersects(excusing) {
+            Some(Finding::Unconstrained)
+        } else {
+            None
+        }
+    }
+
     /// What can be said without bounds on the error.
     fn by_bits(&self, pair: &mut Pair) -> Option<Finding> {
         let [before, after] = self.sides.map(|side| &side.run.trail);
         let (old, new) = (Marks::of(pair.old), Marks::of(pair.new));
         let (lane, is_strict) = (pair.written.lane, self.latitude == Latitude::Bits);
-        let excuse = excuse(pair.old, lane, before);
+        let excuse = self.excuse(pair.old, lane, before);
         let is_free = old.contains(Marks::FREE)
             || (!is_strict
                 && before.path != after.path
@@ -272,7 +301,7 @@ impl Judge<'_> {
         Bounded::new(version.dialect, (sample, self.target.sampling), rival)
     }
 
-    fn trace(&self, side: usize, tracer: &mut Bounded) -> Option<Outcome> {
+    fn trace(&self, side: usize, tracer: &mut dyn Tracer) -> Option<Outcome> {
         let Side {
             version,
             sample,
@@ -283,22 +312,54 @@ impl Judge<'_> {
         (sample.trace_within(step_budget, version.shader, self.target, tracer)).ok()
     }
 
-    /// Shows `look` both versions on balls, if they end, and gives the work that this took.
-    fn with_unrounded(&self, look: impl FnOnce(Option<&Unrounded>)) -> u64 {
-        let leeway = Leeway::between(self.sides[0].version, self.sides[1].version);
+    /// The decisions that both versions make on the same expressions, if there are any.
+    fn shared_decisions(&self, work: &mut u64) -> Option<[SharedDecisions; 2]> {
+        let mut runs = [Lineage::default(), Lineage::default()];
+        for (side, run) in runs.iter_mut().enumerate() {
+            self.trace(side, run)?;
+            *work += run.work;
+        }
+        Some(SharedDecisions::between(runs.each_ref())).filter(|[own, _]| !own.is_empty())
+    }
+
+    /// Runs both versions on balls, and judges the results whose bits have changed. It also says
+    /// whether a decision fell within the error. The work and the drift go into `judgement`.
+    fn by_errors(
+        &self,
+        moved: &[Pair],
+        [old_shared, new_shared]: [SharedDecisions; 2],
+        judgement: &mut Judgement,
+    ) -> (Vec<Finding>, bool) {
+        let [first, second] = self.sides.map(|side| side.version);
+        let leeway = self.leeway.get_or_init(|| Leeway::between(first, second));
         let mut after = self.bounded(1, None);
+        after.shared = new_shared;
         let new = self.trace(1, &mut after);
-        let mut before = self.bounded(0, Some((&leeway, &after.calls)));
+        let mut before = self.bounded(0, Some((leeway, &after.calls)));
+        before.shared = old_shared;
         let old = self.trace(0, &mut before);
-        let unrounded = old.zip(new).map(|(old, new)| {
-            let pairs = self.pairs([&old, &new]).into_iter();
-            Unrounded {
-                tracers: [&before, &after],
-                pairs: pairs.map(|pair| (pair.output, pair)).collect(),
-            }
-        });
-        look(unrounded.as_ref());
-        before.marker.trail.work + after.marker.trail.work
+        judgement.work += before.marker.trail.work + after.marker.trail.work;
+        let Some((old, new)) = old.zip(new) else {
+            return (vec![Finding::Undecided; moved.len()], before.has_close_call);
+        };
+        let pairs = self.pairs([&old, &new]).into_iter();
+        let unrounded = Unrounded {
+            tracers: [&before, &after],
+            pairs: pairs.map(|pair| (pair.output, pair)).collect(),
+        };
+        judgement.drift = 0.0;
+        let judge = |pair: &Pair| {
+            let finding = self.by_error(pair, &unrounded);
+            let most = match finding {
+                Finding::Within => 1.0,
+                Finding::Undecided => UNDECIDED_DRIFT,
+                _ => 0.0,
+            };
+            let drift = unrounded.drift(pair.output).unwrap_or(0.0);
+            judgement.drift = judgement.drift.max(drift.min(most));
+            finding
+        };
+        (moved.iter().map(judge).collect(), before.has_close_call)
     }
 
     /// Judges a result whose bits have changed.
@@ -313,7 +374,7 @@ impl Judge<'_> {
         let is_undecided = (Marks::of(pair.old) | trail.doubts(lane)).contains(Marks::UNDECIDED)
             || (trail.race.is_some() && self.latitude == Latitude::Specification);
         let is_unwritten = Marks::of(pair.new).contains(Marks::UNWRITTEN);
-        let wrong = |reason| match excuse(pair.old, lane, trail) {
+        let wrong = |reason| match self.excuse(pair.old, lane, trail) {
             Some(excuse) => excuse,
             None if is_undecided => Finding::Undecided,
             None => Finding::Wrong(reason),

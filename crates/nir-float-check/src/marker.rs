@@ -70,6 +70,10 @@ impl Marks {
 pub struct Trail {
     /// A digest of all its branches.
     pub(crate) path: u64,
+    /// A digest of the operations that met an infinity or a NaN, with their operands, in any order.
+    nonfinite: u64,
+    /// Facts about comparisons hold only for numbers, so a rewrite that keeps them may still use one.
+    compares_nan: bool,
     /// For each lane, the marks of all that has steered it.
     steering: Vec<Marks>,
     /// Lanes have read each other's values in their quads.
@@ -82,7 +86,17 @@ pub struct Trail {
     pub work: u64,
 }
 
+/// Adds a word to a hash.
+pub fn stir(hash: u64, word: u64) -> u64 {
+    ((hash.rotate_left(29) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15)).wrapping_add(1)
+}
+
 impl Trail {
+    /// Whether two runs have done just the same with infinities and NaNs.
+    pub(crate) fn treats_nonfinite_like(&self, other: &Self) -> bool {
+        self.nonfinite == other.nonfinite && !self.compares_nan
+    }
+
     /// The marks of all that may have steered a lane.
     pub fn doubts(&self, lane: usize) -> Marks {
         let lanes = match (self.joins_all, self.joins_quads) {
@@ -223,7 +237,7 @@ impl<'a> Marker<'a> {
 
     /// Whether an operation meets an infinity or a NaN that a compiler need not handle.
     fn meets_nonfinite(
-        &self,
+        &mut self,
         (op, freedoms): (AluOp, Freedoms),
         evaluation: &Evaluation,
         operands: [Word; 3],
@@ -238,13 +252,25 @@ impl<'a> Marker<'a> {
                 (takes_nan, takes_infinity) = (takes_nan | is_nan, takes_infinity | !is_nan);
             }
         }
-        if op.is_comparison() {
-            return takes_nan && self.is_source() && freedoms.contains(Freedoms::NAN);
-        }
         let value = match op.result().is_float() {
             true => float::decode(result, evaluation.result_bits),
             false => 0.0,
         };
+        if !(takes_nan || takes_infinity) && value.is_finite() {
+            return false;
+        }
+        let digest = operands
+            .map(|word| word.bits)
+            .into_iter()
+            .fold(op as u64, stir);
+        self.trail.nonfinite = self
+            .trail
+            .nonfinite
+            .wrapping_add(stir(digest, digest >> 32));
+        if op.is_comparison() {
+            self.trail.compares_nan |= takes_nan;
+            return takes_nan && self.is_source() && freedoms.contains(Freedoms::NAN);
+        }
         let only_chooses = matches!(op, FMin | FMax | FAbs | FNeg | FSat);
         let is_domain_error = self.is_source() && value.is_nan() && !takes_nan;
         is_domain_error
@@ -390,9 +416,7 @@ impl<'a> Marker<'a> {
     /// Notes a branch, or a discard with a condition.
     fn turn(&mut self, lane: usize, condition: Word) {
         self.trail.work += 1;
-        self.trail.path = (self.trail.path.rotate_left(5) ^ condition.bits)
-            .wrapping_mul(0x9e37_79b9_7f4a_7c15)
-            .wrapping_add(1);
+        self.trail.path = stir(self.trail.path, condition.bits);
         self.doubt_lane(lane, Marks::handed_on(condition));
     }
 

@@ -63,6 +63,9 @@ pub struct Judgement {
     pub witness: Option<Difference>,
     /// The operations that were run again to bound the error.
     pub work: u64,
+    /// From 0 to 1: the share of the permitted error by which a result changes even without rounding.
+    /// It is 0 for a rewrite that is an identity of the real numbers.
+    pub drift: f64,
 }
 
 impl Judgement {
@@ -76,6 +79,7 @@ impl Judgement {
             reason,
             witness: None,
             work: 0,
+            drift: 0.0,
         }
     }
 

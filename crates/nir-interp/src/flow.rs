@@ -148,7 +148,7 @@ impl Group<'_> {
         lanes: LaneSet,
     ) -> Result<LaneSet, Fault> {
         let callee = &self.shader.functions()[callee];
-        let mut frame = Frame::new(callee, self.waves.len(), self.tracing.is_some());
+        let mut frame = Frame::new(callee, lanes.end(), self.tracing.is_some());
         for (&parameter, deref) in callee
             .parameters
             .iter()

@@ -2,7 +2,7 @@
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{Function, Place, Value, Variable};
+use nir_core::{Function, Intrinsic, Op, Place, Value, Variable};
 use sim_runtime::LANES;
 
 use crate::Word;
@@ -32,9 +32,16 @@ pub struct Frame<'a> {
 }
 
 impl<'a> Frame<'a> {
-    pub fn new(function: &'a Function, waves: usize, is_traced: bool) -> Self {
-        let lanes = waves * LANES;
-        let (mut starts, mut end) = (SecondaryMap::new(), 0);
+    /// It holds the first `lanes` lanes, and the others of their quads.
+    pub fn new(function: &'a Function, lanes: usize, is_traced: bool) -> Self {
+        // A subgroup operation may read any lane of its wave.
+        let is_subgroup_op =
+            |inst: Value| matches!(function[inst].op, Op::Intrinsic(Intrinsic::Subgroup(_)));
+        let lanes = match function.all_insts().any(is_subgroup_op) {
+            true => lanes.next_multiple_of(LANES),
+            false => lanes.next_multiple_of(4),
+        };
+        let (mut starts, mut end) = (SecondaryMap::with_capacity(function.inst_capacity()), 0);
         for inst in function.all_insts() {
             starts[inst] = end;
             end += lanes * usize::from(function[inst].shape.components);

@@ -118,9 +118,11 @@ impl Group<'_> {
             let mut operands = Vec::new();
             for value in function.arguments(inst) {
                 let row = |component| {
-                    Row(std::array::from_fn(|lane| {
-                        frame.get(value, component, wave * LANES + lane) as u32
-                    }))
+                    let (mut row, column) = (Row::ZERO, frame.column(value, component));
+                    for (word, &bits) in row.0.iter_mut().zip(column.iter().skip(wave * LANES)) {
+                        *word = bits as u32;
+                    }
+                    row
                 };
                 operands.extend((0..function[value].shape.components).map(row));
             }

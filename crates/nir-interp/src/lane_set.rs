@@ -22,6 +22,11 @@ impl LaneSet {
             .is_some_and(|mask| mask >> (lane % LANES) & 1 == 1)
     }
 
+    /// One more than its last lane.
+    pub fn end(&self) -> usize {
+        self.iter().last().map_or(0, |lane| lane + 1)
+    }
+
     /// Each wave's number and mask.
     pub fn masks(&self) -> impl Iterator<Item = (usize, u64)> {
         self.0.iter().copied().enumerate()

@@ -13,12 +13,13 @@ mod subgroup;
 mod trace;
 
 use nir_core::{Shader, Stage, Target};
-use sim_runtime::{Bindings, Executable, Fault, Wave, Workspace};
+use sim_runtime::{Bindings, Executable, Fault, LANES, Wave, Workspace};
 
 pub use executed::{Executed, Origin};
 use frame::Frame;
 use lane_set::LaneSet;
 use memory::Memory;
+pub use memory::reads_fixed_uniform;
 use trace::Tracing;
 pub use trace::{Access, Outcome, Output, Site, Tracer, Word, Written};
 
@@ -84,7 +85,7 @@ impl Executable for Interpreter {
         } else {
             1
         };
-        let mut frame = Frame::new(shader.entry(), together, false);
+        let mut frame = Frame::new(shader.entry(), together * LANES, false);
         waves
             .chunks_mut(together)
             .try_for_each(|waves| Group::new(shader, target, waves, bindings).run(&mut frame))
@@ -99,7 +100,7 @@ pub fn trace(
     bindings: &Bindings,
     tracer: &mut dyn Tracer,
 ) -> Result<Outcome, Fault> {
-    let mut frame = Frame::new(shader.entry(), waves.len(), true);
+    let mut frame = Frame::new(shader.entry(), LaneSet::active_in(waves).end(), true);
     let mut group = Group::new(shader, target, waves, bindings);
     group.tracing = Some(Tracing::new(tracer));
     group.run(&mut frame)?;

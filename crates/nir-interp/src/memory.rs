@@ -2,7 +2,8 @@
 
 use cranelift_entity::SecondaryMap;
 use nir_core::{
-    Inst, Intrinsic, Mode, Op, Place, RayQuery, ShaderInfo, Space, Variable, VariableData, float,
+    Function, Inst, Intrinsic, Mode, Op, Place, RayQuery, ShaderInfo, Space, Variable,
+    VariableData, float,
 };
 use sim_runtime::{Buffer, BufferRange, LANES, RayQueryState, Row};
 
@@ -100,6 +101,12 @@ pub fn space_of(intrinsic: Intrinsic) -> Option<Space> {
         }
         _ => None,
     }
+}
+
+/// Whether an instruction loads a uniform from a constant address, so that all lanes get one value.
+pub fn reads_fixed_uniform(function: &Function, inst: Inst) -> bool {
+    matches!(function[inst].op, Op::Intrinsic(load) if space_of(load) == Some(Space::Uniform))
+        && (function.arguments(inst)).all(|value| function.constant(value).is_some())
 }
 
 fn address(slot: u32, offset: u32) -> u64 {

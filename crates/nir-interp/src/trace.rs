@@ -14,7 +14,7 @@ use nir_core::{
 
 use crate::frame::Frame;
 use crate::lane_set::LaneSet;
-use crate::memory::space_of;
+use crate::memory::{reads_fixed_uniform, space_of};
 use crate::{Executed, Group};
 
 /// One component of a value in one lane.
@@ -359,6 +359,12 @@ impl Group<'_> {
             Op::Texture(_) => lanes
                 .iter()
                 .for_each(|lane| self.trace_texture(tracing, frame, site(lane))),
+            _ if reads_fixed_uniform(function, inst) => {
+                frame.define_words(inst, lanes, |frame, component, lane| Word {
+                    bits: frame.get(inst, component, lane),
+                    tag: 0,
+                })
+            }
             Op::Intrinsic(
                 access @ (Intrinsic::LoadDeref { .. }
                 | Intrinsic::StoreDeref { .. }

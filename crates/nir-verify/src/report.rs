@@ -68,9 +68,12 @@ pub struct Report {
     pub counterexample: Option<Counterexample>,
     /// For each shader, the branches that no input has reached. It is empty after a miscompile.
     pub unreached: [Vec<Branch>; 2],
-    /// The trials that reached something new, those with most new branches first.
+    /// The trials that reached something new, the short ones with most new branches first.
     #[doc(hidden)]
     pub corpus: Vec<Trial>,
+    /// Some trials on which a result changed and could not be judged.
+    #[doc(hidden)]
+    pub suspects: Vec<Trial>,
 }
 
 /// A scalar as GLSL would write it.

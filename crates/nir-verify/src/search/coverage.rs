@@ -4,13 +4,12 @@
 //! or one of the three ways (less, equal, greater) in which a comparison that mattered came out.
 
 use std::cmp::Ordering;
-use std::hash::{DefaultHasher, Hash, Hasher};
 
-use hashbrown::HashMap;
-use nir_core::{AluOp, Function, Op, Shader, float};
+use nir_core::{AluOp, Function, Op, Region, float};
 use nir_float_check::{Marks, Remarks, Run};
 
-use super::graph::{Graph, Kind, NO_SITE, Node, NodeId, node_of};
+use super::changes::Change;
+use super::graph::{Graph, Kind, NO_SITE, Node, NodeId, Turn, node_of};
 use crate::report::Branch;
 
 /// The features of each site: two probes of three outcomes, and then these two.
@@ -55,12 +54,16 @@ impl Probe {
         }
     }
 
-    fn can_give(&self, outcome: Ordering) -> bool {
-        !(self.order == Order::Unsigned && outcome.is_lt() && self.sides[1] == (0, 0))
+    /// The outcomes that it could have, and does not.
+    pub fn other_outcomes(&self) -> impl Iterator<Item = Ordering> + use<> {
+        let present = self.outcome();
+        let may_be_less = !(self.order == Order::Unsigned && self.sides[1] == (0, 0));
+        (OUTCOMES.into_iter())
+            .filter(move |&own| Some(own) != present && (may_be_less || own.is_ge()))
     }
 }
 
-fn probes(node: &Node) -> [Option<Probe>; 2] {
+pub fn probes(node: &Node) -> [Option<Probe>; 2] {
     use AluOp::*;
     let Kind::Alu(op, size) = node.kind else {
         return [None; 2];
@@ -94,7 +97,7 @@ fn probes(node: &Node) -> [Option<Probe>; 2] {
 }
 
 /// Which operands a small change of which would change the result.
-fn sensitive_operands(node: &Node) -> [bool; 3] {
+pub fn sensitive_operands(node: &Node) -> [bool; 3] {
     use AluOp::*;
     let Kind::Alu(op, size) = node.kind else {
         return [true; 3];
@@ -136,51 +139,34 @@ fn observed_nodes(graph: &Graph, run: &Run) -> Vec<bool> {
     observed
 }
 
-/// For each instruction, a hash of it and of three generations of its operands.
-fn signatures(shader: &Shader) -> Vec<u64> {
-    let function = shader.entry();
-    let mut hashes = vec![0; function.inst_capacity()];
-    for _ in 0..4 {
-        let earlier = hashes.clone();
-        for inst in function.all_insts() {
-            let mut hasher = DefaultHasher::new();
-            match function[inst].op {
-                Op::Const(_) => function.constant(inst).hash(&mut hasher),
-                Op::DerefVariable(variable) => shader.variables[variable].name.hash(&mut hasher),
-                op => op.hash(&mut hasher),
-            }
-            for source in function
-                .operands(inst)
-                .map(|operand| function.source(operand))
-            {
-                (earlier[source.value.as_u32() as usize], source.components()).hash(&mut hasher);
-            }
-            hashes[inst.as_u32() as usize] = hasher.finish();
-        }
-    }
-    hashes
-}
-
-/// For each instruction of each shader, whether the other has fewer like it.
-pub fn changed_instructions(shaders: [&Shader; 2]) -> [Vec<bool>; 2] {
-    let hashes = shaders.map(signatures);
-    let mut surplus = HashMap::<u64, i64>::new();
-    for (hashes, step) in hashes.iter().zip([1, -1]) {
-        (hashes.iter()).for_each(|&hash| *surplus.entry(hash).or_default() += step);
-    }
-    [0, 1].map(|side| {
-        let is_changed = |hash: &u64| *hash != 0 && surplus[hash] * [1, -1][side] > 0;
-        hashes[side].iter().map(is_changed).collect()
-    })
-}
-
 /// An outcome to steer a probe to.
 #[derive(Clone, Copy)]
-pub struct Goal {
-    pub feature: usize,
+pub struct Aim {
     pub probe: Probe,
     pub outcome: Ordering,
     pub lane: u16,
+}
+
+impl Aim {
+    /// The other way of a branch.
+    pub fn against(graph: &Graph, turn: &Turn) -> Self {
+        let node = &graph.nodes[turn.condition as usize];
+        Self {
+            probe: Probe::of_truth(turn.condition, node.size, node.bits),
+            outcome: match turn.is_taken {
+                true => Ordering::Equal,
+                false => Ordering::Greater,
+            },
+            lane: turn.lane,
+        }
+    }
+}
+
+/// An aim, and the feature that it would give.
+#[derive(Clone, Copy)]
+pub struct Goal {
+    pub feature: usize,
+    pub aim: Aim,
 }
 
 const OUTCOMES: [Ordering; 3] = [Ordering::Less, Ordering::Equal, Ordering::Greater];
@@ -194,7 +180,7 @@ pub struct Coverage {
     pub hits: Vec<u32>,
     /// For each feature, the last trial that had it.
     seen_in: Vec<u32>,
-    changed: Vec<bool>,
+    changes: Vec<Change>,
     /// The features of branches follow those of sites: two for each block.
     first_branch: usize,
     /// For each block, whether the `if` after it has a changed condition or changed contents.
@@ -204,7 +190,7 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn new(function: &Function, changed: Vec<bool>) -> Self {
+    pub fn new(function: &Function, changes: Vec<Change>) -> Self {
         let blocks = function
             .blocks()
             .map(|block| block.as_u32() as usize + 1)
@@ -213,18 +199,14 @@ impl Coverage {
         let mut changed_branches = vec![false; blocks];
         for inst in function
             .all_insts()
-            .filter(|inst| changed[inst.as_u32() as usize])
+            .filter(|inst| changes[inst.as_u32() as usize] != Change::None)
         {
             let block = function.block_of(inst);
-            let around = function.region_of(block).and_then(|region| region.owner());
+            let around = function.enclosing_regions(block).filter_map(Region::owner);
             let merged = function
                 .construct_before(block)
                 .filter(|_| function[inst].op == Op::Phi);
-            for construct in around
-                .into_iter()
-                .chain(merged)
-                .chain(function.if_uses(inst))
-            {
+            for construct in around.chain(merged).chain(function.if_uses(inst)) {
                 changed_branches[function[construct].before.as_u32() as usize] = true;
             }
         }
@@ -232,7 +214,7 @@ impl Coverage {
         Self {
             hits: vec![0; first_branch + 2 * blocks],
             seen_in: vec![0; first_branch + 2 * blocks],
-            changed,
+            changes,
             first_branch,
             changed_branches,
             taken: vec![[false; 2]; blocks],
@@ -243,7 +225,7 @@ impl Coverage {
     pub fn is_changed(&self, feature: usize) -> bool {
         match feature.checked_sub(self.first_branch) {
             Some(branch) => self.changed_branches[branch / 2],
-            None => self.changed[feature / (4 * PER_SITE)],
+            None => self.changes[feature / (4 * PER_SITE)] != Change::None,
         }
     }
 
@@ -302,21 +284,10 @@ impl Coverage {
     /// Shows `see` each way in which something in a run could have gone otherwise.
     pub fn for_each_goal(&self, graph: &Graph, mut see: impl FnMut(Goal)) {
         for turn in graph.turns.iter().filter(|turn| turn.condition != 0) {
-            let (node, feature) = (
-                &graph.nodes[turn.condition as usize],
-                self.branch_feature(turn.block, !turn.is_taken),
-            );
+            let feature = self.branch_feature(turn.block, !turn.is_taken);
             if feature < self.hits.len() {
-                see(Goal {
-                    feature,
-                    probe: Probe::of_truth(turn.condition, node.size, node.bits),
-                    outcome: if turn.is_taken {
-                        Ordering::Equal
-                    } else {
-                        Ordering::Greater
-                    },
-                    lane: turn.lane,
-                });
+                let aim = Aim::against(graph, turn);
+                see(Goal { feature, aim });
             }
         }
         for node in graph
@@ -326,16 +297,14 @@ impl Coverage {
         {
             for (index, probe) in probes(node).into_iter().enumerate() {
                 let Some(probe) = probe else { continue };
-                let present = probe.outcome();
-                for outcome in OUTCOMES
-                    .into_iter()
-                    .filter(|&own| Some(own) != present && probe.can_give(own))
-                {
+                for outcome in probe.other_outcomes() {
                     see(Goal {
                         feature: node.site as usize * PER_SITE + 3 * index + index_of(outcome),
-                        probe,
-                        outcome,
-                        lane: node.lane,
+                        aim: Aim {
+                            probe,
+                            outcome,
+                            lane: node.lane,
+                        },
                     });
                 }
             }

@@ -1,10 +1,11 @@
 //! A record of one run: how each value followed from the inputs.
 
 use nir_core::{
-    AluOp, ConstructData, Evaluation, Inst, Intrinsic, Op, Subgroup, Texture, TextureOp, float,
+    AluOp, ConstructData, Dimension, Evaluation, Inst, Intrinsic, Op, Subgroup, Texture, TextureOp,
+    float,
 };
 use nir_float_check::{Dialect, Marker, Marks, Remarks, Sample, needs_no_review};
-use nir_interp::{Access, Executed, Site, Tracer, Word};
+use nir_interp::{Access, Executed, Site, Tracer, Word, reads_fixed_uniform};
 
 use crate::interface::{Interface, Role, System};
 
@@ -34,6 +35,8 @@ pub struct Node {
     pub kind: Kind,
     pub size: u8,
     pub lane: u16,
+    /// It is a uniform that the later lanes have read too.
+    pub is_common: bool,
     /// Four times the instruction's number, plus the component.
     pub site: u32,
     pub bits: u64,
@@ -46,6 +49,7 @@ impl Node {
         kind: Kind::Opaque,
         size: 32,
         lane: 0,
+        is_common: false,
         site: NO_SITE,
         bits: 0,
         operands: [0; 3],
@@ -72,6 +76,17 @@ pub struct Turn {
     pub lane: u16,
     pub condition: NodeId,
     pub is_taken: bool,
+    /// How many nodes the run had made by then.
+    pub nodes_before: NodeId,
+}
+
+/// An operand of a lookup. Outside the range from 0 to `end`, the result may not depend on it.
+#[derive(Clone, Copy, Debug)]
+pub struct Window {
+    pub operand: NodeId,
+    pub end: f64,
+    /// The first channel of the lookup.
+    pub result: NodeId,
 }
 
 #[derive(Default)]
@@ -79,6 +94,7 @@ pub struct Graph {
     /// Operands come before their users.
     pub nodes: Vec<Node>,
     pub turns: Vec<Turn>,
+    pub windows: Vec<Window>,
     /// Each with its lane.
     pub pins: Vec<(NodeId, u16, Pin)>,
     /// The sites of the stores, lookups and other instructions that are not arithmetic.
@@ -125,6 +141,8 @@ pub struct Recorder<'a> {
     is_source: bool,
     /// The last instruction and lane that computed, and the component that they were at.
     last: (Option<Inst>, usize, u32),
+    /// The last site that made a node, its operands and its result. The next lane often has the same.
+    previous: (u32, [Word; 3], Word),
 }
 
 impl<'a> Recorder<'a> {
@@ -143,6 +161,7 @@ impl<'a> Recorder<'a> {
             side,
             is_source: dialect != Dialect::Ir,
             last: (None, 0, 0),
+            previous: (NO_SITE, Default::default(), Word::default()),
         }
     }
 
@@ -257,6 +276,21 @@ impl<'a> Recorder<'a> {
         }
     }
 
+    /// Gives all lanes one node, so that they share the nodes that follow from uniforms alone.
+    fn record_fixed_uniform(&mut self, executed: &mut Executed) {
+        let Some(first) = executed.lanes().next() else {
+            return;
+        };
+        let old_nodes = self.graph.nodes.len();
+        self.record_load(executed, first);
+        (self.graph.nodes[old_nodes..].iter_mut()).for_each(|node| node.is_common = true);
+        let word = executed.word(executed.inst, 0, first);
+        for lane in executed.lanes() {
+            self.marker.trail.work += 2;
+            executed.set_result(0, lane, word);
+        }
+    }
+
     fn tag_result(&self, executed: &mut Executed, (component, lane): (u8, usize), node: NodeId) {
         let word = executed.word(executed.inst, component, lane);
         let tag = Marks::of(word).bits() | node << Marks::BITS;
@@ -316,6 +350,32 @@ impl<'a> Recorder<'a> {
             });
             self.tag_result(executed, (component, lane), node);
         }
+        if let (Op::Texture(texture), Some(_)) = (function[inst].op, channels) {
+            self.record_windows(executed, texture, lane);
+        }
+    }
+
+    /// A depth lies between 0 and 1, and a rectangle texture has a few texels and does not repeat.
+    fn record_windows(&mut self, executed: &Executed, texture: Texture, lane: usize) {
+        let result = node_of(executed.word(executed.inst, 0, lane));
+        let is_rectangle =
+            texture.kind.dimension == Dimension::Rect && texture.op != TextureOp::Fetch;
+        let values = executed.function.arguments(executed.inst);
+        for ((role, count), value) in texture.operands().into_iter().zip(values) {
+            let end = match role {
+                nir_core::Role::Reference => 1.0,
+                nir_core::Role::Coordinate if is_rectangle => 4.0,
+                _ => continue,
+            };
+            let operands =
+                (0..count).map(|component| node_of(executed.word(value, component, lane)));
+            let operands = operands.filter(|&operand| operand != 0 && result != 0);
+            (self.graph.windows).extend(operands.map(|operand| Window {
+                operand,
+                end,
+                result,
+            }));
+        }
     }
 
     /// Pins the first `count` operands, which are an address.
@@ -368,8 +428,12 @@ impl Tracer for Recorder<'_> {
         operands: [Word; 3],
     ) -> Word {
         use AluOp::*;
-        let word = self.marker.compute(site, op, evaluation, operands);
         let (number, nodes) = (self.site(site), operands.map(node_of));
+        if (number, operands) == (self.previous.0, self.previous.1) {
+            self.marker.trail.work += 1;
+            return self.previous.2;
+        }
+        let word = self.marker.compute(site, op, evaluation, operands);
         if op == Mov || nodes == [0; 3] || (op == Bcsel && nodes[0] == 0) {
             return word;
         }
@@ -377,6 +441,7 @@ impl Tracer for Recorder<'_> {
             kind: Kind::Alu(op, evaluation.bits),
             size: evaluation.result_bits,
             lane: site.lane as u16,
+            is_common: false,
             site: number,
             bits: word.bits,
             operands: nodes,
@@ -385,6 +450,7 @@ impl Tracer for Recorder<'_> {
         // A proof must see the same values undefined on the whole of a path.
         let is_undefined = |word: Word| Marks::of(word).contains(Marks::UNSPECIFIED);
         let takes_undefined = operands.into_iter().any(is_undefined);
+        let pins = self.graph.pins.len();
         match op {
             Bcsel if takes_undefined => self.pin(nodes[0], site.lane, Pin::Value),
             IAnd | IOr if takes_undefined && evaluation.bits == 1 => nodes
@@ -398,7 +464,12 @@ impl Tracer for Recorder<'_> {
             _ => self.graph.has_gaps |= is_undefined(word) && !takes_undefined,
         }
         let tag = Marks::of(word).bits() | node << Marks::BITS;
-        Word { tag, ..word }
+        let word = Word { tag, ..word };
+        // Each lane needs pins of its own.
+        if self.graph.pins.len() == pins && site.data.op == Op::Alu(op) {
+            self.previous = (number, operands, word);
+        }
+        word
     }
 
     fn unwritten(&mut self) -> u32 {
@@ -406,6 +477,9 @@ impl Tracer for Recorder<'_> {
     }
 
     fn review(&mut self, executed: &mut Executed) {
+        if reads_fixed_uniform(executed.function, executed.inst) {
+            return self.record_fixed_uniform(executed);
+        }
         self.marker.review(executed);
         let op = executed.function[executed.inst].op;
         if op.has_effect() && self.graph.effects.len() < MAX_NODES {
@@ -425,6 +499,7 @@ impl Tracer for Recorder<'_> {
                 lane: lane as u16,
                 condition: node_of(condition),
                 is_taken: condition.bits != 0,
+                nodes_before: self.graph.nodes.len() as NodeId,
             });
         }
     }

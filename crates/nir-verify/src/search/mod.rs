@@ -2,9 +2,13 @@
 //!
 //! Each trial runs both and is judged. From the record of its runs, [`steer`] works out trials that
 //! turn a comparison or a branch in a way that none has yet. Other trials are random changes of one
-//! that had a rare feature, above all in code that only one of the shaders has.
+//! that had a rare feature, above all in code that only one of the shaders has. Where little has
+//! changed, chains of trials [`follow`] the change to a result. A result that changes even
+//! without rounding is followed towards the end of its permitted error.
 
+mod changes;
 mod coverage;
+mod follow;
 pub(crate) mod graph;
 mod invert;
 mod runner;
@@ -25,18 +29,27 @@ use crate::interface::{Interface, Trial};
 use crate::report::Report;
 use crate::{Solver, proof};
 use coverage::{Coverage, Goal};
+use follow::Follower;
 pub(crate) use runner::{Outcome, Runner};
-use steer::Slice;
+use steer::steered;
 use values::{Style, Values};
 
 /// However long the runs are, this many trials are made.
 const MIN_TRIALS: u32 = 12;
+
+/// A search that follows a change may take this many times its budget, while it makes progress or
+/// has made fewer trials than this.
+const MAX_OVERTIME: u64 = 4;
+const MIN_FOLLOWED_TRIALS: f64 = 400.0;
 
 /// How often a feature is aimed at before the search gives up on it for a while.
 const ATTEMPTS: u8 = 3;
 
 /// The steered trials that may wait.
 const MAX_WAITING: usize = 512;
+
+/// The trials that are kept for a closer look, as they could not be judged.
+const MAX_SUSPECTS: usize = 16;
 
 /// What to compare, and how hard to try.
 #[derive(Clone, Copy)]
@@ -84,6 +97,11 @@ struct Search<'a> {
     waiting: VecDeque<Trial>,
     /// The trials that had new features, with the number of those and of new branches.
     corpus: Vec<(usize, usize, Trial)>,
+    /// The undecided trials, with the number of their new features.
+    suspects: Vec<(usize, Trial)>,
+    follower: Option<Follower<'a>>,
+    /// The recent trial with the most drift, and that drift.
+    drifting: Option<(Rc<Parent>, f64)>,
 }
 
 impl Comparison<'_> {
@@ -97,27 +115,15 @@ impl Comparison<'_> {
         (self.effort * (1.2e6 + size * (4000.0 + size))) as u64
     }
 
+    /// Searches without a solver, and says only whether that has shown a miscompile.
+    pub fn finds_miscompile(&self) -> bool {
+        Search::new(self).run(self.budget()).is_some()
+    }
+
     /// Searches, and gives the verdict.
     pub fn run(&self) -> Report {
         let shaders = self.versions.map(|version| version.shader);
-        let [first, second] = coverage::changed_instructions(shaders);
-        let side = |index: usize, changed| {
-            let coverage = Coverage::new(shaders[index].entry(), changed);
-            Side {
-                attempts: vec![0; coverage.hits.len()],
-                holders: vec![None; coverage.hits.len()],
-                coverage,
-                seen: Default::default(),
-            }
-        };
-        let mut search = Search {
-            runner: Runner::new(self),
-            random: SmallRng::seed_from_u64(self.seed),
-            values: Values::new(self.versions),
-            sides: [side(0, first), side(1, second)],
-            waiting: VecDeque::new(),
-            corpus: Vec::new(),
-        };
+        let mut search = Search::new(self);
         let mut wrong = search.run(self.budget());
         let mut is_proved = false;
         if let (None, Some((_, _, start))) = (&wrong, search.corpus.first()) {
@@ -136,6 +142,7 @@ impl Comparison<'_> {
             counterexample: None,
             unreached: Default::default(),
             corpus: Vec::new(),
+            suspects: search.suspects.drain(..).map(|(_, trial)| trial).collect(),
         };
         if is_proved {
             report.verdict = verdict.min(Verdict::Permitted);
@@ -152,37 +159,80 @@ impl Comparison<'_> {
             }
         }
         report.weigh_interface(self.interface);
-        search
-            .corpus
-            .sort_by_key(|&(features, branches, _)| std::cmp::Reverse((branches, features)));
+        // A long run costs much at each step of a float check, and leaves no room for variations.
+        search.corpus.sort_by_key(|(features, branches, trial)| {
+            (
+                runner::is_long(trial),
+                std::cmp::Reverse((*branches, *features)),
+            )
+        });
         report.corpus = search.corpus.into_iter().map(|(.., trial)| trial).collect();
         report
     }
 }
 
-impl Search<'_> {
+impl<'a> Search<'a> {
+    fn new(comparison: &'a Comparison<'a>) -> Self {
+        let shaders = comparison.versions.map(|version| version.shader);
+        let changes = changes::changes(shaders);
+        let follower = Follower::new(shaders, &changes);
+        let [first, second] = changes;
+        let side = |index: usize, changes| {
+            let coverage = Coverage::new(shaders[index].entry(), changes);
+            Side {
+                attempts: vec![0; coverage.hits.len()],
+                holders: vec![None; coverage.hits.len()],
+                coverage,
+                seen: Default::default(),
+            }
+        };
+        Self {
+            runner: Runner::new(comparison),
+            random: SmallRng::seed_from_u64(comparison.seed),
+            values: Values::new(comparison.versions),
+            sides: [side(0, first), side(1, second)],
+            waiting: VecDeque::new(),
+            corpus: Vec::new(),
+            suspects: Vec::new(),
+            follower,
+            drifting: None,
+        }
+    }
+
+    fn goes_on(&self, budget: u64) -> bool {
+        let Runner { work, trials, .. } = self.runner;
+        let is_promising = |follower: &Follower| {
+            let is_short = f64::from(trials) < MIN_FOLLOWED_TRIALS * self.runner.comparison.effort;
+            work < MAX_OVERTIME * budget && (is_short || work < 2 * follower.last_progress)
+        };
+        work < budget
+            || (trials < MIN_TRIALS && self.runner.may_go_on())
+            || self.follower.as_ref().is_some_and(is_promising)
+    }
+
     /// Gives the first trial that shows a miscompile.
     fn run(&mut self, budget: u64) -> Option<Outcome> {
-        let (mut count, mut forgiven) = (0u32, 256);
-        while self.runner.work < budget
-            || (self.runner.trials < MIN_TRIALS && self.runner.may_go_on())
-        {
+        let (mut count, mut forgiven, mut chained) = (0u32, 256, None);
+        while self.goes_on(budget) {
             count += 1;
             if count == forgiven {
                 // Another path may lead where the earlier ones did not.
                 self.sides.iter_mut().for_each(|side| side.attempts.fill(0));
                 forgiven += forgiven / 2;
             }
-            let trial = self.next_trial(count);
-            let Some(outcome) = self.runner.attempt(trial) else {
-                continue;
-            };
-            if outcome.judgement.verdict == Verdict::Miscompile {
-                return Some(outcome);
+            let trial = chained.take().unwrap_or_else(|| self.next_trial(count));
+            let outcome = self.runner.attempt(trial);
+            match &outcome {
+                Some(own) if own.judgement.verdict == Verdict::Miscompile => return outcome,
+                Some(own) => self.learn(own, count),
+                None => {}
             }
-            self.learn(&outcome, count);
+            if let Some(follower) = &mut self.follower {
+                let (runner, random) = (&mut self.runner, &mut self.random);
+                chained = follower.next(outcome.as_ref(), runner, &self.values, random);
+            }
             // Without inputs, only the bits of undefined values can differ from trial to trial.
-            if self.runner.interface().cell_count() == 0 && count >= MIN_TRIALS {
+            if self.runner.interface().cell_count() == 0 && self.runner.trials >= MIN_TRIALS {
                 break;
             }
         }
@@ -193,6 +243,27 @@ impl Search<'_> {
         let (interface, random) = (self.runner.interface(), &mut self.random);
         if count == 1 {
             return self.values.trial(interface, Style::PLAIN, random);
+        }
+        if let Some((parent, drift)) = &mut self.drifting
+            && random.random_ratio(1, 4)
+        {
+            // It fades, so that a dead end makes way for another trial.
+            *drift *= 0.9;
+            let mut trial = parent.trial.clone();
+            let changes = [
+                Values::rescale,
+                Values::rescale,
+                Values::shorten,
+                Values::mutate,
+            ];
+            changes[random.random_range(0..4)](
+                &self.values,
+                interface,
+                &mut trial,
+                &parent.read,
+                random,
+            );
+            return trial;
         }
         if random.random_ratio(2, 3)
             && let Some(trial) = self.waiting.pop_front()
@@ -241,32 +312,36 @@ impl Search<'_> {
             self.corpus
                 .push((new_features, new_branches, outcome.trial.clone()));
         }
+        if outcome.judgement.verdict == Verdict::Inconclusive {
+            let place = self
+                .suspects
+                .partition_point(|&(own, _)| own >= new_features);
+            self.suspects
+                .insert(place, (new_features, outcome.trial.clone()));
+            self.suspects.truncate(MAX_SUSPECTS);
+        }
+        let drift = outcome.judgement.drift;
+        if drift > self.drifting.as_ref().map_or(0.0, |&(_, most)| most) {
+            self.drifting = Some((parent, drift));
+        }
+        if new_features == 0 && self.waiting.len() >= MAX_WAITING / 8 {
+            return;
+        }
         for (index, (graph, _)) in runs.iter().enumerate() {
             for (goal, is_urgent) in self.choose_goals(index, graph, new_features > 0) {
-                let interface = self.runner.interface();
-                let mut slice = Slice::new(graph, goal.probe, goal.outcome);
-                let is_solved = slice.solve(
-                    |cell| interface.slot_of(cell as usize).is_float(),
-                    &mut self.random,
-                );
-                self.runner.work += slice.work;
-                if !is_solved || self.waiting.len() >= MAX_WAITING {
-                    continue;
+                let (runner, random) = (&mut self.runner, &mut self.random);
+                match steered(
+                    runner,
+                    (&outcome.trial, graph),
+                    &[goal.aim],
+                    Vec::new(),
+                    random,
+                ) {
+                    Some(trial) if is_urgent => self.waiting.push_front(trial),
+                    Some(trial) => self.waiting.push_back(trial),
+                    None => {}
                 }
-                let mut trial = outcome.trial.clone();
-                for (cell, bits) in slice.changes {
-                    interface
-                        .slot_of(cell as usize)
-                        .set(&mut trial.cells, cell as usize, bits);
-                }
-                // A quad that parts has no derivatives.
-                if interface.has_quads && self.random.random() {
-                    interface.flatten(&mut trial, goal.lane.into());
-                }
-                match is_urgent {
-                    true => self.waiting.push_front(trial),
-                    false => self.waiting.push_back(trial),
-                }
+                self.waiting.truncate(MAX_WAITING);
             }
         }
     }

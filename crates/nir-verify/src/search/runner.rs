@@ -1,8 +1,11 @@
 //! Runs and judges trials, and keeps the score.
 
+use std::cell::OnceCell;
 use std::collections::BTreeMap;
 
-use nir_float_check::{Finding, Judge, Judgement, Latitude, Output, Run, Sample, Side, Verdict};
+use nir_float_check::{
+    Finding, Judge, Judgement, Latitude, Leeway, Output, Run, Sample, Side, Verdict,
+};
 
 use super::Comparison;
 use super::graph::{Graph, Kind, Recorder};
@@ -23,6 +26,16 @@ const MAX_REACH: f64 = 4096.0;
 /// What it costs to set a trial up, in operations.
 const OVERHEAD: u64 = 300;
 
+/// Machine code takes more than one step for a long loop body.
+fn budget_for(steps: u64) -> u64 {
+    64 * steps + 1024
+}
+
+/// Whether a trial that has run took many loop iterations.
+pub fn is_long(trial: &Trial) -> bool {
+    trial.step_budget > budget_for(FIRST_STEP_BUDGET / 2)
+}
+
 /// A trial whose first shader has finished.
 pub struct Outcome {
     pub trial: Trial,
@@ -41,9 +54,10 @@ impl Outcome {
         let mut is_read = vec![false; interface.cell_count()];
         for node in runs.iter().flat_map(|(graph, _)| &graph.nodes) {
             if let Kind::Cell(cell) | Kind::Texel(cell) = node.kind
-                && lane.is_none_or(|lane| lane == usize::from(node.lane))
+                && let slot = interface.slot_of(cell as usize)
+                && lane.is_none_or(|lane| lane == usize::from(node.lane) || node.is_common)
             {
-                is_read[interface.slot_of(cell as usize).first] = true;
+                is_read[slot.first] = true;
             }
         }
         // A query of its size reads a texture too.
@@ -92,6 +106,7 @@ pub struct Runner<'a> {
     step_budget: u64,
     has_changed_bits: bool,
     scores: BTreeMap<Output, Score>,
+    leeway: OnceCell<Leeway>,
 }
 
 /// The result of which an output is one lane's or one element's instance.
@@ -120,6 +135,7 @@ impl<'a> Runner<'a> {
             step_budget: FIRST_STEP_BUDGET,
             has_changed_bits: false,
             scores: BTreeMap::new(),
+            leeway: OnceCell::new(),
         }
     }
 
@@ -230,6 +246,7 @@ impl<'a> Runner<'a> {
         } = *self.comparison;
         self.work +=
             OVERHEAD + (interface.cell_count() / 2 + 200 * interface.resources.len()) as u64;
+        let mut findings = Vec::new();
         let (judgement, runs, steps) =
             interface.with_samples(&trial, unread_outputs, |samples| {
                 let first = self.record_first(samples[0], &trial)?;
@@ -244,9 +261,10 @@ impl<'a> Runner<'a> {
                     latitude,
                     target,
                     correspondence: interface,
+                    leeway: &self.leeway,
                 };
                 let judgement = match &second {
-                    Some(_) => judge.judge(&mut |output, finding| self.count(output, finding)),
+                    Some(_) => judge.judge(&mut |output, finding| findings.push((output, finding))),
                     None if judge.is_path_certain() => {
                         Judgement::without_witness(Verdict::Miscompile, "a loop no longer ends")
                     }
@@ -261,10 +279,10 @@ impl<'a> Runner<'a> {
                 let steps = runs[0].outcome.steps.max(runs[1].outcome.steps);
                 Some((judgement, second.map(|second| [first, second]), steps))
             })?;
+        (findings.into_iter()).for_each(|(output, finding)| self.count(output, finding));
         self.trials += 1;
         self.work += 2 * judgement.work;
-        // Machine code takes more than one step for a long loop body.
-        trial.step_budget = 64 * steps + 1024;
+        trial.step_budget = budget_for(steps);
         Some(Outcome {
             trial,
             judgement,

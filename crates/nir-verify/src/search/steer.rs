@@ -13,22 +13,56 @@ use rand::Rng;
 use rand::rngs::SmallRng;
 use rand::seq::IndexedRandom;
 
-use super::coverage::{Order, Probe};
+use super::coverage::{Aim, Order, Probe};
 use super::graph::{Graph, Kind, Node, NodeId};
 use super::invert::invert;
+use super::runner::Runner;
+use crate::interface::Trial;
 
 /// Nodes further from the comparison than this many are taken as constants.
 const MAX_NODES: usize = 400;
 
 const ROUNDS: usize = 10;
 
+/// A trial like the one that gave a graph, but in which probes come out as wanted, if any can. The
+/// slots that start at the `held` cells stay as they are.
+pub fn steered(
+    runner: &mut Runner,
+    (trial, graph): (&Trial, &Graph),
+    aims: &[Aim],
+    mut held: Vec<u32>,
+    random: &mut SmallRng,
+) -> Option<Trial> {
+    let (interface, mut changes) = (runner.interface(), Vec::new());
+    let slot = |cell: u32| interface.slot_of(cell as usize);
+    let first_cell = |cell: u32| slot(cell).first as u32;
+    for aim in aims {
+        let mut slice = Slice::new(graph, aim.probe, aim.outcome);
+        let is_held = |cell| held.contains(&first_cell(cell));
+        if slice.solve(|cell| slot(cell).is_float(), is_held, random) {
+            held.extend(slice.changes.iter().map(|&(cell, _)| first_cell(cell)));
+            changes.append(&mut slice.changes);
+        }
+        runner.work += slice.work;
+    }
+    let mut trial = (!changes.is_empty()).then(|| trial.clone())?;
+    for (cell, bits) in changes {
+        slot(cell).set(&mut trial.cells, cell as usize, bits);
+    }
+    // A quad that parts has no derivatives.
+    if interface.has_quads && random.random() {
+        interface.flatten(&mut trial, aims[0].lane.into());
+    }
+    Some(trial)
+}
+
 /// The part of a graph that one comparison depends on. The last node is that comparison.
-pub struct Slice {
+struct Slice {
     nodes: Vec<Node>,
     /// The new values of cells, in order.
-    pub changes: Vec<(u32, u64)>,
+    changes: Vec<(u32, u64)>,
     /// The nodes that have been computed.
-    pub work: u64,
+    work: u64,
 }
 
 /// The comparison that is true just if a probe has this outcome, and whether its sides are swapped.
@@ -44,7 +78,7 @@ fn comparison(order: Order, outcome: Ordering) -> (AluOp, bool) {
 }
 
 impl Slice {
-    pub fn new(graph: &Graph, probe: Probe, outcome: Ordering) -> Self {
+    fn new(graph: &Graph, probe: Probe, outcome: Ordering) -> Self {
         let (op, is_swapped) = comparison(probe.order, outcome);
         let [a, b] = [is_swapped, !is_swapped].map(|second| probe.sides[usize::from(second)]);
         let mut members: Vec<NodeId> = vec![0];
@@ -237,10 +271,16 @@ impl Slice {
     }
 
     /// Says whether its changes reach the goal. `is_float` tells which cells hold floats.
-    pub fn solve(&mut self, is_float: impl Fn(u32) -> bool, random: &mut SmallRng) -> bool {
+    fn solve(
+        &mut self,
+        is_float: impl Fn(u32) -> bool,
+        is_held: impl Fn(u32) -> bool,
+        random: &mut SmallRng,
+    ) -> bool {
         let mut bisections = 2;
         for _ in 0..ROUNDS {
-            let Some((&leaf, cell, bits)) = self.descend(random) else {
+            let mut leaves = (0..3).filter_map(|_| self.descend(random));
+            let Some((&leaf, cell, bits)) = leaves.find(|&(_, cell, _)| !is_held(cell)) else {
                 continue;
             };
             let is_float = is_float(cell) && leaf.size >= 16;

@@ -274,6 +274,72 @@ impl Values {
         }
     }
 
+    /// Cuts the floats that a run has read down to a few digits, so that fewer operations round.
+    pub fn shorten(
+        &self,
+        interface: &Interface,
+        trial: &mut Trial,
+        read: &[u32],
+        random: &mut SmallRng,
+    ) {
+        let (steps, share) = (pick(random, &[1.0, 4.0, 64.0]), pick(random, &[1.0, 0.5]));
+        for slot in read.iter().map(|&cell| interface.slot_of(cell as usize)) {
+            let is_texture = matches!(slot.role, Role::Texture(..));
+            if !slot.is_float() || is_texture || !random.random_bool(share) {
+                continue;
+            }
+            for cell in slot.cells() {
+                let value = float::decode(trial.cells[cell], slot.scalar.bits);
+                let short = match value.abs() {
+                    0.0 => 0.0,
+                    ..=16.0 => ((value.abs() * steps).ceil() / steps).copysign(value),
+                    _ => pick(random, &[0.5, 1.0, 2.0f64]).copysign(value),
+                };
+                slot.set(
+                    &mut trial.cells,
+                    cell,
+                    float::encode(short, slot.scalar.bits),
+                );
+            }
+        }
+    }
+
+    /// Scales a few of the floats that a run has read, so that one term of a result may outweigh the others.
+    pub fn rescale(
+        &self,
+        interface: &Interface,
+        trial: &mut Trial,
+        read: &[u32],
+        random: &mut SmallRng,
+    ) {
+        for _ in 0..random.random_range(1..=(read.len() / 6).max(2)) {
+            let Some(&cell) = read.choose(random) else {
+                return;
+            };
+            let slot = interface.slot_of(cell as usize);
+            if !slot.is_float() {
+                continue;
+            } else if let Role::Texture(..) = slot.role {
+                self.redraw(
+                    interface,
+                    slot,
+                    &mut trial.cells,
+                    Style::random(random),
+                    random,
+                );
+                continue;
+            }
+            let factor = pick(random, &[0.0, 1.0 / 256.0, 0.125, 0.125, 8.0, 256.0, -1.0]);
+            for cell in slot.cells() {
+                let size = slot.scalar.bits;
+                let bits = float::encode(float::decode(trial.cells[cell], size) * factor, size);
+                if float::decode(bits, size).is_finite() {
+                    slot.set(&mut trial.cells, cell, bits);
+                }
+            }
+        }
+    }
+
     /// Changes some of the cells that a run has read.
     pub fn mutate(
         &self,
