@@ -8,6 +8,7 @@ use crate::raster::footprint::{Footprint, live_quads};
 use crate::raster::primitive::Quad;
 use crate::raster::tiles::{Covered, Pattern, Tiles, lane_at};
 use crate::texels::Plane;
+use crate::texels::codec::ROUNDER;
 use crate::{DepthStencil, DepthTest, RasterState, StencilTest};
 
 struct Depth {
@@ -15,8 +16,30 @@ struct Depth {
     field: Field,
     /// What depths are clamped to.
     range: [f32; 2],
-    /// The number that stands for 1, unless floats are stored.
-    largest: Option<f64>,
+    storage: Storage,
+}
+
+/// How depths are stored. Fixed point comes with the number that stands for 1.
+#[derive(Clone, Copy)]
+enum Storage {
+    Float,
+    /// Of at most 24 bits.
+    Short(f32),
+    Long(f64),
+}
+
+/// [`Vector::to_unorm`] without doubles.
+#[inline(always)]
+fn to_short_unorm<const AVX2: bool>(
+    isa: Isa<AVX2>,
+    fraction: Vector<AVX2>,
+    largest: f32,
+) -> Vector<AVX2> {
+    // A product of 2^23 or more is rounded to an integer by itself.
+    let limit = isa.fsplat(if largest > ROUNDER { 0.5 } else { 1.0 });
+    let rounder = fraction.fat_most(limit) & isa.fsplat(ROUNDER);
+    let sum = fraction.fma(isa.fsplat(largest), rounder);
+    sum.fadd(rounder ^ isa.fsplat(-0.0)).round()
 }
 
 /// The depth and stencil tests of a draw.
@@ -52,43 +75,65 @@ impl Depth {
         isa.run(
             #[inline(always)]
             move || {
-                let (gradient, corner) =
-                    (site.first.primitive.depth, site.place.distance(site.first));
-                let [x, y] = site.pattern.distances;
-                let x = isa.floats(x).fadd(isa.fsplat(corner[0]));
-                let y = isa.floats(y).fadd(isa.fsplat(corner[1]));
-                let (dx, dy) = (isa.fsplat(gradient.dx), isa.fsplat(gradient.dy));
-                let (origin, written) = (isa.fsplat(gradient.origin), site.written);
-                let (low, high) = (isa.fsplat(self.range[0]), isa.fsplat(self.range[1]));
-                let (mask, shift) = (isa.splat(self.field.mask), isa.splat(self.field.shift));
-                let (comparer, largest) = (Comparer::new(isa, self.test.function), self.largest);
-                self.field.visit(
-                    isa,
-                    (plane, site.first),
-                    tiles,
-                    #[inline(always)]
-                    move |Strip { at, live }, old| {
-                        let depth = match written {
-                            Some(words) => written_depths::<AVX2, SAMPLES>(isa, words, at),
-                            None => {
-                                let x = if SAMPLES > 1 {
-                                    x.fadd(isa.fsplat(STEPS[at[0] % 8]))
-                                } else {
-                                    x
-                                };
-                                x.fma(dx, y.fadd(isa.fsplat(STEPS[at[1] % 8])).fma(dy, origin))
-                            }
+                let (comparer, target) = (Comparer::new(isa, self.test.function), (plane, site));
+                match (site.written, self.storage, comparer.is_ordered) {
+                    // The usual test gets a loop of its own, without branches.
+                    (None, Storage::Short(largest), true) if writes => {
+                        let rule = (None, Storage::Short(largest), comparer);
+                        self.test_by(isa, target, tiles, rule, true)
+                    }
+                    (written, storage, _) => {
+                        self.test_by(isa, target, tiles, (written, storage, comparer), writes)
+                    }
+                }
+            },
+        )
+    }
+
+    #[inline(always)]
+    fn test_by<const AVX2: bool, const SAMPLES: usize>(
+        &self,
+        isa: Isa<AVX2>,
+        (plane, site): (&mut Plane, &Site),
+        tiles: Tiles<SAMPLES>,
+        (written, storage, comparer): (Option<&[u32]>, Storage, Comparer<AVX2>),
+        writes: bool,
+    ) -> Tiles<SAMPLES> {
+        let (gradient, corner) = (site.first.primitive.depth, site.place.distance(site.first));
+        let [x, y] = site.pattern.distances;
+        let x = isa.floats(x).fadd(isa.fsplat(corner[0]));
+        let y = isa.floats(y).fadd(isa.fsplat(corner[1]));
+        let (dx, dy) = (isa.fsplat(gradient.dx), isa.fsplat(gradient.dy));
+        let origin = isa.fsplat(gradient.origin);
+        let (low, high) = (isa.fsplat(self.range[0]), isa.fsplat(self.range[1]));
+        let (mask, shift) = (isa.splat(self.field.mask), isa.splat(self.field.shift));
+        self.field.visit(
+            isa,
+            (plane, site.first),
+            tiles,
+            #[inline(always)]
+            move |Strip { at, live }, old| {
+                let depth = match written {
+                    Some(words) => written_depths::<AVX2, SAMPLES>(isa, words, at),
+                    None => {
+                        let x = if SAMPLES > 1 {
+                            x.fadd(isa.fsplat(STEPS[at[0] % 8]))
+                        } else {
+                            x
                         };
-                        // The bits of floats that are not negative have the same order as the floats.
-                        let mut new = depth.fmax(low).fmin(high);
-                        if let Some(largest) = largest {
-                            new = new.to_unorm(largest) << shift;
-                        }
-                        let passes = comparer.passes(new, old & mask) & isa.mask(live);
-                        let changed = old ^ (old ^ new) & mask & passes;
-                        (writes.then_some(changed), passes.signs())
-                    },
-                )
+                        x.fma(dx, y.fadd(isa.fsplat(STEPS[at[1] % 8])).fma(dy, origin))
+                    }
+                };
+                // The bits of floats that are not negative have the same order as the floats.
+                let depth = depth.fmax(low).fmin(high);
+                let new = match storage {
+                    Storage::Float => depth,
+                    Storage::Short(largest) => to_short_unorm(isa, depth, largest) << shift,
+                    Storage::Long(largest) => depth.to_unorm(largest) << shift,
+                };
+                let passes = comparer.passes(new, old & mask) & isa.mask(live);
+                let changed = old ^ (old ^ new) & mask & passes;
+                (writes.then_some(changed), passes.signs())
             },
         )
     }
@@ -126,8 +171,11 @@ impl DepthStage {
                     true => [near.min(far), near.max(far)],
                     false => [0.0, 1.0],
                 },
-                largest: (depth.encoding != Encoding::Float)
-                    .then_some((field.mask >> field.shift).into()),
+                storage: match (depth.encoding, field.mask >> field.shift) {
+                    (Encoding::Float, _) => Storage::Float,
+                    (_, largest @ ..=0xff_ffff) => Storage::Short(largest as f32),
+                    (_, largest) => Storage::Long(largest.into()),
+                },
             }),
             stencil: state.stencil.map(|faces| (faces, Field::of(stencil))),
         }
@@ -215,5 +263,24 @@ impl DepthStage {
             passed.add_quad::<SAMPLES>(index, &tiles.covered(), 0);
         }
         passed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_depths_are_rounded_once() {
+        let (isa, half, one) = (Isa::BASELINE, 0.5f32.to_bits(), 1f32.to_bits());
+        for first in (0..one - 7).step_by(40_009).chain([half - 4, one - 7]) {
+            let fractions = isa.words(std::array::from_fn(|lane| first + lane as u32));
+            for largest in [65535.0, 16_777_215.0] {
+                assert_eq!(
+                    to_short_unorm(isa, fractions, largest).to_array(),
+                    fractions.to_unorm(largest.into()).to_array()
+                );
+            }
+        }
     }
 }

@@ -142,7 +142,7 @@ pub(super) struct Comparer<const AVX2: bool> {
     /// It makes the numbers signed, and may reverse their order.
     flip: Vector<AVX2>,
     /// The results for a lesser and a greater number differ.
-    is_ordered: bool,
+    pub is_ordered: bool,
     /// If not, whether they differ from that for an equal one.
     differs: Vector<AVX2>,
     /// The result for equal numbers.

@@ -3,6 +3,7 @@
 use super::buffer::write_buffer;
 use crate::error::ensure;
 use crate::texels::codec::Converter;
+use crate::texels::vectors;
 use crate::texels::{for_each_row, share_rows};
 use crate::threads::Workers;
 use crate::{Clear, CopyImage, Device, Region, Result, Rows, Transfer, memory};
@@ -148,12 +149,32 @@ pub(crate) fn clear(device: &Device, clear: &Clear, workers: &mut Workers) -> Re
 
 /// Replaces the bits of `masks`.
 pub(super) fn merge(old: &mut [u8], new: &[u8], masks: &[u8]) {
-    sim_runtime::Simd::preferred().run(
-        #[inline(always)]
-        || {
-            for (old, (new, mask)) in old.iter_mut().zip(new.iter().zip(masks)) {
-                *old = *old & !mask | new & mask;
+    /// The hardware's own prefetching stops at the end of each page.
+    const LOOKAHEAD: usize = 4096;
+    let length = old.len().min(new.len()).min(masks.len());
+    let ((lines, rest), whole) = (old[..length].as_chunks_mut::<64>(), length / 64 * 64);
+    for (old, (&new, &mask)) in rest
+        .iter_mut()
+        .zip(new[whole..].iter().zip(&masks[whole..]))
+    {
+        *old = *old & !mask | new & mask;
+    }
+    let given = new
+        .as_chunks::<64>()
+        .0
+        .iter()
+        .zip(masks.as_chunks::<64>().0);
+    sim_runtime::with_isa!(
+        |isa| for (line, (new, masks)) in lines.iter_mut().zip(given) {
+            isa.prefetch(line.as_ptr().wrapping_add(LOOKAHEAD));
+            for half in 0..2 {
+                let (old, mask) = (
+                    vectors::vector(isa, line, half),
+                    vectors::vector(isa, masks, half),
+                );
+                let words = old ^ (old ^ vectors::vector(isa, new, half)) & mask;
+                vectors::store([words; 4], 4, &mut line[32 * half..]);
             }
-        },
+        }
     )
 }
