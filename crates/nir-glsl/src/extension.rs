@@ -29,7 +29,7 @@ extensions! {
     ARRAYS_OF_ARRAYS = "GL_ARB_arrays_of_arrays", 110, 0;
     COMPATIBILITY = "GL_ARB_compatibility", 140, 0;
     COMPUTE_SHADER = "GL_ARB_compute_shader", 110, 0;
-    CONSERVATIVE_DEPTH = "GL_ARB_conservative_depth", 110, 0;
+    CONSERVATIVE_DEPTH = "GL_ARB_conservative_depth" | "GL_AMD_conservative_depth", 110, 0;
     CULL_DISTANCE = "GL_ARB_cull_distance", 130, 0;
     DERIVATIVE_CONTROL = "GL_ARB_derivative_control", 110, 0;
     DRAW_BUFFERS = "GL_ARB_draw_buffers", 110, 0;

@@ -59,6 +59,7 @@ macro_rules! files {
 
 files!(
     expressions,
+    primitives,
     statements,
     declarations,
     interfaces,

@@ -70,7 +70,8 @@ pub fn link(shaders: &mut [Shader], options: &LinkOptions) -> Result<Interface, 
     primitives::share_tessellation_layout(&mut in_order)?;
     let mut needed = HashMap::new();
     for pair in in_order.windows(2) {
-        let read = varyings::match_stages(pair[0], pair[1]);
+        let read = primitives::check_built_in_blocks(pair[0], pair[1], options.separable)
+            .and_then(|()| varyings::match_stages(pair[0], pair[1]));
         needed.insert(
             pair[0].stage,
             read.map_err(|error| error.within(pair[1].stage))?,

@@ -25,6 +25,41 @@ pub(crate) fn share_tessellation_layout(shaders: &mut [&mut Shader]) -> Checked 
     Ok(())
 }
 
+/// In desktop GLSL, `gl_in` must be redeclared if the block that feeds it is, and a separable
+/// program must redeclare both (GLSL 4.50, section 7.1).
+pub(crate) fn check_built_in_blocks(from: &Shader, to: &Shader, is_separable: bool) -> Checked {
+    if !to.stage.sees_primitives() || to.info.es || from.info.version == 0 || to.info.version == 0 {
+        return Ok(());
+    }
+    let members = |shader: &Shader, mode, is_redeclared: bool| {
+        shader.variables.values().any(|own| {
+            own.mode == mode
+                && own
+                    .built_in()
+                    .is_some_and(|own| BuiltIn::PER_VERTEX.contains(&own))
+                && own.qualifiers.member_of.is_some() == is_redeclared
+                && (is_redeclared || !own.qualifiers.unused)
+        })
+    };
+    let lacking = if is_separable && members(from, Mode::Output, false) {
+        from
+    } else if (is_separable || members(from, Mode::Output, true)) && members(to, Mode::Input, false)
+    {
+        to
+    } else {
+        return Ok(());
+    };
+    let reason = if is_separable {
+        "the program is separable"
+    } else {
+        "the stage before it does"
+    };
+    Err(ErrorKind::Declaration.says(format!(
+        "the {} shader must redeclare `gl_PerVertex`, as {reason}",
+        lacking.stage.title()
+    )))
+}
+
 /// Checks a stage's layout, and gives the number of vertices that one run has room to write.
 pub(crate) fn output_vertices(shader: &Shader) -> Checked<u16> {
     let (layout, stage) = (&shader.info.primitives, shader.stage.title());

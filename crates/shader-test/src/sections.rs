@@ -168,6 +168,7 @@ impl Test {
                 }
 
                 ("vertex" | "fragment", "program", _)
+                | ("geometry", "layout", _)
                 | ("shader", "include" | "include paths", _) => {
                     unsupported = Some(format!("[{name}] sections are not implemented"));
                 }

@@ -20,7 +20,9 @@ pub(crate) struct Program {
     pub(super) attached: Vec<Handle<Shader>>,
     options: LinkOptions,
     recorded: Request,
+    /// The hint as it was last set, and as it was at the last link.
     is_retrievable: bool,
+    was_retrievable: bool,
     /// What the last link that succeeded made. It stays in use after one that fails.
     pub executable: Option<Arc<Linked>>,
     link_status: bool,
@@ -348,6 +350,7 @@ impl Context {
         let program = self.program_to_link(name)?;
         let mut program = program.lock();
         let result = self.link(&program, name);
+        program.was_retrievable = program.is_retrievable;
         program.finish_link(result);
         Ok(())
     }
@@ -384,6 +387,7 @@ impl Context {
         let result = load(&program.title(name));
         if let Ok(linked) = &result {
             program.options.separable = linked.is_separable;
+            program.recorded = linked.capture.request.clone();
         }
         program.finish_link(result);
         one_of("a binary format", format, &[BINARY_FORMAT]).map(drop)
@@ -472,7 +476,7 @@ impl Context {
             PROGRAM_BINARY_LENGTH => self
                 .program_binary(program)
                 .map_or(0, |own| own.1.len() as u32),
-            PROGRAM_BINARY_RETRIEVABLE_HINT => handle.lock().is_retrievable.into(),
+            PROGRAM_BINARY_RETRIEVABLE_HINT => handle.lock().was_retrievable.into(),
             GEOMETRY_VERTICES_OUT => layout(Stage::Geometry)?.vertices.unwrap_or(0),
             GEOMETRY_SHADER_INVOCATIONS => layout(Stage::Geometry)?.invocations.unwrap_or(1),
             GEOMETRY_INPUT_TYPE => primitive_enumerant(layout(Stage::Geometry)?.input),

@@ -214,6 +214,11 @@ impl Checker<'_> {
         matches!(self.node(id).kind, Kind::Variable(own) if self.tree.variables[own].least_vertices.is_some())
     }
 
+    fn is_sample_mask(&self, id: ExpressionId) -> bool {
+        self.root(id)
+            .is_some_and(|(root, _)| self.tree.variables[root].name == "gl_SampleMask")
+    }
+
     fn check_dynamic_index(&self, base: ExpressionId, at: Position) -> Result<()> {
         let (ty, mode, language) = (self.type_of(base), self.root_mode(base), &self.language);
         let in_block = self.member(base).is_some();
@@ -239,7 +244,8 @@ impl Checker<'_> {
             (_, Some(Mode::Output))
                 if language.stage == nir_core::Stage::Fragment
                     && language.version >= 300
-                    && types::is_array(ty) =>
+                    && types::is_array(ty)
+                    && !self.is_sample_mask(base) =>
             {
                 (feature::DESKTOP, "fragment outputs")
             }

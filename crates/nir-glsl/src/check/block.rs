@@ -113,6 +113,15 @@ impl<'a> Checker<'a> {
                 .skip(may_be_open.into())
                 .any(|length| length.is_none());
             ensure!(!open, instance.name.at, "an array of blocks needs a size");
+            if matches!(mode, Mode::UniformBlock | Mode::StorageBlock)
+                && types::dimensions(&ty).count() > 1
+            {
+                self.language.require(
+                    since(110, 0).or(X::VULKAN),
+                    instance.name.at,
+                    "arrays of arrays of blocks",
+                )?;
+            }
         }
         let mut variable = Variable::new(name.text, name.at, mode, ty);
         variable.global = true;

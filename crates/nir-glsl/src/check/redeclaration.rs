@@ -132,6 +132,11 @@ impl<'a> Checker<'a> {
             .or_else(|error| check_name(name).and(Err(error)))?;
         let (language, earlier) = (self.language, &self.tree.variables[id]);
         let (used, was_unsized) = (earlier.used, types::is_unsized(&earlier.ty));
+        ensure!(
+            earlier.qualifiers.member_of.is_none(),
+            name.at,
+            "{name} is already redeclared in `gl_PerVertex`"
+        );
         // `gl_FragDepth` and system values may leave out their storage.
         let same_mode = earlier.mode == again.mode
             || (again.mode == Mode::Private && name.text == "gl_FragDepth");

@@ -156,6 +156,9 @@ impl<'a> Preprocessor<'a, '_> {
             return Ok(());
         };
         let chosen = chosen.with_implied(&self.language);
+        self.language.compatibility |= chosen == Extensions::COMPATIBILITY
+            && behavior.text != "disable"
+            && self.options.api == Api::Compatibility;
         self.language
             .extensions
             .set(chosen, behavior.text != "disable");
