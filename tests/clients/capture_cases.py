@@ -155,6 +155,26 @@ def through_a_mapped_vertex_buffer():
     h.color()
 
 
+def through_a_geometry_shader():
+    source = f"""
+        layout(points) in;
+        layout(triangle_strip, max_vertices = 3) out;
+        uniform float x;
+        out float y;
+        void main() {{
+            for (int i = 0; i < 3; i++) {{
+                y = {ROOT};
+                gl_Position = vec4(i % 2 * 4 - 1, i / 2 * 4 - 1, 0, 1);
+                EmitVertex();
+            }}
+        }}"""
+    fragment = "in float y; out vec4 c; void main() { c = vec4(y); }"
+    program = h.use_program(fragment, geometry=source)
+    GL.glUniform1f(GL.glGetUniformLocation(program, "x"), X)
+    GL.glDrawArrays(GL.GL_POINTS, 0, 1)
+    GL.glReadPixels(0, 0, 1, 1, GL.GL_RGBA, GL.GL_UNSIGNED_BYTE)
+
+
 def through_feedback():
     program = h.use_program(
         None, f"uniform float x; layout(xfb_offset = 0) out float y; void main() {{ y = {ROOT}; }}"

@@ -19,6 +19,7 @@ WAYS = [
     "a_persistent_mapping",
     "a_mapped_vertex_buffer",
     "feedback",
+    "a_geometry_shader",
     "an_indirect_draw",
     "a_client_array",
 ]

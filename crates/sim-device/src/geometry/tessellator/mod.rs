@@ -123,7 +123,7 @@ impl Mesh {
             .chain(inner)
             .all(|&own| level(own, spacing) == ONE)
         {
-            let whole = [0, 1, 3, 1, 2, 3];
+            let whole = [0, 1, 2, 0, 2, 3];
             return self.corners.extend(if self.is_triangle {
                 &[0, 1, 2]
             } else {
