@@ -3,7 +3,7 @@
 use hashbrown::HashMap;
 use nir_core::{Mode, Placement, Shader, Type, Variable, VariableData};
 
-use crate::types::{Match, same_type, type_name};
+use crate::types::{Match, field_precisions, same_type, type_name};
 use crate::{Checked, ErrorKind, Stages};
 
 /// One uniform or block of the program.
@@ -129,6 +129,14 @@ fn combine(global: &mut Global, other: &VariableData, shader: &Shader) -> Checke
             false => differs(&format!("types, {first} and {second},")),
         });
     }
+    let [our_fields, their_fields] = [&data.ty, &other.ty].map(|ty| {
+        let mut all = Vec::new();
+        // The members of a block need not agree.
+        if other.mode == Mode::Uniform {
+            field_precisions(ty, &mut all);
+        }
+        all
+    });
     let (ours, theirs) = (&mut data.qualifiers, &other.qualifiers);
     // GLSL ES 1.00 was written so that only uniforms that both stages use need agree.
     let precision_matters = shader.info.es && (shader.info.version >= 300 || both_used);
@@ -148,7 +156,8 @@ fn combine(global: &mut Global, other: &VariableData, shader: &Shader) -> Checke
         ),
         (
             "precisions",
-            !precision_matters || unify(&mut ours.precision, &theirs.precision),
+            !precision_matters
+                || (unify(&mut ours.precision, &theirs.precision) && our_fields == their_fields),
         ),
     ];
     match agreements.iter().find(|(_, agrees)| !agrees) {

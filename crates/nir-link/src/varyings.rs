@@ -230,6 +230,9 @@ pub fn check_exact_match(from: &Shader, to: &Shader) -> Result<(), crate::Error>
             .filter(|output| output.port.location == input.port.location)
             .ok_or_else(|| rules.unmatched(name))?;
         rules.check_pair(output, input)?;
+        if !same_type(&output.port.ty, &input.port.ty, Match::Names) {
+            return Err(rules.differs(name, "struct name"));
+        }
         let precisions = |own: &Declared| {
             let mut all = vec![own.data.qualifiers.precision];
             field_precisions(&own.port.ty, &mut all);

@@ -310,6 +310,9 @@ pub struct RasterState {
     pub program_point_size: bool,
     /// Point coordinates start at the high rows.
     pub point_origin_is_top: bool,
+    /// A point whose centre lies beside the viewport is not clipped, as in OpenGL ES 3.2.
+    #[serde(default)]
+    pub keeps_points_beside: bool,
     /// In pixels.
     pub line_width: f32,
     /// Legacy colours with no qualifier are flat.
@@ -344,6 +347,7 @@ impl RasterState {
             point_size: 1.0,
             program_point_size: true,
             point_origin_is_top: true,
+            keeps_points_beside: false,
             line_width: 1.0,
             flat_colors: false,
             two_sided_colors: false,

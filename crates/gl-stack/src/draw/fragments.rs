@@ -138,6 +138,7 @@ impl Context {
             point_size,
             program_point_size,
             point_origin_is_top: state.point_origin == UPPER_LEFT,
+            keeps_points_beside: self.api == crate::Api::Es,
             line_width: state.line_width,
             flat_colors: state.shade_model == FLAT,
             two_sided_colors,

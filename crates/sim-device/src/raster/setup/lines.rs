@@ -10,9 +10,18 @@ use super::*;
 impl Batch<'_> {
     #[inline(always)]
     pub fn point(&mut self, source: Assembled, front: bool, bias: f64) {
-        let (setup, Some(([corner, ..], 0))) = (self.setup, self.own_corners(source)) else {
-            return;
+        let (setup, at) = (self.setup, source.vertices[0] as usize);
+        let projected = &self.projected[at / 8];
+        // The outcodes of the planes at x and y.
+        let spared = if setup.state.keeps_points_beside {
+            0b011_011
+        } else {
+            0
         };
+        if projected.outcodes[at % 8] & !spared != 0 {
+            return;
+        }
+        let corner = projected.corner(at, [0.0; 2]);
         let size = setup.point_size.map_or(setup.state.point_size, |index| {
             word(self.vertices.get(source.vertices[0]), index)
         });
