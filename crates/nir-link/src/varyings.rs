@@ -231,7 +231,13 @@ pub fn check_exact_match(from: &Shader, to: &Shader) -> Result<(), crate::Error>
             .ok_or_else(|| rules.unmatched(name))?;
         rules.check_pair(output, input)?;
         if !same_type(&output.port.ty, &input.port.ty, Match::Names) {
-            return Err(rules.differs(name, "struct name"));
+            let Rules { from, to, .. } = rules;
+            return Err(ErrorKind::Mismatch.of(
+                name,
+                format!(
+                    "the struct of `{name}` has different names in the {from} and {to} shaders"
+                ),
+            ));
         }
         let precisions = |own: &Declared| {
             let mut all = vec![own.data.qualifiers.precision];

@@ -23,7 +23,9 @@ impl Test {
         (options.output_locations).extend(self.requirements.outputs.iter().cloned());
         options.kept_outputs = self.requirements.feedback.clone();
         options.distinct_bindings = self.requirements.distinct_bindings;
-        options.is_whole = !self.requirements.separate_shaders && !self.is_generated;
+        options.separable = self.requirements.is_separable;
+        options.is_whole =
+            !(self.requirements.separate_shaders || options.separable || self.is_generated);
         compiler.link(objects, &options).map(Arc::new)
     }
 

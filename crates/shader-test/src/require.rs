@@ -27,6 +27,8 @@ pub(crate) struct Requirements {
     pub size_offset: usize,
     pub depth_buffer: bool,
     pub separate_shaders: bool,
+    /// All stages are one program, which is linked as a separable one.
+    pub is_separable: bool,
     pub spirv: bool,
     /// The vertex outputs that transform feedback records.
     pub feedback: Vec<String>,
@@ -47,6 +49,7 @@ impl Default for Requirements {
             size_offset: 0,
             depth_buffer: false,
             separate_shaders: false,
+            is_separable: false,
             spirv: false,
             feedback: Vec::new(),
             outputs: Vec::new(),
@@ -151,6 +154,7 @@ impl Requirements {
             ["SIZE", ..] => (self.size, self.size_offset) = ([extent(1)?, extent(2)?], line.offset),
             ["depthbuffer"] => self.depth_buffer = true,
             ["SSO", "ENABLED"] => self.separate_shaders = true,
+            ["SEPARABLE", "PROGRAM", "ENABLED"] => self.is_separable = true,
             ["SPIRV", "YES" | "ONLY"] => self.spirv = true,
             ["distinct", "bindings"] => self.distinct_bindings = true,
             _ if Command::parse(line).is_ok() => {
