@@ -9,10 +9,12 @@ import gl_helpers as h
 from gl_helpers import GL, Api
 
 WIDTH, HEIGHT = 126, 62
-# ETC2 and EAC, and then RGTC, with the bytes of a block.
+# ETC2 and EAC, RGTC, S3TC and BPTC without floats, with the bytes of a block.
 FORMATS = {
     **dict(zip(range(0x9270, 0x927A), [8, 8, 16, 16, 8, 8, 8, 8, 16, 16], strict=True)),
     **dict(zip(range(0x8DBB, 0x8DBF), [8, 8, 16, 16], strict=True)),
+    **dict(zip(range(0x83F0, 0x83F4), [8, 8, 16, 16], strict=True)),
+    0x8E8C: 16,
 }
 
 random, pictures = np.random.default_rng(1), []

@@ -85,14 +85,20 @@ class Exec(unittest.TestCase):
         on_llvmpipe(*client("decode_blocks.py", paths[1]))
         own, peer = map(np.load, paths)
         self.assertGreater(own.std(axis=(1, 2))[:, 0].min(), 0.1)
-        # llvmpipe approximates the sRGB curve, and rounds RGTC to 8 bits.
-        tolerances = [1e-4] * 5 + [4e-3, 1e-6] * 2 + [4e-3] + [2 / 127] * 4
+        # llvmpipe approximates the sRGB curve, and rounds RGTC and S3TC to 8 bits.
+        tolerances = [1e-4] * 5 + [4e-3, 1e-6] * 2 + [4e-3] + [2 / 127] * 8 + [1e-6]
         np.testing.assert_array_less(abs(own - peer).max(axis=(1, 2, 3)), tolerances)
 
     def test_the_fixed_function_draws_what_llvmpipe_draws(self):
+        self.compare_scenes("legacy_scenes.py")
+
+    def test_the_rarer_state_gives_the_pictures_of_llvmpipe(self):
+        self.compare_scenes("effect_scenes.py")
+
+    def compare_scenes(self, script):
         paths = [self.folder / "own.npz", self.folder / "peer.npz"]
-        self.assertEqual(on_nirsim(*client("legacy_scenes.py", paths[0])).stderr, "")
-        on_llvmpipe(*client("legacy_scenes.py", paths[1]))
+        self.assertEqual(on_nirsim(*client(script, paths[0])).stderr, "")
+        on_llvmpipe(*client(script, paths[1]))
         own, peer = map(np.load, paths)
         for name in peer:
             with self.subTest(name):

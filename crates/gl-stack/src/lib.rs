@@ -40,8 +40,8 @@ pub use error::{Error, Result};
 pub use objects::{
     AttributeClass, AttributeFormat, Kind, Object, Surface, SurfaceFormat, VertexArraySlot,
 };
-pub use pixels::{ClearValue, KeptPixels, is_proxy};
+pub use pixels::{ACCUMULATION_BITS, ClearValue, KeptPixels, is_proxy};
 pub use pointer::{Offset, Pointer, PointerMut};
 pub use program::{Resource, UniformShape, Values};
 pub use sim_device::Device;
-pub use state::{Matrix, Owner, State, parameter_count};
+pub use state::{MapAxis, Matrix, Owner, State, map_components, parameter_count};

@@ -10,6 +10,7 @@ pub(crate) const MAX_TEXTURE_SIZE: u32 = MAX_FRAMEBUFFER_SIZE;
 /// The extent of a 3D texture, and the layers of an array.
 pub(crate) const MAX_LAYERS: u32 = 2048;
 pub(crate) const MAX_TEXTURE_BUFFER_SIZE: u32 = 1 << 27;
+pub(crate) const MAX_ANISOTROPY: f32 = 16.0;
 pub(crate) const MAX_VERTEX_STRIDE: u32 = 2048;
 pub(crate) const MAX_ATTRIB_STACK_DEPTH: u32 = 16;
 pub(crate) const MAX_MATRIX_STACK_DEPTH: u32 = 32;
@@ -35,6 +36,7 @@ pub(crate) fn query(name: u32) -> Option<State> {
         gl::MULTISAMPLE_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),
         gl::PROGRAM_BINARY_FORMATS => crate::program::BINARY_FORMAT.into(),
         gl::POINT_SIZE_RANGE | gl::ALIASED_POINT_SIZE_RANGE => [1.0, MAX_POINT_SIZE].into(),
+        gl::MAX_TEXTURE_MAX_ANISOTROPY => MAX_ANISOTROPY.into(),
         gl::SMOOTH_LINE_WIDTH_RANGE | gl::ALIASED_LINE_WIDTH_RANGE => [1.0, MAX_LINE_WIDTH].into(),
         gl::MIN_PROGRAM_TEXEL_OFFSET | gl::MIN_PROGRAM_TEXTURE_GATHER_OFFSET => {
             MIN_PROGRAM_TEXEL_OFFSET.into()
@@ -105,7 +107,6 @@ fn count(name: u32) -> Option<u32> {
         | gl::TEXTURE_BUFFER_OFFSET_ALIGNMENT => BUFFER_OFFSET_ALIGNMENT,
         gl::MAX_TEXTURE_LOD_BIAS => 16,
         gl::SHADER_COMPILER
-        | gl::MAX_TEXTURE_MAX_ANISOTROPY
         | gl::MAX_SAMPLE_MASK_WORDS
         | gl::NUM_SHADER_BINARY_FORMATS
         | gl::QUADS_FOLLOW_PROVOKING_VERTEX_CONVENTION

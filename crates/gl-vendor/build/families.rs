@@ -5,7 +5,9 @@ use std::fmt::{self, Write};
 use gl_generator::Cmd;
 
 /// How each family's names begin, and its function in `calls/vertices.rs`.
-const FAMILIES: [(&str, &str); 9] = [
+const FAMILIES: [(&str, &str); 11] = [
+    ("Index", "color_index"),
+    ("EvalCoord", "eval_coord"),
     ("Vertex", "vertex"),
     ("Color", "color"),
     ("SecondaryColor", "secondary_color"),
@@ -29,6 +31,21 @@ fn family_of(name: &str) -> Option<(&'static str, usize)> {
             .contains(&ty.trim_end_matches('v'))
             .then_some((function, size))
     })
+}
+
+/// Whether a call is allowed between `glBegin` and `glEnd` (OpenGL 4.5 compatibility, section 10.7.5).
+pub fn is_for_vertices(name: &str) -> bool {
+    let others = ["End", "EdgeFlag", "EdgeFlagv", "ArrayElement"];
+    let is_attribute = name.strip_prefix("VertexAttrib").is_some_and(|rest| {
+        rest.trim_start_matches(['I', 'L', 'P'])
+            .starts_with(['1', '2', '3', '4'])
+    });
+    family_of(name).is_some_and(|own| !own.0.ends_with("_pos"))
+        || is_attribute
+        || others.contains(&name)
+        || ["Material", "EvalPoint", "CallList"]
+            .iter()
+            .any(|start| name.starts_with(start))
 }
 
 pub fn write<'a>(calls: impl Iterator<Item = &'a Cmd>) -> Result<String, fmt::Error> {

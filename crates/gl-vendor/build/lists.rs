@@ -14,11 +14,12 @@ const AT_ONCE: &str = "Get Is Gen Delete Create NewList EndList Flush Finish Pix
     TextureBuffer TransformFeedbackBuffer TransformFeedbackVaryings BindFramebuffer Framebuffer \
     NamedFramebuffer BindRenderbuffer Renderbuffer NamedRenderbuffer TexStorage TextureStorage \
     Invalidate Shader CompileShader SpecializeShader ReleaseShader Attach Detach BindAttrib \
-    BindFragData LinkProgram Validate ProgramBinary Debug PushDebug PopDebug Object";
+    BindFragData Discard LinkProgram Validate ProgramBinary Debug PushDebug PopDebug Object";
 /// How they end.
 const AT_ONCE_ENDINGS: [&str; 3] = ["Pointer", "Format", "Multisample"];
 /// These read arrays, so their bodies compile what they have read.
-const BY_THEIR_BODIES: &str = "ArrayElement CallLists DrawArrays DrawElements DrawRange MultiDraw";
+const BY_THEIR_BODIES: &str =
+    "ArrayElement CallLists DrawArrays DrawElements DrawRange MultiDraw Map1 Map2";
 
 /// The registry's `len` of each parameter of each call.
 pub struct Lengths(BTreeMap<String, Vec<Option<String>>>);
@@ -57,16 +58,57 @@ impl Lengths {
 enum Copy {
     /// So many elements of so many values.
     Values(String, String),
-    /// A picture of this size, format and type.
+    /// What the context unpacks: the start of the call that copies it.
     Pixels(String),
 }
 
+/// The registry gives no lengths for the calls of direct state access. Their other parameters tell.
+fn implied_length(call: &Cmd) -> String {
+    let has = |name: &&str| {
+        call.params
+            .iter()
+            .any(|own| own.ident.trim_end_matches('_') == *name)
+    };
+    let known = [
+        "imageSize",
+        "pname",
+        "buffer",
+        "format",
+        "type",
+        "width",
+        "height",
+        "depth",
+    ];
+    match known.into_iter().filter(has).collect::<Vec<_>>()[..] {
+        ["imageSize", ..] => "imageSize".to_owned(),
+        ref inputs => format!("COMPSIZE({})", inputs.join(",")),
+    }
+}
+
 fn copy_for(call: &Cmd, length: &str) -> Option<Copy> {
+    let name = &call.proto.ident;
     let argument = |name: &str| {
         let is_it = |own: &str| own.trim_end_matches('_') == name;
         let index = call.params.iter().position(|own| is_it(&own.ident))?;
         Some(format!("p{index}"))
     };
+    if matches!(length, "imageSize" | "mapsize") {
+        let size = match name.strip_prefix("PixelMap") {
+            Some("usv") => 2,
+            Some(_) => 4,
+            None => 1,
+        };
+        return Some(Copy::Pixels(format!(
+            "keep_elements({}, {size}",
+            argument(length)?
+        )));
+    } else if name.starts_with("ClearTex") {
+        return Some(Copy::Pixels(format!(
+            "keep_pixel(({}, {})",
+            argument("format")?,
+            argument("type")?
+        )));
+    }
     let Some(inputs) = length.strip_prefix("COMPSIZE(") else {
         let (count, size) = length.split_once('*').unwrap_or((length, "1"));
         let count = match count {
@@ -93,10 +135,18 @@ fn copy_for(call: &Cmd, length: &str) -> Option<Copy> {
             );
             Copy::Values(count, "1".into())
         }
-        [""] => Copy::Pixels(format!("&[32, 32], {bitmap}")),
-        ["width", "height"] => Copy::Pixels(format!("&[{}], {bitmap}", list(&inputs)?)),
+        ["count"] => {
+            let size = if name.starts_with("DepthRange") {
+                "2"
+            } else {
+                "4"
+            };
+            Copy::Values(argument("count")?, size.into())
+        }
+        [""] => Copy::Pixels(format!("keep_pixels(&[32, 32], {bitmap}")),
+        ["width", "height"] => Copy::Pixels(format!("keep_pixels(&[{}], {bitmap}", list(&inputs)?)),
         ["format", "type", "width", ..] => Copy::Pixels(format!(
-            "&[{}], ({})",
+            "keep_pixels(&[{}], ({})",
             list(&inputs[2..])?,
             list(&inputs[..2])?
         )),
@@ -121,14 +171,17 @@ fn compilation(call: &Cmd, lengths: &[Option<String>]) -> Option<String> {
         arguments += &if !parameter.ty.starts_with('*') {
             crate::argument(index, parameter)
         } else {
-            match copy_for(call, length.as_ref()?)? {
+            match copy_for(
+                call,
+                &length.clone().unwrap_or_else(|| implied_length(call)),
+            )? {
                 Copy::Values(count, size) => {
                     copies += &format!("let {own} = {own}.elements({count}, {size})?.to_vec();\n");
                     format!("In::of_copy(Some(&{own}[..])), ")
                 }
                 Copy::Pixels(shape) => {
-                    copies += &format!("let {own} = client.keep_pixels({shape}, &{own})?;\n");
-                    format!("In::of_copy({}.bytes()), ", picture.insert(own))
+                    copies += &format!("let {own} = client.{shape}, &{own}.cast::<u8>())?;\n");
+                    format!("In::of_copy({}.bytes()).cast(), ", picture.insert(own))
                 }
             }
         };
@@ -153,9 +206,10 @@ pub fn prologue(call: &Cmd, lengths: &Lengths) -> String {
     let name = &call.proto.ident;
     let lengths = lengths.0.get(&format!("gl{name}"));
     let statements = compilation(call, lengths.map_or(&[], Vec::as_slice));
-    let statements = statements.unwrap_or("return not_in_lists();".to_owned());
+    let statements =
+        statements.unwrap_or_else(|| panic!("a list cannot copy the arguments of gl{name}"));
     // A proxy is a question, and so is answered at once.
-    let proxy = match name.starts_with("TexImage") {
+    let proxy = match name.starts_with("TexImage") || name.starts_with("CompressedTexImage") {
         true => "&& !gl_stack::is_proxy(p0)",
         false => "",
     };

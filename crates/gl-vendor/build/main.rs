@@ -46,13 +46,15 @@ fn argument(index: usize, parameter: &Binding) -> String {
 
 /// The arguments that OpenGL ES refuses with `GL_INVALID_ENUM` if it lacks their value.
 fn checked_enumerants(call: &Cmd) -> Vec<String> {
-    // Texture units go on past those that have names, and the other two give other errors.
+    // Texture units go on past those that have names, a program binary has a format of our own, and the
+    // other two give other errors.
     let is_exempt = |own: &Binding| {
         matches!(
             (call.proto.ident.as_str(), own.ident.as_str()),
             ("ActiveTexture", _)
                 | ("BindImageTexture", "format")
                 | ("TextureView", "internalformat")
+                | ("ProgramBinary", _)
         )
     };
     let is_checked = |own: &Binding| own.ty == "types::GLenum" && !is_exempt(own);
@@ -76,6 +78,10 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str)
         arguments += &argument(index, parameter);
     }
     let enumerants = checked_enumerants(call).join(", ");
+    let order = match families::is_for_vertices(&call.proto.ident) {
+        true => "",
+        false => "if client.is_inside_begin() { return client.check_outside_begin(); }",
+    };
     let (output, refused) = match &*call.proto.ty {
         "()" => ("()".to_owned(), "()"),
         "types::GLboolean" => ("bool".to_owned(), "false"),
@@ -97,6 +103,7 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str)
                     if let Some(es) = &client.es {{
                         es.check(entry as *const (), &[{enumerants}])?;
                     }}
+                    {order}
                     {prologue}
                     output = BODY.wait()(client, {arguments})?;
                     Ok(())

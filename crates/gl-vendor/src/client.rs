@@ -1,7 +1,7 @@
 //! A context as its client sees it, and the way of a GL call into it.
 
 use std::cell::RefCell;
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::CString;
 use std::mem::ManuallyDrop;
 use std::ops::{Deref, DerefMut};
@@ -13,6 +13,7 @@ use crate::boundary::{guard, lock};
 use crate::debug::{Debug, Message};
 use crate::es::Vocabulary;
 use crate::lists::{self, Lists};
+use crate::memory::Out;
 use crate::messages;
 use crate::winsys::SharedDrawable;
 
@@ -28,6 +29,8 @@ pub struct Client {
     pub error: Option<u32>,
     pub debug: Debug,
     pub lists: Lists,
+    /// Where the results of `GL_SELECT` and `GL_FEEDBACK` go.
+    pub result_buffers: BTreeMap<u32, Out<u32>>,
     /// What it may call, if it is a context of OpenGL ES.
     pub es: Option<Vocabulary>,
     /// The strings that the client has pointers to.
@@ -61,6 +64,7 @@ impl Client {
             error: None,
             debug: Debug::default(),
             lists: Lists::default(),
+            result_buffers: BTreeMap::new(),
             strings: BTreeSet::new(),
         })
     }

@@ -40,6 +40,9 @@ unsafe impl Send for In<u8> {}
 // SAFETY: likewise.
 unsafe impl Sync for In<u8> {}
 
+// SAFETY: a buffer for selection or feedback is written only while the client waits in `glRenderMode`.
+unsafe impl Send for Out<u32> {}
+
 impl<T: Copy> In<T> {
     /// Stands for a client's pointer during one call. `values` is all that it pointed at.
     pub fn of_copy(values: Option<&[T]>) -> Self {
@@ -49,6 +52,11 @@ impl<T: Copy> In<T> {
     /// The pointer so many values further on. It may be an offset into a buffer.
     pub fn after(self, count: usize) -> Self {
         Self(self.0.wrapping_add(count))
+    }
+
+    /// The same address. A call's contract counts in the bytes of its own type.
+    pub fn cast<U>(self) -> In<U> {
+        In(self.0.cast())
     }
 
     pub fn is_null(self) -> bool {
@@ -145,6 +153,11 @@ impl<T> Out<T> {
 
     pub fn cast<U>(&self) -> Out<U> {
         const { assert!(size_of::<T>() == size_of::<U>()) };
+        Out(self.0.cast())
+    }
+
+    /// As a pointer to the bytes of its values.
+    pub fn bytes(&self) -> Out<u8> {
         Out(self.0.cast())
     }
 

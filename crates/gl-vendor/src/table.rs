@@ -17,11 +17,6 @@ use crate::memory::{In, Out};
 #[derive(Default)]
 pub struct Table(HashMap<&'static str, usize>);
 
-fn not_in_lists() -> Result {
-    let message = "compiling this call into a display list is not implemented";
-    refuse(gl_stack::gl::INVALID_OPERATION, message)
-}
-
 fn never_in_lists() -> Result {
     let message = "a display list cannot hold an indirect command";
     refuse(gl_stack::gl::INVALID_OPERATION, message)

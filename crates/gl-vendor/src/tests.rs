@@ -59,9 +59,13 @@ macro_rules! call {
 }
 
 // They use the macros above.
+mod effects;
 mod egl_1_5;
+mod es;
 mod extensions;
+mod formats;
 mod legacy;
+mod render_mode;
 
 fn address(name: &str) -> usize {
     let name = CString::new(name).unwrap();
@@ -81,11 +85,17 @@ fn create_context(attributes: &[i32]) -> usize {
 
 /// Makes a new debug context current, with a pbuffer of one pixel.
 fn start() -> usize {
-    let (size, mut config, mut count) = ([egl::WIDTH, 1, egl::HEIGHT, 1, egl::NONE], 0usize, 0);
-    let wanted = [egl::ALPHA_SIZE, 1, egl::NONE];
+    start_with(1, &[egl::CONTEXT_OPENGL_DEBUG, 1])
+}
+
+/// Likewise for a square pbuffer, and a context with these attributes.
+fn start_with(side: i32, attributes: &[i32]) -> usize {
+    let (size, mut config, mut count) =
+        ([egl::WIDTH, side, egl::HEIGHT, side, egl::NONE], 0usize, 0);
+    let wanted = [egl::ALPHA_SIZE, 1, egl::STENCIL_SIZE, 1, egl::NONE];
     call!(eglChooseConfig(display(), wanted.as_ptr(), &raw mut config, 1, &raw mut count) -> u32);
     let surface = call!(eglCreatePbufferSurface(display(), config, size.as_ptr()) -> usize);
-    let context = create_context(&[egl::CONTEXT_OPENGL_DEBUG, 1]);
+    let context = create_context(attributes);
     assert_eq!(
         call!(eglMakeCurrent(display(), surface, surface, context) -> u32),
         1
@@ -95,6 +105,19 @@ fn start() -> usize {
 
 fn error() -> u32 {
     call!(glGetError() -> u32)
+}
+
+fn integer(name: u32) -> i32 {
+    let mut value = 0;
+    call!(glGetIntegerv(name, &raw mut value));
+    value
+}
+
+fn new_texture(target: u32) -> u32 {
+    let mut name = 0;
+    call!(glGenTextures(1, &raw mut name));
+    call!(glBindTexture(target, name));
+    name
 }
 
 fn next_message() -> String {
@@ -154,10 +177,10 @@ fn the_first_error_is_kept_and_each_is_explained() {
 #[test]
 fn a_call_that_is_not_implemented_is_named() {
     start();
-    assert_eq!(call!(glAreTexturesResident(0, 0usize, 0usize) -> u8), 0);
+    assert_eq!(call!(glIsProgramARB(0) -> u8), 0);
     call!(glNotInAnyRegistry());
     assert_eq!(error(), INVALID_OPERATION);
-    for name in ["glAreTexturesResident", "glNotInAnyRegistry"] {
+    for name in ["glIsProgramARB", "glNotInAnyRegistry"] {
         assert_eq!(
             next_message(),
             format!("{name}: GL_INVALID_OPERATION: the call is not implemented")

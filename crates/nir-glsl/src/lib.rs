@@ -149,6 +149,12 @@ fn check_source(stage: Stage, source: &Source, options: &Options) -> Result<Unit
     let fail = |error| locate(vec![error], Severity::Error);
     let preprocessed = preprocessed.map_err(fail)?;
     let language = preprocessed.language;
+    if stage == Stage::Compute && language.es && language.version < 310 {
+        return Err(vec![Diagnostic::error(format!(
+            "{}: a compute shader needs GLSL ES 3.10",
+            source.name
+        ))]);
+    }
     let declarations = parse::parse(preprocessed.tokens, language, &arena).map_err(fail)?;
     let tree = check::check(&declarations, language, preprocessed.all_invariant, options)
         .map_err(|errors| locate(errors, Severity::Error))?;

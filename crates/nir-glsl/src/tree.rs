@@ -59,6 +59,7 @@ pub(crate) struct Pointee {
 pub(crate) struct Settings {
     pub local_size: Option<[u32; 3]>,
     pub early_fragment_tests: bool,
+    pub blend_support: Vec<nir_core::AdvancedBlend>,
     /// `origin_upper_left` and `pixel_center_integer`, if `gl_FragCoord` is redeclared.
     pub frag_coord: Option<[bool; 2]>,
     /// The members of a redeclared `gl_PerVertex`.

@@ -58,11 +58,18 @@ impl Kind {
                 self.add(&global, &mut blocks, members)?;
             }
         }
+        let mut uses = 0;
         for &stage in Stage::ALL {
             let count = blocks.iter().filter(|b| b.stages.contains(stage)).count();
             let what = format_args!("{kind} blocks in the {stage} shader");
             check_limit(what, count as u32, self.max_in_stage)?;
+            uses += count as u32;
         }
+        check_limit(
+            format_args!("{kind} blocks in all stages"),
+            uses,
+            self.max_in_program,
+        )?;
         Ok(blocks)
     }
 
@@ -77,6 +84,11 @@ impl Kind {
         let (first, count) = (blocks.len() as u32, element_count(&dimensions));
         let total = first.saturating_add(count);
         check_limit(format_args!("{kind} blocks"), total, self.max_in_program)?;
+        check_limit(
+            format_args!("{kind} blocks in one array"),
+            count,
+            self.max_in_stage,
+        )?;
         let size = extent(ty);
         check_limit(
             format_args!("bytes in {kind} block `{name}`"),

@@ -98,3 +98,42 @@ fn assign_locations(colors: &mut [ColorOutput], index: u32, limit: u32) -> Check
     }
     Ok(())
 }
+
+/// Places the inputs that read the framebuffer, once the outputs have their draw buffers.
+pub(crate) fn place_fetched(shader: &mut Shader, interface: &mut FragmentInterface) -> Checked {
+    for variable in words::used(shader, Mode::Input).filter(|own| own.qualifiers.fetched) {
+        let word = words::place(variable, &mut interface.layout.input_words)?;
+        let (name, ty) = (variable.name.clone(), variable.ty.clone());
+        let output = interface
+            .colors
+            .iter()
+            .find(|own| own.name == name && own.ty == ty);
+        interface.fetched.push(match (output, as_locations(&ty)) {
+            (Some(output), _) => ColorOutput {
+                word,
+                ..output.clone()
+            },
+            (None, Some((vector, locations)))
+                if variable.built_in() == Some(BuiltIn::LastFragData) && vector.0.bits <= 32 =>
+            {
+                ColorOutput {
+                    name,
+                    ty,
+                    location: Some(0),
+                    index: 0,
+                    component: 0,
+                    vector,
+                    locations,
+                    word,
+                }
+            }
+            _ => {
+                return Err(ErrorKind::Declaration.of(
+                    &name,
+                    format!("no output is like the fetched input `{name}`"),
+                ));
+            }
+        });
+    }
+    Ok(())
+}

@@ -235,6 +235,8 @@ pub struct FragmentInterface {
     pub interpolants: Vec<Port>,
     /// The colour outputs.
     pub colors: Vec<ColorOutput>,
+    /// The colours that it reads from the framebuffer. Their words are input words.
+    pub fetched: Vec<ColorOutput>,
     /// The output word of `gl_FragDepth`.
     pub depth: Option<u16>,
     /// The output word of `gl_SampleMask`.

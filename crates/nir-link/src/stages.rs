@@ -132,7 +132,7 @@ fn place_inputs(shader: &mut Shader, input_words: &mut u16) -> Checked<Vec<Port>
     let (side, what) = (Side::of(shader), format!("{} input", shader.stage.title()));
     let (mut inputs, mut arrays) = (Vec::new(), Vec::new());
     for variable in words::used(shader, Mode::Input) {
-        if variable.qualifiers.placement.is_none() {
+        if variable.qualifiers.placement.is_none() && !variable.qualifiers.fetched {
             let mut port = side.port(variable)?;
             port.row = words::place(variable, input_words)?;
             port.word = port.row;
@@ -250,6 +250,7 @@ pub(crate) fn place_fragment(
     (interface.interpolants, interface.inputs) =
         inputs.partition(|port| matches!(port.sampling, Sampling::Interpolant(_)));
     colors::place(shader, options, &mut interface)?;
+    colors::place_fetched(shader, &mut interface)?;
     Ok(interface)
 }
 

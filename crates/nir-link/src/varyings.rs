@@ -144,7 +144,9 @@ struct Declared<'a> {
 }
 
 fn ports(shader: &Shader, mode: Mode) -> Checked<Vec<Declared<'_>>> {
-    let is_port = |(_, data): &(_, &VariableData)| data.built_in() != Some(BuiltIn::EmitFlags);
+    let is_port = |(_, data): &(_, &VariableData)| {
+        data.built_in() != Some(BuiltIn::EmitFlags) && !data.qualifiers.fetched
+    };
     let describe = |(id, data)| {
         Ok(Declared {
             id,

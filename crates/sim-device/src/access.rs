@@ -56,10 +56,14 @@ impl List {
 
     fn draw(&mut self, draw: &Draw) {
         self.counts(&draw.extent);
-        let arrays = draw.inputs.iter().filter_map(|input| match input {
-            VertexInput::Array(array) => Some((array.buffer, array.offset.max(0) as usize)),
-            VertexInput::Constant(_) => None,
-        });
+        let arrays = draw
+            .inputs
+            .iter()
+            .chain(&draw.edge_flags)
+            .filter_map(|input| match input {
+                VertexInput::Array(array) => Some((array.buffer, array.offset.max(0) as usize)),
+                VertexInput::Constant(_) => None,
+            });
         for (buffer, offset) in arrays.chain(draw.indices.map(|own| (own.buffer, own.offset))) {
             let size = usize::MAX;
             let rest = Span {

@@ -108,6 +108,9 @@ pub struct Draw {
     pub patches: Patches,
     /// One for each location of each attribute, in the order of the program's interface.
     pub inputs: Vec<VertexInput>,
+    /// For each vertex, whether the outline of a polygon has the edge that starts there.
+    #[serde(default)]
+    pub edge_flags: Option<VertexInput>,
     /// Without them, the vertices are taken in order.
     pub indices: Option<Indices>,
     /// How much is drawn.

@@ -11,7 +11,8 @@ use crate::bindings::Held;
 use crate::error::ensure;
 use crate::fragment::FragmentPipeline;
 use crate::geometry::{
-    Amplifier, Assembled, Batch, Elements, Recorder, Router, VertexStage, Vertices, survivors,
+    Amplifier, Assembled, Batch, Elements, Recorder, Router, VertexStage, Vertices, flagged,
+    survivors,
 };
 use crate::raster::{Primitives, Setup};
 use crate::texels::{Plane, with_planes};
@@ -224,7 +225,7 @@ pub(crate) fn execute(
                 recorder.record(0, &batch.primitives, vertices, progress.counters);
                 rasterizer.as_ref().map_or(Ok(()), |own| {
                     own.draw(
-                        (&batch.primitives, vertices),
+                        (&flagged(device, draw, batch)?, vertices),
                         &mut planes,
                         progress,
                         workers,
@@ -259,7 +260,11 @@ pub(crate) fn execute(
     if is_plain {
         return batch.assemble(draw, extent, &elements, &mut |batch| {
             stage.shade(&batch.vertices, vertices, workers)?;
-            sink(std::slice::from_ref(&batch.primitives), vertices, workers)
+            sink(
+                &[flagged(device, draw, batch)?.into_owned()],
+                vertices,
+                workers,
+            )
         });
     }
     let bound = draw

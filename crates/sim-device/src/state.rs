@@ -310,9 +310,9 @@ pub struct RasterState {
     pub program_point_size: bool,
     /// Point coordinates start at the high rows.
     pub point_origin_is_top: bool,
-    /// A point whose centre lies beside the viewport is not clipped, as in OpenGL ES 3.2.
+    /// A point is drawn as far as it lies in the viewport, wherever its centre is, as in OpenGL ES 3.2.
     #[serde(default)]
-    pub keeps_points_beside: bool,
+    pub crops_points: bool,
     /// In pixels.
     pub line_width: f32,
     /// Legacy colours with no qualifier are flat.
@@ -321,9 +321,32 @@ pub struct RasterState {
     pub two_sided_colors: bool,
     /// Legacy colours are clamped before they are interpolated.
     pub clamps_colors: bool,
+    /// What only desktop OpenGL has.
+    #[serde(default)]
+    pub effects: RasterEffects,
+}
+
+/// Stipples, antialiasing and point sprites. The default has none of them.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct RasterEffects {
+    /// The pixels that filled polygons leave out, repeated: bit x of word y is for the pixel (x, y).
+    pub polygon_holes: Option<Box<[u32; 32]>>,
+    /// A bit for each run of a line's pixels, which is drawn if it is set, and the length of a run.
+    pub line_stipple: Option<(u16, u16)>,
+    /// Points are discs, whose alpha fades at the rim.
+    pub smooth_points: bool,
+    /// Lines have their exact width, and their alpha fades at the sides.
+    pub smooth_lines: bool,
+    /// A bit for each element of `gl_TexCoord` that holds the point coordinates in a point.
+    pub sprite_coordinates: u8,
 }
 
 impl RasterState {
+    /// That of the rectangle around a smooth line, whose alpha fades over one pixel at each side.
+    pub(crate) fn smooth_line_width(&self) -> f32 {
+        self.line_width.clamp(1.0, crate::limits::MAX_LINE_WIDTH) + 1.0
+    }
+
     /// Filled polygons over all of a framebuffer of this size, with no samples and no depth.
     pub fn new(size: [u32; 2]) -> Self {
         Self {
@@ -347,11 +370,12 @@ impl RasterState {
             point_size: 1.0,
             program_point_size: true,
             point_origin_is_top: true,
-            keeps_points_beside: false,
+            crops_points: false,
             line_width: 1.0,
             flat_colors: false,
             two_sided_colors: false,
             clamps_colors: true,
+            effects: RasterEffects::default(),
         }
     }
 }
@@ -385,6 +409,9 @@ pub struct OutputState {
     /// A logic operation, in place of blending. From the lowest, its bits are the results for a
     /// new and an old bit of 11, 10, 01 and 00.
     pub logic_op: Option<u8>,
+    /// The shader's float colours are clamped to the range from 0 to 1, whatever their targets.
+    #[serde(default)]
+    pub clamps_colors: bool,
 }
 
 impl OutputState {
@@ -470,7 +497,7 @@ pub struct Blend {
     pub destination: BlendFactor,
 }
 
-/// See [`Blend::equation`]. `Min` and `Max` have no factors.
+/// See [`Blend::equation`]. From `Min` on, they have no factors.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[allow(missing_docs)]
 pub enum BlendEquation {
@@ -479,6 +506,8 @@ pub enum BlendEquation {
     ReverseSubtract,
     Min,
     Max,
+    /// That of red, green and blue serves alpha too.
+    Advanced(nir_core::AdvancedBlend),
 }
 
 /// A factor of blending.

@@ -265,6 +265,7 @@ impl Runner<'_> {
             topology,
             patches: Default::default(),
             inputs: self.inputs(pipeline, positions)?,
+            edge_flags: None,
             indices,
             extent: Counts::Direct(extent),
             number: 0,

@@ -221,6 +221,7 @@ fn sampler(random: &mut SmallRng) -> Sampler {
         lod_bias: pick(random, &[0.0, 0.0, -0.6, 20.0]),
         compare: random.random_bool(0.8).then_some(comparison),
         seamless: random.random(),
+        anisotropy: pick(random, &[0, 0, 3, 16]),
         border: [(); 4].map(|()| random.random_range(-0.5..1.5f32).to_bits()),
     }
 }

@@ -22,7 +22,15 @@ fn enabled_slots(arrays: &VertexArray) -> Vec<VertexArraySlot> {
     use VertexArraySlot::*;
     let sets = (0..limits::MAX_TEXTURE_COORDS).map(TexCoord);
     let generic = (1..limits::MAX_VERTEX_ATTRIBS).map(Generic);
-    let others = [Normal, Color, SecondaryColor, FogCoord, Position];
+    let others = [
+        Normal,
+        Color,
+        SecondaryColor,
+        FogCoord,
+        EdgeFlag,
+        ColorIndex,
+        Position,
+    ];
     let is_enabled = |slot: &_| slot_index(*slot).is_ok_and(|own| arrays.feeding(own).is_some());
     (sets.chain(generic).chain(others).filter(is_enabled)).collect()
 }

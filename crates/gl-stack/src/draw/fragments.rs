@@ -1,16 +1,19 @@
 //! Translates the state of rasterisation and of the per-fragment operations.
 
 use nir_core::BuiltIn;
+use nir_core::{AdvancedBlend, Stage};
 use nir_link::VertexInterface;
 use sim_device::BlendFactor::{Of, OneMinus};
 use sim_device::BlendOperand::*;
 use sim_device::*;
 
+use crate::error::ensure;
 use crate::gl::*;
 use crate::objects::{Complete, DRAW_BUFFERS, meaning};
+use crate::program::Linked;
 use crate::state::{self, Stencil};
 use crate::state::{Owner, VertexSource};
-use crate::{Api, Context, limits};
+use crate::{Api, Context, Result, limits};
 
 /// Each operation of `glStencilOp`.
 pub const STENCIL_OPERATIONS: [(u32, StencilOp); 8] = [
@@ -25,12 +28,39 @@ pub const STENCIL_OPERATIONS: [(u32, StencilOp); 8] = [
 ];
 
 /// Each mode of `glBlendEquation`.
-pub const BLEND_EQUATIONS: [(u32, BlendEquation); 5] = [
+pub const BLEND_EQUATIONS: [(u32, BlendEquation); 20] = [
     (FUNC_ADD, BlendEquation::Add),
     (FUNC_SUBTRACT, BlendEquation::Subtract),
     (FUNC_REVERSE_SUBTRACT, BlendEquation::ReverseSubtract),
     (MIN, BlendEquation::Min),
     (MAX, BlendEquation::Max),
+    (MULTIPLY, BlendEquation::Advanced(AdvancedBlend::Multiply)),
+    (SCREEN, BlendEquation::Advanced(AdvancedBlend::Screen)),
+    (OVERLAY, BlendEquation::Advanced(AdvancedBlend::Overlay)),
+    (DARKEN, BlendEquation::Advanced(AdvancedBlend::Darken)),
+    (LIGHTEN, BlendEquation::Advanced(AdvancedBlend::Lighten)),
+    (
+        COLORDODGE,
+        BlendEquation::Advanced(AdvancedBlend::ColorDodge),
+    ),
+    (COLORBURN, BlendEquation::Advanced(AdvancedBlend::ColorBurn)),
+    (HARDLIGHT, BlendEquation::Advanced(AdvancedBlend::HardLight)),
+    (SOFTLIGHT, BlendEquation::Advanced(AdvancedBlend::SoftLight)),
+    (
+        DIFFERENCE,
+        BlendEquation::Advanced(AdvancedBlend::Difference),
+    ),
+    (EXCLUSION, BlendEquation::Advanced(AdvancedBlend::Exclusion)),
+    (HSL_HUE, BlendEquation::Advanced(AdvancedBlend::Hue)),
+    (
+        HSL_SATURATION,
+        BlendEquation::Advanced(AdvancedBlend::Saturation),
+    ),
+    (HSL_COLOR, BlendEquation::Advanced(AdvancedBlend::Color)),
+    (
+        HSL_LUMINOSITY,
+        BlendEquation::Advanced(AdvancedBlend::Luminosity),
+    ),
 ];
 
 /// Each factor of `glBlendFunc`.
@@ -138,12 +168,47 @@ impl Context {
             point_size,
             program_point_size,
             point_origin_is_top: state.point_origin == UPPER_LEFT,
-            keeps_points_beside: self.api == crate::Api::Es,
+            crops_points: self.api == Api::Es,
             line_width: state.line_width,
             flat_colors: state.shade_model == FLAT,
             two_sided_colors,
             clamps_colors: state.clamp_vertex_color,
+            effects: self.raster_effects(multisample),
         }
+    }
+
+    /// An advanced equation needs the shader's consent, and the first draw buffer to be the only one.
+    pub(super) fn check_advanced_blending(
+        &self,
+        linked: &Linked,
+        framebuffer: &Complete,
+    ) -> Result {
+        let is_drawn = |index: usize| framebuffer.draw_buffers[index] != NONE;
+        for (index, blend) in self
+            .state
+            .blend
+            .iter()
+            .enumerate()
+            .filter(|own| own.1.enabled && is_drawn(own.0))
+        {
+            let BlendEquation::Advanced(mode) = checked(&BLEND_EQUATIONS, blend.equations[0])
+            else {
+                continue;
+            };
+            ensure!(
+                index == 0 && !(1..DRAW_BUFFERS).any(is_drawn),
+                INVALID_OPERATION,
+                "an advanced blend equation allows only the first draw buffer"
+            );
+            let mut stages = linked.code.stages().iter();
+            ensure!(
+                stages.any(|own| own.stage() == Stage::Fragment
+                    && own.info().blend_support.contains(&mode)),
+                INVALID_OPERATION,
+                "the fragment shader lacks `layout(blend_support_{mode}) out;`"
+            );
+        }
+        Ok(())
     }
 
     fn depth_stencil(&self, framebuffer: &Complete) -> Option<DepthStencil> {
@@ -194,6 +259,7 @@ impl Context {
             depth_stencil: self.depth_stencil(framebuffer),
             colors: (0..DRAW_BUFFERS).filter_map(color).collect(),
             blend_color: state.blend_color,
+            clamps_colors: self.clamps_fragment_colors(framebuffer),
             // The low bits of each operation's enumerant are its truth table.
             logic_op: (state.is_on(COLOR_LOGIC_OP)).then_some(state.logic_op as u8 & 15),
         };

@@ -2,8 +2,10 @@
 
 mod compute;
 mod dereference;
+mod effects;
 mod feedback;
 mod fragments;
+mod host;
 mod resources;
 mod stages;
 mod vertices;
@@ -18,9 +20,10 @@ use crate::gl::*;
 use crate::objects::meaning;
 use crate::program::Linked;
 use crate::state::VertexSource;
-use crate::{Api, Context, Object, Offset, Pointer, Result};
+use crate::{Api, Context, Object, Offset, Pointer, Result, VertexArraySlot};
 pub use dereference::Vertices;
 pub use fragments::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
+pub(crate) use host::HostVertex;
 use resources::Kept;
 pub(crate) use vertices::texel_format;
 
@@ -93,11 +96,7 @@ impl Context {
     }
 
     /// The programs of the two stages. No fragment stage means that nothing is rasterised.
-    fn draw_programs(
-        &mut self,
-        has_samples: bool,
-        corners: u8,
-    ) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
+    fn draw_programs(&mut self, has_samples: bool) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
         let only_computes = self.program.is_some() && self.stage_program(Stage::Compute).is_some();
         ensure!(
             !only_computes,
@@ -106,8 +105,8 @@ impl Context {
         );
         let fragment = match self.stage_program(Stage::Fragment) {
             _ if !has_samples || self.state.is_on(RASTERIZER_DISCARD) => None,
-            None => Some(self.fixed_fragment_stage(corners)?),
-            Some(own) => Some(self.check_fragment_shader(&own, corners).map(|()| own)?),
+            None => Some(self.fixed_fragment_stage()?),
+            own => own,
         };
         let vertex = match self.vertex_program() {
             Some(own) => own,
@@ -161,24 +160,35 @@ impl Context {
         let array = self.vertex_array(Object::Bound(0))?;
         // Without a surface, a draw still runs its vertex shader, for transform feedback.
         let framebuffer = match self.framebuffer_status(Object::Bound(DRAW_FRAMEBUFFER))? {
+            _ if self.legacy.render_mode.intercepts() => None,
             FRAMEBUFFER_UNDEFINED if self.state.is_on(RASTERIZER_DISCARD) => None,
             _ => Some(self.complete(Object::Bound(DRAW_FRAMEBUFFER))?),
         };
         self.check_pipeline_in_use()?;
         let middle = self.middle_stages(topology)?;
-        let (vertex, fragment) = self.draw_programs(framebuffer.is_some(), middle.corners)?;
+        let (vertex, fragment) = self.draw_programs(framebuffer.is_some())?;
+        if let Some((linked, framebuffer)) = fragment.as_ref().zip(framebuffer.as_ref()) {
+            self.check_advanced_blending(linked, framebuffer)?;
+        }
         let samples = framebuffer.as_ref().map_or(0, |own| own.samples);
         let (programs, middle_stages) = middle.between(&vertex, fragment.as_ref());
         let programs = programs
             .into_iter()
             .map(|linked| self.bound_program(linked, samples, &mut kept));
         let last = middle.last_interface(&vertex);
+        let (programs, arrays) = (programs.collect::<Result<_>>()?, array.lock());
+        let flags = self
+            .uses_edge_flags(topology, &arrays)
+            .then_some(VertexArraySlot::EdgeFlag);
+        let mut inputs = self.inputs((&vertex, flags), &arrays, (indices, extent), &mut kept)?;
+        drop(arrays);
         let mut command = Box::new(sim_device::Draw {
-            programs: programs.collect::<Result<_>>()?,
+            programs,
             middle_stages,
             topology,
             patches: self.state.patches,
-            inputs: self.inputs(&vertex, &array.lock(), (indices, extent), &mut kept)?,
+            edge_flags: flags.and_then(|_| inputs.pop()),
+            inputs,
             indices,
             extent: stored.map_or(Counts::Direct(extent), Counts::Indirect),
             number,
@@ -186,6 +196,11 @@ impl Context {
             feedback: self.feedback_state(middle.corners, &mut kept)?,
             fragments: None,
         });
+        if let Some(last) = last.filter(|_| self.legacy.render_mode.intercepts()) {
+            let primitives = self.primitives_on_host(command, (last, middle.corners.into()))?;
+            self.intercept(&primitives, topology != Topology::Lines);
+            return Ok(());
+        }
         let drawn_to = fragment.as_ref().and(framebuffer.as_ref());
         let counters = self.with_one_depth_stencil(drawn_to, |context, framebuffer| {
             command.fragments = framebuffer.map(|own| context.fragment_state(own, last));

@@ -113,10 +113,10 @@ impl Context {
         Ok(())
     }
 
-    /// What feeds each location of a program's attributes.
+    /// What feeds each location of a program's attributes, and then perhaps one more slot.
     pub(super) fn inputs(
         &self,
-        linked: &Linked,
+        (linked, more): (&Linked, Option<VertexArraySlot>),
         arrays: &VertexArray,
         (indices, extent): (Option<Indices>, Extent),
         kept: &mut Kept,
@@ -124,13 +124,12 @@ impl Context {
         let (mut inputs, mut vertex_bounds) = (Vec::new(), None);
         let interface = linked.code.interface().vertex().into_iter();
         let attributes = interface.flat_map(|vertex| &vertex.attributes);
-        for (attribute, column) in
-            attributes.flat_map(|own| (0..own.locations).map(move |column| (own, column)))
-        {
-            let slot = slot_index(match attribute.source {
-                VertexArraySlot::Generic(first) => VertexArraySlot::Generic(first + column),
-                legacy => legacy,
-            })?;
+        let slots = attributes.flat_map(|own| {
+            (0..own.locations)
+                .map(|column| (VertexArraySlot::of(own.source, column), own.name.as_str()))
+        });
+        for (slot, name) in slots.chain(more.map(|slot| (slot, "the edge flags"))) {
+            let slot = slot_index(slot)?;
             let Some(enabled) = arrays.feeding(slot) else {
                 inputs.push(VertexInput::Constant(self.arrays.current[slot]));
                 continue;
@@ -161,7 +160,7 @@ impl Context {
                 None => {
                     return Err(error!(
                         INVALID_OPERATION,
-                        "the array of `{}` is enabled, but has no buffer", attribute.name
+                        "the array of `{name}` is enabled, but has no buffer"
                     ));
                 }
             }

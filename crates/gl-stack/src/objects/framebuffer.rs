@@ -1,9 +1,9 @@
-//! Framebuffer objects and renderbuffers.
+//! Framebuffer objects: their attachments, and their draw and read buffers.
 
-use super::{Handle, Level, Names, Object, Surface, Texture, cube_face, unbind};
-use crate::error::{bad_enum, below, ensure, error, one_of};
+use super::{Handle, Names, Object, Surface, Texture, cube_face};
+use crate::error::{bad_enum, below, ensure, error};
 use crate::gl::*;
-use crate::pixels::{InternalFormat, Shape, check_level};
+use crate::pixels::{Accumulation, check_level};
 use crate::{Api, Context, Result, limits};
 
 pub(crate) const DRAW_BUFFERS: usize = limits::MAX_DRAW_BUFFERS as usize;
@@ -30,7 +30,7 @@ pub(crate) struct Framebuffer {
     pub default_size: [u32; 2],
     pub default_samples: u32,
     pub default_layers: u32,
-    default_fixed_locations: bool,
+    pub default_fixed_locations: bool,
 }
 
 impl Default for Framebuffer {
@@ -66,7 +66,7 @@ pub(crate) fn color_point(buffer: u32) -> Option<usize> {
     }
 }
 
-fn attachment_points(attachment: u32) -> Result<std::ops::RangeInclusive<usize>> {
+pub(super) fn attachment_points(attachment: u32) -> Result<std::ops::RangeInclusive<usize>> {
     Ok(match attachment {
         DEPTH_ATTACHMENT => DEPTH_POINT..=DEPTH_POINT,
         STENCIL_ATTACHMENT => STENCIL_POINT..=STENCIL_POINT,
@@ -86,9 +86,14 @@ fn attachment_points(attachment: u32) -> Result<std::ops::RangeInclusive<usize>>
 }
 
 /// Checks a draw or read buffer against the kind of framebuffer that it is for.
-fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result {
+fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32, api: Api) -> Result {
     let is_attachment = (COLOR_ATTACHMENT0..=COLOR_ATTACHMENT31).contains(&buffer);
-    if buffer != NONE && !is_attachment && !(FRONT_LEFT..=FRONT_AND_BACK).contains(&buffer) {
+    let of_windows = if api == Api::Es {
+        BACK..=BACK
+    } else {
+        FRONT_LEFT..=FRONT_AND_BACK
+    };
+    if buffer != NONE && !is_attachment && !of_windows.contains(&buffer) {
         return Err(bad_enum("a colour buffer", buffer));
     }
     let exists = color_point(buffer).is_some() && is_attachment == (framebuffer.name() != 0);
@@ -101,19 +106,6 @@ fn check_color_buffer(framebuffer: &Handle<Framebuffer>, buffer: u32) -> Result 
     Ok(())
 }
 
-pub(super) fn renderbuffer_shape(
-    (format, api): (u32, Api),
-    [width, height]: [i32; 2],
-    samples: i32,
-) -> Result<Shape> {
-    let fits = |own: &InternalFormat| {
-        own.exists_in(api) && own.is_renderable(api) && (own.is_sized() || api != Api::Es)
-    };
-    let known = InternalFormat::find(format).filter(fits);
-    let format = known.ok_or_else(|| bad_enum("a renderable format", format))?;
-    Shape::new(RENDERBUFFER, format, [width, height, 1], samples)
-}
-
 pub(crate) struct FramebufferBindings {
     pub names: Names<Framebuffer>,
     pub draw: Handle<Framebuffer>,
@@ -121,6 +113,8 @@ pub(crate) struct FramebufferBindings {
     /// What the name 0 means for drawing and for reading.
     defaults: [Handle<Framebuffer>; 2],
     has_had_surface: bool,
+    /// That of the surface to draw on.
+    pub accumulation: Option<std::sync::Arc<Accumulation>>,
     pub renderbuffer: Option<Handle<Texture>>,
 }
 
@@ -134,6 +128,7 @@ impl Default for FramebufferBindings {
             read,
             defaults,
             has_had_surface: false,
+            accumulation: None,
             renderbuffer: None,
         }
     }
@@ -147,6 +142,7 @@ impl Context {
             framebuffer.lock().attachments =
                 surface.map(|s| s.attachments.clone()).unwrap_or_default();
         }
+        self.framebuffers.accumulation = draw.map(|own| own.accumulation.clone());
         if let Some([width, height]) = draw.map(Surface::size)
             && !std::mem::replace(&mut self.framebuffers.has_had_surface, true)
         {
@@ -174,28 +170,12 @@ impl Context {
         Ok(framebuffer)
     }
 
-    fn renderbuffer(&self, renderbuffer: Object) -> Result<Handle<Texture>> {
-        match renderbuffer {
-            Object::Named(name) => self.shared.renderbuffers.get("renderbuffer", name),
-            Object::Bound(RENDERBUFFER) => (self.framebuffers.renderbuffer.clone())
-                .ok_or_else(|| error!(INVALID_OPERATION, "no renderbuffer is bound")),
-            Object::Bound(target) => Err(bad_enum("a renderbuffer target", target)),
-        }
-    }
-
     /// Takes an image that is being deleted out of the bound framebuffers.
     pub(super) fn detach(&mut self, texture: &Handle<Texture>) {
         for framebuffer in [&self.framebuffers.draw, &self.framebuffers.read] {
             for attachment in &mut framebuffer.lock().attachments {
                 attachment.take_if(|attachment| attachment.texture == *texture);
             }
-        }
-    }
-
-    pub(super) fn unbind_renderbuffer(&mut self, name: u32) {
-        if let Some(renderbuffer) = self.shared.renderbuffers.find(name) {
-            unbind(&mut self.framebuffers.renderbuffer, Some(&renderbuffer));
-            self.detach(&renderbuffer);
         }
     }
 
@@ -228,53 +208,6 @@ impl Context {
             bindings.read = object.as_ref().unwrap_or(&bindings.defaults[1]).clone();
         }
         Ok(())
-    }
-
-    /// `glBindRenderbuffer`.
-    pub fn bind_renderbuffer(&mut self, target: u32, name: u32) -> Result {
-        one_of("a renderbuffer target", target, &[RENDERBUFFER])?;
-        let names = &self.shared.renderbuffers;
-        self.framebuffers.renderbuffer =
-            names.for_binding(name, self.api == Api::Core, Texture::renderbuffer)?;
-        Ok(())
-    }
-
-    /// `glRenderbufferStorageMultisample`, or with 0 samples `glRenderbufferStorage`.
-    pub fn renderbuffer_storage(
-        &mut self,
-        renderbuffer: Object,
-        samples: i32,
-        format: u32,
-        size: [i32; 2],
-    ) -> Result {
-        let renderbuffer = self.renderbuffer(renderbuffer)?;
-        let name = format!("renderbuffer {}", renderbuffer.name());
-        let level = renderbuffer_shape((format, self.rules), size, samples)?
-            .allocate(self.device(), &name)?;
-        renderbuffer.lock().set_level(0, level);
-        Ok(())
-    }
-
-    /// `glGetRenderbufferParameteriv`.
-    pub fn renderbuffer_parameter(&self, renderbuffer: Object, name: u32) -> Result<u32> {
-        let level = self.renderbuffer(renderbuffer)?.lock().level(0).cloned();
-        let read = |get: &dyn Fn(&Level) -> u32| level.as_ref().map_or(0, get);
-        Ok(match name {
-            RENDERBUFFER_WIDTH => read(&|level| level.size()[0]),
-            RENDERBUFFER_HEIGHT => read(&|level| level.size()[1]),
-            RENDERBUFFER_SAMPLES => read(&|level| level.samples),
-            RENDERBUFFER_INTERNAL_FORMAT => match &level {
-                Some(level) => level.format.name,
-                None if self.api == Api::Es => RGBA4,
-                None => RGBA,
-            },
-            RENDERBUFFER_RED_SIZE..=RENDERBUFFER_STENCIL_SIZE => read(&|level| {
-                level
-                    .format
-                    .bits(COMPONENTS[(name - RENDERBUFFER_RED_SIZE) as usize])
-            }),
-            _ => return Err(bad_enum("a renderbuffer parameter", name)),
-        })
     }
 
     fn attach(
@@ -321,6 +254,13 @@ impl Context {
         name: u32,
         level: i32,
     ) -> Result {
+        self.framebuffer(framebuffer)?;
+        attachment_points(point)?;
+        ensure!(
+            name == 0 || self.shared.textures.find(name).is_some(),
+            INVALID_VALUE,
+            "{name} is not a texture"
+        );
         self.framebuffer_texture(framebuffer, point, None, name, level, 0)?;
         let target = self
             .texture(Object::Named(name))
@@ -430,45 +370,6 @@ impl Context {
         Ok(())
     }
 
-    /// `glGetFramebufferParameteriv`.
-    pub fn framebuffer_parameter(&self, framebuffer: Object, name: u32) -> Result<u32> {
-        let handle = self.framebuffer(framebuffer)?;
-        let is_default_size = (FRAMEBUFFER_DEFAULT_WIDTH
-            ..=FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS)
-            .contains(&name);
-        ensure!(
-            handle.name() != 0 || !is_default_size,
-            INVALID_OPERATION,
-            "the default framebuffer has no {}",
-            name_of(name)
-        );
-        let own = handle.lock().clone();
-        let [width, height] = own.default_size;
-        let samples = self.complete(framebuffer).map_or(0, |found| found.samples);
-        Ok(match name {
-            FRAMEBUFFER_DEFAULT_WIDTH => width,
-            IMPLEMENTATION_COLOR_READ_FORMAT | IMPLEMENTATION_COLOR_READ_TYPE => {
-                let found = self.complete(framebuffer).ok();
-                let layout =
-                    found.and_then(|found| Some(found.read_target()?.format.natural_layout()));
-                let (format, ty) = layout.unwrap_or((RGBA, UNSIGNED_BYTE));
-                if name == IMPLEMENTATION_COLOR_READ_FORMAT {
-                    format
-                } else {
-                    ty
-                }
-            }
-            FRAMEBUFFER_DEFAULT_HEIGHT => height,
-            SAMPLES => samples,
-            SAMPLE_BUFFERS => samples.min(1),
-            FRAMEBUFFER_DEFAULT_LAYERS => own.default_layers,
-            FRAMEBUFFER_DEFAULT_SAMPLES => own.default_samples,
-            FRAMEBUFFER_DEFAULT_FIXED_SAMPLE_LOCATIONS => own.default_fixed_locations.into(),
-            DOUBLEBUFFER | STEREO => 0,
-            _ => return Err(bad_enum("a framebuffer parameter", name)),
-        })
-    }
-
     /// `glDrawBuffers` and `glDrawBuffer`.
     pub fn draw_buffers(&mut self, framebuffer: Object, buffers: &[u32]) -> Result {
         let framebuffer = self.framebuffer(framebuffer)?;
@@ -478,7 +379,7 @@ impl Context {
             "there are {DRAW_BUFFERS} draw buffers"
         );
         for (index, &buffer) in buffers.iter().enumerate() {
-            check_color_buffer(&framebuffer, buffer)?;
+            check_color_buffer(&framebuffer, buffer, self.rules)?;
             let own = if framebuffer.name() == 0 {
                 BACK
             } else {
@@ -507,7 +408,7 @@ impl Context {
     /// `glReadBuffer`.
     pub fn read_buffer(&mut self, framebuffer: Object, buffer: u32) -> Result {
         let framebuffer = self.framebuffer(framebuffer)?;
-        check_color_buffer(&framebuffer, buffer)?;
+        check_color_buffer(&framebuffer, buffer, self.rules)?;
         let changed = if framebuffer.name() == 0 {
             &self.framebuffers.defaults[..]
         } else {
@@ -517,77 +418,6 @@ impl Context {
             .iter()
             .for_each(|framebuffer| framebuffer.lock().read_buffer = buffer);
         Ok(())
-    }
-
-    /// `glGetFramebufferAttachmentParameteriv`.
-    pub fn attachment_parameter(&self, framebuffer: Object, point: u32, name: u32) -> Result<u32> {
-        let framebuffer = self.framebuffer(framebuffer)?;
-        let point = match (framebuffer.name(), point) {
-            (0, FRONT | BACK | FRONT_LEFT | BACK_LEFT) => 0,
-            (0, DEPTH) => DEPTH_POINT,
-            (0, STENCIL) => STENCIL_POINT,
-            (0, _) => return Err(bad_enum("a buffer of the default framebuffer", point)),
-            (_, DEPTH_STENCIL_ATTACHMENT) => {
-                let [.., depth, stencil] = &framebuffer.lock().attachments;
-                ensure!(
-                    depth == stencil && name != FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE,
-                    INVALID_OPERATION,
-                    "depth and stencil have different answers"
-                );
-                DEPTH_POINT
-            }
-            _ => *attachment_points(point)?.start(),
-        };
-        let Some(attachment) = framebuffer.lock().attachments[point].clone() else {
-            let asks_what = matches!(
-                name,
-                FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE | FRAMEBUFFER_ATTACHMENT_OBJECT_NAME
-            );
-            ensure!(asks_what, INVALID_OPERATION, "nothing is attached there");
-            return Ok(NONE);
-        };
-        let layered = framebuffer.lock().layered[point];
-        let texture = attachment.texture.lock();
-        let format = texture.level(attachment.level).map(|level| level.format);
-        let is_cube = texture.target == TEXTURE_CUBE_MAP;
-        let is_for_textures = matches!(
-            name,
-            FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL
-                ..=FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER | FRAMEBUFFER_ATTACHMENT_LAYERED
-        );
-        Ok(match name {
-            _ if is_for_textures && texture.target == RENDERBUFFER => {
-                return Err(bad_enum("a parameter of an attached renderbuffer", name));
-            }
-            FRAMEBUFFER_ATTACHMENT_OBJECT_NAME if framebuffer.name() == 0 => {
-                return Err(bad_enum("a parameter of the default framebuffer", name));
-            }
-            FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE if framebuffer.name() == 0 => FRAMEBUFFER_DEFAULT,
-            FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE if texture.target == RENDERBUFFER => RENDERBUFFER,
-            FRAMEBUFFER_ATTACHMENT_OBJECT_TYPE => TEXTURE,
-            FRAMEBUFFER_ATTACHMENT_OBJECT_NAME => attachment.texture.name(),
-            FRAMEBUFFER_ATTACHMENT_TEXTURE_LEVEL => attachment.level,
-            FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER if !is_cube => attachment.layer,
-            FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE if is_cube => {
-                TEXTURE_CUBE_MAP_POSITIVE_X + attachment.layer
-            }
-            FRAMEBUFFER_ATTACHMENT_TEXTURE_LAYER | FRAMEBUFFER_ATTACHMENT_TEXTURE_CUBE_MAP_FACE => {
-                0
-            }
-            FRAMEBUFFER_ATTACHMENT_LAYERED => layered.into(),
-            FRAMEBUFFER_ATTACHMENT_RED_SIZE..=FRAMEBUFFER_ATTACHMENT_STENCIL_SIZE => {
-                let component = COMPONENTS[(name - FRAMEBUFFER_ATTACHMENT_RED_SIZE) as usize];
-                format.map_or(0, |format| format.bits(component))
-            }
-            FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE => {
-                let component =
-                    COMPONENTS[point.checked_sub(DEPTH_POINT).map_or(0, |after| 4 + after)];
-                format.map_or(NONE, |format| format.component_type(component))
-            }
-            FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING if format.is_some_and(|f| f.is_srgb()) => SRGB,
-            FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING => LINEAR,
-            _ => return Err(bad_enum("an attachment parameter", name)),
-        })
     }
 }
 

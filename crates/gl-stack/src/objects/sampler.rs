@@ -60,7 +60,7 @@ pub(crate) struct SamplerState {
     function: Comparison,
     /// Lookups apply the sRGB curve of a format that has one.
     pub decodes_srgb: bool,
-    /// Accepted, and without effect: the limit that the context reports is 1.
+    /// As it was given. The sampler has the whole part.
     anisotropy: f32,
 }
 
@@ -78,7 +78,7 @@ impl Default for SamplerState {
 impl SamplerState {
     pub fn set(&mut self, api: Api, name: u32, values: Values) -> Result {
         let number = values.number(0);
-        let (value, sampler) = (number as u32, &mut self.sampler);
+        let (value, sampler) = (number as i64 as u32, &mut self.sampler);
         match name {
             TEXTURE_WRAP_S | TEXTURE_WRAP_T | TEXTURE_WRAP_R
                 if value == CLAMP && api != Api::Compatibility =>
@@ -115,7 +115,8 @@ impl SamplerState {
             }
             TEXTURE_MAX_ANISOTROPY => {
                 ensure!(number >= 1.0, INVALID_VALUE, "the anisotropy is below 1");
-                self.anisotropy = number as f32;
+                self.anisotropy = (number as f32).min(limits::MAX_ANISOTROPY);
+                sampler.anisotropy = self.anisotropy as u8;
             }
             _ => return Err(bad_enum("a parameter that can be set so", name)),
         }

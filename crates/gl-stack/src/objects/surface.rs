@@ -1,11 +1,13 @@
 //! The images of a default framebuffer, which the window system owns.
 
+use std::sync::Arc;
+
 use sim_device::{Command, CopyImage, Device, Image, Queue, Region};
 
 use super::{
     Attachment, DEPTH_POINT, DRAW_BUFFERS, Handle, STENCIL_POINT, Texture, renderbuffer_shape,
 };
-use crate::pixels::{InternalFormat, resolve, single_sampled};
+use crate::pixels::{Accumulation, InternalFormat, resolve, single_sampled};
 use crate::{Api, Result};
 
 /// The attachment point of the front buffer, if a surface has two. The back buffer is at 0.
@@ -28,6 +30,7 @@ pub struct SurfaceFormat {
 #[derive(Clone)]
 pub struct Surface {
     pub(crate) attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
+    pub(crate) accumulation: Arc<Accumulation>,
     size: [i32; 2],
     device: Device,
     format: InternalFormat,
@@ -92,6 +95,7 @@ impl Surface {
         };
         Ok(Self {
             attachments,
+            accumulation: Arc::default(),
             size,
             device: device.clone(),
             format,

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use nir_core::Scalar;
+use nir_link::AttributeSource;
 
 use super::{Buffer, Handle, Names, Object};
 use crate::draw::texel_format;
@@ -12,10 +13,39 @@ use crate::{Api, Context, Pointer, Result, State, limits};
 use sim_device::texels::decode_scalar;
 
 const GENERIC: usize = limits::MAX_VERTEX_ATTRIBS as usize;
-const SLOTS: usize = GENERIC + 5 + limits::MAX_TEXTURE_COORDS as usize;
+const SLOTS: usize = GENERIC + 7 + limits::MAX_TEXTURE_COORDS as usize;
 
 /// One of the arrays of a vertex array object: a generic one, or one that feeds a built-in input.
-pub use nir_link::AttributeSource as VertexArraySlot;
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs)]
+pub enum VertexArraySlot {
+    Generic(u32),
+    Position,
+    Normal,
+    Color,
+    SecondaryColor,
+    FogCoord,
+    TexCoord(u32),
+    /// No shader reads it. It says whether the edge that starts at a vertex is drawn.
+    EdgeFlag,
+    /// Nothing reads it, as no framebuffer holds colour indices.
+    ColorIndex,
+}
+
+impl VertexArraySlot {
+    /// The slot that feeds one location of an attribute, counted from its first.
+    pub(crate) fn of(source: AttributeSource, location: u32) -> Self {
+        match source {
+            AttributeSource::Generic(first) => Self::Generic(first + location),
+            AttributeSource::Position => Self::Position,
+            AttributeSource::Normal => Self::Normal,
+            AttributeSource::Color => Self::Color,
+            AttributeSource::SecondaryColor => Self::SecondaryColor,
+            AttributeSource::FogCoord => Self::FogCoord,
+            AttributeSource::TexCoord(set) => Self::TexCoord(set),
+        }
+    }
+}
 
 /// Where a slot's state is kept. The legacy arrays follow the generic ones.
 pub(crate) fn slot_index(slot: VertexArraySlot) -> Result<usize> {
@@ -26,8 +56,10 @@ pub(crate) fn slot_index(slot: VertexArraySlot) -> Result<usize> {
         VertexArraySlot::Color => GENERIC + 2,
         VertexArraySlot::SecondaryColor => GENERIC + 3,
         VertexArraySlot::FogCoord => GENERIC + 4,
+        VertexArraySlot::EdgeFlag => GENERIC + 5,
+        VertexArraySlot::ColorIndex => GENERIC + 6,
         VertexArraySlot::TexCoord(set) => {
-            GENERIC + 5 + below("texture coordinate set", set, limits::MAX_TEXTURE_COORDS)?
+            GENERIC + 7 + below("texture coordinate set", set, limits::MAX_TEXTURE_COORDS)?
         }
     })
 }
@@ -202,6 +234,7 @@ impl Default for VertexArrayBindings {
         let mut current = [[0.0, 0.0, 0.0, 1.0]; SLOTS];
         current[GENERIC + 1] = [0.0, 0.0, 1.0, 1.0];
         current[GENERIC + 2] = [1.0; 4];
+        current[GENERIC + 5..GENERIC + 7].fill([1.0, 0.0, 0.0, 1.0]);
         let default = Handle::default();
         Self {
             names: Names::default(),
@@ -229,6 +262,17 @@ impl Context {
             "a core context needs a vertex array object"
         );
         Ok(self.arrays.bound.clone())
+    }
+
+    /// Likewise for the calls that set formats and bindings apart, which ES allows only on an object.
+    fn array_with_bindings(&self, array: Object) -> Result<Handle<VertexArray>> {
+        let array = self.vertex_array(array)?;
+        ensure!(
+            self.rules != Api::Es || array.name() != 0,
+            INVALID_OPERATION,
+            "no vertex array object is bound"
+        );
+        Ok(array)
     }
 
     /// `glBindVertexArray`.
@@ -292,7 +336,7 @@ impl Context {
         let slot = slot_index(VertexArraySlot::Generic(index))?;
         format.check()?;
         below("relative offset", offset, limits::MAX_VERTEX_STRIDE)?;
-        let array = self.vertex_array(array)?;
+        let array = self.array_with_bindings(array)?;
         let attribute = &mut array.lock().attributes[slot];
         (attribute.format, attribute.relative_offset) = (format, offset);
         Ok(())
@@ -302,7 +346,7 @@ impl Context {
     pub fn attribute_binding(&mut self, array: Object, index: u32, binding: u32) -> Result {
         let slot = slot_index(VertexArraySlot::Generic(index))?;
         let binding = below("binding", binding, limits::MAX_VERTEX_ATTRIBS)?;
-        self.vertex_array(array)?.lock().attributes[slot].binding = binding;
+        self.array_with_bindings(array)?.lock().attributes[slot].binding = binding;
         Ok(())
     }
 
@@ -317,8 +361,13 @@ impl Context {
     ) -> Result {
         let index = below("binding", binding, limits::MAX_VERTEX_ATTRIBS)?;
         let (offset, stride) = (not_negative("offset", offset)?, checked_stride(stride)?);
-        let array = self.vertex_array(array)?;
-        let source = self.buffer_for_binding(buffer)?.map(Source::Buffer);
+        let array = self.array_with_bindings(array)?;
+        let named = self.api != Api::Compatibility;
+        let source = self
+            .shared
+            .buffers
+            .for_binding(buffer, named, Default::default)?
+            .map(Source::Buffer);
         let binding = &mut array.lock().bindings[index];
         (binding.source, binding.offset, binding.stride) = (source, offset, stride);
         Ok(())
@@ -327,7 +376,18 @@ impl Context {
     /// `glVertexBindingDivisor`.
     pub fn binding_divisor(&mut self, array: Object, binding: u32, divisor: u32) -> Result {
         let index = below("binding", binding, limits::MAX_VERTEX_ATTRIBS)?;
-        self.vertex_array(array)?.lock().bindings[index].divisor = divisor;
+        self.array_with_bindings(array)?.lock().bindings[index].divisor = divisor;
+        Ok(())
+    }
+
+    /// `glVertexAttribDivisor`, which also gives the attribute the binding of its own number.
+    pub fn attribute_divisor(&mut self, index: u32, divisor: u32) -> Result {
+        let (slot, array) = (
+            slot_index(VertexArraySlot::Generic(index))?,
+            self.vertex_array(Object::Bound(0))?,
+        );
+        let mut array = array.lock();
+        (array.attributes[slot].binding, array.bindings[slot].divisor) = (slot, divisor);
         Ok(())
     }
 

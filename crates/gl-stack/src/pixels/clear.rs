@@ -37,8 +37,10 @@ impl Context {
         }))
     }
 
-    fn ignores_clears(&self) -> bool {
-        self.state.is_on(RASTERIZER_DISCARD) || self.queries.discards()
+    pub(super) fn ignores_clears(&self) -> bool {
+        self.state.is_on(RASTERIZER_DISCARD)
+            || self.queries.discards()
+            || self.legacy.render_mode.intercepts()
     }
 
     fn clear_color_buffer(&self, framebuffer: &Complete, index: usize, color: Texel) -> Result {
@@ -104,6 +106,9 @@ impl Context {
         let asked = |bit| buffers & bit != 0 && !self.ignores_clears();
         for index in (0..DRAW_BUFFERS).filter(|_| asked(COLOR_BUFFER_BIT)) {
             self.clear_color_buffer(&framebuffer, index, state.clear_color.map(f32::to_bits))?;
+        }
+        if asked(ACCUM_BUFFER_BIT) {
+            self.clear_accumulation_buffer(framebuffer.size)?;
         }
         let depth = asked(DEPTH_BUFFER_BIT).then_some(state.clear_depth as f32);
         self.clear_depth_stencil(

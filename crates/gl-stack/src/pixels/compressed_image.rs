@@ -197,13 +197,14 @@ impl Context {
         let format = self.compressed_format(format)?;
         let (handle, face) = self.texture_or_face(texture)?;
         let mut locked = handle.lock();
-        let (level, region) = locked.sub_image((texture, face), level, offset, size)?;
+        let own = locked.level(level as u32).map_or(format, |own| own.format);
         ensure!(
-            level.format == format && format.name != ETC1_RGB8_OES,
+            own == format && format.name != ETC1_RGB8_OES,
             INVALID_OPERATION,
             "the texture's format is {}",
-            name_of(level.format.name)
+            name_of(own.name)
         );
+        let (level, region) = locked.sub_image((texture, face), level, offset, size)?;
         self.upload_blocks(level, region, length, data)
     }
 

@@ -2,7 +2,7 @@
 
 use sim_device::{Command, CopyImage, Rect, Region, Transfer};
 
-use super::layout::{client_format, texel_format};
+use super::layout::{client_format, readable, texel_format};
 use super::{InternalFormat, Shape, es, resolve, single_sampled};
 use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
@@ -78,7 +78,7 @@ impl Context {
         if self.rules == Api::Es {
             es::check_read(target.format, layout)?;
         }
-        let wanted = client_format(layout, target.format)?;
+        let wanted = client_format(readable(layout)?, target.format)?;
         let (mut rows, total) = self.pack.layout(size, wanted, false)?;
         let inside = Rect::from_box(area).intersect(Rect::of_size(framebuffer.size));
         let (region, texel) = (
@@ -96,7 +96,46 @@ impl Context {
             buffer: None,
             rows,
         };
-        self.pack((transfer, total), layout.1, data)
+        let kind = target.format.component_type(RED);
+        let is_color = target.format.is_color() && !target.format.is_integer();
+        let clamps = match self.state.clamp_read_color {
+            FIXED_ONLY => kind != FLOAT && self.api != Api::Es,
+            own => own == TRUE,
+        };
+        let is_beyond = clamps && matches!(kind, FLOAT | SIGNED_NORMALIZED);
+        match self.adjusts(layout)
+            || (is_color && (is_beyond || matches!(layout.0, LUMINANCE | LUMINANCE_ALPHA)))
+        {
+            true => self.pack_adjusted((transfer, total), (layout, clamps), data),
+            false => self.pack((transfer, total), layout.1, data),
+        }
+    }
+
+    /// The part of an area that lies in the read framebuffer, and its pixels in the wide format.
+    pub(super) fn read_area(
+        &self,
+        area: Rect,
+        format: u32,
+    ) -> Result<(Rect, Vec<sim_runtime::Texel>)> {
+        let framebuffer = self.complete(Object::Bound(READ_FRAMEBUFFER))?;
+        let (target, inside) = (
+            self.source(&framebuffer, format)?,
+            area.intersect(Rect::of_size(framebuffer.size)),
+        );
+        client_format(
+            (
+                format,
+                if format == DEPTH_STENCIL {
+                    UNSIGNED_INT_24_8
+                } else {
+                    INT
+                },
+            ),
+            target.format,
+        )?;
+        let region = target.first_layer().region(inside);
+        let read = Transfer::raw(target.image.id(), target.image.shape(), region);
+        Ok((inside, self.read_wide(&read, format)?))
     }
 
     /// The attachment that texels of a format are copied from, and the size of its framebuffer.
@@ -134,9 +173,24 @@ impl Context {
         }
         self.write_texels((level, region), |level, Region { mut offset, .. }| {
             (0..2).for_each(|axis| offset[axis] += inside.low[axis].abs_diff(area[axis]));
+            let (region, base) = (source.first_layer().region(inside), level.format.base);
+            let format = if level.format.is_color() { RGBA } else { base };
+            if !level.format.is_integer() && self.adjusts((format, NONE)) {
+                let read = Transfer::raw(source.image.id(), source.image.shape(), region);
+                let (mut texels, adjustment) =
+                    (self.read_wide(&read, format)?, self.adjustment(format));
+                texels
+                    .iter_mut()
+                    .for_each(|own| *own = adjustment.apply(*own));
+                return self.write_wide(
+                    &level.raw_transfer(Region { offset, ..region }),
+                    format,
+                    &texels,
+                );
+            }
             self.submit(Command::CopyImage(CopyImage {
                 from: source.image.id(),
-                region: source.first_layer().region(inside),
+                region,
                 to: level.image.id(),
                 offset,
                 converts: true,

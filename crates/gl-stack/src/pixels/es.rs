@@ -52,7 +52,6 @@ fn irregular(internal: u32) -> Option<(u32, &'static [u32])> {
                 UNSIGNED_BYTE,
                 UNSIGNED_SHORT_4_4_4_4,
                 UNSIGNED_SHORT_5_5_5_1,
-                TENS,
                 FLOAT,
                 HALF_FLOAT_OES,
                 HALF_FLOAT,

@@ -35,6 +35,25 @@ impl Context {
                 .1
             }
         };
+        self.keep_bytes(total, data)
+    }
+
+    /// Copies compressed blocks, or a pixel map, of so many elements of a size.
+    pub fn keep_elements(&self, count: i32, size: usize, data: &dyn Pointer) -> Result<KeptPixels> {
+        self.keep_bytes(not_negative("size", count)? * size, data)
+    }
+
+    /// Copies the one pixel of `glClearTexImage`, which never comes from a buffer.
+    pub fn keep_pixel(&self, layout: (u32, u32), data: &dyn Pointer) -> Result<KeptPixels> {
+        Ok(KeptPixels {
+            store: self.unpack,
+            bytes: data
+                .bytes(texel_format(layout)?.bytes.into())
+                .map(Vec::from),
+        })
+    }
+
+    fn keep_bytes(&self, total: usize, data: &dyn Pointer) -> Result<KeptPixels> {
         let copy = |given: &[u8]| {
             memory::with_capacity(given.len()).map(|mut bytes| {
                 bytes.extend_from_slice(given);

@@ -12,7 +12,7 @@ use crate::{Pointer, Result};
 fn components(format: u32) -> Result<(&'static [usize], bool)> {
     let channels: &[usize] = match format {
         RED | RED_INTEGER | LUMINANCE | LUMINANCE_INTEGER_EXT | DEPTH_COMPONENT => &[0],
-        GREEN | GREEN_INTEGER | STENCIL_INDEX => &[1],
+        GREEN | GREEN_INTEGER | STENCIL_INDEX | COLOR_INDEX => &[1],
         BLUE | BLUE_INTEGER => &[2],
         ALPHA | ALPHA_INTEGER => &[3],
         RG | RG_INTEGER | DEPTH_STENCIL => &[0, 1],
@@ -27,7 +27,7 @@ fn components(format: u32) -> Result<(&'static [usize], bool)> {
         channels,
         matches!(
             format,
-            RED_INTEGER..=LUMINANCE_ALPHA_INTEGER_EXT | RG_INTEGER | STENCIL_INDEX
+            RED_INTEGER..=LUMINANCE_ALPHA_INTEGER_EXT | RG_INTEGER | STENCIL_INDEX | COLOR_INDEX
         ),
     ))
 }
@@ -81,6 +81,7 @@ pub(super) fn texel_format((format, ty): (u32, u32)) -> Result<Format> {
         }
         UNSIGNED_INT_10F_11F_11F_REV => return only_with(RGB, Format::R11F_G11F_B10F),
         UNSIGNED_INT_5_9_9_9_REV => return only_with(RGB, Format::RGB9_E5),
+        BITMAP if matches!(format, STENCIL_INDEX | COLOR_INDEX) => each(unsigned, 8),
         UNSIGNED_BYTE => each(unsigned, 8),
         BYTE => each(signed, 8),
         UNSIGNED_SHORT => each(unsigned, 16),
@@ -98,7 +99,9 @@ pub(super) fn texel_format((format, ty): (u32, u32)) -> Result<Format> {
         return Err(bad_enum("a type for depth with stencil", ty));
     } else if widths.len() != order.len()
         || (matches!(format, BGR | BGR_INTEGER) && packing(ty).is_some())
-        || (integer && encoding == Encoding::Float)
+        || (integer
+            && encoding == Encoding::Float
+            && !matches!(format, STENCIL_INDEX | COLOR_INDEX))
     {
         return Err(mismatch());
     }
@@ -135,6 +138,7 @@ pub(super) fn client_format(layout: (u32, u32), internal: InternalFormat) -> Res
         DEPTH_COMPONENT => internal.has_depth(),
         STENCIL_INDEX => internal.has_stencil(),
         DEPTH_STENCIL => internal.base == DEPTH_STENCIL,
+        COLOR_INDEX => internal.is_color() && !internal.is_integer(),
         format => internal.is_color() && components(format)?.1 == internal.is_integer(),
     };
     ensure!(
@@ -145,6 +149,16 @@ pub(super) fn client_format(layout: (u32, u32), internal: InternalFormat) -> Res
         name_of(internal.name)
     );
     Ok(texels)
+}
+
+/// Refuses colour indices, which no image holds, and bitmaps.
+pub(super) fn readable(layout: (u32, u32)) -> Result<(u32, u32)> {
+    ensure!(
+        layout.0 != COLOR_INDEX && layout.1 != BITMAP,
+        INVALID_OPERATION,
+        "an image cannot be read as colour indices or as a bitmap"
+    );
+    Ok(layout)
 }
 
 /// The same for pixels that are read from the client: luminance spreads to all three colours.

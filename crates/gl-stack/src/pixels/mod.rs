@@ -1,5 +1,7 @@
 //! Pixels outside draws: their formats, and the calls that upload, clear, copy and read them.
 
+mod accumulation;
+mod adjust;
 mod blit;
 mod clear;
 mod compressed_image;
@@ -22,6 +24,9 @@ mod store;
 mod texels;
 mod texture_image;
 
+pub use accumulation::ACCUMULATION_BITS;
+pub(crate) use accumulation::Accumulation;
+pub(crate) use adjust::MAX_MAP;
 pub use clear::ClearValue;
 pub(crate) use compression::compressed_formats;
 pub(crate) use formats::InternalFormat;

@@ -5,11 +5,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use sim_device::{Rect, memory};
+use sim_device::{Command, Rect, Transfer, memory};
+use sim_runtime::Texel;
 
 use super::InternalFormat;
 use super::layout::source_format;
-use crate::error::{bad_enum, ensure, error, not_negative};
+use crate::error::{bad_enum, ensure, not_negative};
 use crate::gl::*;
 use crate::objects::slot_index;
 use crate::state::{Owner, VertexSource};
@@ -143,7 +144,7 @@ impl Context {
 
     fn zoomed(&self, size: [u32; 2]) -> Placement {
         let [x, y, ..] = self.legacy.attributes.raster_position.window;
-        let zoom = [ZOOM_X, ZOOM_Y].map(|name| self.legacy.parameter(Owner::PixelZoom, name)[0]);
+        let zoom = [ZOOM_X, ZOOM_Y].map(|name| self.legacy.parameter(Owner::Pixels, name)[0]);
         Placement {
             corner: [x, y],
             size,
@@ -164,10 +165,12 @@ impl Context {
             self.unpack.bits(size)?,
             self.legacy.attributes.raster_position,
         );
-        if let Some(bytes) = self.unpacked(bits.total, data)? {
+        if !self.intercepts_rectangle(BITMAP_TOKEN)
+            && let Some(bytes) = self.unpacked(bits.total, data)?
+        {
             // A position that is meant to be whole may have been rounded to just below that.
             let corner =
-                |axis: usize| (raster.window[axis] - f64::from(origin[axis]) + 1e-4).floor();
+                |axis: usize| (raster.window[axis] - f64::from(origin[axis]) + 1e-3).floor();
             let placement = Placement {
                 corner: [corner(0), corner(1)],
                 size,
@@ -185,7 +188,88 @@ impl Context {
         Ok(())
     }
 
-    /// `glDrawPixels`, of colours or depths.
+    /// Stores depth and stencil as they are, where the scissor test and the write masks allow.
+    fn store_rectangle(
+        &self,
+        (placement, format): (&Placement, u32),
+        texel: impl Fn(usize, usize) -> Option<Texel>,
+    ) -> Result {
+        let framebuffer = self.complete(Object::Bound(DRAW_FRAMEBUFFER))?;
+        let writable = self.state.writable(framebuffer.size);
+        let [columns, rows] = [
+            placement.span(0, writable.columns()),
+            placement.span(1, writable.rows()),
+        ];
+        let area = Rect {
+            low: [columns.start, rows.start],
+            high: [columns.end, rows.end],
+        };
+        let depth =
+            (framebuffer.depth()).filter(|_| format == DEPTH_STENCIL && self.state.depth_mask);
+        for (channel, target) in [depth, framebuffer.stencil()].into_iter().enumerate() {
+            let Some(target) = target else { continue };
+            let (shape, field) = (target.image.shape(), target.format.texels.channels[channel]);
+            let mask = [
+                field.mask(),
+                field.encode(self.state.stencil[0].write_mask & 0xff),
+            ][channel];
+            let transfer =
+                Transfer::raw(target.image.id(), shape, target.first_layer().region(area));
+            let mut bytes = memory::zeroed(transfer.extent().end)?;
+            self.queue.read(&Command::ReadImage(transfer), &mut bytes)?;
+            let pixels = area
+                .rows()
+                .flat_map(|y| area.columns().map(move |x| (x, y)));
+            for (stored, (x, y)) in bytes.chunks_mut(shape.texel_bytes()).zip(pixels) {
+                let source = placement.source(0, x).zip(placement.source(1, y));
+                let Some(own) = source.and_then(|(x, y)| texel(x, y)) else {
+                    continue;
+                };
+                let new = field.encode([own[0], own[1] & 0xff][channel]).to_le_bytes();
+                let changes = new
+                    .into_iter()
+                    .zip(mask.to_le_bytes())
+                    .take(shape.format.bytes.into());
+                for (old, (new, mask)) in stored.iter_mut().zip(changes.cycle()) {
+                    *old = *old & !mask | new & mask;
+                }
+            }
+            self.queue.write(&Command::WriteImage(transfer), &bytes)?;
+        }
+        Ok(())
+    }
+
+    /// Draws wide texels of a format at the raster position. `token` is for feedback.
+    fn draw_texels(
+        &mut self,
+        (size, format, token): ([u32; 2], u32, u32),
+        texel: impl Fn(usize, usize) -> Option<Texel>,
+    ) -> Result {
+        let framebuffer = self.complete(Object::Bound(DRAW_FRAMEBUFFER))?;
+        let needs = |own| format == own || format == DEPTH_STENCIL;
+        ensure!(
+            (!needs(DEPTH_COMPONENT) || framebuffer.depth().is_some())
+                && (!needs(STENCIL_INDEX) || framebuffer.stencil().is_some()),
+            INVALID_OPERATION,
+            "the framebuffer has nothing to draw {} to",
+            name_of(format)
+        );
+        let is_valid = self.legacy.attributes.raster_position.is_valid;
+        if self.intercepts_rectangle(token) || !is_valid || self.ignores_clears() {
+            return Ok(());
+        } else if needs(STENCIL_INDEX) {
+            return self.store_rectangle((&self.zoomed(size), format), texel);
+        }
+        self.draw_rectangle(&self.zoomed(size), |x, y| {
+            let value = texel(x, y)?.map(|bits| f32::from_bits(bits).into());
+            Some(match format {
+                DEPTH_COMPONENT => Fragment::Depth(value[0]),
+                _ => Fragment::Color(value),
+            })
+        })
+    }
+
+    /// `glDrawPixels`.
     pub fn draw_pixels(
         &mut self,
         size: [i32; 2],
@@ -193,91 +277,42 @@ impl Context {
         data: &dyn Pointer,
     ) -> Result {
         self.check_outside_begin()?;
-        let ([width, height], is_depth) = (checked_size(size)?, layout.0 == DEPTH_COMPONENT);
-        ensure!(
-            !matches!(layout.0, STENCIL_INDEX | DEPTH_STENCIL | COLOR_INDEX),
-            INVALID_OPERATION,
-            "drawing pixels of {} is not implemented",
-            name_of(layout.0)
-        );
-        let has_depth = self
-            .complete(Object::Bound(DRAW_FRAMEBUFFER))?
-            .depth()
-            .is_some();
-        ensure!(
-            has_depth || !is_depth,
-            INVALID_OPERATION,
-            "there is no depth buffer"
-        );
-        let internal = InternalFormat::sized(if is_depth {
-            DEPTH_COMPONENT32F
-        } else {
-            RGBA32F
+        let [width, height] = checked_size(size)?;
+        let internal = InternalFormat::sized(match layout.0 {
+            DEPTH_COMPONENT | STENCIL_INDEX | DEPTH_STENCIL => DEPTH32F_STENCIL8,
+            _ => RGBA32F,
         })?;
-        let format = source_format(layout, internal)?;
-        let (rows, total) = self.unpack.layout([width, height, 1], format, false)?;
-        let Some(bytes) = self.unpacked(total, data)? else {
-            return Ok(());
-        };
-        self.draw_rectangle(&self.zoomed([width, height]), |x, y| {
-            let size = usize::from(format.bytes);
-            let texel = format.decode(&bytes[rows.at(y, 0)][x * size..][..size]);
-            let value = texel.map(|bits| f32::from_bits(bits).into());
-            Some(if is_depth {
-                Fragment::Depth(value[0])
-            } else {
-                Fragment::Color(value)
-            })
+        let given = (layout, source_format(layout, internal)?);
+        let texels = self.unpack_adjusted(([width, height, 1], false), given, data)?;
+        self.draw_texels(([width, height], layout.0, DRAW_PIXEL_TOKEN), |x, y| {
+            Some(texels.as_ref()?[y * width as usize + x])
         })
     }
 
-    /// `glCopyPixels`, of colours or depths.
+    /// `glCopyPixels`.
     pub fn copy_pixels_to_raster(&mut self, area: [i32; 4], kind: u32) -> Result {
         self.check_outside_begin()?;
         let size = checked_size([area[2], area[3]])?;
-        let (format, channels) = match kind {
-            COLOR => (RGBA, 4),
-            DEPTH => (DEPTH_COMPONENT, 1),
-            STENCIL | DEPTH_STENCIL => {
-                return Err(error!(
-                    INVALID_OPERATION,
-                    "copying stencil is not implemented"
-                ));
-            }
+        let format = match kind {
+            COLOR => RGBA,
+            DEPTH => DEPTH_COMPONENT,
+            STENCIL => STENCIL_INDEX,
+            DEPTH_STENCIL => DEPTH_STENCIL,
             _ => return Err(bad_enum("a buffer to copy", kind)),
         };
-        let whole = Rect::of_size(self.complete(Object::Bound(READ_FRAMEBUFFER))?.size);
-        let inside = Rect::from_box(area).intersect(whole);
-        let (columns, rows) = (inside.columns(), inside.rows());
-        let count = columns.len() * rows.len() * channels;
-        let mut values: Vec<f32> = memory::with_capacity(count)?;
-        values.resize(count, 0.0);
-        let read = [
-            columns.start,
-            rows.start,
-            columns.len() as i32,
-            rows.len() as i32,
-        ];
-        let store = std::mem::take(&mut self.pack);
-        let buffer = self.buffers.replace(PIXEL_PACK_BUFFER, None);
-        let result = self.read_pixels(read, (format, FLOAT), &mut values);
-        self.buffers.replace(PIXEL_PACK_BUFFER, buffer);
-        self.pack = store;
-        result?;
-        self.draw_rectangle(&self.zoomed(size), |x, y| {
+        let (inside, mut texels) = self.read_area(Rect::from_box(area), format)?;
+        let (adjustment, columns, rows) =
+            (self.adjustment(format), inside.columns(), inside.rows());
+        texels
+            .iter_mut()
+            .for_each(|own| *own = adjustment.apply(*own));
+        self.draw_texels((size, format, COPY_PIXEL_TOKEN), |x, y| {
             let (x, y) = (
                 area[0].checked_add(x as i32)?,
                 area[1].checked_add(y as i32)?,
             );
-            (columns.contains(&x) && rows.contains(&y)).then(|| {
-                let index =
-                    (y - rows.start) as usize * columns.len() + (x - columns.start) as usize;
-                let value = |channel: usize| f64::from(values[index * channels + channel]);
-                match kind {
-                    DEPTH => Fragment::Depth(value(0)),
-                    _ => Fragment::Color(std::array::from_fn(value)),
-                }
-            })
+            let index = || (y - rows.start) as usize * columns.len() + (x - columns.start) as usize;
+            (columns.contains(&x) && rows.contains(&y)).then(|| texels[index()])
         })
     }
 
@@ -296,22 +331,15 @@ impl Context {
     /// `glGetPolygonStipple`.
     pub fn read_polygon_stipple(&self, data: &mut dyn PointerMut) -> Result {
         self.check_outside_begin()?;
-        ensure!(
-            self.bound_buffer(PIXEL_PACK_BUFFER).is_none(),
-            INVALID_OPERATION,
-            "reading the stipple into a buffer is not implemented"
-        );
         let bits = self.pack.bits([32; 2])?;
-        let bytes = data
-            .bytes_mut(bits.total)
-            .filter(|own| own.len() == bits.total);
-        let bytes = bytes.ok_or_else(|| error!(INVALID_OPERATION, "the stipple does not fit"))?;
-        for (y, holes) in self.legacy.attributes.stipple_holes.into_iter().enumerate() {
-            for x in 0..32 {
-                let (byte, mask) = bits.place(x, y);
-                bytes[byte] = (bytes[byte] & !mask) | (mask * u8::from(holes >> x & 1 == 0));
+        self.packed(bits.total, data, |bytes| {
+            for (y, holes) in self.legacy.attributes.stipple_holes.into_iter().enumerate() {
+                for x in 0..32 {
+                    let (byte, mask) = bits.place(x, y);
+                    bytes[byte] = (bytes[byte] & !mask) | (mask * u8::from(holes >> x & 1 == 0));
+                }
             }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 }

@@ -1,6 +1,6 @@
 //! Where the rows of a picture lie in the client's memory or in a pixel buffer.
 
-use sim_device::{Command, Rows, Transfer, memory};
+use sim_device::{Command, Region, Rows, Transfer, memory};
 use sim_runtime::Format;
 
 use super::layout::unit_bytes;
@@ -284,7 +284,7 @@ impl Context {
             return Ok(());
         };
         if let Some(unit) = unit {
-            swap_bytes(given.to_mut(), &on_host, unit);
+            swap_bytes(given.to_mut(), (on_host.region, on_host.rows), unit);
         }
         Ok(self
             .queue
@@ -334,15 +334,15 @@ impl Context {
         }
         self.packed(total, data, |bytes| {
             self.queue.read(&Command::ReadImage(on_host), bytes)?;
-            unit.inspect(|&unit| swap_bytes(bytes, &on_host, unit));
+            unit.inspect(|&unit| swap_bytes(bytes, (on_host.region, on_host.rows), unit));
             Ok(())
         })
     }
 }
 
-/// Reverses each number of `unit` bytes in the rows of a transfer.
-pub(super) fn swap_bytes(bytes: &mut [u8], transfer: &Transfer, unit: usize) {
-    for (y, z) in transfer.region.rows() {
-        (bytes[transfer.rows.at(y, z)].chunks_mut(unit)).for_each(<[u8]>::reverse);
+/// Reverses each number of `unit` bytes in the rows of a box.
+pub(super) fn swap_bytes(bytes: &mut [u8], (region, rows): (Region, Rows), unit: usize) {
+    for (y, z) in region.rows() {
+        (bytes[rows.at(y, z)].chunks_mut(unit)).for_each(<[u8]>::reverse);
     }
 }

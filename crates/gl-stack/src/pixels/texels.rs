@@ -2,7 +2,7 @@
 
 use sim_device::{Clear, Command, Region, Transfer};
 
-use super::layout::{client_format, converted_texel, texel_format};
+use super::layout::{client_format, converted_texel, readable, texel_format};
 use super::texture_image::{axes, is_multisample, wrong_target};
 use crate::error::{ensure, error};
 use crate::gl::*;
@@ -23,7 +23,7 @@ impl Context {
             INVALID_OPERATION,
             "a multisample texture cannot be read back"
         );
-        let wanted = client_format(layout, level.format)?;
+        let wanted = client_format(readable(layout)?, level.format)?;
         let (rows, total) = self.pack.layout(region.size, wanted, is_3d)?;
         let (level, region) = self.readable(level, region)?;
         let transfer = Transfer {

@@ -187,7 +187,13 @@ impl Context {
                 rows,
                 ..level.raw_transfer(region)
             };
-            self.unpack((transfer, total), layout.1, data)
+            // Only a float format could hold a depth that is not clamped.
+            let needs_clamp = level.format.component_type(DEPTH_COMPONENT) == FLOAT;
+            if !needs_clamp && !self.adjusts(layout) {
+                return self.unpack((transfer, total), layout.1, data);
+            }
+            let texels = self.unpack_adjusted((region.size, is_3d), (layout, given), data)?;
+            texels.map_or(Ok(()), |own| self.write_wide(&transfer, layout.0, &own))
         })
     }
 

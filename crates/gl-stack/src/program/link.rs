@@ -221,13 +221,8 @@ impl Context {
         Ok(())
     }
 
-    /// `glTransformFeedbackVaryings`.
-    pub fn transform_feedback_varyings(
-        &mut self,
-        program: u32,
-        names: Vec<String>,
-        mode: u32,
-    ) -> Result {
+    /// Checks a mode of transform feedback for so many outputs, and says whether each gets a buffer.
+    pub fn separates_feedback(&self, outputs: usize, mode: u32) -> Result<bool> {
         let separate = one_of(
             "a buffer mode",
             mode,
@@ -235,9 +230,23 @@ impl Context {
         )? == SEPARATE_ATTRIBS;
         let limit = limits::MAX_TRANSFORM_FEEDBACK_BUFFERS;
         ensure!(
-            !separate || names.len() <= limit as usize,
+            !separate || outputs <= limit as usize,
             INVALID_VALUE,
             "there are {limit} buffers"
+        );
+        Ok(separate)
+    }
+
+    /// `glTransformFeedbackVaryings`.
+    pub fn transform_feedback_varyings(
+        &mut self,
+        program: u32,
+        names: Vec<String>,
+        mode: u32,
+    ) -> Result {
+        let (separate, limit) = (
+            self.separates_feedback(names.len(), mode)?,
+            limits::MAX_TRANSFORM_FEEDBACK_BUFFERS,
         );
         let program = self.shared.programs.program(program)?;
         let markers = names

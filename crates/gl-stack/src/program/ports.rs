@@ -168,8 +168,9 @@ impl Linked {
         };
         for variable in code.ir().variables.values().filter(|own| own.mode == mode) {
             let qualifiers = &variable.qualifiers;
-            let is_internal =
-                qualifiers.interpolants || variable.built_in() == Some(BuiltIn::EmitFlags);
+            let is_internal = qualifiers.interpolants
+                || qualifiers.fetched
+                || variable.built_in() == Some(BuiltIn::EmitFlags);
             if qualifiers.placement.is_some() && !is_internal {
                 let (name, ty, is_per_vertex) = declaration(code, variable);
                 let (location, index) = self.assigned(code.stage(), variable);

@@ -146,6 +146,12 @@ impl Context {
         if let LAYER_PROVOKING_VERTEX | VIEWPORT_INDEX_PROVOKING_VERTEX = name {
             return Ok(self.state.provoking_vertex.into());
         }
+        match name {
+            // OpenGL ES takes no SPIR-V.
+            NUM_SHADER_BINARY_FORMATS if self.rules == Api::Es => return Ok(0.into()),
+            SHADER_BINARY_FORMATS if self.rules == Api::Es => return Ok([0u32; 0].into()),
+            _ => {}
+        }
         (limits::query(name))
             .or_else(|| self.binding(name).map(State::from))
             .or_else(|| self.render_state(name))
@@ -233,7 +239,8 @@ impl Context {
             RENDERBUFFER_BINDING => bound_name(&self.framebuffers.renderbuffer),
             TRANSFORM_FEEDBACK_BINDING => self.feedback.bound.name(),
             CLIENT_ACTIVE_TEXTURE => TEXTURE0 + self.legacy.client_texture_unit,
-            INDEX_ARRAY_BUFFER_BINDING | EDGE_FLAG_ARRAY_BUFFER_BINDING => 0,
+            INDEX_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(INDEX_ARRAY)?,
+            EDGE_FLAG_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(EDGE_FLAG_ARRAY)?,
             VERTEX_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(VERTEX_ARRAY)?,
             NORMAL_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(NORMAL_ARRAY)?,
             COLOR_ARRAY_BUFFER_BINDING => self.legacy_array_buffer(COLOR_ARRAY)?,
@@ -289,6 +296,10 @@ impl Context {
             SAMPLE_COVERAGE_INVERT => state.sample_coverage.1.into(),
             MIN_SAMPLE_SHADING_VALUE => state.min_sample_shading.into(),
             CLAMP_VERTEX_COLOR => state.clamp_vertex_color.into(),
+            CLAMP_FRAGMENT_COLOR => state.clamp_fragment_color.into(),
+            CLAMP_READ_COLOR => state.clamp_read_color.into(),
+            LINE_STIPPLE_PATTERN => u32::from(state.line_stipple.0).into(),
+            LINE_STIPPLE_REPEAT => u32::from(state.line_stipple.1).into(),
             ALPHA_TEST_FUNC => (NEVER + state.alpha_test.0 as u32).into(),
             ALPHA_TEST_REF => State::fractions([state.alpha_test.1]),
             RGBA_SIGNED_COMPONENTS_EXT => {

@@ -19,7 +19,7 @@ use smallvec::SmallVec;
 
 pub use get::State;
 pub(crate) use legacy::{Legacy, MATERIALS, VertexSource};
-pub use legacy::{Owner, parameter_count};
+pub use legacy::{MapAxis, Owner, map_components, parameter_count};
 pub use matrix::Matrix;
 pub(crate) use viewports::{Scissor, VIEWPORTS, Viewport};
 
@@ -80,6 +80,9 @@ pub(crate) struct RenderState {
     pub provoking_vertex: u32,
     pub shade_model: u32,
     pub clamp_vertex_color: bool,
+    /// Each is `GL_TRUE`, `GL_FALSE` or `GL_FIXED_ONLY`.
+    pub clamp_fragment_color: u32,
+    pub clamp_read_color: u32,
     pub cull_face: u32,
     pub front_face: u32,
     pub polygon_modes: [u32; 2],
@@ -88,6 +91,8 @@ pub(crate) struct RenderState {
     pub point_size: f32,
     pub point_origin: u32,
     pub line_width: f32,
+    /// The pattern, and how often each of its bits is repeated.
+    pub line_stipple: (u16, u16),
     pub alpha_test: (Comparison, f32),
     pub stencil: [Stencil; 2],
     pub depth_function: Comparison,
@@ -123,7 +128,7 @@ impl Default for RenderState {
             write_mask: [true; 4],
         };
         Self {
-            enabled: SmallVec::from_slice(&[DITHER, MULTISAMPLE]),
+            enabled: SmallVec::from_slice(&[DITHER, MULTISAMPLE, BLEND_ADVANCED_COHERENT_KHR]),
             viewports: Default::default(),
             patches: Patches::default(),
             bounding_box: [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
@@ -134,6 +139,8 @@ impl Default for RenderState {
             provoking_vertex: LAST_VERTEX_CONVENTION,
             shade_model: SMOOTH,
             clamp_vertex_color: true,
+            clamp_fragment_color: FIXED_ONLY,
+            clamp_read_color: FIXED_ONLY,
             cull_face: BACK,
             front_face: CCW,
             polygon_modes: [FILL; 2],
@@ -141,6 +148,7 @@ impl Default for RenderState {
             point_size: 1.0,
             point_origin: UPPER_LEFT,
             line_width: 1.0,
+            line_stipple: (u16::MAX, 1),
             alpha_test: (Comparison::Always, 0.0),
             stencil: [stencil; 2],
             depth_function: Comparison::Less,

@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use sim_device::BlendEquation;
+
 use super::comparison;
 use super::viewports::viewports;
 use crate::draw::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
@@ -33,6 +35,9 @@ const CAPABILITIES: &[u32] = &[
     SAMPLE_COVERAGE,
     SAMPLE_MASK,
     COLOR_LOGIC_OP,
+    LINE_SMOOTH,
+    POLYGON_SMOOTH,
+    BLEND_ADVANCED_COHERENT_KHR,
     DEBUG_OUTPUT,
     DEBUG_OUTPUT_SYNCHRONOUS,
 ];
@@ -49,11 +54,13 @@ const LEGACY_CAPABILITIES: &[u32] = &[
     COLOR_MATERIAL,
     COLOR_SUM,
     POLYGON_STIPPLE,
+    LINE_STIPPLE,
+    POINT_SMOOTH,
 ];
 
-/// Whether a capability is not implemented. It can be disabled, which it always is.
-fn is_absent(capability: u32) -> bool {
-    matches!(capability, LINE_SMOOTH | POLYGON_SMOOTH | POINT_SMOOTH | LINE_STIPPLE | MAP1_COLOR_4..=MAP1_VERTEX_4 | MAP2_COLOR_4..=MAP2_VERTEX_4 | COLOR_TABLE..=POST_COLOR_MATRIX_COLOR_TABLE | CONVOLUTION_1D..=SEPARABLE_2D | HISTOGRAM | MINMAX | INDEX_ARRAY | EDGE_FLAG_ARRAY)
+/// Whether a capability is one of `GL_ARB_imaging`. Programs that reset the GL disable those unasked.
+fn is_for_imaging(capability: u32) -> bool {
+    matches!(capability, COLOR_TABLE..=POST_COLOR_MATRIX_COLOR_TABLE | CONVOLUTION_1D..=SEPARABLE_2D | HISTOGRAM | MINMAX)
 }
 
 fn faces(face: u32) -> Result<Range<usize>> {
@@ -89,9 +96,13 @@ impl Context {
                 Ok(capability | self.textures.active_unit << 16)
             }
             CLIP_DISTANCE0..=CLIP_DISTANCE7 => Ok(capability),
-            LIGHT0..=LIGHT7 if legacy => Ok(capability),
+            LIGHT0..=LIGHT7 | MAP1_COLOR_4..=MAP1_VERTEX_4 | MAP2_COLOR_4..=MAP2_VERTEX_4
+                if legacy =>
+            {
+                Ok(capability)
+            }
             _ if legacy && LEGACY_CAPABILITIES.contains(&capability) => Ok(capability),
-            _ if is_absent(capability) => Ok(capability),
+            _ if legacy && is_for_imaging(capability) => Ok(capability),
             _ => one_of("a capability", capability, CAPABILITIES),
         }
     }
@@ -120,11 +131,10 @@ impl Context {
         }
         let key = self.capability_key(capability)?;
         self.check_indexed(capability, index)?;
-        let absent = on && is_absent(capability);
         ensure!(
-            !absent,
-            INVALID_OPERATION,
-            "{} is not implemented",
+            !(on && is_for_imaging(capability)),
+            INVALID_ENUM,
+            "{} needs GL_ARB_imaging",
             name_of(capability)
         );
         self.state.switch(key, on);
@@ -183,7 +193,7 @@ impl Context {
         Ok(())
     }
 
-    /// `glClampColor`. Fragment and read colours are clamped only for fixed-point buffers.
+    /// `glClampColor`.
     pub fn clamp_color(&mut self, target: u32, clamp: u32) -> Result {
         one_of("a clamp", clamp, &[TRUE, FALSE, FIXED_ONLY])?;
         match one_of(
@@ -192,14 +202,8 @@ impl Context {
             &[CLAMP_VERTEX_COLOR, CLAMP_FRAGMENT_COLOR, CLAMP_READ_COLOR],
         )? {
             CLAMP_VERTEX_COLOR => self.state.clamp_vertex_color = clamp != FALSE,
-            _ => {
-                ensure!(
-                    clamp != TRUE,
-                    INVALID_OPERATION,
-                    "clamping for float buffers is not implemented"
-                );
-                self.set_unused_state(target, clamp.into())?;
-            }
+            CLAMP_FRAGMENT_COLOR => self.state.clamp_fragment_color = clamp,
+            _ => self.state.clamp_read_color = clamp,
         }
         Ok(())
     }
@@ -254,6 +258,13 @@ impl Context {
     pub fn line_width(&mut self, width: f32) -> Result {
         ensure!(width > 0.0, INVALID_VALUE, "the width is not positive");
         self.state.line_width = width;
+        Ok(())
+    }
+
+    /// `glLineStipple`.
+    pub fn line_stipple(&mut self, factor: i32, pattern: u16) -> Result {
+        self.check_legacy()?;
+        self.state.line_stipple = (pattern, factor.clamp(1, 256) as u16);
         Ok(())
     }
 
@@ -319,7 +330,19 @@ impl Context {
         self.state.depth_mask = writable;
     }
 
-    /// `glBlendEquationSeparate`, for one draw buffer or all.
+    /// `glBlendEquationSeparate`, which takes no advanced equation.
+    pub fn blend_equation_separate(&mut self, buffer: Option<u32>, equations: [u32; 2]) -> Result {
+        for equation in equations {
+            if let BlendEquation::Advanced(_) =
+                meaning("a blend equation", &BLEND_EQUATIONS, equation)?
+            {
+                return Err(bad_enum("an equation for colour or alpha alone", equation));
+            }
+        }
+        self.blend_equation(buffer, equations)
+    }
+
+    /// The equations of colour and of alpha, for one draw buffer or all.
     pub fn blend_equation(&mut self, buffer: Option<u32>, equations: [u32; 2]) -> Result {
         for equation in equations {
             meaning("a blend equation", &BLEND_EQUATIONS, equation)?;

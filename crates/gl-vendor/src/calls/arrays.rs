@@ -123,10 +123,7 @@ pub fn add(table: &mut Table) {
     table.glVertexAttribLPointer(|c, index, size, ty, stride, at| {
         c.attribute_pointer(Generic(index), format(size, ty, Double), stride, at)
     });
-    table.glVertexAttribDivisor(|c, index, divisor| {
-        c.attribute_binding(CURRENT, index, index)?;
-        c.binding_divisor(CURRENT, index, divisor)
-    });
+    table.glVertexAttribDivisor(|c, index, divisor| c.attribute_divisor(index, divisor));
     table.glVertexArrayElementBuffer(|c, name, buffer| c.element_buffer(Named(name), buffer));
     add_bindings(table);
     add_queries(table);

@@ -1,6 +1,6 @@
 //! The parameters of lighting, fog and texturing, and the calls that draw rectangles of pixels.
 
-use gl_stack::Owner::{self, Fog, Light, LightModel, Material, PixelZoom};
+use gl_stack::Owner::{self, Fog, Light, LightModel, Material, Pixels};
 use gl_stack::gl::*;
 use gl_stack::{Result, parameter_count};
 
@@ -100,13 +100,52 @@ fn add_rectangles(table: &mut Table) {
     table.glCopyPixels(|c, x, y, width, height, kind| {
         c.copy_pixels_to_raster([x, y, width, height], kind)
     });
-    table.glPixelZoom(|c, x, y| one(c, PixelZoom, ZOOM_X, x).and(one(c, PixelZoom, ZOOM_Y, y)));
+    table.glPixelZoom(|c, x, y| one(c, Pixels, ZOOM_X, x).and(one(c, Pixels, ZOOM_Y, y)));
     table.glPolygonStipple(|c, data| c.polygon_stipple(&data));
     table.glGetPolygonStipple(|c, data| c.read_polygon_stipple(&mut data.unbounded()));
+    table.glGetnPolygonStipple(|c, room, data| c.read_polygon_stipple(&mut data.holding(room)));
+    table.glAccum(|c, operation, value| c.accumulate(operation, value));
+    table.glClearAccum(|c, r, g, b, a| c.clear_accumulation([r, g, b, a]));
+}
+
+fn pixel_transfer<T: Value>(client: &mut Client, name: u32, value: T) -> Result {
+    match name {
+        ZOOM_X | ZOOM_Y => crate::client::bad_enum("a pixel transfer parameter", name),
+        _ => one(client, Pixels, name, value),
+    }
+}
+
+fn read_map<T, const TYPE: u32>(
+    client: &mut Client,
+    name: u32,
+    room: i32,
+    values: Out<T>,
+) -> Result {
+    client.read_pixel_map(name, TYPE, &mut values.bytes().holding(room))
+}
+
+fn add_pixel_transfer(table: &mut Table) {
+    table.glPixelTransferf(pixel_transfer);
+    table.glPixelTransferi(pixel_transfer);
+    table
+        .glPixelMapfv(|c, name, count, at| c.set_pixel_map(name, (count, FLOAT), &at.cast::<u8>()));
+    table.glPixelMapuiv(|c, name, count, at| {
+        c.set_pixel_map(name, (count, UNSIGNED_INT), &at.cast::<u8>())
+    });
+    table.glPixelMapusv(|c, name, count, at| {
+        c.set_pixel_map(name, (count, UNSIGNED_SHORT), &at.cast::<u8>())
+    });
+    table.glGetPixelMapfv(|c, name, at| read_map::<_, FLOAT>(c, name, i32::MAX, at));
+    table.glGetPixelMapuiv(|c, name, at| read_map::<_, UNSIGNED_INT>(c, name, i32::MAX, at));
+    table.glGetPixelMapusv(|c, name, at| read_map::<_, UNSIGNED_SHORT>(c, name, i32::MAX, at));
+    table.glGetnPixelMapfv(read_map::<_, FLOAT>);
+    table.glGetnPixelMapuiv(read_map::<_, UNSIGNED_INT>);
+    table.glGetnPixelMapusv(read_map::<_, UNSIGNED_SHORT>);
 }
 
 pub fn add(table: &mut Table) {
     add_lighting(table);
     add_texturing(table);
     add_rectangles(table);
+    add_pixel_transfer(table);
 }

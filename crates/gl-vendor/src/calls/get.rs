@@ -57,6 +57,8 @@ fn pointer(client: &mut Client, name: u32, value: Out<usize>) -> Result {
             .callback
             .map_or(0, |callback| callback as usize),
         DEBUG_CALLBACK_USER_PARAM => client.debug.user_pointer,
+        SELECTION_BUFFER_POINTER => client.result_buffers.get(&SELECT).map_or(0, Out::address),
+        FEEDBACK_BUFFER_POINTER => client.result_buffers.get(&FEEDBACK).map_or(0, Out::address),
         _ => client.legacy_pointer(name)?,
     }])
 }

@@ -17,9 +17,6 @@ fn matrix<T: Into<f64> + Copy>(values: In<T>) -> Result<Matrix> {
 }
 
 fn enable(client: &mut Client, array: u32, on: bool) -> Result {
-    if matches!(array, INDEX_ARRAY | EDGE_FLAG_ARRAY) {
-        return client.enable(array, None, on);
-    }
     let slot = client.legacy_array(array)?;
     client.enable_array(CURRENT, slot, on)
 }
@@ -75,6 +72,18 @@ fn add_arrays(table: &mut Table) {
     });
     table.glFogCoordPointer(|c, ty, stride, at| {
         pointer(c, FOG_COORD_ARRAY, format(1, ty, Float), stride, at)
+    });
+    table.glIndexPointer(|c, ty, stride, at| {
+        pointer(c, INDEX_ARRAY, format(1, ty, Float), stride, at)
+    });
+    table.glEdgeFlagPointer(|c, stride, at| {
+        pointer(
+            c,
+            EDGE_FLAG_ARRAY,
+            format(1, UNSIGNED_BYTE, Float),
+            stride,
+            at,
+        )
     });
     table.glTexCoordPointer(|c, size, ty, stride, at| {
         pointer(c, TEXTURE_COORD_ARRAY, format(size, ty, Float), stride, at)

@@ -5,6 +5,7 @@ mod buffers;
 mod compressed;
 mod debug;
 mod draws;
+mod evaluators;
 mod fixed_function;
 mod framebuffers;
 mod get;
@@ -15,6 +16,7 @@ mod lists;
 mod names;
 mod programs;
 mod queries;
+mod selection;
 mod stages;
 mod state;
 mod textures;
@@ -35,6 +37,7 @@ pub fn table() -> Table {
         compressed::add,
         debug::add,
         draws::add,
+        evaluators::add,
         fixed_function::add,
         framebuffers::add,
         get::add,
@@ -45,6 +48,7 @@ pub fn table() -> Table {
         names::add,
         programs::add,
         queries::add,
+        selection::add,
         stages::add,
         state::add,
         textures::add,

@@ -151,6 +151,8 @@ fn add_programs(table: &mut Table) {
         c.bind_output_location(program, location, index, &name.string()?)
     });
     table.glTransformFeedbackVaryings(|c, program, number, names, mode| {
+        // The names are not read if their number is wrong.
+        c.separates_feedback(number.max(0) as usize, mode)?;
         c.transform_feedback_varyings(program, names.strings(number)?, mode)
     });
     table.glProgramParameteri(|c, program, name, value| {

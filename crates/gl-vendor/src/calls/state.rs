@@ -109,10 +109,14 @@ fn add_output(table: &mut Table) {
     });
     table.glBlendEquation(|c, equation| c.blend_equation(None, [equation; 2]));
     table.glBlendEquationi(|c, buffer, equation| c.blend_equation(Some(buffer), [equation; 2]));
-    table.glBlendEquationSeparate(|c, color, alpha| c.blend_equation(None, [color, alpha]));
+    table
+        .glBlendEquationSeparate(|c, color, alpha| c.blend_equation_separate(None, [color, alpha]));
     table.glBlendEquationSeparatei(|c, buffer, color, alpha| {
-        c.blend_equation(Some(buffer), [color, alpha])
+        c.blend_equation_separate(Some(buffer), [color, alpha])
     });
+    // Fragments are always blended in order.
+    table.glBlendBarrier(|_| Ok(()));
+    table.glLineStipple(|c, factor, pattern| c.line_stipple(factor, pattern));
     table.glBlendFunc(|c, new, old| c.blend_func(None, [new; 2], [old; 2]));
     table.glBlendFunci(|c, buffer, new, old| c.blend_func(Some(buffer), [new; 2], [old; 2]));
     table.glBlendFuncSeparate(|c, new, old, new_alpha, old_alpha| {

@@ -1,9 +1,10 @@
-//! The calls that set state of features that are not implemented. Clients make them to reset GL.
+//! The calls of the compatibility profile that change no result.
 
+use gl_stack::Object::Named;
 use gl_stack::gl::*;
-use gl_stack::{Result, State};
+use gl_stack::{Kind, Result, State, Values};
 
-use crate::client::{Client, bad_enum};
+use crate::client::{Client, refuse};
 use crate::table::Table;
 
 fn legacy(client: &mut Client, name: u32, value: impl Into<State>) -> Result {
@@ -11,24 +12,37 @@ fn legacy(client: &mut Client, name: u32, value: impl Into<State>) -> Result {
     client.set_unused_state(name, value.into())
 }
 
-fn pixel_transfer<T: Into<State>>(client: &mut Client, name: u32, value: T) -> Result {
-    match name {
-        MAP_COLOR..=RED_BIAS | GREEN_SCALE..=DEPTH_BIAS => legacy(client, name, value),
-        _ => bad_enum("a pixel transfer parameter", name),
-    }
+/// These calls belong to OpenGL 4.5, but read state that only `GL_ARB_imaging` has.
+fn without_imaging() -> Result {
+    refuse(INVALID_OPERATION, "the context has no GL_ARB_imaging")
 }
 
 pub fn add(table: &mut Table) {
-    table.glLineStipple(|c, repeat, pattern| {
-        legacy(c, LINE_STIPPLE_REPEAT, repeat.clamp(1, 256))?;
-        legacy(c, LINE_STIPPLE_PATTERN, u32::from(pattern))
-    });
-    table.glPixelTransferf(pixel_transfer);
-    table.glPixelTransferi(pixel_transfer);
     table.glIndexMask(|c, mask| legacy(c, INDEX_WRITEMASK, mask as i32));
     table.glClearIndex(|c, index| legacy(c, INDEX_CLEAR_VALUE, index));
-    table.glClearAccum(|c, r, g, b, a| legacy(c, ACCUM_CLEAR_VALUE, [r, g, b, a]));
-    table.glEdgeFlagv(|c, flag| legacy(c, EDGE_FLAG, flag.array::<1>()? != [0]));
-    table.glEdgeFlag(|c, flag| legacy(c, EDGE_FLAG, flag));
-    table.glRenderMode(|c, mode| legacy(c, RENDER_MODE, mode).map(|()| 0));
+    table.glAreTexturesResident(|c, number, names, _| {
+        c.check_legacy()?;
+        match names
+            .slice(number)?
+            .iter()
+            .find(|&&name| !c.is(Kind::Texture, name))
+        {
+            Some(name) => refuse(INVALID_VALUE, format!("{name} is not a texture")),
+            None => Ok(true),
+        }
+    });
+    table.glPrioritizeTextures(|c, number, names, priorities| {
+        c.check_legacy()?;
+        for (&name, &priority) in names.slice(number)?.iter().zip(&*priorities.slice(number)?) {
+            if c.is(Kind::Texture, name) {
+                c.set_tex_parameter(Named(name), TEXTURE_PRIORITY, Values::Floats(&[priority]))?;
+            }
+        }
+        Ok(())
+    });
+    table.glGetnColorTable(|_, _, _, _, _, _| without_imaging());
+    table.glGetnConvolutionFilter(|_, _, _, _, _, _| without_imaging());
+    table.glGetnSeparableFilter(|_, _, _, _, _, _, _, _, _| without_imaging());
+    table.glGetnHistogram(|_, _, _, _, _, _, _| without_imaging());
+    table.glGetnMinmax(|_, _, _, _, _, _, _| without_imaging());
 }

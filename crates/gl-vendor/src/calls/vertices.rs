@@ -69,6 +69,14 @@ fn multi_tex_coord<T: Fraction, const N: usize>(
     set(client, TexCoord(unit.wrapping_sub(gl::TEXTURE0)), &values)
 }
 
+fn color_index<T: Fraction>(client: &mut Client, values: [T; 1]) -> Result {
+    set(client, VertexArraySlot::ColorIndex, &values)
+}
+
+fn eval_coord<T: Fraction, const N: usize>(client: &mut Client, values: [T; N]) -> Result {
+    client.evaluate(&values.map(T::into))
+}
+
 fn raster_pos<T: Fraction, const N: usize>(client: &mut Client, values: [T; N]) -> Result {
     client.raster_position(padded(&values))
 }
@@ -88,6 +96,8 @@ fn rectangle<T: Fraction>(client: &mut Client, [x0, y0]: [T; 2], [x1, y1]: [T; 2
 pub fn add(table: &mut Table) {
     table.glBegin(|c, mode| c.begin(mode));
     table.glEnd(|c| c.end());
+    table.glEdgeFlag(|c, flag| set(c, VertexArraySlot::EdgeFlag, &[flag]));
+    table.glEdgeFlagv(|c, flag| set(c, VertexArraySlot::EdgeFlag, &flag.array::<1>()?));
     table.glRectd(|c, x0, y0, x1, y1| rectangle(c, [x0, y0], [x1, y1]));
     table.glRectf(|c, x0, y0, x1, y1| rectangle(c, [x0, y0], [x1, y1]));
     table.glRecti(|c, x0, y0, x1, y1| rectangle(c, [x0, y0], [x1, y1]));

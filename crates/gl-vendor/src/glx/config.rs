@@ -104,7 +104,8 @@ impl Config {
             CONFIG_CAVEAT | TRANSPARENT_TYPE => NONE,
             MAX_PBUFFER_WIDTH | MAX_PBUFFER_HEIGHT => MAX_SIZE,
             MAX_PBUFFER_PIXELS => MAX_SIZE * MAX_SIZE,
-            LEVEL | STEREO | AUX_BUFFERS | ACCUM_RED_SIZE..=ACCUM_ALPHA_SIZE => 0,
+            LEVEL | STEREO | AUX_BUFFERS => 0,
+            ACCUM_RED_SIZE..=ACCUM_ALPHA_SIZE => gl_stack::ACCUMULATION_BITS as i32,
             TRANSPARENT_INDEX_VALUE..=TRANSPARENT_ALPHA_VALUE => 0,
             _ => return None,
         })

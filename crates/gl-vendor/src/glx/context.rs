@@ -190,9 +190,13 @@ pub extern "C" fn is_direct(_: NativeDisplay, _: Handle) -> i32 {
     1
 }
 
-pub extern "C" fn copy(display: NativeDisplay, _from: Handle, _to: Handle, _mask: Id) {
-    crate::messages::print_always("glXCopyContext: the call is not implemented");
-    call(display, Opcode::CopyContext, |_| Err(Error::Implementation))
+pub extern "C" fn copy(display: NativeDisplay, from: Handle, to: Handle, groups: Id) {
+    call(display, Opcode::CopyContext, |_| {
+        let client = |handle| with(handle, |own| Ok(own.client.clone()));
+        let (from, to) = (client(from)?, client(to)?);
+        let saved = lock(&from).save_attributes(groups as u32);
+        lock(&to).adopt_attributes(saved).map_err(|_| Error::Match)
+    })
 }
 
 /// Makes a display list that draws each character.

@@ -276,6 +276,7 @@ fn all_that_is_advertised_is_accepted() {
         "GL_ES_VERSION_2_0",
         "GL_ES_VERSION_3_0",
         "GL_ES_VERSION_3_1",
+        "GL_ES_VERSION_3_2",
     ];
     missing.extend(walk("gles2", &versions, &["100", "310 es"]));
     let (missing, known) = (
@@ -287,4 +288,22 @@ fn all_that_is_advertised_is_accepted() {
         new.is_empty() && fixed.is_empty(),
         "refused: {new:?}\nlisted, but accepted: {fixed:?}"
     );
+}
+
+#[test]
+fn every_call_up_to_opengl_4_5_exists() {
+    let registry = Registry::read("gl");
+    let versions = registry
+        .required
+        .range("GL_VERSION_1_0".to_owned().."GL_VERSION_4_6".to_owned());
+    let calls: Vec<_> = versions
+        .flat_map(|own| own.1)
+        .filter(|name| name.starts_with("gl"))
+        .collect();
+    assert!(calls.len() > 1000);
+    let missing: Vec<_> = calls
+        .into_iter()
+        .filter(|name| crate::table::find(name).is_none())
+        .collect();
+    assert!(missing.is_empty(), "{missing:?}");
 }

@@ -2,12 +2,6 @@
 
 use super::*;
 
-fn integer(name: u32) -> i32 {
-    let mut value = 0;
-    call!(glGetIntegerv(name, &raw mut value));
-    value
-}
-
 fn in_list(name: u32, mode: u32, calls: impl FnOnce()) {
     call!(glNewList(name, mode));
     calls();

@@ -202,7 +202,9 @@ pub(super) fn rewrite(r: &Rewriter, insts: &[Inst], annotations: &[Annotation]) 
             variable,
             declared: declarations.get(&id).copied().unwrap_or(here),
         };
-        let is_varying = load.variable.mode == Mode::Input && r.job.stage == Stage::Fragment;
+        let is_varying = load.variable.mode == Mode::Input
+            && r.job.stage == Stage::Fragment
+            && !load.variable.qualifiers.fetched;
         if is_varying {
             varying(r, &load, &unfed, here);
         }

@@ -61,6 +61,7 @@ keyword_enum! {
         FragColor = "gl_FragColor",
         FragData = "gl_FragData",
         FragDepth = "gl_FragDepth",
+        LastFragData = "gl_LastFragData",
         NumWorkGroups = "gl_NumWorkGroups",
         WorkGroupSize = "gl_WorkGroupSize",
         WorkGroupId = "gl_WorkGroupID",

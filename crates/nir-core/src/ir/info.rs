@@ -65,6 +65,8 @@ facts! {
         pixel_center_integer: bool,
         /// `layout(early_fragment_tests)`.
         early_fragment_tests: bool,
+        /// `layout(blend_support_multiply)` and the like.
+        blend_support: Vec<crate::AdvancedBlend>,
         /// The float sizes whose subnormals are kept, whatever the GPU does otherwise.
         keep_subnormals: Vec<u8>,
         /// The float sizes whose subnormals are flushed, likewise.

@@ -1,5 +1,6 @@
 //! The data that a shader is made of, and the questions that can be asked of it.
 
+mod blend;
 mod built_in;
 mod deref;
 pub(crate) mod flow;
@@ -19,6 +20,7 @@ mod types;
 pub(crate) mod uses;
 mod variable;
 
+pub use blend::AdvancedBlend;
 pub use built_in::*;
 pub use deref::*;
 pub use flow::{Block, BlockData, Construct, ConstructData, ConstructKind, Region, Span};

@@ -150,6 +150,9 @@ facts! {
         /// This input is an array of the [`interpolant`](crate::interpolant)s of the input with the
         /// same name and location.
         interpolants: bool,
+        /// This input of a fragment shader is what the framebuffer holds, at the output with the same
+        /// name or, for `gl_LastFragData`, in each draw buffer.
+        fetched: bool,
         /// The transform feedback buffer that an output is captured in.
         xfb_buffer: Option<u32>,
         /// The byte offset at which it is captured.

@@ -38,6 +38,7 @@ impl Row<'_> {
             Some(
                 BuiltIn::FragColor
                 | BuiltIn::FragData
+                | BuiltIn::LastFragData
                 | BuiltIn::PointCoord
                 | BuiltIn::SamplePosition,
             ) => Precision::Medium,
@@ -245,6 +246,12 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
         (Fragment, B::FragColor) => (Output, "vec4", None, Deprecated),
         (Fragment, B::FragData) => (
             Output,
+            "vec4",
+            Some(Some(draw_buffers(language))),
+            Deprecated,
+        ),
+        (Fragment, B::LastFragData) if language.extensions.contains(X::FRAMEBUFFER_FETCH) => (
+            Input,
             "vec4",
             Some(Some(draw_buffers(language))),
             Deprecated,

@@ -68,6 +68,17 @@ impl Checker<'_> {
         declared.or(self.is_referenced(id).then_some(Mode::StorageBlock))
     }
 
+    /// Whether an access selects a field of a variable that is no block.
+    pub(super) fn is_member_of_struct(&self, id: ExpressionId) -> bool {
+        let variable = self
+            .root(id)
+            .map(|(variable, _)| &self.tree.variables[variable]);
+        variable.is_some_and(|own| !matches!(own.role, Role::Instance(_)))
+            && self
+                .chain(id)
+                .any(|node| matches!(node.kind, Kind::Field(..)))
+    }
+
     /// Whether an access goes through a buffer reference.
     fn is_referenced(&self, id: ExpressionId) -> bool {
         self.chain(id)

@@ -438,6 +438,12 @@ impl<'a> Checker<'a> {
                     at,
                     "{name} needs an input variable"
                 );
+                let is_member = self.is_member_of_struct(operands[0]);
+                ensure!(
+                    !(is_member && self.language.es),
+                    at,
+                    "in GLSL ES, {name} takes no member of a struct"
+                );
             }
             Action::Image(op) => {
                 let (readonly, writeonly) = self

@@ -1,7 +1,7 @@
 //! Layout qualifiers, and the declarations that hold nothing else.
 
 use nir_core::limits::gl;
-use nir_core::{Packing, Position, Stage};
+use nir_core::{AdvancedBlend, Packing, Position, Stage};
 
 use super::Checker;
 use super::qualifier::{Class, Declared};
@@ -47,6 +47,13 @@ impl<'a> Declared<'a> {
             "push_constant" => (Class::PUSH_CONSTANT, feature::VULKAN),
             "buffer_reference" => (Class::REFERENCE, feature::REFERENCES),
             "early_fragment_tests" => (Class::EARLY_TESTS, feature::IMAGES),
+            _ if let Some(equation) = name.strip_prefix("blend_support_") => {
+                match equation {
+                    "all_equations" => self.blend_support.extend(AdvancedBlend::ALL),
+                    _ => self.blend_support.push(AdvancedBlend::from_name(equation)?),
+                }
+                (Class::BLEND, since(0, 320).or(X::ADVANCED_BLEND))
+            }
             _ if let Some(packing) = Packing::from_name(name) => {
                 self.facts.packing = Some(packing);
                 let blocks = feature::UNIFORM_BLOCKS.or(X::STORAGE_BUFFER);
@@ -266,6 +273,13 @@ impl<'a> Checker<'a> {
                     "a fragment shader's `in`",
                 )?;
                 self.tree.settings.early_fragment_tests |= declared.has(Class::EARLY_TESTS);
+            }
+            ("out", Stage::Fragment) if declared.has(Class::BLEND) => {
+                declared.allow_only(Class::STORAGE | Class::BLEND, "a fragment shader's `out`")?;
+                self.tree
+                    .settings
+                    .blend_support
+                    .extend(declared.blend_support);
             }
             ("in", Stage::Compute) => {
                 declared.allow_only(

@@ -41,6 +41,7 @@ bitflags::bitflags! {
         const PUSH_CONSTANT = 1 << 24;
         const CONSTANT_ID = 1 << 25;
         const REFERENCE = 1 << 26;
+        const BLEND = 1 << 27;
         const PATCH = 1 << 32;
         const PRIMITIVE = 1 << 33;
         /// The spacing, the vertex order and `point_mode`.
@@ -66,6 +67,7 @@ pub(super) struct Declared<'a> {
     pub frag_coord: [bool; 2],
     pub primitives: nir_core::PrimitiveLayout,
     pub stream: Option<u32>,
+    pub blend_support: Vec<nir_core::AdvancedBlend>,
     pub local_size_ids: [Option<u32>; 3],
     pub constant_id: Option<u32>,
     pub reference_align: Option<u32>,

@@ -65,6 +65,7 @@ impl<'a> Checker<'a> {
         );
         variable.global = true;
         variable.qualifiers.precision = row.precision(&self.language);
+        variable.qualifiers.fetched = row.name == BuiltIn::LastFragData.name();
         variable.qualifiers.patch = matches!(
             BuiltIn::from_name(row.name),
             Some(BuiltIn::TessLevelOuter | BuiltIn::TessLevelInner | BuiltIn::BoundingBox)
@@ -139,7 +140,8 @@ impl<'a> Checker<'a> {
         );
         // `gl_FragDepth` and system values may leave out their storage.
         let same_mode = earlier.mode == again.mode
-            || (again.mode == Mode::Private && name.text == "gl_FragDepth");
+            || (again.mode == Mode::Private
+                && (name.text == "gl_FragDepth" || earlier.qualifiers.fetched));
         ensure!(
             same_mode,
             name.at,
@@ -159,6 +161,11 @@ impl<'a> Checker<'a> {
         let (needed, classes) = match name.text {
             _ if was_unsized => (feature::ALWAYS, VARYING | self.stage_classes(again.mode)),
             "gl_FragCoord" => (since(150, 0).or(X::COORD_CONVENTIONS), Class::FRAG_COORD),
+            "gl_LastFragData" => {
+                let own = &mut self.tree.variables[id].qualifiers.precision;
+                *own = again.qualifiers.precision.or(*own);
+                (feature::ALWAYS, Class::empty())
+            }
             "gl_FragDepth" => (since(420, 0).or(X::CONSERVATIVE_DEPTH), Class::DEPTH),
             "gl_Position" | "gl_PointSize" => (
                 feature::VARYING_LOCATIONS,

@@ -289,6 +289,9 @@ impl<'a> Checker<'a> {
                 types::innermost(ty),
             ) {
                 _ if !self.language.es => return Ok(None),
+                (Some(Precision::Low | Precision::Medium), _, Type::AtomicCounter) => {
+                    bail!(type_name.at, "an atomic counter is always `highp`")
+                }
                 (Some(precision), ..) | (_, Some(&Symbol::Precision(precision)), _) => precision,
                 (.., Type::AtomicCounter | Type::SamplerState { .. }) => Precision::High,
                 (.., Type::Sampler(kind) | Type::Texture(kind))
@@ -323,6 +326,8 @@ impl<'a> Checker<'a> {
             name.at,
             "only `float`, `int` and opaque types have a default precision"
         );
+        let is_lowered = self.language.es && ty == Type::AtomicCounter && precision.text != "highp";
+        ensure!(!is_lowered, name.at, "an atomic counter is always `highp`");
         if let Some(precision) = Precision::from_name(precision.text) {
             self.scopes.set(name.text, Symbol::Precision(precision));
         }

@@ -56,6 +56,13 @@ impl<'a> Checker<'a> {
             ("in", _) if stage != Stage::Compute => Mode::Input,
             ("out", _) if stage != Stage::Compute => Mode::Output,
             ("buffer", _) => bail!(at, "a `buffer` variable must be in a block"),
+            ("inout", Stage::Fragment)
+                if self.language.extensions.contains(X::FRAMEBUFFER_FETCH) =>
+            {
+                self.language
+                    .require(feature::V130, word.at, "`inout` variables")?;
+                Mode::Output
+            }
             ("inout", _) => bail!(word.at, "`inout` is only for parameters"),
             _ => bail!(
                 word.at,
@@ -95,6 +102,7 @@ impl<'a> Checker<'a> {
         prototype.qualifiers = Qualifiers {
             precision: self.precision(&declared, &prototype.ty, type_name)?,
             stream: self.stream(&declared, mode),
+            fetched: declared.storage == "inout",
             ..declared.facts.clone()
         };
         prototype.global = self.scopes.is_global();

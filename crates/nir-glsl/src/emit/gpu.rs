@@ -102,7 +102,7 @@ impl<'a> Emitter<'a, '_> {
                 Stage::Vertex | Stage::TessEvaluation | Stage::Geometry,
                 Mode::Output
             ) | (Stage::Fragment, Mode::Input)
-        ) && !variable.name.starts_with("gl_");
+        ) && !(variable.name.starts_with("gl_") || variable.qualifiers.fetched);
         let precision = variable.qualifiers.precision.filter(|_| is_varying);
         if self.narrows(vector, precision) {
             self.through_half(vector)

@@ -186,9 +186,27 @@ impl Emitter<'_, '_> {
                 self.enter_unit(*unit);
                 let value = self.value(initializer)?;
                 self.store_variable(declared, &value);
+            } else if let (Some(output), Mode::Output, true) =
+                (declared, variable.mode, variable.qualifiers.fetched)
+            {
+                self.b.position = variable.at;
+                self.fetch_into(output);
             }
         }
         Ok(())
+    }
+
+    /// An `inout` colour is an output, which begins as a copy of an input with the same name.
+    fn fetch_into(&mut self, output: Variable) {
+        let input = VariableData {
+            mode: Mode::Input,
+            ..self.b.variables()[output].clone()
+        };
+        self.b.variable_mut(output).qualifiers.fetched = false;
+        let input = self.b.add_variable(input);
+        let place = self.place_of(input);
+        let value = self.load(&place);
+        self.store_variable(output, &value);
     }
 
     pub(super) fn variable(&mut self, id: VariableId) -> Access {

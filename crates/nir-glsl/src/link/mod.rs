@@ -169,6 +169,13 @@ fn stage_info(units: &[&Unit]) -> Result<ShaderInfo> {
         early_fragment_tests: units
             .iter()
             .any(|unit| unit.tree.settings.early_fragment_tests),
+        blend_support: (nir_core::AdvancedBlend::ALL.iter().copied())
+            .filter(|own| {
+                units
+                    .iter()
+                    .any(|unit| unit.tree.settings.blend_support.contains(own))
+            })
+            .collect(),
         ..ShaderInfo::default()
     })
 }

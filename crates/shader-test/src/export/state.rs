@@ -179,6 +179,9 @@ fn add_raster(state: &RasterState, corners: u8, needs_viewport: bool, script: &m
     if !state.clamps_colors {
         script.lacks("the legacy vertex colours are clamped");
     }
+    if state.effects != initial.effects {
+        script.lacks("there are no stipples, no smoothing and no replaced texture coordinates");
+    }
     add_polygons(state, script);
 }
 
@@ -219,6 +222,9 @@ fn add_output(state: &OutputState, script: &mut Script) {
             "enable GL_ALPHA_TEST\nalpha func {function}{reference}"
         ));
     }
+    if state.clamps_colors {
+        script.lacks("the fragment colours are not clamped");
+    }
     if let Some(table) = state.logic_op {
         let name = gl::name_of(gl::CLEAR + u32::from(table));
         script.add(format_args!("enable GL_COLOR_LOGIC_OP\nlogic op {name}"));
@@ -256,6 +262,9 @@ fn add_output(state: &OutputState, script: &mut Script) {
 }
 
 pub(super) fn add(device: &Device, draw: &Draw, script: &mut Script) -> Result {
+    if draw.edge_flags.is_some() {
+        script.lacks("there are no edge flags");
+    }
     if draw.first_provokes {
         script.add("provoking vertex first");
     }

@@ -156,6 +156,11 @@ fn add_parameters(target: &str, texture: &Texture, is_depth: bool, script: &mut 
         sampler.border != initial.border,
         floats(&sampler.border.map(f32::from_bits)),
     );
+    set(
+        "max_anisotropy",
+        sampler.anisotropy > 1,
+        floats(&[sampler.anisotropy.into()]),
+    );
     if let Some(function) = sampler.compare {
         set("compare_mode", true, "compare_ref_to_texture".to_owned());
         set("compare_func", true, comparison_name(function));

@@ -75,6 +75,13 @@ impl<'a> Waiting<'a> {
         }
     }
 
+    fn take_all(&mut self) -> &mut [Patch<'a>] {
+        if self.open.count > 0 {
+            self.close();
+        }
+        self.take()
+    }
+
     fn take(&mut self) -> &mut [Patch<'a>] {
         &mut self.patches[..std::mem::take(&mut self.count)]
     }
@@ -107,7 +114,16 @@ impl<'a> Band<'a, '_> {
             open,
         };
         let area = Rect::from_box([0, bottom, i32::MAX, BAND_ROWS as i32]);
+        // The pixels that the waiting patches may write, if the shader reads them.
+        let mut pending = Rect::default();
         for primitive in primitives.in_band(band) {
+            if !pipeline.fetches.is_empty() {
+                if !pending.intersect(primitive.bounds).is_empty() {
+                    self.shade(waiting.take_all())?;
+                    pending = Rect::default();
+                }
+                pending = pending.union(primitive.bounds);
+            }
             try_each_block(
                 isa,
                 primitive,
@@ -143,10 +159,7 @@ impl<'a> Band<'a, '_> {
                 },
             )?;
         }
-        if waiting.open.count > 0 {
-            waiting.close();
-        }
-        self.shade(waiting.take())
+        self.shade(waiting.take_all())
     }
 
     /// The samples of a block that go on to the shader.
@@ -159,6 +172,9 @@ impl<'a> Band<'a, '_> {
     ) -> Tiles<SAMPLES> {
         let (pipeline, testing) = (self.pipeline, self.pipeline.testing);
         tiles = tiles.of_samples(pipeline.sample_mask as u8);
+        if let (Some(pattern), 3) = (&pipeline.polygon_holes, first.primitive.source.count) {
+            tiles = tiles.without(super::effects::holes(pattern, first, &self.place));
+        }
         if let Some(stage) = pipeline.depth.as_ref().filter(|_| testing != Testing::Late) {
             let site = Site {
                 first,

@@ -6,6 +6,7 @@
 //! or the vector width.
 
 mod band;
+mod effects;
 mod pipeline;
 mod shade;
 
@@ -24,8 +25,7 @@ const SAMPLE_WORK: u64 = 3 * HOST_CYCLE;
 const PRIMITIVE_WORK: u64 = 150 * HOST_CYCLE;
 
 impl FragmentPipeline<'_> {
-    /// Draws primitives, and counts the samples that pass. There is a plane for each colour stage,
-    /// and then one for the depth stage.
+    /// Draws primitives, and counts the samples that pass. There is a plane for each attachment.
     pub fn draw(
         &self,
         primitives: Binned,

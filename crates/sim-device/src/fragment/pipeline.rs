@@ -5,8 +5,9 @@ use nir_core::Base;
 use nir_link::{FragmentInterface, VertexInterface};
 use sim_runtime::{Bindings, Comparison};
 
+use super::effects::Effects;
 use crate::error::ensure;
-use crate::output::{ColorStage, DepthStage, channel_sources};
+use crate::output::{ColorFetch, ColorStage, DepthStage, channel_sources};
 use crate::raster::tiles::Pattern;
 use crate::raster::{Interpolator, Planes};
 use crate::{Attachment, Device, FragmentState, Rect, Result, limits};
@@ -37,7 +38,11 @@ pub(crate) struct FragmentPipeline<'a> {
     pub alpha_test: Option<(sim_runtime::Comparison, f32, (usize, bool))>,
     pub depth: Option<DepthStage>,
     pub colors: Vec<ColorStage>,
-    /// Those of the colour stages, and then that of the depth stage.
+    /// Each with the index of its attachment.
+    pub fetches: Vec<(ColorFetch, usize)>,
+    pub(super) effects: Option<Effects>,
+    pub polygon_holes: Option<Box<[u32; 32]>>,
+    /// Those of the colour stages, those that are only fetched, and then that of the depth stage.
     pub attachments: Vec<Attachment>,
     pub testing: Testing,
     /// It is not run where it can have no effect.
@@ -106,6 +111,20 @@ impl<'a> FragmentPipeline<'a> {
                 attachments.push(target.attachment);
             }
         }
+        let mut fetches = Vec::new();
+        for target in output
+            .colors
+            .iter()
+            .filter(|_| !interface.fetched.is_empty())
+        {
+            if let Some(fetch) = ColorFetch::new(&interface.fetched, target) {
+                if !attachments.contains(&target.attachment) {
+                    attachments.push(target.attachment);
+                }
+                let index = attachments.iter().position(|&own| own == target.attachment);
+                fetches.extend(index.map(|index| (fetch, index)));
+            }
+        }
         let depth = output.depth_stencil.map(|own| -> Result<_> {
             attachments.push(own.attachment);
             let format = device.shape(own.attachment.image)?.format;
@@ -124,7 +143,7 @@ impl<'a> FragmentPipeline<'a> {
             bindings,
             interpolator: Interpolator::new(
                 shader,
-                &interface.layout,
+                interface,
                 &varyings,
                 raster,
                 (planes, !output.masked_samples as u8),
@@ -137,6 +156,9 @@ impl<'a> FragmentPipeline<'a> {
             sample_mask: !output.masked_samples,
             depth: depth.transpose()?,
             colors,
+            fetches,
+            effects: Effects::new(state, interface),
+            polygon_holes: raster.effects.polygon_holes.clone(),
             attachments,
             samples: raster.samples,
             multisample: raster.multisample,
@@ -159,7 +181,8 @@ impl<'a> FragmentPipeline<'a> {
         let drops_samples = self.shader.discards()
             || self.mask_output.is_some()
             || self.alpha_test.is_some()
-            || self.coverage_alpha.is_some();
+            || self.coverage_alpha.is_some()
+            || self.effects.as_ref().is_some_and(Effects::smooths);
         if self.shader.info().early_fragment_tests || !(is_late || drops_samples) {
             Testing::Early
         } else if !is_late

@@ -44,11 +44,24 @@ impl Band<'_, '_> {
                 }
             },
         );
+        for (wave, patch) in waves.iter_mut().zip(&*patches) {
+            for (fetch, plane) in &pipeline.fetches {
+                fetch.fill(&mut self.planes[*plane], patch, wave);
+            }
+            if let Some(effects) = &pipeline.effects {
+                effects.before_shader(patch, &self.place, wave);
+            }
+        }
         pipeline.shader.executable().run(
             &mut waves[..patches.len()],
             pipeline.bindings,
             &mut self.worker.workspace,
         )?;
+        if let Some(effects) = &pipeline.effects {
+            for (wave, patch) in waves.iter_mut().zip(&*patches) {
+                effects.after_shader(patch, &self.place, wave);
+            }
+        }
         if pipeline.testing != Testing::Early || pipeline.shader.info().early_fragment_tests {
             Simd::preferred().run(
                 #[inline(always)]

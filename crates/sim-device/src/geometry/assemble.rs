@@ -35,6 +35,7 @@ pub(super) fn primitive_count(mode: Topology, vertices: usize) -> usize {
 pub(super) fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3], [usize; 2], u8) {
     let plain = |places: [usize; 3]| (places, [places[0], places[2]], 7);
     let line = |start, end| plain([start, end, end]);
+    let strip = |(places, provoking, _)| (places, provoking, u8::from(n == 0));
     let quad = |[a, b, c, d]: [usize; 4], last| match n % 2 {
         0 => ([a, b, d], [a, last], 0b101),
         _ => ([b, c, d], [a, last], 0b011),
@@ -43,9 +44,9 @@ pub(super) fn primitive(mode: Topology, n: usize, vertices: usize) -> ([usize; 3
     match mode {
         Points | Patches => plain([n; 3]),
         Lines => line(2 * n, 2 * n + 1),
-        LineStrip | LineLoop => line(n, (n + 1) % vertices),
+        LineStrip | LineLoop => strip(line(n, (n + 1) % vertices)),
         LinesAdjacency => line(4 * n + 1, 4 * n + 2),
-        LineStripAdjacency => line(n + 1, n + 2),
+        LineStripAdjacency => strip(line(n + 1, n + 2)),
         Triangles => plain([3 * n, 3 * n + 1, 3 * n + 2]),
         TrianglesAdjacency => plain([6 * n, 6 * n + 2, 6 * n + 4]),
         TriangleStrip => ([n + odd, n + 1 - odd, n + 2], [n, n + 2], 7),

@@ -3,6 +3,7 @@
 mod amplify;
 mod assemble;
 mod cull;
+mod edges;
 mod elements;
 mod emit;
 mod fetch;
@@ -17,6 +18,7 @@ mod vertex;
 pub(crate) use amplify::Amplifier;
 pub(crate) use assemble::Batch;
 pub(crate) use cull::survivors;
+pub(crate) use edges::flagged;
 pub(crate) use elements::Elements;
 pub(crate) use record::Recorder;
 pub(crate) use route::Router;

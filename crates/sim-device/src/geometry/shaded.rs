@@ -22,6 +22,7 @@ pub(crate) struct Assembled {
     pub vertices: [u32; 3],
     pub count: u8,
     /// A bit for each edge, from the vertex of that number on, that is not a polygon's diagonal.
+    /// A line lacks the first bit if it goes on from the line before it.
     pub edges: u8,
     /// The vertex whose values flat inputs take.
     pub provoking: u32,

@@ -59,6 +59,7 @@ enum Equation {
     Greatest,
     /// The factors of the source and of the destination.
     Sum(Factor, Factor),
+    Advanced(nir_core::AdvancedBlend),
 }
 
 pub(super) struct Blender {
@@ -82,6 +83,7 @@ impl Blender {
             let signs = match blend.equation {
                 BlendEquation::Min => return Equation::Least,
                 BlendEquation::Max => return Equation::Greatest,
+                BlendEquation::Advanced(mode) => return Equation::Advanced(mode),
                 BlendEquation::Subtract => [1.0, -1.0],
                 BlendEquation::ReverseSubtract => [-1.0, 1.0],
                 BlendEquation::Add => [1.0; 2],
@@ -112,7 +114,7 @@ impl Blender {
             .flatten()
             .all(|equation| match *equation {
                 Equation::Sum(new, old) => [new, old].map(when_opaque) == [Some(1.0), Some(0.0)],
-                Equation::Least | Equation::Greatest => false,
+                Equation::Least | Equation::Greatest | Equation::Advanced(_) => false,
             })
     }
 
@@ -135,6 +137,9 @@ impl Blender {
         result: &mut Rows,
         product: impl Fn(Vector<AVX2>, Vector<AVX2>) -> Vector<AVX2>,
     ) {
+        if let Some(Equation::Advanced(mode)) = self.equations[0] {
+            return super::advanced::blend(mode, (sources[0], self.least), destination, result);
+        }
         let (least, one) = (isa.fsplat(self.least.unwrap_or(0.0)), isa.fsplat(1.0));
         let clamps = self.least.is_some();
         let load = std::convert::identity(

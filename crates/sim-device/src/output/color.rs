@@ -16,7 +16,7 @@ use crate::{ColorTarget, OutputState};
 static ONES: [Row; 2] = [Row([1f32.to_bits(); 64]), Row([1; 64])];
 
 /// The output word of a channel, and whether it holds a 16-bit float.
-type Source = Option<(usize, bool)>;
+pub(super) type Source = Option<(usize, bool)>;
 
 pub(crate) struct ColorStage {
     /// For each channel of the first source of blending, and of the second.

@@ -1,9 +1,11 @@
 //! From shaded fragments to pixels: the stencil and depth tests, and blending.
 
+mod advanced;
 mod blend;
 mod block;
 mod color;
 mod depth;
+mod fetch;
 mod quads;
 mod rounding;
 mod samples;
@@ -12,3 +14,4 @@ mod strips;
 
 pub(crate) use color::{ColorScratch, ColorStage, channel_sources};
 pub(crate) use depth::{DepthStage, Site};
+pub(crate) use fetch::ColorFetch;

@@ -5,7 +5,7 @@
 
 use driver::CompiledStage;
 use nir_core::{Interpolation, interpolant};
-use nir_link::{Sampling, SystemValue, Varying, WaveLayout};
+use nir_link::{FragmentInterface, Sampling, SystemValue, Varying};
 use sim_runtime::{Row, Wave};
 use wide::f32x4;
 
@@ -75,11 +75,12 @@ fn store<const N: usize>(target: &mut [u32], value: impl Fn(usize) -> f32) {
 impl Interpolator {
     pub fn new(
         shader: &CompiledStage,
-        layout: &WaveLayout,
+        interface: &FragmentInterface,
         varyings: &[Varying],
         state: &RasterState,
         (planes, sample_mask): (Option<Planes>, u8),
     ) -> Self {
+        let layout = &interface.layout;
         let (two_sided, multisample) = (state.two_sided_colors, state.multisample);
         let by_shade_model = if state.flat_colors {
             Interpolation::Flat
@@ -127,6 +128,7 @@ impl Interpolator {
         let mask_input = (multisample && state.samples > 1)
             .then(|| system.extract_if(.., is_mask).last().map(|entry| entry.2));
         let per_sample = state.shades_each_sample
+            || (multisample && !interface.fetched.is_empty())
             || layout.system_values.iter().any(asks_sample)
             || varyings
                 .iter()

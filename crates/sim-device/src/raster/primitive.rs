@@ -65,7 +65,8 @@ pub(crate) struct Primitive {
     /// 1 / w.
     pub(crate) reciprocal: Gradient,
     /// The weights of the second and third vertex, divided by w if there is perspective. Those of
-    /// a point, whose vertices are all one, are its point coordinates.
+    /// a point, whose vertices are all one, are its point coordinates. The second of a smooth line
+    /// is the distance from its middle.
     pub(crate) weights: [Gradient; 2],
     /// The w of the second and third vertex, unless all three are equal.
     pub(crate) perspective: Option<[f32; 2]>,

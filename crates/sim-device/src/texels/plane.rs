@@ -40,6 +40,18 @@ impl Rect {
         }
     }
 
+    /// The least that holds the pixels of both.
+    pub fn union(self, other: Self) -> Self {
+        match (self.is_empty(), other.is_empty()) {
+            (true, _) => other,
+            (_, true) => self,
+            _ => Self {
+                low: [0, 1].map(|axis| self.low[axis].min(other.low[axis])),
+                high: [0, 1].map(|axis| self.high[axis].max(other.high[axis])),
+            },
+        }
+    }
+
     /// Whether it has no pixel.
     #[inline(always)]
     pub fn is_empty(self) -> bool {

@@ -14,6 +14,7 @@ use crate::format::one;
 use crate::{Channel, Comparison, Encoding, Filter, ImageView, Texel, TextureUnit, Wrap};
 
 /// A lookup in a complete texture, with a cube's direction already projected on its face.
+#[derive(Clone, Copy)]
 pub(super) struct Lookup<'a> {
     pub unit: &'a TextureUnit<'a>,
     pub kind: TextureKind,
@@ -64,9 +65,9 @@ impl<'a> Lookup<'a> {
         usize::from(self.kind.axes()) - usize::from(self.face.is_some())
     }
 
-    /// The level of detail for the coordinates' derivatives in x and y.
-    pub fn level_of_detail(&self, method: LevelOfDetail, gradients: [[f32; 3]; 2]) -> f32 {
-        let [x, y] = gradients.map(|gradient| {
+    /// How many texels the coordinates move along x and along y: squared, for most methods.
+    pub fn steps(&self, method: LevelOfDetail, gradients: [[f32; 3]; 2]) -> [f32; 2] {
+        gradients.map(|gradient| {
             let gradient = (self.face).map_or(gradient, |face| {
                 face.project_gradient(self.direction, gradient)
             });
@@ -78,7 +79,12 @@ impl<'a> Lookup<'a> {
                 LevelOfDetail::LongestAxis => length.max(step.abs()),
                 _ => length + step * step,
             })
-        });
+        })
+    }
+
+    /// The level of detail for the coordinates' derivatives in x and y.
+    pub fn level_of_detail(&self, method: LevelOfDetail, gradients: [[f32; 3]; 2]) -> f32 {
+        let [x, y] = self.steps(method, gradients);
         match method {
             LevelOfDetail::Standard => level_of_detail(x, y),
             LevelOfDetail::LinearInSquare => linear_logarithm(x.max(y)) * 0.5,

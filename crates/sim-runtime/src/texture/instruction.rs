@@ -251,47 +251,48 @@ impl Lane<'_> {
             reference,
             offset,
         );
-        let (lod, bias) = match op {
+        let (bias, gradients) = match op {
             TextureOp::Gather(channel) => {
                 return lookup.gather().map(|texel| match kind.shadow {
                     true => texel[0],
                     false => unit.swizzle(texel)[usize::from(channel % 4)],
                 });
             }
-            TextureOp::SampleLod => (lod, 0.0),
-            TextureOp::SampleGrad => {
-                let gradients = [Role::GradientX, Role::GradientY].map(|role| self.floats(role));
-                (
-                    lookup.level_of_detail(sampling.level_of_detail, gradients),
-                    0.0,
-                )
-            }
+            TextureOp::SampleLod => (0.0, None),
+            TextureOp::SampleGrad => (
+                0.0,
+                Some([Role::GradientX, Role::GradientY].map(|role| self.floats(role))),
+            ),
             _ => {
                 let ways = Derivative::pair(match sampling.level_of_detail {
                     LevelOfDetail::Standard => Derivatives::Fine,
                     LevelOfDetail::LongestAxis => Derivatives::CoarseUpper,
                     _ => Derivatives::Coarse,
                 });
-                let gradients = ways.map(|way| self.derivative(way));
-                (
-                    lookup.level_of_detail(sampling.level_of_detail, gradients),
-                    lod,
-                )
+                (lod, Some(ways.map(|way| self.derivative(way))))
             }
         };
-        let lod = unit.sampler.biased(lod, bias);
-        let levels = unit.sampler.choose_levels(lod, unit.last_level());
-        if op == TextureOp::QueryLod {
-            return [
-                (levels.position as f32 / 256.0).to_bits(),
-                lod.to_bits(),
-                0,
-                0,
-            ];
+        let tap = |lookup: &Lookup, lod: f32| {
+            let lod = unit.sampler.biased(lod, bias);
+            let levels = unit.sampler.choose_levels(lod, unit.last_level());
+            match (op, sampling.filter) {
+                (TextureOp::QueryLod, _) => {
+                    [levels.position as f32 / 256.0, lod, 0.0, 0.0].map(f32::to_bits)
+                }
+                (_, Filtering::Standard) => unit.swizzle(lookup.sample(levels)),
+                (_, method) => unit.swizzle(lookup.sample_by(method, lod)),
+            }
+        };
+        let anisotropy = unit
+            .anisotropy()
+            .filter(|_| op != TextureOp::QueryLod && kind.dimension == Dimension::D2);
+        match (gradients, anisotropy) {
+            (None, _) => tap(&lookup, lod),
+            (Some(gradients), None) => tap(
+                &lookup,
+                lookup.level_of_detail(sampling.level_of_detail, gradients),
+            ),
+            (Some(gradients), Some(most)) => lookup.anisotropic(most, gradients, tap),
         }
-        unit.swizzle(match sampling.filter {
-            Filtering::Standard => lookup.sample(levels),
-            method => lookup.sample_by(method, lod),
-        })
     }
 }

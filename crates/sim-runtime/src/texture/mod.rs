@@ -1,5 +1,6 @@
 //! The texture unit: lookups, queries and image accesses, by the GL specification's rules.
 
+mod anisotropic;
 mod cube;
 mod filter;
 mod filter_methods;

@@ -27,6 +27,8 @@ pub struct LookupPlan {
     pub compare: Option<Comparison>,
     /// As in [`Sampler`].
     pub seamless: bool,
+    /// The most taps of a lookup with derivatives, if that is more than one.
+    pub anisotropy: Option<u8>,
     /// The source of each channel of a result.
     pub swizzle: [Swizzle; 4],
 }
@@ -72,6 +74,7 @@ impl<'a> TextureUnit<'a> {
             wrap,
             compare,
             seamless,
+            anisotropy: self.anisotropy(),
             swizzle: self.parameters.swizzle,
         })
     }
@@ -117,6 +120,7 @@ impl<'a> ImageView<'a> {
             wrap: [Wrap::ClampToEdge; 3],
             compare: None,
             seamless: false,
+            anisotropy: None,
             swizzle: [Swizzle::Red, Swizzle::Green, Swizzle::Blue, Swizzle::Alpha],
         })
     }

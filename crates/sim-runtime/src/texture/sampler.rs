@@ -89,6 +89,10 @@ pub struct Sampler {
     pub compare: Option<Comparison>,
     /// A cube's filters reach into the neighbouring faces.
     pub seamless: bool,
+    /// The most taps that a minifying linear lookup in a 2D texture takes along its footprint.
+    /// Below 2, the filter is isotropic.
+    #[serde(default)]
+    pub anisotropy: u8,
 }
 
 impl Default for Sampler {
@@ -104,6 +108,7 @@ impl Default for Sampler {
             lod_bias: 0.0,
             compare: None,
             seamless: false,
+            anisotropy: 0,
         }
     }
 }

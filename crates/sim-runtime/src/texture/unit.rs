@@ -84,6 +84,13 @@ impl<'a> TextureUnit<'a> {
         self.sampler.mip_filter.map_or(0, |_| self.levels.len() - 1)
     }
 
+    /// The most taps of a lookup with derivatives, if that is more than one.
+    pub(super) fn anisotropy(&self) -> Option<u8> {
+        let applies =
+            self.dimension == Some(Dimension::D2) && self.sampler.min_filter == Filter::Linear;
+        Some(self.sampler.anisotropy).filter(|&most| applies && most > 1)
+    }
+
     pub(super) fn swizzle(&self, texel: Texel) -> Texel {
         self.parameters.swizzle.map(|source| match source {
             Swizzle::Zero => 0,

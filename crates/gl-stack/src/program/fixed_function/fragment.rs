@@ -5,7 +5,6 @@ use std::sync::Arc;
 use nir_core::{Base, Dimension, Stage, TextureKind};
 
 use super::{Text, emit};
-use crate::error::ensure;
 use crate::gl::*;
 use crate::program::Linked;
 use crate::state::Owner;
@@ -94,48 +93,15 @@ impl Context {
         self.is_texture_complete(kind, unit).then_some(lookup)
     }
 
-    /// Whether a set of texture coordinates runs across each point.
-    fn replaces_coordinates(&self, set: u32, corners: u8) -> bool {
-        let owner = Owner::TexEnv(set, POINT_SPRITE);
-        corners == 1
-            && self.state.is_on(POINT_SPRITE)
-            && self.legacy.choice(owner, COORD_REPLACE) != 0
-    }
-
-    fn stipples(&self, corners: u8) -> bool {
-        corners == 3 && self.state.is_on(POLYGON_STIPPLE) && self.state.polygon_modes == [FILL; 2]
-    }
-
-    /// Refuses the state that only the fixed-function stage can apply.
-    pub(crate) fn check_fragment_shader(&self, linked: &Linked, corners: u8) -> Result {
-        ensure!(
-            !self.stipples(corners),
-            INVALID_OPERATION,
-            "the polygon stipple with a fragment shader is not implemented"
-        );
-        let interface = linked.code.interface().fragment.iter();
-        let mut inputs = interface.flat_map(|fragment| &fragment.inputs);
-        ensure!(
-            !(0..limits::MAX_TEXTURE_COORDS).any(|set| self.replaces_coordinates(set, corners))
-                || !inputs.any(|input| input.name == "gl_TexCoord"),
-            INVALID_OPERATION,
-            "GL_COORD_REPLACE with a fragment shader is not implemented"
-        );
-        Ok(())
-    }
-
     /// Declares `texelN` for unit N.
-    fn write_lookup(&self, text: &mut Text, lookup: &Lookup, corners: u8) {
+    fn write_lookup(&self, text: &mut Text, lookup: &Lookup) {
         let (unit, sampler) = (lookup.unit, lookup.sampler);
         let shadow = if lookup.compares { "Shadow" } else { "" };
         emit!(
             text.declarations,
             "layout(binding = {unit}) uniform {sampler}{shadow} unit{unit};"
         );
-        let at = match self.replaces_coordinates(unit, corners) {
-            true => "vec4(gl_PointCoord, 0.0, 1.0)".to_owned(),
-            false => format!("gl_TexCoord[{unit}]"),
-        };
+        let at = format!("gl_TexCoord[{unit}]");
         let value = match (lookup.target, lookup.compares) {
             (TEXTURE_CUBE_MAP, false) => format!("texture(unit{unit}, {at}.stp)"),
             (TEXTURE_CUBE_MAP, true) => format!("texture(unit{unit}, {at})"),
@@ -222,27 +188,13 @@ impl Context {
         );
     }
 
-    fn write_stipple(&self, text: &mut Text) {
-        let rows = (self.legacy.attributes.stipple_holes).map(|row| format!("{row}u"));
-        emit!(
-            text.declarations,
-            "const uint holes[32] = uint[]({});",
-            rows.join(", ")
-        );
-        emit!(text.body, "ivec2 cell = ivec2(gl_FragCoord.xy) & 31;");
-        emit!(
-            text.body,
-            "if ((holes[cell.y] >> cell.x & 1u) != 0u) discard;"
-        );
-    }
-
-    /// Colours the fragments of primitives with so many corners.
-    pub(crate) fn fixed_fragment_stage(&mut self, corners: u8) -> Result<Arc<Linked>> {
+    /// The fragment stage for the present state.
+    pub(crate) fn fixed_fragment_stage(&mut self) -> Result<Arc<Linked>> {
         let (mut text, units) = (Text::default(), 0..limits::MAX_TEXTURE_COORDS);
         let lookups: Vec<Lookup> = units.filter_map(|unit| self.lookup(unit)).collect();
         emit!(text.body, "vec4 color = gl_Color;");
         for lookup in &lookups {
-            self.write_lookup(&mut text, lookup, corners);
+            self.write_lookup(&mut text, lookup);
         }
         for lookup in &lookups {
             self.write_environment(&mut text.body, lookup, &lookups);
@@ -257,10 +209,6 @@ impl Context {
         }
         if self.state.is_on(FOG) {
             self.write_fog(&mut text.body);
-        }
-        // It comes last, so that the lookups have their derivatives.
-        if self.stipples(corners) {
-            self.write_stipple(&mut text);
         }
         emit!(text.body, "gl_FragColor = color;");
         self.fixed_stage(Stage::Fragment, text)

@@ -30,6 +30,13 @@ struct Wanted {
 }
 
 impl Wanted {
+    const ALL: Self = Self {
+        color: true,
+        secondary_color: true,
+        fog: true,
+        texture_coordinates: crate::limits::MAX_TEXTURE_COORDS,
+    };
+
     fn new(fragment: Option<&FragmentInterface>) -> Self {
         let inputs = fragment.map_or(&[][..], |fragment| &fragment.inputs);
         let find = |name: &str| inputs.iter().find(|input| input.name == name);
@@ -239,7 +246,11 @@ impl Context {
         &mut self,
         fragment: Option<&FragmentInterface>,
     ) -> Result<Arc<Linked>> {
-        let (wanted, mut text) = (Wanted::new(fragment), Text::default());
+        let wanted = match self.legacy.render_mode.intercepts() {
+            true => Wanted::ALL,
+            false => Wanted::new(fragment),
+        };
+        let mut text = Text::default();
         let Text { declarations, body } = &mut text;
         let is_pixels = matches!(self.legacy.vertex_source, VertexSource::Pixels);
         *declarations += FUNCTIONS;

@@ -65,6 +65,8 @@ impl Context {
             COLOR_ARRAY => VertexArraySlot::Color,
             SECONDARY_COLOR_ARRAY => VertexArraySlot::SecondaryColor,
             FOG_COORD_ARRAY => VertexArraySlot::FogCoord,
+            EDGE_FLAG_ARRAY => VertexArraySlot::EdgeFlag,
+            INDEX_ARRAY => VertexArraySlot::ColorIndex,
             TEXTURE_COORD_ARRAY => VertexArraySlot::TexCoord(self.legacy.client_texture_unit),
             _ => return Err(bad_enum("a client array", array)),
         })
@@ -99,8 +101,9 @@ impl Context {
             self.enable_array(bound, slot, format.size > 0)?;
             offset += format.bytes();
         }
-        self.enable_array(bound, VertexArraySlot::SecondaryColor, false)?;
-        self.enable_array(bound, VertexArraySlot::FogCoord, false)
+        use VertexArraySlot::{ColorIndex, EdgeFlag, FogCoord, SecondaryColor};
+        let others = [SecondaryColor, FogCoord, EdgeFlag, ColorIndex];
+        (others.into_iter()).try_for_each(|slot| self.enable_array(bound, slot, false))
     }
 
     /// `glPushClientAttrib`.

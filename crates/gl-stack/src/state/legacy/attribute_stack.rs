@@ -8,7 +8,7 @@ use crate::state::RenderState;
 use crate::{Context, Result, limits};
 
 /// A push saves everything, and a pop takes from it what belongs to `groups`.
-pub(super) struct Saved {
+pub struct Saved {
     groups: u32,
     state: RenderState,
     attributes: Attributes,
@@ -29,9 +29,10 @@ fn groups_of_capability(key: u32) -> u32 {
 
         FOG | COLOR_SUM => FOG_BIT,
         LIGHTING | COLOR_MATERIAL | LIGHT0..=LIGHT7 => LIGHTING_BIT,
-        POINT_SPRITE => POINT_BIT,
-        AUTO_NORMAL => EVAL_BIT,
-        CULL_FACE | POLYGON_STIPPLE => POLYGON_BIT,
+        POINT_SPRITE | POINT_SMOOTH => POINT_BIT,
+        LINE_SMOOTH | LINE_STIPPLE => LINE_BIT,
+        AUTO_NORMAL | MAP1_COLOR_4..=MAP1_VERTEX_4 | MAP2_COLOR_4..=MAP2_VERTEX_4 => EVAL_BIT,
+        CULL_FACE | POLYGON_STIPPLE | POLYGON_SMOOTH => POLYGON_BIT,
         POLYGON_OFFSET_FILL | POLYGON_OFFSET_LINE | POLYGON_OFFSET_POINT => POLYGON_BIT,
         MULTISAMPLE..=SAMPLE_COVERAGE | SAMPLE_SHADING => MULTISAMPLE_BIT,
         NORMALIZE | RESCALE_NORMAL | DEPTH_CLAMP | CLIP_PLANE0..=CLIP_DISTANCE7 => TRANSFORM_BIT,
@@ -50,7 +51,7 @@ fn group_of_owner(owner: Owner) -> u32 {
         Owner::Fog => FOG_BIT,
         Owner::Point | Owner::TexEnv(_, POINT_SPRITE) => POINT_BIT,
         Owner::TexEnv(..) | Owner::TexGen(..) => TEXTURE_BIT,
-        Owner::PixelZoom => PIXEL_MODE_BIT,
+        Owner::Pixels => PIXEL_MODE_BIT,
         Owner::ListBase => LIST_BIT,
     }
 }
@@ -60,10 +61,7 @@ fn group_of_unused(name: u32) -> u32 {
     match name {
         PERSPECTIVE_CORRECTION_HINT..=FOG_HINT | TEXTURE_COMPRESSION_HINT => HINT_BIT,
         GENERATE_MIPMAP_HINT | FRAGMENT_SHADER_DERIVATIVE_HINT => HINT_BIT,
-        LINE_STIPPLE_PATTERN | LINE_STIPPLE_REPEAT => LINE_BIT,
-        ACCUM_CLEAR_VALUE => ACCUM_BUFFER_BIT,
         INDEX_WRITEMASK | INDEX_CLEAR_VALUE => COLOR_BUFFER_BIT,
-        CLAMP_FRAGMENT_COLOR | CLAMP_READ_COLOR => COLOR_BUFFER_BIT,
         _ => 0,
     }
 }
@@ -79,10 +77,10 @@ macro_rules! restore {
 
 fn restore_render_state(state: &mut RenderState, saved: RenderState, groups: u32) {
     restore! { groups, saved => state;
-        COLOR_BUFFER_BIT: alpha_test, blend, blend_color, clear_color, logic_op;
+        COLOR_BUFFER_BIT: alpha_test, blend, blend_color, clear_color, logic_op, clamp_fragment_color, clamp_read_color;
         DEPTH_BUFFER_BIT: depth_function, depth_mask, clear_depth;
         LIGHTING_BIT: shade_model, provoking_vertex, clamp_vertex_color;
-        LINE_BIT: line_width;
+        LINE_BIT: line_width, line_stipple;
         MULTISAMPLE_BIT: sample_coverage, min_sample_shading;
         POINT_BIT: point_size, point_origin;
         POLYGON_BIT: cull_face, front_face, polygon_modes, polygon_offset;
@@ -118,10 +116,16 @@ impl Context {
             STACK_OVERFLOW,
             "the attribute stack is full"
         );
+        self.legacy.saved.push(self.save_attributes(groups));
+        Ok(())
+    }
+
+    /// A copy of some groups of state.
+    pub fn save_attributes(&self, groups: u32) -> Saved {
         let (draw, read) = (&self.framebuffers.draw, &self.framebuffers.read);
         let draw_buffers = (draw.clone(), draw.lock().draw_buffers);
         let read_buffer = (read.clone(), read.lock().read_buffer);
-        self.legacy.saved.push(Saved {
+        Saved {
             groups,
             state: self.state.clone(),
             attributes: self.legacy.attributes.clone(),
@@ -129,8 +133,7 @@ impl Context {
             textures: (groups & TEXTURE_BIT != 0).then(|| self.textures.save()),
             draw_buffers,
             read_buffer,
-        });
-        Ok(())
+        }
     }
 
     /// `glPopAttrib`.
@@ -138,10 +141,32 @@ impl Context {
         self.check_outside_begin()?;
         let saved = self.legacy.saved.pop();
         let saved = saved.ok_or_else(|| error!(STACK_UNDERFLOW, "no attributes were pushed"))?;
+        self.restore_attributes(saved)
+    }
+
+    /// `glXCopyContext`, with another context's state. What belongs to that one's objects is left out.
+    pub fn adopt_attributes(&mut self, saved: Saved) -> Result {
+        self.check_outside_begin()?;
+        let Saved {
+            draw_buffers,
+            read_buffer,
+            ..
+        } = self.save_attributes(0);
+        self.restore_attributes(Saved {
+            textures: None,
+            draw_buffers,
+            read_buffer,
+            ..saved
+        })
+    }
+
+    fn restore_attributes(&mut self, saved: Saved) -> Result {
         let (groups, attributes) = (saved.groups, &mut self.legacy.attributes);
         restore_render_state(&mut self.state, saved.state, groups);
         restore! { groups, saved.attributes => attributes;
+            ACCUM_BUFFER_BIT: clear_accumulation;
             CURRENT_BIT: raster_position;
+            EVAL_BIT: grids;
             POLYGON_STIPPLE_BIT: stipple_holes;
             TRANSFORM_BIT: matrix_mode, clip_planes;
         }

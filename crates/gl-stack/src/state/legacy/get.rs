@@ -4,10 +4,24 @@ use super::Owner;
 use crate::error::bad_enum;
 use crate::gl::*;
 use crate::objects::{Source, slot_index};
+use crate::pixels::{ACCUMULATION_BITS, MAX_MAP};
 use crate::{Context, Result, State, VertexArraySlot, limits};
 
 /// Each array, and the queries for its size, type, stride and pointer.
-const ARRAY_QUERIES: [(u32, [u32; 4]); 6] = [
+const ARRAY_QUERIES: [(u32, [u32; 4]); 8] = [
+    (
+        EDGE_FLAG_ARRAY,
+        [NONE, NONE, EDGE_FLAG_ARRAY_STRIDE, EDGE_FLAG_ARRAY_POINTER],
+    ),
+    (
+        INDEX_ARRAY,
+        [
+            NONE,
+            INDEX_ARRAY_TYPE,
+            INDEX_ARRAY_STRIDE,
+            INDEX_ARRAY_POINTER,
+        ],
+    ),
     (
         VERTEX_ARRAY,
         [
@@ -69,7 +83,7 @@ const SINGLE_OWNERS: [Owner; 5] = [
     Owner::LightModel,
     Owner::Fog,
     Owner::Point,
-    Owner::PixelZoom,
+    Owner::Pixels,
     Owner::ListBase,
 ];
 
@@ -113,6 +127,9 @@ impl Context {
                 let [x, y, z, _] = self.current_value(Normal);
                 State::fractions([x, y, z])
             }
+            EDGE_FLAG => (self.current_value(EdgeFlag)[0] != 0.0).into(),
+            CURRENT_INDEX => self.current_value(ColorIndex)[0].into(),
+            CURRENT_RASTER_INDEX => 1.into(),
             CURRENT_FOG_COORD => self.current_value(FogCoord)[0].into(),
             CURRENT_TEXTURE_COORDS => self.current_value(TexCoord(unit)).into(),
             CURRENT_RASTER_POSITION => raster.window.into(),
@@ -135,7 +152,20 @@ impl Context {
                 limits::MAX_ATTRIB_STACK_DEPTH.into()
             }
             RGBA_MODE => true.into(),
-            INDEX_MODE | INDEX_BITS | ACCUM_RED_BITS..=ACCUM_ALPHA_BITS => 0.into(),
+            INDEX_MODE | INDEX_BITS => 0.into(),
+            ACCUM_RED_BITS..=ACCUM_ALPHA_BITS => {
+                self.accumulation().map_or(0, |_| ACCUMULATION_BITS).into()
+            }
+            ACCUM_CLEAR_VALUE => State::fractions(legacy.attributes.clear_accumulation),
+            MAX_PIXEL_MAP_TABLE => (MAX_MAP as u32).into(),
+            PIXEL_MAP_I_TO_I_SIZE..=PIXEL_MAP_A_TO_A_SIZE => {
+                let map = self
+                    .pixel_map(name - PIXEL_MAP_I_TO_I_SIZE + PIXEL_MAP_I_TO_I)
+                    .ok()?;
+                (map.len() as u32).into()
+            }
+            _ if let Some(state) = self.evaluator_state(name) => state,
+            _ if let Some(value) = legacy.render_mode.state(name) => value.into(),
             _ if let Some((value, 0..3)) = self.array_state(name) => (value as f64).into(),
             _ => (SINGLE_OWNERS.into_iter())
                 .find_map(|owner| self.legacy_parameter(owner, name).ok())?,

@@ -2,14 +2,17 @@
 
 mod arrays;
 mod attribute_stack;
+mod evaluators;
 mod get;
 mod immediate;
 mod parameters;
 mod raster_position;
+mod render_mode;
 mod transform;
 
 use std::collections::BTreeMap;
 
+pub use evaluators::{MapAxis, map_components};
 pub(crate) use parameters::MATERIALS;
 use parameters::Parameters;
 pub use parameters::{Owner, parameter_count};
@@ -30,6 +33,8 @@ pub(crate) struct Attributes {
     pub raster_position: RasterPosition,
     /// The pixels that the polygon stipple drops. Bit x of word y is for the pixel (x, y).
     pub stipple_holes: [u32; 32],
+    pub clear_accumulation: [f32; 4],
+    grids: evaluators::Grids,
 }
 
 /// Where the fixed-function vertex stage takes its inputs from.
@@ -52,6 +57,10 @@ pub(crate) struct Legacy {
     pub(super) client_texture_unit: u32,
     immediate: Option<immediate::Immediate>,
     pub vertex_source: VertexSource,
+    /// The evaluators and the pixel maps that have been given, by their targets.
+    maps: BTreeMap<u32, evaluators::Map>,
+    pub pixel_maps: BTreeMap<u32, Vec<f32>>,
+    pub render_mode: render_mode::RenderMode,
     saved: Vec<attribute_stack::Saved>,
     saved_for_client: Vec<arrays::Saved>,
 }
@@ -87,10 +96,15 @@ impl Context {
         Ok(())
     }
 
-    /// The same, and fails between `glBegin` and `glEnd` too.
+    /// Whether `glBegin` has been called, and `glEnd` has not.
+    pub fn is_inside_begin(&self) -> bool {
+        self.legacy.immediate.is_some()
+    }
+
+    /// Fails unless it is a compatibility context, and between `glBegin` and `glEnd` too.
     pub fn check_outside_begin(&self) -> Result {
         ensure!(
-            self.legacy.immediate.is_none(),
+            !self.is_inside_begin(),
             INVALID_OPERATION,
             "glEnd has not been called"
         );

@@ -24,8 +24,8 @@ pub enum Owner {
     TexGen(u32, u32),
     /// `glPointParameter*`.
     Point,
-    /// `glPixelZoom`.
-    PixelZoom,
+    /// `glPixelZoom` and `glPixelTransfer*`.
+    Pixels,
     /// `glListBase`.
     ListBase,
 }
@@ -169,7 +169,13 @@ fn entry(owner: Owner, name: u32) -> Option<Entry> {
         (Fog, FOG_COLOR) => ([0.0; 4], ClampedColor),
         (Fog, FOG_DENSITY) => one(1, AtMost(f64::INFINITY)),
         (Fog, FOG_START | FOG_INDEX) | (ListBase, LIST_BASE) => one(0, Numbers(1)),
-        (Fog, FOG_END) | (PixelZoom, ZOOM_X | ZOOM_Y) => one(1, Numbers(1)),
+        (Fog, FOG_END) | (Pixels, ZOOM_X | ZOOM_Y) => one(1, Numbers(1)),
+        (Pixels, RED_SCALE | GREEN_SCALE | BLUE_SCALE | ALPHA_SCALE | DEPTH_SCALE) => {
+            one(1, Numbers(1))
+        }
+        (Pixels, RED_BIAS | GREEN_BIAS | BLUE_BIAS | ALPHA_BIAS | DEPTH_BIAS) => one(0, Numbers(1)),
+        (Pixels, INDEX_SHIFT | INDEX_OFFSET) => one(0, Numbers(1)),
+        (Pixels, MAP_COLOR | MAP_STENCIL) => one(0, Boolean),
         (Fog, FOG_COORD_SRC) => one(FRAGMENT_DEPTH, OneOf(&[FRAGMENT_DEPTH, FOG_COORD])),
         (TexEnv(_, TEXTURE_ENV), _) => environment_entry(name)?,
         (TexEnv(_, TEXTURE_FILTER_CONTROL), TEXTURE_LOD_BIAS) => one(0, Numbers(1)),
@@ -246,6 +252,14 @@ impl Parameters {
         let set = self.0.get(&(owner, name)).copied();
         let initial = || entry(owner, name).map(|(value, _)| value);
         set.or_else(initial).unwrap_or_default()
+    }
+
+    /// Whether any parameter of an owner has ever been set.
+    pub fn has_any(&self, owner: Owner) -> bool {
+        self.0
+            .range((owner, 0)..=(owner, u32::MAX))
+            .next()
+            .is_some()
     }
 
     /// Takes the parameters of some owners from another set.

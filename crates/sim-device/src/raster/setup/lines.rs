@@ -1,6 +1,7 @@
 //! Sets up points and lines.
 
 use std::array::from_fn;
+use std::sync::atomic::Ordering::Relaxed;
 
 use smallvec::SmallVec;
 
@@ -11,17 +12,11 @@ impl Batch<'_> {
     #[inline(always)]
     pub fn point(&mut self, source: Assembled, front: bool, bias: f64) {
         let (setup, at) = (self.setup, source.vertices[0] as usize);
-        let projected = &self.projected[at / 8];
-        // The outcodes of the planes at x and y.
-        let spared = if setup.state.keeps_points_beside {
-            0b011_011
-        } else {
-            0
-        };
-        if projected.outcodes[at % 8] & !spared != 0 {
+        let (eight, crops) = (&self.projected[at / 8], setup.state.crops_points);
+        if eight.outcodes[at % 8] & !(SIDES * u32::from(crops)) != 0 {
             return;
         }
-        let corner = projected.corner(at, [0.0; 2]);
+        let corner = eight.corner(at % 8, [0.0; 2]);
         let size = setup.point_size.map_or(setup.state.point_size, |index| {
             word(self.vertices.get(source.vertices[0]), index)
         });
@@ -30,9 +25,15 @@ impl Batch<'_> {
         } else {
             1.0
         };
+        // The alpha of a smooth point fades over a pixel.
+        let size = size + f32::from(setup.state.effects.smooth_points);
         let radius = (size * (PIXEL / 2) as f32) as i32;
         let [low, high] = [-radius, radius].map(|way| corner.position.map(|at| at + way));
-        let bounds = (setup.pixels(low, high, setup.sample_reach)).intersect(setup.writable);
+        let bounds = (setup.pixels(low, high, setup.sample_reach)).intersect(if crops {
+            setup.in_viewport
+        } else {
+            setup.writable
+        });
         if bounds.is_empty() {
             return;
         }
@@ -72,7 +73,7 @@ impl Batch<'_> {
         }
     }
 
-    /// With multisampling, a line is a rectangle of its exact width (GL 4.6, section 14.5.4).
+    /// With multisampling or smoothing, a line is a rectangle of its exact width (GL 4.6, section 14.5.4).
     fn rectangle(
         &mut self,
         source: Assembled,
@@ -82,8 +83,15 @@ impl Batch<'_> {
     ) {
         let (start, end, setup) = (first.position, second.position, self.setup);
         let way = [0, 1].map(|axis| f64::from(end[axis] - start[axis]));
-        let (square, width) = (way[0] * way[0] + way[1] * way[1], setup.state.line_width);
-        let width = f64::from(width.clamp(1.0, limits::MAX_LINE_WIDTH)) * f64::from(PIXEL);
+        let (square, is_smooth) = (
+            way[0] * way[0] + way[1] * way[1],
+            setup.state.effects.smooth_lines,
+        );
+        let width = match is_smooth {
+            true => setup.state.smooth_line_width(),
+            false => setup.state.line_width.clamp(1.0, limits::MAX_LINE_WIDTH),
+        };
+        let width = f64::from(width) * f64::from(PIXEL);
         let left = [-way[1], way[0]].map(|own| (own * width / 2.0 / square.sqrt()).round() as i32);
         let low = from_fn(|axis| start[axis].min(end[axis]) - left[axis].abs());
         let high = from_fn(|axis| start[axis].max(end[axis]) + left[axis].abs());
@@ -92,7 +100,21 @@ impl Batch<'_> {
             return;
         }
         let slopes = [way.map(|own| own * f64::from(PIXEL) / square), [0.0; 2]];
-        let primitive = self.primitive(source, front, bounds, [first, second, first], slopes, bias);
+        let mut primitive =
+            self.primitive(source, front, bounds, [first, second, first], slopes, bias);
+        if is_smooth {
+            let [dx, dy] = [-way[1], way[0]].map(|own| own / square.sqrt());
+            let [x, y] = from_fn(|axis| {
+                f64::from(bounds.low[axis] * PIXEL + PIXEL / 2 - start[axis]) / f64::from(PIXEL)
+            });
+            // Once the third vertex is the first, its weight changes no varying.
+            primitive.source.vertices[2] = source.vertices[0];
+            primitive.weights[1] = Gradient {
+                origin: (x * dx + y * dy) as f32,
+                dx: dx as f32,
+                dy: dy as f32,
+            };
+        }
         let side = |at: [i32; 2], sign: i32| from_fn(|axis| at[axis] + sign * left[axis]);
         self.quadrilateral(
             primitive,
@@ -100,8 +122,11 @@ impl Batch<'_> {
         );
     }
 
-    /// Draws a parallelogram: one pixel, times the width, for each step along the major axis.
     pub fn line(&mut self, source: Assembled, front: bool, bias: f64) {
+        let stipple = self.setup.state.effects.line_stipple;
+        if stipple.is_some() && source.edges & 1 != 0 {
+            self.setup.stipple_count.store(0, Relaxed);
+        }
         let Some(([first, second, _], outcodes)) = self.own_corners(source) else {
             return;
         };
@@ -110,7 +135,17 @@ impl Batch<'_> {
             _ => self.clipped(source, outcodes),
         };
         let [first, second] = ends[..] else { return };
-        if self.setup.sample_reach > 0 {
+        let Some(stipple) = stipple else {
+            return self.segment(source, front, [first, second], bias);
+        };
+        for dash in super::stipple::dashes([first, second], stipple, &self.setup.stipple_count) {
+            self.segment(source, front, dash, bias);
+        }
+    }
+
+    /// Draws a parallelogram: one pixel, times the width, for each step along the major axis.
+    fn segment(&mut self, source: Assembled, front: bool, [first, second]: [Corner; 2], bias: f64) {
+        if self.setup.sample_reach > 0 || self.setup.state.effects.smooth_lines {
             return self.rectangle(source, front, [first, second], bias);
         }
         let (start, end, setup) = (first.position, second.position, self.setup);

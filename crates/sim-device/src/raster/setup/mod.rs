@@ -2,7 +2,10 @@
 
 mod batch;
 mod lines;
+mod stipple;
 mod triangles;
+
+use std::sync::atomic::AtomicU32;
 
 use nir_core::Raster;
 use nir_core::methods::{Interpolator, Subpixels};
@@ -107,6 +110,8 @@ pub(crate) struct Setup<'a> {
     raster: Raster,
     /// The low bits of a window position that the GPU lacks.
     coarseness: u32,
+    /// Where in its pattern the next stippled line begins. One thread sets up all of those.
+    stipple_count: AtomicU32,
 }
 
 fn word(words: &[u32], index: usize) -> f32 {
@@ -155,6 +160,7 @@ impl<'a> Setup<'a> {
             scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32, 1.0],
             offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32, 0.0],
             near_plane,
+            stipple_count: AtomicU32::new(0),
             raster,
             coarseness: limits::SUBPIXEL_BITS
                 - match raster.subpixels {
@@ -227,12 +233,13 @@ impl<'a> Setup<'a> {
                 Ok(0)
             },
         )?;
-        let count = assembled.len().div_ceil(PART);
+        let part = self.state.effects.line_stipple.map_or(PART, |_| usize::MAX);
+        let count = assembled.len().div_ceil(part);
         parts.resize_with(parts.len().max(count), Bins::default);
         let work = assembled.len() as u64 * 80 * HOST_CYCLE;
         workers.run(
             work,
-            assembled.chunks(PART).zip(&mut *parts),
+            assembled.chunks(part).zip(&mut *parts),
             |_, (assembled, bins)| {
                 bins.clear();
                 let mut batch = Batch {

@@ -112,6 +112,7 @@ impl Batch<'_> {
                     Assembled {
                         vertices: [start, end, end],
                         count: 2,
+                        edges: u8::from(source.edges.trailing_zeros() as usize == edge),
                         ..source
                     },
                     front,

@@ -9,8 +9,15 @@ use crate::jit::supply::Property;
 use crate::jit::vector::{Builder, Value};
 use crate::jit::x86::opcodes::{self as x86, predicate, rounding};
 
+/// The operand that gives the gradient along x and along y, and the derivative that stands in for it.
+pub(super) const WAYS: [(Role, Derivative); 2] = [
+    (Role::GradientX, Derivative::XFine),
+    (Role::GradientY, Derivative::YFine),
+];
+
 impl Lowerer<'_> {
-    pub(super) fn sample(&mut self, lookup: &Lookup, base: Level) -> Colour {
+    /// The level of detail, before its bias, is the lookup's own unless it is given.
+    pub(super) fn sample(&mut self, lookup: &Lookup, base: Level, lod: Option<Value>) -> Colour {
         let LookupPlan {
             min_filter,
             mag_filter,
@@ -20,7 +27,8 @@ impl Lowerer<'_> {
         if min_filter == mag_filter && mip_filter.is_none() {
             return self.filter(lookup, base, None);
         }
-        let biased = self.biased_level_of_detail(lookup, base);
+        let lod = lod.unwrap_or_else(|| self.level_of_detail(lookup, base));
+        let biased = self.biased(lookup, lod);
         let lod = self.bounded_level_of_detail(lookup, biased);
         let linear = (min_filter != mag_filter).then(|| {
             let minified = self.b.binary_with(x86::FCOMPARE, 0.0, lod, predicate::LESS);
@@ -101,26 +109,31 @@ impl Lowerer<'_> {
         self.b.clamp(biased, least, most)
     }
 
-    pub(super) fn biased_level_of_detail(&mut self, lookup: &Lookup, base: Level) -> Value {
-        let (zero, given) = (self.b.word(0), lookup.operand(Role::Lod).first().copied());
-        let (lod, bias) = match (lookup.texture.op, given) {
-            (TextureOp::SampleLod, Some(lod)) => (lod, zero),
-            _ => {
-                let ways = [
-                    (Role::GradientX, Derivative::XFine),
-                    (Role::GradientY, Derivative::YFine),
-                ];
-                let [x, y] = ways.map(|(role, way)| self.squared_step(lookup, base, role, way));
-                (self.half_logarithm(x, y), given.unwrap_or(zero))
-            }
-        };
+    pub(super) fn level_of_detail(&mut self, lookup: &Lookup, base: Level) -> Value {
+        if lookup.texture.op == TextureOp::SampleLod {
+            return lookup.operand(Role::Lod)[0];
+        }
+        let [x, y] = WAYS.map(|way| {
+            let gradient = self.gradient(lookup, way);
+            self.squared_step(lookup, base, &gradient)
+        });
+        self.half_logarithm(x, y)
+    }
+
+    pub(super) fn biased(&mut self, lookup: &Lookup, lod: Value) -> Value {
+        let given = lookup
+            .operand(Role::Lod)
+            .first()
+            .filter(|_| lookup.texture.op != TextureOp::SampleLod);
+        let bias = given.copied().unwrap_or(self.b.word(0));
         let (own, b) = (self.property(lookup, Property::Bias), &mut self.b);
         let bias = b.fadd(own, bias);
         let bias = b.clamp(bias, -16.0, 16.0);
         b.fadd(lod, bias)
     }
 
-    fn squared_step(&mut self, lookup: &Lookup, base: Level, role: Role, way: Derivative) -> Value {
+    /// How the position changes along one of the [`WAYS`].
+    pub(super) fn gradient(&mut self, lookup: &Lookup, (role, way): (Role, Derivative)) -> Words {
         let mut gradient: Words = lookup.operand(role).into();
         if gradient.is_empty() {
             let both = self.both_executing(way);
@@ -135,8 +148,17 @@ impl Lowerer<'_> {
         if let (Some(face), &[x, y, z]) = (lookup.face, &gradient[..]) {
             gradient = face.project_gradient(&mut self.b, [x, y, z])[..].into();
         }
+        gradient
+    }
+
+    pub(super) fn squared_step(
+        &mut self,
+        lookup: &Lookup,
+        base: Level,
+        gradient: &[Value],
+    ) -> Value {
         let mut sum = None;
-        for (axis, mut step) in gradient.into_iter().enumerate() {
+        for (axis, mut step) in gradient.iter().copied().enumerate() {
             if lookup.texture.kind.dimension != Dimension::Rect {
                 let size = self.b.unary(x86::INTEGER_TO_FLOAT, base.size[axis]);
                 step = self.b.fmultiply(step, size);
@@ -147,7 +169,7 @@ impl Lowerer<'_> {
         sum.expect("a texture has an axis")
     }
 
-    fn half_logarithm(&mut self, x: Value, y: Value) -> Value {
+    pub(super) fn half_logarithm(&mut self, x: Value, y: Value) -> Value {
         let b = &mut self.b;
         let longer = b.fmax(x, y);
         let (field, fraction) = (b.shift_right(longer, 23), b.and(longer, 0x7f_ffff));

@@ -2,6 +2,7 @@
 //! bits of its namesake in `sim_runtime`, which takes all other lookups.
 
 mod address;
+mod anisotropic;
 mod cube;
 mod fetch;
 mod handle;
@@ -191,8 +192,13 @@ impl Lowerer<'_> {
                 let texels = [upper_left, upper_right, lower_right, lower_left];
                 texels.map(|colour| self.finished(lookup, colour, source))[..].into()
             }
+            op if op != TextureOp::SampleLod
+                && let Some(most) = lookup.plan.anisotropy =>
+            {
+                self.anisotropic(lookup, base, most)
+            }
             _ => {
-                let colour = self.sample(lookup, base);
+                let colour = self.sample(lookup, base, None);
                 self.finish(lookup, colour)
             }
         })

@@ -33,7 +33,8 @@ impl Lowerer<'_> {
     }
 
     pub(super) fn query_lod(&mut self, lookup: &Lookup, base: Level) -> Words {
-        let biased = self.biased_level_of_detail(lookup, base);
+        let lod = self.level_of_detail(lookup, base);
+        let biased = self.biased(lookup, lod);
         let lod = self.bounded_level_of_detail(lookup, biased);
         let (level, b) = (self.existing_level(lookup, lod), &mut self.b);
         let level = match lookup.plan.mip_filter {
