@@ -118,6 +118,7 @@ fn write_call(text: &mut String, call: &Cmd, aliases: &[String], prologue: &str)
 
 fn gl_registry() -> Registry {
     let extensions = [
+        "GL_EXT_shader_framebuffer_fetch_non_coherent",
         "GL_ARB_gpu_shader_int64",
         "GL_ARB_shader_objects",
         "GL_EXT_framebuffer_object",

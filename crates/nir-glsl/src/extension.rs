@@ -96,7 +96,7 @@ extensions! {
     DERIVATIVES =  "GL_OES_standard_derivatives", 0, 100;
     TEXTURE_3D = "GL_OES_texture_3D", 0, 100;
     ADVANCED_BLEND = "GL_KHR_blend_equation_advanced", 150, 300;
-    FRAMEBUFFER_FETCH = "GL_EXT_shader_framebuffer_fetch", 110, 100;
+    FRAMEBUFFER_FETCH = "GL_EXT_shader_framebuffer_fetch" | "GL_EXT_shader_framebuffer_fetch_non_coherent", 110, 100;
     INT64 = "GL_ARB_gpu_shader_int64", 140, 0;
     BALLOT = "GL_ARB_shader_ballot", 140, 0;
     GROUP_VOTE = "GL_ARB_shader_group_vote", 110, 0;

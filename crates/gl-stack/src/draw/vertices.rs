@@ -8,7 +8,7 @@ use crate::error::{ensure, error};
 use crate::gl::*;
 use crate::objects::{Source, VertexArray, meaning, slot_index};
 use crate::program::Linked;
-use crate::{Api, AttributeClass, AttributeFormat, Context, Pointer, Result, VertexArraySlot};
+use crate::{AttributeClass, AttributeFormat, Context, Pointer, Result, VertexArraySlot};
 
 pub(super) const INDEX_TYPES: [(u32, IndexSize); 3] = [
     (UNSIGNED_BYTE, IndexSize::Byte),
@@ -85,8 +85,7 @@ impl Context {
             return Ok(indices);
         }
         let length = indices.span(extent).size;
-        let bytes = pointer.bytes(length).filter(|_| self.api != Api::Core);
-        let bytes = bytes.unwrap_or_default();
+        let bytes = pointer.bytes(length).unwrap_or_default();
         ensure!(
             bytes.len() == length,
             INVALID_OPERATION,

@@ -114,8 +114,9 @@ fn add_output(table: &mut Table) {
     table.glBlendEquationSeparatei(|c, buffer, color, alpha| {
         c.blend_equation_separate(Some(buffer), [color, alpha])
     });
-    // Fragments are always blended in order.
+    // Fragments are always blended and fetched in order.
     table.glBlendBarrier(|_| Ok(()));
+    table.glFramebufferFetchBarrierEXT(|_| Ok(()));
     table.glLineStipple(|c, factor, pattern| c.line_stipple(factor, pattern));
     table.glBlendFunc(|c, new, old| c.blend_func(None, [new; 2], [old; 2]));
     table.glBlendFunci(|c, buffer, new, old| c.blend_func(Some(buffer), [new; 2], [old; 2]));

@@ -29,7 +29,7 @@ pub(crate) fn find(name: &str, language: &Language) -> Option<SmallVec<[u32; 3]>
         "VertexAttribs" => (ALWAYS, MAX_VERTEX_ATTRIBS),
         "TextureImageUnits" | "VertexTextureImageUnits" => (ALWAYS, MAX_TEXTURE_IMAGE_UNITS),
         "CombinedTextureImageUnits" => (ALWAYS, MAX_COMBINED_TEXTURE_IMAGE_UNITS),
-        "DrawBuffers" => (ALWAYS, draw_buffers(language)),
+        "DrawBuffers" => (ALWAYS, MAX_DRAW_BUFFERS),
         "Lights" => (fixed_function, MAX_LIGHTS),
         "ClipPlanes" => (fixed_function, MAX_CLIP_DISTANCES),
         "TextureUnits" | "TextureCoords" => (fixed_function, MAX_TEXTURE_COORDS),
@@ -116,15 +116,6 @@ fn of_primitive_stage(name: &str, language: &Language) -> Option<(Feature, u32)>
         "ImageUniforms" => (or_stage(IMAGES), MAX_IMAGE_UNIFORMS),
         _ => return None,
     })
-}
-
-/// GLSL ES 1.00 has one draw buffer, unless an extension brings the others.
-pub(super) fn draw_buffers(language: &Language) -> u32 {
-    if language.has(since(110, 300).or(X::ES_DRAW_BUFFERS)) {
-        MAX_DRAW_BUFFERS
-    } else {
-        1
-    }
 }
 
 /// The type and the value of a constant that is an operand of some built-in function.

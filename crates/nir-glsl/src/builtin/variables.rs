@@ -1,9 +1,8 @@
 //! The built-in variables, and the structs of the fixed-function state.
 
-use nir_core::limits::gl::{MAX_CLIP_DISTANCES, MAX_LIGHTS, MAX_TEXTURE_COORDS};
+use nir_core::limits::gl::{MAX_CLIP_DISTANCES, MAX_DRAW_BUFFERS, MAX_LIGHTS, MAX_TEXTURE_COORDS};
 use nir_core::{BuiltIn, Mode, Position, Precision, Stage, Type};
 
-use super::constants::draw_buffers;
 use crate::error::{Result, bail, ensure};
 use crate::extension::Extensions as X;
 use crate::language::feature::*;
@@ -244,18 +243,10 @@ fn of_stage(name: &str, language: &Language) -> Option<Entry> {
             With(since(400, 320).or(X::GPU_SHADER5).or(X::SAMPLE_VARIABLES)),
         ),
         (Fragment, B::FragColor) => (Output, "vec4", None, Deprecated),
-        (Fragment, B::FragData) => (
-            Output,
-            "vec4",
-            Some(Some(draw_buffers(language))),
-            Deprecated,
-        ),
-        (Fragment, B::LastFragData) if language.extensions.contains(X::FRAMEBUFFER_FETCH) => (
-            Input,
-            "vec4",
-            Some(Some(draw_buffers(language))),
-            Deprecated,
-        ),
+        (Fragment, B::FragData) => (Output, "vec4", Some(Some(MAX_DRAW_BUFFERS)), Deprecated),
+        (Fragment, B::LastFragData) if language.extensions.contains(X::FRAMEBUFFER_FETCH) => {
+            (Input, "vec4", Some(Some(MAX_DRAW_BUFFERS)), Deprecated)
+        }
         (Fragment, B::FragDepth) => (Output, "float", None, With(since(110, 300))),
         (
             Compute,

@@ -143,7 +143,15 @@ impl Checker<'_> {
 
     fn check_fragment_output(&self, variable: &Variable, declared: &Declared) -> Result<()> {
         let role = "fragment outputs";
-        declared.allow_only(COMMON | PLACED | Class::INDEX | Class::INVARIANT, role)?;
+        let fetch = if variable.qualifiers.fetched {
+            Class::FETCH
+        } else {
+            Class::empty()
+        };
+        declared.allow_only(
+            COMMON | PLACED | Class::INDEX | Class::INVARIANT | fetch,
+            role,
+        )?;
         self.require_for(
             variable,
             Contents::BOOL | Contents::STRUCT | Contents::DOUBLE,

@@ -44,6 +44,7 @@ impl<'a> Declared<'a> {
             "depth_any" | "depth_greater" | "depth_less" | "depth_unchanged" => {
                 (Class::DEPTH, since(420, 0).or(X::CONSERVATIVE_DEPTH))
             }
+            "noncoherent" => (Class::FETCH, feature::NEVER.or(X::FRAMEBUFFER_FETCH)),
             "push_constant" => (Class::PUSH_CONSTANT, feature::VULKAN),
             "buffer_reference" => (Class::REFERENCE, feature::REFERENCES),
             "early_fragment_tests" => (Class::EARLY_TESTS, feature::IMAGES),

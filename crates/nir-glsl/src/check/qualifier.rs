@@ -42,6 +42,8 @@ bitflags::bitflags! {
         const CONSTANT_ID = 1 << 25;
         const REFERENCE = 1 << 26;
         const BLEND = 1 << 27;
+        /// `noncoherent`, which allows what nirsim never does.
+        const FETCH = 1 << 28;
         const PATCH = 1 << 32;
         const PRIMITIVE = 1 << 33;
         /// The spacing, the vertex order and `point_mode`.

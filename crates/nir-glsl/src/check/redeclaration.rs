@@ -164,7 +164,7 @@ impl<'a> Checker<'a> {
             "gl_LastFragData" => {
                 let own = &mut self.tree.variables[id].qualifiers.precision;
                 *own = again.qualifiers.precision.or(*own);
-                (feature::ALWAYS, Class::empty())
+                (feature::ALWAYS, Class::FETCH)
             }
             "gl_FragDepth" => (since(420, 0).or(X::CONSERVATIVE_DEPTH), Class::DEPTH),
             "gl_Position" | "gl_PointSize" => (

@@ -74,6 +74,8 @@ pub(super) const FORMS: &[Form] = &[
     }),
     // Every command is complete before the next begins.
     ("memory barrier %w", |_, _| Ok(())),
+    ("fbfetch barrier", |_, _| Ok(())),
+    ("blend barrier", |_, _| Ok(())),
 ];
 
 fn ortho(runner: &mut Runner, [left, right, bottom, top]: [f64; 4]) -> Step {

@@ -174,14 +174,68 @@ impl Compression {
             Codec::Bc4(signed) => from_floats(bcdec_rs::bc4_float, 1, signed, texels),
             Codec::Bc5(signed) => from_floats(bcdec_rs::bc5_float, 2, signed, texels),
             Codec::Bc6h(signed) => from_floats(bcdec_rs::bc6h_float, 3, signed, texels),
-            Codec::Astc([columns, rows]) => {
-                let block = block.try_into().expect("a block has 16 bytes");
-                let footprint = astc_decode::Footprint::new(columns, rows);
-                // An illegal block is filled with the error colour.
-                astc_decode::astc_decode_block(block, footprint, |x, y, bytes| {
-                    texels[(y * columns + x) as usize] = bytes.map(|own| f32::from(own) / 255.0);
-                });
-            }
+            Codec::Astc(size) => decode_astc(block, size, texels),
+        }
+    }
+}
+
+/// It takes two crates. One finds the illegal blocks and the partitions with high dynamic range,
+/// but misreads endpoints that have unused bits after them. The other reads those, but checks nothing.
+fn decode_astc(block: &[u8], [columns, rows]: [u32; 2], texels: &mut [[f32; 4]]) {
+    const ERROR_COLOUR: [u8; 4] = [255, 0, 255, 255];
+    let (mut errors, mut words) = ([true; 144], [0; 144]);
+    let is_legal = astc_decode::astc_decode_block(
+        block.try_into().expect("a block has 16 bytes"),
+        astc_decode::Footprint::new(columns, rows),
+        |x, y, bytes| errors[(y * columns + x) as usize] = bytes == ERROR_COLOUR,
+    );
+    if is_legal {
+        texture2ddecoder::decode_astc_block(block, columns as usize, rows as usize, &mut words);
+    }
+    for ((texel, word), is_error) in texels.iter_mut().zip(words).zip(errors) {
+        let [blue, green, red, alpha] = word.to_le_bytes();
+        *texel = if is_error {
+            ERROR_COLOUR
+        } else {
+            [red, green, blue, alpha]
+        }
+        .map(|own| f32::from(own) / 255.0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn astc(block: u128, size: [u32; 2]) -> Vec<[f32; 4]> {
+        let mut texels = vec![[0.0; 4]; (size[0] * size[1]) as usize];
+        decode_astc(&block.to_le_bytes(), size, &mut texels);
+        texels
+    }
+
+    #[test]
+    fn any_bits_are_an_astc_block() {
+        let (mut block, mut legal) = (1u128, 0);
+        for size in ASTC_BLOCKS.into_iter().cycle().take(20_000) {
+            block = block
+                .wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645)
+                .wrapping_add(1)
+                .rotate_left(61);
+            legal += usize::from(astc(block, size)[0] != [1.0, 0.0, 1.0, 1.0]);
+        }
+        assert!((200..10_000).contains(&legal), "{legal}");
+    }
+
+    /// The mode has 4 by 4 weights of 3 levels, which are all 0 here, and two partitions of RGBA.
+    #[test]
+    fn bits_after_the_endpoints_change_nothing() {
+        let head = 0x51 | 1 << 11 | 12 << 25;
+        // Its 16 values take 70 bits as quints with 2 bits each, and 3 bits are left over.
+        let endpoints = 0x15_5aa5_3cc3_0ff0_1234 << 29;
+        let plain = astc(head | endpoints, [4, 4]);
+        assert_ne!(plain[0], [1.0, 0.0, 1.0, 1.0]);
+        for unused in 1..8 {
+            assert_eq!(astc(head | endpoints | unused << 99, [4, 4]), plain);
         }
     }
 }
