@@ -169,7 +169,8 @@ add(
     "varyings, 32 floats",
     draw,
     head="in vec4 more[8];",
-    body="color = vec4(0); for (int i = 0; i < 8; i++) color += more[i] / 8.;",
+    # A sum would be moved to the vertex shader.
+    body="color = vec4(0); for (int i = 0; i < 8; i++) color = max(color, more[i]);",
     vertex="out vec4 more[8];"
     + FULL_SCREEN.replace(
         "layer =",

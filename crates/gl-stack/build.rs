@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         "GL_ARB_texture_gather",
         "GL_EXT_packed_float",
         "GL_EXT_provoking_vertex",
+        "GL_EXT_shader_framebuffer_fetch",
         "GL_EXT_texture_compression_s3tc",
         "GL_EXT_texture_integer",
         "GL_EXT_texture_sRGB",

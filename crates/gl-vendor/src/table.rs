@@ -37,7 +37,9 @@ impl Table {
 const ALIASES: &str = "glCompressedTexImage3DOES glCompressedTexSubImage3DOES glCopyTexSubImage3DOES \
     glFramebufferTexture3DOES glTexImage3DOES glTexSubImage3DOES glGenQueriesEXT glDeleteQueriesEXT \
     glIsQueryEXT glBeginQueryEXT glEndQueryEXT glGetQueryivEXT glGetQueryObjectuivEXT \
-    glGetInteger64vEXT";
+    glGetInteger64vEXT glActiveShaderProgramEXT glBindProgramPipelineEXT glCreateShaderProgramvEXT \
+    glDeleteProgramPipelinesEXT glGenProgramPipelinesEXT glGetProgramPipelineInfoLogEXT \
+    glGetProgramPipelineivEXT glIsProgramPipelineEXT glUseProgramStagesEXT glValidateProgramPipelineEXT";
 
 /// The address of a function that is implemented.
 pub fn find(name: &str) -> Option<usize> {

@@ -8,6 +8,8 @@ use std::sync::{Mutex, PoisonError};
 use nir_core::AtomicOp;
 use zerocopy::{FromZeros, IntoBytes};
 
+use crate::pages;
+
 const _: () = assert!(cfg!(target_endian = "little"), "words are viewed as bytes");
 
 /// The host has no room for a buffer or an image.
@@ -28,17 +30,25 @@ impl Buffer {
     /// What the address of the contents is a multiple of, as GL promises of a mapping.
     pub const ALIGNMENT: usize = 64;
 
+    fn alignment(len: usize) -> usize {
+        if len < pages::HUGE {
+            Self::ALIGNMENT
+        } else {
+            pages::HUGE
+        }
+    }
+
     fn words_needed(len: usize) -> usize {
-        len.div_ceil(4) + Self::ALIGNMENT / 4 - 1
+        len.div_ceil(4) + Self::alignment(len) / 4 - 1
     }
 
     fn within(memory: Vec<AtomicU32>, len: usize) -> Self {
-        let start = memory.as_ptr().addr().wrapping_neg() % Self::ALIGNMENT / 4;
-        Self {
-            memory,
-            words: start..start + len.div_ceil(4),
-            len,
+        let start = memory.as_ptr().addr().wrapping_neg() % Self::alignment(len) / 4;
+        let words = start..start + len.div_ceil(4);
+        if len >= pages::HUGE {
+            pages::prefer_huge(&memory[words.clone()]);
         }
+        Self { memory, words, len }
     }
 
     /// `len` zero bytes.

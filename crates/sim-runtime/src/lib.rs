@@ -4,6 +4,7 @@ mod buffer;
 mod executable;
 mod format;
 mod image;
+mod pages;
 mod ray;
 mod simd;
 mod subgroup;

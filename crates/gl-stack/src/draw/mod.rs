@@ -159,10 +159,16 @@ impl Context {
         }
         let array = self.vertex_array(Object::Bound(0))?;
         // Without a surface, a draw still runs its vertex shader, for transform feedback.
-        let framebuffer = match self.framebuffer_status(Object::Bound(DRAW_FRAMEBUFFER))? {
+        let bound = Object::Bound(DRAW_FRAMEBUFFER);
+        let framebuffer = match self.complete(bound) {
             _ if self.legacy.render_mode.intercepts() => None,
-            FRAMEBUFFER_UNDEFINED if self.state.is_on(RASTERIZER_DISCARD) => None,
-            _ => Some(self.complete(Object::Bound(DRAW_FRAMEBUFFER))?),
+            Err(_)
+                if self.state.is_on(RASTERIZER_DISCARD)
+                    && self.framebuffer_status(bound)? == FRAMEBUFFER_UNDEFINED =>
+            {
+                None
+            }
+            complete => Some(complete?),
         };
         self.check_pipeline_in_use()?;
         let middle = self.middle_stages(topology)?;

@@ -125,7 +125,7 @@ impl Context {
                 .iter_mut()
                 .for_each(|own| own.enabled = on);
             return Ok(());
-        } else if let Ok(slot) = self.legacy_array(capability) {
+        } else if let Some(slot) = self.client_array(capability) {
             // `EXT_vertex_array` enables arrays this way.
             return self.enable_array(Object::Bound(VERTEX_ARRAY), slot, on);
         }
@@ -149,7 +149,7 @@ impl Context {
         match capability {
             BLEND => Ok(self.state.blend[buffers(index)?.start].enabled),
             SCISSOR_TEST => Ok(self.state.scissors[viewports(index)?.start].enabled),
-            _ if let Ok(slot) = self.legacy_array(capability) => {
+            _ if let Some(slot) = self.client_array(capability) => {
                 Ok(self.arrays.bound.lock().attributes[slot_index(slot)?].enabled)
             }
             _ => {

@@ -117,6 +117,41 @@ fn the_accumulation_buffer_averages_pictures() {
 }
 
 #[test]
+fn one_unit_of_polygon_offset_always_shows() {
+    start_with(SIDE as i32, &[]);
+    call!(glBindFramebuffer(FRAMEBUFFER, 1));
+    call!(glEnable(DEPTH_TEST));
+    call!(glEnable(POLYGON_OFFSET_FILL));
+    for (format, rise) in [
+        (DEPTH_COMPONENT16, 0f32),
+        (DEPTH_COMPONENT24, 0.0),
+        (DEPTH_COMPONENT32F, 0.9),
+    ] {
+        for (format, place) in [(RGBA8, COLOR_ATTACHMENT0), (format, DEPTH_ATTACHMENT)] {
+            let texture = new_texture(TEXTURE_2D);
+            call!(glTexStorage2D(TEXTURE_2D, 1, format, 16, 16));
+            call!(glFramebufferTexture(FRAMEBUFFER, place, texture, 0));
+        }
+        for (function, units, red) in [(ALWAYS, 1f32, 1f32), (LESS, 0.0, 0.0)] {
+            call!(glDepthFunc(function));
+            call!(glPolygonOffset(0f32, units));
+            call!(glColor3f(red, 1f32, 0f32));
+            call!(glBegin(TRIANGLES));
+            for corner in [[1f32, -1.0, 0.0], [1.0, 1.0, -rise], [-1.0, 1.0, 0.0]] {
+                call!(glVertex3fv(corner.as_ptr()));
+            }
+            call!(glEnd());
+        }
+        assert_eq!(picture()[15][15], [0, 255, 0, 255]);
+        assert!(
+            picture().as_flattened().iter().all(|pixel| pixel[0] == 0),
+            "{}",
+            name_of(format)
+        );
+    }
+}
+
+#[test]
 fn stencil_values_are_drawn_and_copied() {
     start_with(2, &[]);
     call!(glPixelTransferi(INDEX_OFFSET, 1));

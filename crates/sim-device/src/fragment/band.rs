@@ -116,7 +116,18 @@ impl<'a> Band<'a, '_> {
         let area = Rect::from_box([0, bottom, i32::MAX, BAND_ROWS as i32]);
         // The pixels that the waiting patches may write, if the shader reads them.
         let mut pending = Rect::default();
+        let only_tests = SAMPLES == 1
+            && !pipeline.runs_shader
+            && pipeline.polygon_holes.is_none()
+            && pipeline.sample_mask & 1 != 0;
         for primitive in primitives.in_band(band) {
+            if only_tests
+                && let Some((stage, plane)) = pipeline.depth.as_ref().zip(self.planes.last_mut())
+                && let Some(passed) = stage.test_rows(plane, primitive, area)
+            {
+                self.passed += passed;
+                continue;
+            }
             if !pipeline.fetches.is_empty() {
                 if !pending.intersect(primitive.bounds).is_empty() {
                     self.shade(waiting.take_all())?;

@@ -11,21 +11,38 @@ use crate::texels::Plane;
 use crate::texels::codec::ROUNDER;
 use crate::{DepthStencil, DepthTest, RasterState, StencilTest};
 
-struct Depth {
-    test: DepthTest,
-    field: Field,
+pub(super) struct Depth {
+    pub test: DepthTest,
+    pub field: Field,
     /// What depths are clamped to.
-    range: [f32; 2],
-    storage: Storage,
+    pub range: [f32; 2],
+    pub storage: Storage,
 }
 
 /// How depths are stored. Fixed point comes with the number that stands for 1.
 #[derive(Clone, Copy)]
-enum Storage {
+pub(super) enum Storage {
     Float,
     /// Of at most 24 bits.
     Short(f32),
     Long(f64),
+}
+
+impl Storage {
+    /// The stored bits of clamped depths, in their place in a word.
+    #[inline(always)]
+    pub fn encode<const AVX2: bool>(
+        self,
+        isa: Isa<AVX2>,
+        depth: Vector<AVX2>,
+        shift: Vector<AVX2>,
+    ) -> Vector<AVX2> {
+        match self {
+            Self::Float => depth,
+            Self::Short(largest) => to_short_unorm(isa, depth, largest) << shift,
+            Self::Long(largest) => depth.to_unorm(largest) << shift,
+        }
+    }
 }
 
 /// [`Vector::to_unorm`] without doubles.
@@ -44,9 +61,9 @@ fn to_short_unorm<const AVX2: bool>(
 
 /// The depth and stencil tests of a draw.
 pub(crate) struct DepthStage {
-    depth: Option<Depth>,
+    pub(super) depth: Option<Depth>,
     /// For front and back faces.
-    stencil: Option<([StencilTest; 2], Field)>,
+    pub(super) stencil: Option<([StencilTest; 2], Field)>,
 }
 
 /// A block or a quad that is tested.
@@ -104,7 +121,10 @@ impl Depth {
         let x = isa.floats(x).fadd(isa.fsplat(corner[0]));
         let y = isa.floats(y).fadd(isa.fsplat(corner[1]));
         let (dx, dy) = (isa.fsplat(gradient.dx), isa.fsplat(gradient.dy));
-        let origin = isa.fsplat(gradient.origin);
+        let (origin, bias) = (
+            isa.fsplat(gradient.origin),
+            isa.fsplat(site.first.primitive.bias),
+        );
         let (low, high) = (isa.fsplat(self.range[0]), isa.fsplat(self.range[1]));
         let (mask, shift) = (isa.splat(self.field.mask), isa.splat(self.field.shift));
         self.field.visit(
@@ -122,15 +142,12 @@ impl Depth {
                             x
                         };
                         x.fma(dx, y.fadd(isa.fsplat(STEPS[at[1] % 8])).fma(dy, origin))
+                            .fadd(bias)
                     }
                 };
                 // The bits of floats that are not negative have the same order as the floats.
                 let depth = depth.fmax(low).fmin(high);
-                let new = match storage {
-                    Storage::Float => depth,
-                    Storage::Short(largest) => to_short_unorm(isa, depth, largest) << shift,
-                    Storage::Long(largest) => depth.to_unorm(largest) << shift,
-                };
+                let new = storage.encode(isa, depth, shift);
                 let passes = comparer.passes(new, old & mask) & isa.mask(live);
                 let changed = old ^ (old ^ new) & mask & passes;
                 (writes.then_some(changed), passes.signs())
@@ -140,7 +157,7 @@ impl Depth {
 }
 
 /// The distances within a block. Loading one is faster than converting it.
-static STEPS: [f32; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
+pub(super) static STEPS: [f32; 8] = [0.0, 1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0];
 
 /// Those of the strip whose first pixel is `at`.
 #[inline(always)]

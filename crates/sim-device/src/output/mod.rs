@@ -5,6 +5,7 @@ mod blend;
 mod block;
 mod color;
 mod depth;
+mod depth_rows;
 mod fetch;
 mod quads;
 mod rounding;

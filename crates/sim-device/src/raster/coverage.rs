@@ -99,21 +99,43 @@ impl<'a, const AVX2: bool> Edges<'a, AVX2> {
     }
 }
 
+/// Keeps those numbers `n` of a range for which `value + n * step` is not negative.
+#[inline(always)]
+fn narrow((first, end): (&mut i64, &mut i64), value: i64, step: i64) {
+    match (value < 0, step.signum()) {
+        (true, 1) => *first = (*first).max((step - 1 - value) / step),
+        (true, _) => *end = 0,
+        (false, -1) => *end = (*end).min(value / -step + 1),
+        (false, _) => {}
+    }
+}
+
 /// Of `count` blocks in a row, those in which no edge stays negative. `greatest` has each edge's
 /// greatest value in the first.
 #[inline(always)]
 fn candidates(edges: &[Edge; 3], greatest: [i64; 3], count: i32) -> std::ops::Range<i32> {
     let (mut first, mut end) = (0, i64::from(count));
     for (edge, value) in edges.iter().zip(greatest) {
-        let step = i64::from(BLOCK * edge.a);
-        match (value < 0, step.signum()) {
-            (true, 1) => first = first.max((step - 1 - value) / step),
-            (true, _) => end = 0,
-            (false, -1) => end = end.min(value / -step + 1),
-            (false, _) => {}
-        }
+        narrow((&mut first, &mut end), value, i64::from(BLOCK * edge.a));
     }
     first.min(end) as i32..end as i32
+}
+
+/// The pixels of a row, within some bounds, whose centres a primitive covers.
+#[inline(always)]
+pub(crate) fn span(primitive: &Primitive, bounds: Rect, y: i32) -> std::ops::Range<i32> {
+    let (mut first, mut end) = (0, i64::from(bounds.high[0] - bounds.low[0]));
+    let centre = |at: i32| i64::from(at * PIXEL + PIXEL / 2);
+    for edge in &primitive.edges {
+        let value =
+            edge.c + i64::from(edge.a) * centre(bounds.low[0]) + i64::from(edge.b) * centre(y);
+        narrow(
+            (&mut first, &mut end),
+            value,
+            i64::from(edge.a) * i64::from(PIXEL),
+        );
+    }
+    bounds.low[0] + first.min(end) as i32..bounds.low[0] + end as i32
 }
 
 /// Gives `visit` the low corner and the samples of each block within an area in which a primitive

@@ -316,7 +316,7 @@ impl Interpolator {
         }
         if let Some(word) = self.position[2] {
             store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
-                primitive.depth.at(x(lane), y(lane))
+                primitive.depth.at(x(lane), y(lane)) + primitive.bias
             });
         }
         if let Some(word) = self.position[3] {

@@ -62,6 +62,8 @@ pub(crate) struct Primitive {
     pub(crate) bounds: Rect,
     pub(crate) edges: [Edge; 3],
     pub(crate) depth: Gradient,
+    /// The polygon offset. It is added to each depth last, so that no rounding can lose it.
+    pub(crate) bias: f32,
     /// 1 / w.
     pub(crate) reciprocal: Gradient,
     /// The weights of the second and third vertex, divided by w if there is perspective. Those of

@@ -163,6 +163,37 @@ impl Shuffle {
         })
     }
 
+    /// Between texels of four bytes, as far as they fill vectors. It gives the bytes that it has done.
+    fn copy(&self, source: &[u8], target: &mut [u8]) -> usize {
+        let pairs = source
+            .as_chunks::<32>()
+            .0
+            .iter()
+            .zip(target.as_chunks_mut::<32>().0);
+        let length = 32 * pairs.len();
+        with_isa!(|isa| {
+            let mut moves = [[isa.splat(0); 3]; 4];
+            for (own, &(from, to, largest)) in moves.iter_mut().zip(&self.moves) {
+                *own = [
+                    isa.splat(from.into()),
+                    isa.splat(to.into()),
+                    isa.splat(largest),
+                ];
+            }
+            for (&source, target) in pairs {
+                let (old, mut new) = (
+                    isa.words(zerocopy::transmute!(source)),
+                    isa.splat(self.constant),
+                );
+                for &[from, to, largest] in &moves {
+                    new = new | (old >> from & largest) << to;
+                }
+                *target = zerocopy::transmute!(new.to_array());
+            }
+        });
+        length
+    }
+
     fn apply(&self, words: &mut Row) {
         with_isa!(|isa| {
             let mut result = [isa.splat(self.constant); VECTORS];
@@ -237,6 +268,16 @@ impl Converter {
         if let Method::Copy = self.method {
             let length = source.len().min(target.len());
             return target[..length].copy_from_slice(&source[..length]);
+        }
+        let done = match &self.method {
+            Method::Shuffle(shuffle) if (from.bytes, to.bytes) == (4, 4) => {
+                shuffle.copy(source, target)
+            }
+            _ => 0,
+        };
+        let (source, target) = (&source[done..], &mut target[done..]);
+        if source.is_empty() {
+            return;
         }
         let signed = [from, to].map(|format| format.base() == nir_core::Base::Int);
         let sources = source.chunks(LANES * usize::from(from.bytes));

@@ -46,6 +46,8 @@ struct Coder {
 pub struct Codec {
     format: Format,
     coders: [Coder; 4],
+    /// If a texel is one word of `Unorm` channels, how many it has. They come first.
+    unorm_channels: Option<usize>,
 }
 
 /// Adding this to a float of less than 2^22 leaves the nearest integer in the low bits.
@@ -80,19 +82,14 @@ impl Coder {
 
     /// Adds the bits of some values to the words that hold this channel.
     #[inline(always)]
-    fn pack<const AVX2: bool>(
-        &self,
-        isa: Isa<AVX2>,
-        values: &Row,
-        words: &mut [Vector<AVX2>; VECTORS],
-    ) {
+    fn pack<const AVX2: bool>(&self, isa: Isa<AVX2>, values: &Row, words: &mut Row) {
         let (shift, largest) = (isa.splat(self.shift), isa.splat(self.largest));
         let (zero, one, scale) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(self.scale));
         macro_rules! each {
             (|$value:ident| $field:expr) => {
-                for (index, word) in words.iter_mut().enumerate() {
+                for index in 0..VECTORS {
                     let $value = isa.load(values, index);
-                    *word = *word | $field << shift;
+                    (isa.load(words, index) | $field << shift).store(words, index);
                 }
             };
         }
@@ -124,8 +121,9 @@ impl Coder {
             }
             Kind::Rare => {
                 let fields = self.rare_fields(values);
-                for (index, word) in words.iter_mut().enumerate() {
-                    *word = *word | isa.load(&fields, index) << shift;
+                for index in 0..VECTORS {
+                    (isa.load(words, index) | isa.load(&fields, index) << shift)
+                        .store(words, index);
                 }
             }
         }
@@ -200,31 +198,70 @@ impl Codec {
     /// For a format none of whose channels lies in two words.
     pub fn new(format: Format) -> Self {
         let absent = [0, 0, 0, one(format.base())];
+        let coders: [Coder; 4] =
+            std::array::from_fn(|index| Coder::new(format.channels[index], absent[index]));
+        let count = coders
+            .iter()
+            .take_while(|own| own.kind == Kind::Unorm)
+            .count();
+        let has_others = coders[count..].iter().any(|own| own.channel.bits > 0);
         Self {
             format,
-            coders: std::array::from_fn(|index| Coder::new(format.channels[index], absent[index])),
+            coders,
+            unorm_channels: (format.bytes <= 4 && count > 0 && !has_others).then_some(count),
+        }
+    }
+
+    /// The commonest case in one loop, which keeps each word in a register.
+    #[inline(always)]
+    fn pack_unorms<const AVX2: bool, const COUNT: usize>(
+        &self,
+        isa: Isa<AVX2>,
+        texels: &[&Row; 4],
+        packed: &mut Row,
+    ) {
+        let (zero, one, rounder) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(ROUNDER));
+        let (mut scales, mut shifts, mut rounders) = ([zero; COUNT], [zero; COUNT], 0u32);
+        for (channel, coder) in self.coders[..COUNT].iter().enumerate() {
+            (scales[channel], shifts[channel]) = (isa.fsplat(coder.scale), isa.splat(coder.shift));
+            rounders = rounders.wrapping_add(ROUNDER.to_bits() << coder.shift);
+        }
+        // The fields are added up with the bits of their rounders, which are taken off beforehand.
+        let start = isa.splat(rounders.wrapping_neg());
+        for index in 0..VECTORS {
+            let mut word = start;
+            for channel in 0..COUNT {
+                let value = isa.load(texels[channel], index).fmax(zero).fmin(one);
+                word = word + (value.fma(scales[channel], rounder) << shifts[channel]);
+            }
+            word.store(packed, index);
         }
     }
 
     /// Packs a texel for each lane.
     pub fn pack(&self, texels: &[&Row; 4], packed: &mut Rows) {
-        if self.format.channels[0].encoding == Encoding::SharedExponent {
+        if let Some(count) = self.unorm_channels {
+            let packed = &mut packed[0];
+            return with_isa!(|isa| match count {
+                1 => self.pack_unorms::<_, 1>(isa, texels, packed),
+                2 => self.pack_unorms::<_, 2>(isa, texels, packed),
+                3 => self.pack_unorms::<_, 3>(isa, texels, packed),
+                _ => self.pack_unorms::<_, 4>(isa, texels, packed),
+            });
+        } else if self.format.channels[0].encoding == Encoding::SharedExponent {
             let pack = |lane: usize| self.format.pack(texels.map(|own| own.0[lane])) as u32;
             packed[0].0 = std::array::from_fn(pack);
             return;
         }
         with_isa!(|isa| {
-            let count = usize::from(self.format.bytes).div_ceil(4);
-            for (number, row) in packed.iter_mut().enumerate().take(count) {
-                let mut words = [isa.splat(0); VECTORS];
-                for (coder, values) in self.coders.iter().zip(texels) {
-                    if coder.word == number {
-                        coder.pack(isa, values, &mut words);
-                    }
-                }
-                for (index, word) in words.iter().enumerate() {
-                    word.store(row, index);
-                }
+            for row in packed
+                .iter_mut()
+                .take(usize::from(self.format.bytes).div_ceil(4))
+            {
+                *row = Row::ZERO;
+            }
+            for (coder, values) in self.coders.iter().zip(texels) {
+                coder.pack(isa, values, &mut packed[coder.word % 4]);
             }
         })
     }

@@ -103,14 +103,24 @@ fn with_baseline<R>(work: impl FnOnce() -> R) -> R {
     work()
 }
 
+/// The compiler does not align a frame for its spilled vectors. One that straddles two cache lines
+/// is slow, and one that straddles two pages can double the time of a loop.
+#[cfg(target_arch = "x86_64")]
+#[inline(always)]
+fn align_frame() {
+    std::hint::black_box(&std::mem::MaybeUninit::<crate::Row>::uninit());
+}
+
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt")]
 fn with_avx2<R>(work: impl FnOnce() -> R) -> R {
+    align_frame();
     work()
 }
 
 #[cfg(target_arch = "x86_64")]
 #[target_feature(enable = "avx2,fma,f16c,bmi1,bmi2,popcnt,avx512f,avx512dq,avx512bw,avx512vl")]
 fn with_avx512<R>(work: impl FnOnce() -> R) -> R {
+    align_frame();
     work()
 }

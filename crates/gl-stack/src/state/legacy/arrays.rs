@@ -59,7 +59,14 @@ impl Context {
     /// The slot of a legacy array, as `glEnableClientState` names it.
     pub fn legacy_array(&self, array: u32) -> Result<VertexArraySlot> {
         self.check_legacy()?;
-        Ok(match array {
+        self.client_array(array)
+            .ok_or_else(|| bad_enum("a client array", array))
+    }
+
+    /// The same without the cost of an error.
+    pub(crate) fn client_array(&self, array: u32) -> Option<VertexArraySlot> {
+        Some(match array {
+            _ if self.api != crate::Api::Compatibility => return None,
             VERTEX_ARRAY => VertexArraySlot::Position,
             NORMAL_ARRAY => VertexArraySlot::Normal,
             COLOR_ARRAY => VertexArraySlot::Color,
@@ -68,7 +75,7 @@ impl Context {
             EDGE_FLAG_ARRAY => VertexArraySlot::EdgeFlag,
             INDEX_ARRAY => VertexArraySlot::ColorIndex,
             TEXTURE_COORD_ARRAY => VertexArraySlot::TexCoord(self.legacy.client_texture_unit),
-            _ => return Err(bad_enum("a client array", array)),
+            _ => return None,
         })
     }
 

@@ -16,12 +16,17 @@ use crate::{AttributeClass, AttributeFormat, Context, Draw, Result, VertexArrayS
 /// For each thing that has changed since `glBegin`, its value at each vertex.
 type Columns = BTreeMap<usize, Vec<[f64; 4]>>;
 
+/// Room is made for so many vertices at a time.
+const GROWTH: usize = 64;
+
 /// What has been given since `glBegin`.
 pub(super) struct Immediate {
     mode: u32,
     vertices: usize,
     /// By slot.
     arrays: Columns,
+    /// A bit for each of those.
+    slots: u64,
     /// By index in [`MATERIALS`].
     materials: Columns,
 }
@@ -29,7 +34,7 @@ pub(super) struct Immediate {
 /// Starts a column, unless it exists. The vertices so far had the value `before`.
 fn start(columns: &mut Columns, key: usize, vertices: usize, before: [f64; 4]) -> Result {
     if let Entry::Vacant(entry) = columns.entry(key) {
-        let column = entry.insert(memory::with_capacity(vertices)?);
+        let column = entry.insert(memory::with_capacity(vertices + GROWTH)?);
         column.resize(vertices, before);
     }
     Ok(())
@@ -45,6 +50,7 @@ impl Context {
             mode,
             vertices: 0,
             arrays: Columns::new(),
+            slots: 0,
             materials: Columns::new(),
         });
         Ok(())
@@ -79,12 +85,17 @@ impl Context {
         let is_position = matches!(slot, Position | Generic(0));
         let slot = if is_position { 0 } else { slot_index(slot)? };
         let before = std::mem::replace(&mut current[slot], value);
-        start(&mut immediate.arrays, slot, immediate.vertices, before)?;
+        if immediate.slots >> slot & 1 == 0 {
+            start(&mut immediate.arrays, slot, immediate.vertices, before)?;
+            immediate.slots |= 1 << slot;
+        }
         if !is_position {
             return Ok(());
         }
-        for column in (immediate.arrays.values_mut()).chain(immediate.materials.values_mut()) {
-            memory::reserve(column, 1)?;
+        if immediate.vertices.is_multiple_of(GROWTH) {
+            for column in (immediate.arrays.values_mut()).chain(immediate.materials.values_mut()) {
+                memory::reserve(column, GROWTH)?;
+            }
         }
         immediate.vertices += 1;
         for (&slot, column) in &mut immediate.arrays {

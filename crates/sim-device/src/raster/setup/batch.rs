@@ -131,7 +131,7 @@ impl Batch<'_> {
                     1.0
                 };
                 f64x4::from_array([
-                    f64::from(corner.depth) + bias,
+                    f64::from(corner.depth),
                     reciprocal,
                     f64::from(s) * factor,
                     f64::from(t) * factor,
@@ -151,6 +151,7 @@ impl Batch<'_> {
             bounds,
             edges: Default::default(),
             depth: gradient(0),
+            bias: bias as f32,
             reciprocal: gradient(1),
             weights: [gradient(2), gradient(3)],
             perspective,

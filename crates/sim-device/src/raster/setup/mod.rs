@@ -144,7 +144,8 @@ impl<'a> Setup<'a> {
         let ([x, y, width, height], [near, far]) =
             (state.viewport.map(|n| n as f32), state.depth_range);
         let depth = state.depth_channel;
-        let depth_unit = 0.5f64.powi(depth.map_or(24, |depth| depth.bits.min(23)).into());
+        // Half as much could be lost in rounding to fixed point.
+        let depth_unit = 0.5f64.powi(depth.map_or(24, |depth| depth.bits.clamp(1, 24) - 1).into());
         let depth_bias = |[factor, units]: [f32; 2]| [factor.into(), f64::from(units) * depth_unit];
         let writable = state.scissor.intersect(Rect::of_size(state.size));
         let upwards = if state.flips_y { -1.0 } else { 1.0 };
