@@ -16,6 +16,9 @@ FORMATS = {
     **dict(zip(range(0x83F0, 0x83F4), [8, 8, 16, 16], strict=True)),
     0x8E8C: 16,
 }
+# Random ASTC blocks are mostly illegal, so these keep a legal mode: one or two planes of weights.
+ASTC = {0x93B0: (4, 4), 0x93B6: (8, 6), 0x93D2: (5, 5), 0x93DD: (12, 12)}
+ASTC_MODES = [0x042, 0x051, 0x053, 0x213, 0x241, 0x441, 0x413]
 
 random, pictures = np.random.default_rng(1), []
 with h.fresh_context(Api.CORE):
@@ -40,6 +43,15 @@ with h.fresh_context(Api.CORE):
             copy = h.new_texture()
             GL.glTexStorage2D(GL.GL_TEXTURE_2D, 1, name, WIDTH, HEIGHT)
             GL.glCopyImageSubData(original, *whole, copy, *whole, WIDTH, HEIGHT, 1)
+        h.draw()
+        pictures.append(np.zeros((HEIGHT, WIDTH, 4), np.float32))
+        GL.glReadPixels(0, 0, WIDTH, HEIGHT, GL.GL_RGBA, GL.GL_FLOAT, pictures[-1])
+    for name, (columns, rows) in ASTC.items():
+        words = random.integers(0, 1 << 16, (-(-WIDTH // columns) * -(-HEIGHT // rows), 8), "u2")
+        words[:, 0] = words[:, 0] & 0xF800 | random.choice(ASTC_MODES, len(words))
+        h.new_texture()
+        arguments = (GL.GL_TEXTURE_2D, 0, name, WIDTH, HEIGHT, 0, words.nbytes)
+        h.upload("glCompressedTexImage2D", *arguments, pixels=words.tobytes())
         h.draw()
         pictures.append(np.zeros((HEIGHT, WIDTH, 4), np.float32))
         GL.glReadPixels(0, 0, WIDTH, HEIGHT, GL.GL_RGBA, GL.GL_FLOAT, pictures[-1])

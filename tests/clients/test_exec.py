@@ -86,7 +86,7 @@ class Exec(unittest.TestCase):
         own, peer = map(np.load, paths)
         self.assertGreater(own.std(axis=(1, 2))[:, 0].min(), 0.1)
         # llvmpipe approximates the sRGB curve, and rounds RGTC and S3TC to 8 bits.
-        tolerances = [1e-4] * 5 + [4e-3, 1e-6] * 2 + [4e-3] + [2 / 127] * 8 + [1e-6]
+        tolerances = [1e-4] * 5 + [4e-3, 1e-6] * 2 + [4e-3] + [2 / 127] * 8 + [1e-6] + [4e-3] * 4
         np.testing.assert_array_less(abs(own - peer).max(axis=(1, 2, 3)), tolerances)
 
     def test_the_fixed_function_draws_what_llvmpipe_draws(self):

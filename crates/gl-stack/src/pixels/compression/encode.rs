@@ -143,7 +143,7 @@ impl Compression {
             Codec::Bc5(signed) => bc4(texels, 0, signed) | bc4(texels, 1, signed) << 64,
             Codec::Bc6h(signed) => bc6h(texels, signed),
             Codec::Bc7 => bc7(texels),
-            Codec::Etc(_) | Codec::Astc(_) => unreachable!("the caller checks for an encoder"),
+            Codec::Etc(_) | Codec::Astc(..) => unreachable!("the caller checks for an encoder"),
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The compressed formats, and what their blocks decode to.
 
+mod astc;
 mod encode;
 mod etc;
 
@@ -19,7 +20,8 @@ enum Codec {
     Bc5(bool),
     Bc6h(bool),
     Bc7,
-    Astc([u32; 2]),
+    /// The size of a block, and whether it is decoded for the sRGB curve.
+    Astc([u32; 2], bool),
 }
 
 #[derive(Clone, Copy)]
@@ -67,7 +69,12 @@ impl Compression {
     pub fn of(format: u32) -> Option<Self> {
         use Codec::*;
         use Part::*;
-        let astc = |first: u32| Some(Astc(*ASTC_BLOCKS.get(format.checked_sub(first)? as usize)?));
+        let astc = |first: u32, is_srgb| {
+            Some(Astc(
+                *ASTC_BLOCKS.get(format.checked_sub(first)? as usize)?,
+                is_srgb,
+            ))
+        };
         let (decoded, codec) = match format {
             COMPRESSED_RGB8_ETC2 | ETC1_RGB8_OES => (RGB8, Etc(&[Etc2])),
             COMPRESSED_SRGB8_ETC2 => (SRGB8, Etc(&[Etc2])),
@@ -95,8 +102,8 @@ impl Compression {
             COMPRESSED_RGB_BPTC_SIGNED_FLOAT => (RGB16F, Bc6h(true)),
             COMPRESSED_RGBA_BPTC_UNORM => (RGBA8, Bc7),
             COMPRESSED_SRGB_ALPHA_BPTC_UNORM => (SRGB8_ALPHA8, Bc7),
-            _ if let Some(codec) = astc(COMPRESSED_RGBA_ASTC_4x4) => (RGBA8, codec),
-            _ => (SRGB8_ALPHA8, astc(COMPRESSED_SRGB8_ALPHA8_ASTC_4x4)?),
+            _ if let Some(codec) = astc(COMPRESSED_RGBA_ASTC_4x4, false) => (RGBA8, codec),
+            _ => (SRGB8_ALPHA8, astc(COMPRESSED_SRGB8_ALPHA8_ASTC_4x4, true)?),
         };
         Some(Self { decoded, codec })
     }
@@ -104,7 +111,7 @@ impl Compression {
     /// The columns and rows of a block.
     pub fn block_size(self) -> [u32; 2] {
         match self.codec {
-            Codec::Astc(size) => size,
+            Codec::Astc(size, _) => size,
             _ => [4; 2],
         }
     }
@@ -119,12 +126,12 @@ impl Compression {
 
     /// Whether a 3D texture can have it, a slice at a time.
     pub fn has_slices(self) -> bool {
-        matches!(self.codec, Codec::Bc6h(_) | Codec::Bc7 | Codec::Astc(_))
+        matches!(self.codec, Codec::Bc6h(_) | Codec::Bc7 | Codec::Astc(..))
     }
 
     /// Whether GL compresses texels to it. ETC and ASTC take only blocks.
     pub fn has_encoder(self) -> bool {
-        !matches!(self.codec, Codec::Etc(_) | Codec::Astc(_))
+        !matches!(self.codec, Codec::Etc(_) | Codec::Astc(..))
     }
 
     /// Whether the same blocks give the same numbers in both, before the sRGB curve.
@@ -140,6 +147,7 @@ impl Compression {
             (Etc(own @ [Part::Eac(..), ..]), Etc(other @ [Part::Eac(..), ..])) => {
                 own.len() == other.len()
             }
+            (Astc(own, _), Astc(other, _)) => own == other,
             (own, other) => own == other,
         }
     }
@@ -174,68 +182,7 @@ impl Compression {
             Codec::Bc4(signed) => from_floats(bcdec_rs::bc4_float, 1, signed, texels),
             Codec::Bc5(signed) => from_floats(bcdec_rs::bc5_float, 2, signed, texels),
             Codec::Bc6h(signed) => from_floats(bcdec_rs::bc6h_float, 3, signed, texels),
-            Codec::Astc(size) => decode_astc(block, size, texels),
-        }
-    }
-}
-
-/// It takes two crates. One finds the illegal blocks and the partitions with high dynamic range,
-/// but misreads endpoints that have unused bits after them. The other reads those, but checks nothing.
-fn decode_astc(block: &[u8], [columns, rows]: [u32; 2], texels: &mut [[f32; 4]]) {
-    const ERROR_COLOUR: [u8; 4] = [255, 0, 255, 255];
-    let (mut errors, mut words) = ([true; 144], [0; 144]);
-    let is_legal = astc_decode::astc_decode_block(
-        block.try_into().expect("a block has 16 bytes"),
-        astc_decode::Footprint::new(columns, rows),
-        |x, y, bytes| errors[(y * columns + x) as usize] = bytes == ERROR_COLOUR,
-    );
-    if is_legal {
-        texture2ddecoder::decode_astc_block(block, columns as usize, rows as usize, &mut words);
-    }
-    for ((texel, word), is_error) in texels.iter_mut().zip(words).zip(errors) {
-        let [blue, green, red, alpha] = word.to_le_bytes();
-        *texel = if is_error {
-            ERROR_COLOUR
-        } else {
-            [red, green, blue, alpha]
-        }
-        .map(|own| f32::from(own) / 255.0);
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn astc(block: u128, size: [u32; 2]) -> Vec<[f32; 4]> {
-        let mut texels = vec![[0.0; 4]; (size[0] * size[1]) as usize];
-        decode_astc(&block.to_le_bytes(), size, &mut texels);
-        texels
-    }
-
-    #[test]
-    fn any_bits_are_an_astc_block() {
-        let (mut block, mut legal) = (1u128, 0);
-        for size in ASTC_BLOCKS.into_iter().cycle().take(20_000) {
-            block = block
-                .wrapping_mul(0x2360_ed05_1fc6_5da4_4385_df64_9fcc_f645)
-                .wrapping_add(1)
-                .rotate_left(61);
-            legal += usize::from(astc(block, size)[0] != [1.0, 0.0, 1.0, 1.0]);
-        }
-        assert!((200..10_000).contains(&legal), "{legal}");
-    }
-
-    /// The mode has 4 by 4 weights of 3 levels, which are all 0 here, and two partitions of RGBA.
-    #[test]
-    fn bits_after_the_endpoints_change_nothing() {
-        let head = 0x51 | 1 << 11 | 12 << 25;
-        // Its 16 values take 70 bits as quints with 2 bits each, and 3 bits are left over.
-        let endpoints = 0x15_5aa5_3cc3_0ff0_1234 << 29;
-        let plain = astc(head | endpoints, [4, 4]);
-        assert_ne!(plain[0], [1.0, 0.0, 1.0, 1.0]);
-        for unused in 1..8 {
-            assert_eq!(astc(head | endpoints | unused << 99, [4, 4]), plain);
+            Codec::Astc(size, is_srgb) => astc::decode(block, size, is_srgb, texels),
         }
     }
 }
