@@ -398,7 +398,7 @@ fn what_is_not_honoured_is_refused_by_name() {
             "OpDecorate %r SaturatedConversion",
             "decoration SaturatedConversion",
         ),
-        ("OpMemberDecorate %Data 0 Stream 1", "decoration Stream"),
+        ("OpMemberDecorate %Data 0 CPacked", "decoration CPacked"),
         ("OpDecorate %r FPRoundingMode RTP", "only on conversions"),
         ("OpExecutionMode %main DenormPreserve 8", "width 8"),
         (

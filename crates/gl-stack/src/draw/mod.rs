@@ -18,7 +18,7 @@ use sim_device::{Command, Counts, Extent, Span, Topology};
 use crate::error::{bad_enum, ensure, error, not_negative};
 use crate::gl::*;
 use crate::objects::meaning;
-use crate::program::Linked;
+use crate::program::{Linked, check_units};
 use crate::state::VertexSource;
 use crate::{Api, Context, Object, Offset, Pointer, Result, VertexArraySlot};
 pub use dereference::Vertices;
@@ -178,6 +178,10 @@ impl Context {
         }
         let samples = framebuffer.as_ref().map_or(0, |own| own.samples);
         let (programs, middle_stages) = middle.between(&vertex, fragment.as_ref());
+        if self.rules == Api::Es {
+            check_units(programs.iter().map(|own| &***own))
+                .map_err(|log| error!(INVALID_OPERATION, "{log}"))?;
+        }
         let programs = programs
             .into_iter()
             .map(|linked| self.bound_program(linked, samples, &mut kept));

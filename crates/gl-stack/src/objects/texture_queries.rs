@@ -5,7 +5,7 @@ use super::{BoundRange, Level, Object, enumerant};
 use crate::error::{bad_enum, error};
 use crate::gl::*;
 use crate::pixels::{Shape, check_level, proxied, wrong_target};
-use crate::{Context, Result, State};
+use crate::{Api, Context, Result, State};
 
 impl Context {
     /// `glGetTexParameter*`.
@@ -105,10 +105,10 @@ impl Context {
             TEXTURE_INTERNAL_FORMAT if target == TEXTURE_BUFFER => {
                 format.map_or(R8, |own| own.name)
             }
-            TEXTURE_INTERNAL_FORMAT => format.map_or(RGBA, |format| format.name),
+            TEXTURE_INTERNAL_FORMAT => format.map_or(RGBA, |format| format.reported_name()),
             TEXTURE_SAMPLES => level.map_or(0, |level| level.samples),
             TEXTURE_FIXED_SAMPLE_LOCATIONS => fixed_locations.into(),
-            TEXTURE_BORDER => 0,
+            TEXTURE_BORDER if self.api == Api::Compatibility => 0,
             TEXTURE_COMPRESSED => blocks.is_some().into(),
             TEXTURE_COMPRESSED_IMAGE_SIZE => {
                 let blocks = blocks

@@ -43,6 +43,30 @@ impl Context {
     /// `glCopyImageSubData`.
     pub fn copy_image(&mut self, from: CopyEnd, to: CopyEnd, size: [i32; 3]) -> Result {
         let (source, target) = (self.copied_level(from)?, self.copied_level(to)?);
+        if from.1 != TEXTURE_1D_ARRAY && to.1 != TEXTURE_1D_ARRAY {
+            return self.copy_box((&source, from.3), (&target, to.3), size);
+        }
+        // The call counts the layers of a 1D array along z, but they are stored as rows.
+        let stored = |end: CopyEnd, [x, y, z]: [i32; 3]| match end.1 {
+            TEXTURE_1D_ARRAY => [x, z, y],
+            _ => [x, y, z],
+        };
+        for (level, end) in [(&source, from), (&target, to)] {
+            level.region(stored(end, end.3), stored(end, size))?;
+        }
+        (0..size[2]).try_for_each(|layer| {
+            let at = |end @ (.., [x, y, z]): CopyEnd| stored(end, [x, y, z + layer]);
+            let row = [size[0], size[1], 1];
+            self.copy_box((&source, at(from)), (&target, at(to)), row)
+        })
+    }
+
+    fn copy_box(
+        &mut self,
+        (source, from): (&Level, [i32; 3]),
+        (target, to): (&Level, [i32; 3]),
+        size: [i32; 3],
+    ) -> Result {
         let in_blocks = |level: &Level, offset, size| {
             let found = level.block_region(level.region(offset, size)?);
             found.map_err(|cause| error!(INVALID_VALUE, "{}", cause.message))
@@ -56,20 +80,20 @@ impl Context {
             name_of(target.format.name),
             target.samples
         );
-        let read = in_blocks(&source, from.3, size)?;
-        let [x, y, _] = in_blocks(&target, to.3, [0; 3])?.offset;
+        let read = in_blocks(source, from, size)?;
+        let [x, y, _] = in_blocks(target, to, [0; 3])?.offset;
         let [from_units, to_units] =
-            [&source, &target].map(|own| own.blocks.as_deref().unwrap_or(own));
+            [source, target].map(|own| own.blocks.as_deref().unwrap_or(own));
         let corner = if target.blocks.is_some() {
-            [x as i32, y as i32, to.3[2]]
+            [x as i32, y as i32, to[2]]
         } else {
-            to.3
+            to
         };
         let written = to_units.region(corner, read.size.map(|side| side as i32))?;
         if target.blocks.is_none() {
-            return self.copy_bits((from_units, read), (&target, written));
+            return self.copy_bits((from_units, read), (target, written));
         }
         let bytes = self.read_as(from_units, read, from_units.stored.texels.linear())?;
-        self.write_blocks(&target, written, &bytes)
+        self.write_blocks(target, written, &bytes)
     }
 }

@@ -3,6 +3,7 @@
 //! The tables are those of OpenGL ES 3.2, chapter 8, with the extensions that the context has.
 
 use super::InternalFormat;
+use super::compression::Compression;
 use super::layout::texel_format;
 use crate::Result;
 use crate::error::ensure;
@@ -111,8 +112,14 @@ pub(super) fn layouts(internal: u32) -> impl Iterator<Item = (u32, u32)> {
 }
 
 pub(super) fn check_upload(internal: InternalFormat, layout: (u32, u32)) -> Result {
+    // The extensions for the BC formats let a texture be given the texels that it decodes to.
+    let is_decoded = |own: Compression| {
+        let fits = |(_, ty)| (internal.base, ty) == layout;
+        own.has_encoder() && layouts(own.decoded).any(fits)
+    };
     ensure!(
-        layouts(internal.name).any(|own| own == layout),
+        layouts(internal.name).any(|own| own == layout)
+            || internal.compression().is_some_and(is_decoded),
         INVALID_OPERATION,
         "in OpenGL ES, {} does not take {} pixels of {}",
         name_of(internal.name),

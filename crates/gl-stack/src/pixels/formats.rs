@@ -53,6 +53,7 @@ fn storage(name: u32) -> Option<(u32, Format)> {
         RGB10 | RGB12 => storage(RGB16),
         4 | RGBA | RGBA2 | COMPRESSED_RGBA | BGRA | BGRA8_EXT => storage(RGBA8),
         RGBA12 => storage(RGBA16),
+        RED_SNORM..=RGBA_SNORM => storage(name - RED_SNORM + R8_SNORM),
         SRGB | COMPRESSED_SRGB => storage(SRGB8),
         SRGB_ALPHA | COMPRESSED_SRGB_ALPHA => storage(SRGB8_ALPHA8),
         DEPTH_COMPONENT => storage(DEPTH_COMPONENT24),
@@ -89,6 +90,11 @@ fn legacy_storage(name: u32) -> Option<(u32, Format)> {
         SLUMINANCE | SLUMINANCE8 | COMPRESSED_SLUMINANCE => (LUMINANCE, (Encoding::Srgb, 8)),
         SLUMINANCE_ALPHA | SLUMINANCE8_ALPHA8 | COMPRESSED_SLUMINANCE_ALPHA => {
             (LUMINANCE_ALPHA, (Encoding::Srgb, 8))
+        }
+        ALPHA_SNORM..=INTENSITY16_SNORM => {
+            let base = [ALPHA, LUMINANCE, LUMINANCE_ALPHA, INTENSITY][name as usize % 4];
+            let bits = if name < ALPHA16_SNORM { 8 } else { 16 };
+            (base, (Encoding::Snorm, bits))
         }
         ALPHA32F_ARB..=LUMINANCE_ALPHA16F_ARB => in_sixes(RGBA32F)?,
         ALPHA32UI_EXT..=LUMINANCE_ALPHA8I_EXT => in_sixes(RGBA32UI)?,
@@ -133,12 +139,22 @@ impl InternalFormat {
                 | SRGB_ALPHA
                 | SLUMINANCE
                 | SLUMINANCE_ALPHA
-                | COMPRESSED_RED
-                | COMPRESSED_RG
-                | COMPRESSED_ALPHA..=COMPRESSED_RGBA
-                | COMPRESSED_SRGB..=COMPRESSED_SLUMINANCE_ALPHA
+                | RED_SNORM..=RGBA_SNORM
+                | ALPHA_SNORM..=INTENSITY_SNORM
         );
-        !is_generic && self.name != self.base
+        !is_generic && self.name != self.base && self.reported_name() == self.name
+    }
+
+    /// A generic compressed format is not compressed here, and so gives way to a plain one.
+    pub fn reported_name(self) -> u32 {
+        match self.name {
+            COMPRESSED_RED | COMPRESSED_RG | COMPRESSED_ALPHA..=COMPRESSED_RGBA => self.base,
+            COMPRESSED_SRGB => SRGB,
+            COMPRESSED_SRGB_ALPHA => SRGB_ALPHA,
+            COMPRESSED_SLUMINANCE => SLUMINANCE,
+            COMPRESSED_SLUMINANCE_ALPHA => SLUMINANCE_ALPHA,
+            name => name,
+        }
     }
 
     /// Whether it is one of R, RG and RGBA with 8, 16 or 32 bits for each component.

@@ -21,6 +21,7 @@ fn components(format: u32) -> Result<(&'static [usize], bool)> {
         BGR | BGR_INTEGER => &[2, 1, 0],
         RGBA | RGBA_INTEGER => &[0, 1, 2, 3],
         BGRA | BGRA_INTEGER => &[2, 1, 0, 3],
+        ABGR_EXT => &[3, 2, 1, 0],
         _ => return Err(bad_enum("a pixel format", format)),
     };
     Ok((

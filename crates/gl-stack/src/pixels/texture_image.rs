@@ -199,6 +199,7 @@ impl Context {
 
     fn check_upload(&self, format: InternalFormat, layout: (u32, u32)) -> Result {
         source_format(layout, format)?;
+        format.check_takes_texels()?;
         match self.rules {
             Api::Es => es::check_upload(format, layout),
             _ => Ok(()),

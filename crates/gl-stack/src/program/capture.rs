@@ -146,8 +146,10 @@ pub(super) fn output_names(name: &str) -> impl Iterator<Item = String> {
 
 fn find(vertex: Option<&VertexInterface>, name: &str) -> Option<Part> {
     let outputs = vertex?.outputs.iter();
-    let mut parts =
-        outputs.flat_map(|port| in_each_block(port).into_iter().chain([Part::whole(port)]));
+    let mut parts = outputs.flat_map(|port| {
+        let whole = port.block_dimensions.is_empty().then(|| Part::whole(port));
+        in_each_block(port).into_iter().chain(whole)
+    });
     parts.find_map(|own| own.find(name)).filter(Part::is_leaf)
 }
 

@@ -29,6 +29,7 @@ pub(crate) use pipeline::Pipeline;
 pub use resources::Resource;
 pub(crate) use subroutines::SubroutineChoice;
 pub use uniforms::{UniformShape, Values};
+pub(crate) use validate::check_units;
 
 use crate::error::error;
 use crate::objects::{Handle, lock, meaning};

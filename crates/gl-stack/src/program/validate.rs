@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use hashbrown::HashMap;
 use nir_core::Stage;
+use smallvec::SmallVec;
 
 use super::Linked;
 use crate::Api;
 use crate::objects::lock;
 
 /// The error is the text of the info log.
-pub(super) type Validation = Result<(), String>;
+pub(crate) type Validation = Result<(), String>;
 
 /// Samplers of different types must not share a texture unit.
-pub(super) fn check_units<'a>(programs: impl Iterator<Item = &'a Linked>) -> Validation {
-    let mut kinds = HashMap::new();
+pub(crate) fn check_units<'a>(programs: impl Iterator<Item = &'a Linked>) -> Validation {
+    let mut kinds = SmallVec::<[_; 16]>::new();
     for linked in programs {
         for (sampler, &unit) in linked
             .resources()
@@ -22,10 +22,14 @@ pub(super) fn check_units<'a>(programs: impl Iterator<Item = &'a Linked>) -> Val
             .iter()
             .zip(&lock(&linked.units).samplers)
         {
-            if *kinds.entry(unit).or_insert(sampler.kind) != sampler.kind {
-                return Err(format!(
-                    "samplers of different types use texture unit {unit}"
-                ));
+            match kinds.iter().find(|&&(own, _)| own == unit) {
+                None => kinds.push((unit, sampler.kind)),
+                Some(&(_, kind)) if kind == sampler.kind => {}
+                Some(_) => {
+                    return Err(format!(
+                        "samplers of different types use texture unit {unit}"
+                    ));
+                }
             }
         }
     }

@@ -61,6 +61,8 @@ fn texels_are_not_converted_freely() {
         (RGBA8, RGBA, UNSIGNED_BYTE, NO_ERROR),
         (RGBA16F, RGBA, FLOAT, NO_ERROR),
         (BGRA, BGRA, UNSIGNED_BYTE, NO_ERROR),
+        (COMPRESSED_RED_RGTC1, RED, UNSIGNED_BYTE, NO_ERROR),
+        (COMPRESSED_RGB8_ETC2, RGB, UNSIGNED_BYTE, INVALID_OPERATION),
         (RGBA8, RGBA, FLOAT, INVALID_OPERATION),
         (RGBA8, RGB, UNSIGNED_BYTE, INVALID_OPERATION),
     ] {
@@ -79,4 +81,32 @@ fn texels_are_not_converted_freely() {
         [0f32; 4].as_mut_ptr()
     ));
     assert_eq!(error(), INVALID_OPERATION);
+}
+
+#[test]
+fn a_draw_is_refused_while_two_types_of_sampler_share_a_unit() {
+    start_es();
+    let program = call!(glCreateProgram() -> u32);
+    let fragment = c"uniform sampler2D flat_map; uniform samplerCube cube; void main() {
+        gl_FragColor = texture2D(flat_map, vec2(0)) + textureCube(cube, vec3(1)); }";
+    let vertex = c"void main() { gl_Position = vec4(0); }";
+    for (stage, source) in [(VERTEX_SHADER, vertex), (FRAGMENT_SHADER, fragment)] {
+        let shader = call!(glCreateShader(stage) -> u32);
+        call!(glShaderSource(
+            shader,
+            1,
+            [source.as_ptr()].as_ptr(),
+            0usize
+        ));
+        call!(glCompileShader(shader));
+        call!(glAttachShader(program, shader));
+    }
+    call!(glLinkProgram(program));
+    call!(glUseProgram(program));
+    let cube = call!(glGetUniformLocation(program, c"cube".as_ptr()) -> i32);
+    for (unit, code) in [(0, INVALID_OPERATION), (1, NO_ERROR)] {
+        call!(glUniform1i(cube, unit));
+        call!(glDrawArrays(TRIANGLES, 0, 3));
+        assert_eq!(error(), code);
+    }
 }

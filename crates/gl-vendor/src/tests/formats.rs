@@ -156,3 +156,93 @@ fn separate_depth_and_stencil_images_are_both_tested_and_written() {
     ));
     assert_eq!(stencil[0], !1);
 }
+
+#[test]
+fn copies_count_the_layers_of_a_1d_array_along_z() {
+    start();
+    let rows: [[u8; 4]; 16] = std::array::from_fn(|at| [at as u8, 0, 0, 255]);
+    let [array, square] =
+        [(TEXTURE_1D_ARRAY, rows), (TEXTURE_2D, [[0; 4]; 16])].map(|(target, texels)| {
+            let name = new_texture(target);
+            call!(glTexParameteri(target, TEXTURE_MIN_FILTER, NEAREST));
+            call!(glTexImage2D(
+                target,
+                0,
+                RGBA8,
+                4,
+                4,
+                0,
+                RGBA,
+                UNSIGNED_BYTE,
+                texels.as_ptr()
+            ));
+            name
+        });
+    call!(glCopyImageSubData(
+        array,
+        TEXTURE_1D_ARRAY,
+        0,
+        1,
+        0,
+        2,
+        square,
+        TEXTURE_2D,
+        0,
+        0,
+        3,
+        0,
+        2,
+        1,
+        1
+    ));
+    assert_eq!(texels()[12..15], [rows[9], rows[10], [0; 4]]);
+    call!(glCopyImageSubData(
+        array,
+        TEXTURE_1D_ARRAY,
+        0,
+        0,
+        0,
+        0,
+        square,
+        TEXTURE_2D,
+        0,
+        0,
+        0,
+        0,
+        1,
+        2,
+        1
+    ));
+    assert_eq!(error(), INVALID_VALUE);
+}
+
+#[test]
+fn formats_without_a_size_are_stored_and_reported() {
+    start();
+    new_texture(TEXTURE_2D);
+    for (format, reported, expected) in [
+        (COMPRESSED_RGB, RGB, [255, 0, 255, 255]),
+        (RG_SNORM, RG_SNORM, [255, 0, 0, 255]),
+        (ALPHA_SNORM, ALPHA_SNORM, [0; 4]),
+    ] {
+        let (reversed, mut answer) = ([[0u8, 255, 0, 255]; 16], 0);
+        call!(glTexImage2D(
+            TEXTURE_2D,
+            0,
+            format,
+            4,
+            4,
+            0,
+            ABGR_EXT,
+            UNSIGNED_BYTE,
+            reversed.as_ptr()
+        ));
+        call!(glGetTexLevelParameteriv(
+            TEXTURE_2D,
+            0,
+            TEXTURE_INTERNAL_FORMAT,
+            &raw mut answer
+        ));
+        assert_eq!((answer, texels()[0]), (reported, expected));
+    }
+}
