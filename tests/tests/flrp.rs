@@ -133,7 +133,7 @@ fn inputs(case: &Case, bits: u8) -> Vec<Vec<u64>> {
 }
 
 fn assert_computes(stage: &CompiledStage, form: &str, bits: u8, rows: &[Vec<u64>]) {
-    for (row, results) in rows.iter().zip(tests::execute(stage.executable(), rows, 2)) {
+    for (row, results) in rows.iter().zip(tests::execute(stage, rows, 2)) {
         let [found, wanted] = [results[0], expected(form, bits, row)];
         let both_nan = [found, wanted]
             .iter()
@@ -208,7 +208,7 @@ fn only_the_fast_form_loses_a_small_end() {
             true,
         );
         assert_eq!(
-            float::decode(tests::execute(stage.executable(), &row, 2)[0][0], 32),
+            float::decode(tests::execute(&stage, &row, 2)[0][0], 32),
             result,
             "{}",
             form_chosen(&stage)

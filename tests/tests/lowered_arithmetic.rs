@@ -37,10 +37,7 @@ fn check_frexp(bits: u8, values: &[u64]) {
             .compile_linked(tests::parse(&text))
             .unwrap();
         assert!(!stage.ir().to_string().contains("frexp"));
-        for (&raw, results) in values
-            .iter()
-            .zip(tests::execute(stage.executable(), &rows, 2))
-        {
+        for (&raw, results) in values.iter().zip(tests::execute(&stage, &rows, 2)) {
             let value = float::decode(
                 if flushes {
                     float::flush(raw, bits)
@@ -149,10 +146,7 @@ fn division_by_a_constant_is_exact() {
         .flat_map(|n| [n.wrapping_sub(1), n, n.wrapping_add(1), n.wrapping_neg()]);
         let dividends: Vec<u32> = near.chain((0..44).map(|_| random.random())).collect();
         let rows: Vec<Vec<u64>> = dividends.iter().map(|&n| vec![n.into()]).collect();
-        for (&n, results) in dividends
-            .iter()
-            .zip(tests::execute(stage.executable(), &rows, 4))
-        {
+        for (&n, results) in dividends.iter().zip(tests::execute(&stage, &rows, 4)) {
             let (signed, by) = (n as i32, divisor as i32);
             assert_eq!(
                 results,

@@ -31,6 +31,8 @@ struct Behaviour {
     takes_derivatives: bool,
     discards: bool,
     writes_memory: bool,
+    /// The handles of its texel fetches, where they are constants.
+    fetched: Vec<Option<u64>>,
 }
 
 impl Behaviour {
@@ -61,6 +63,12 @@ impl Behaviour {
                 Op::Texture(texture) => {
                     behaviour.takes_derivatives |= texture.takes_derivatives();
                     behaviour.writes_memory |= texture.has_effect();
+                    if texture.op == nir_core::TextureOp::Fetch {
+                        let handle = function.operands(inst).next();
+                        let known = handle
+                            .and_then(|own| function.constant_components(function.source(own)));
+                        behaviour.fetched.push(known.map(|own| own[0]));
+                    }
                 }
                 _ => {}
             }
@@ -166,10 +174,22 @@ impl CompiledStage {
         &self.fired_rules
     }
 
-    /// Runs it on the chosen engine, in sight of the observer.
+    /// Like [`Executable::run`], for a thread that holds a [`nir_core::FloatMode`] already.
     #[doc(hidden)]
-    pub fn executable(&self) -> &dyn Executable {
-        self
+    #[inline]
+    pub fn run_waves(
+        &self,
+        waves: &mut [Wave],
+        bindings: &Bindings,
+        workspace: &mut Workspace,
+    ) -> Result<(), Fault> {
+        if let Some(observer) = &self.options.observer {
+            observer.observe(self, waves, bindings)?;
+        }
+        match &self.options.instrument {
+            Some(instrument) => instrument.run(self, waves, bindings, workspace),
+            None => self.engine().run(waves, bindings, workspace),
+        }
     }
 
     /// Runs it on the chosen engine, out of sight of the observer.
@@ -196,6 +216,15 @@ impl CompiledStage {
     /// Whether the code reads an input word.
     pub(crate) fn loads_input(&self, word: u16) -> bool {
         self.behaviour.reads_input.get(usize::from(word)) == Some(&true)
+    }
+
+    /// Whether it may fetch a texel through a sampler.
+    #[doc(hidden)]
+    pub fn fetches_through(&self, handle: u64) -> bool {
+        self.behaviour
+            .fetched
+            .iter()
+            .any(|own| own.is_none_or(|own| own == handle))
     }
 
     /// Whether it needs whole quads.
@@ -225,13 +254,7 @@ impl Executable for CompiledStage {
         workspace: &mut Workspace,
     ) -> Result<(), Fault> {
         let _mode = nir_core::FloatMode::standard();
-        if let Some(observer) = &self.options.observer {
-            observer.observe(self, waves, bindings)?;
-        }
-        match &self.options.instrument {
-            Some(instrument) => instrument.run(self, waves, bindings, workspace),
-            None => self.engine().run(waves, bindings, workspace),
-        }
+        self.run_waves(waves, bindings, workspace)
     }
 }
 

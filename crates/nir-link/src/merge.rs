@@ -92,7 +92,37 @@ pub(crate) fn merge(shaders: &[Shader], mode: Mode) -> Checked<Vec<Global>> {
             }
         }
     }
+    if shaders.iter().all(|shader| shader.info.version != 0) && mode != Mode::Uniform {
+        check_unqualified_names(&globals)?;
+    }
     Ok(globals)
+}
+
+/// The members of blocks without an instance name share one scope in all stages (GLSL 4.50, 4.3.9).
+fn check_unqualified_names(blocks: &[Global]) -> Checked {
+    let mut owners = HashMap::new();
+    for block in blocks
+        .iter()
+        .map(|own| &own.data)
+        .filter(|own| !own.qualifiers.instanced && own.qualifiers.set.is_none())
+    {
+        let Type::Struct(members) = &block.ty else {
+            continue;
+        };
+        for name in members.fields.iter().map(|field| &field.name) {
+            if let Some(other) = owners
+                .insert(name, &block.name)
+                .filter(|&other| *other != block.name)
+            {
+                let message = format!(
+                    "`{name}` is a member of both `{other}` and `{}`",
+                    block.name
+                );
+                return Err(ErrorKind::Mismatch.of(&block.name, message));
+            }
+        }
+    }
+    Ok(())
 }
 
 fn combine(global: &mut Global, other: &VariableData, shader: &Shader) -> Checked {

@@ -59,12 +59,26 @@ impl HeldTexels {
     }
 }
 
+/// Like collecting into a `Result`, which costs a small draw more than the work does.
+#[inline(always)]
+pub(crate) fn try_map<'a, T, U>(
+    list: &'a [T],
+    change: impl Fn(&'a T) -> Result<U>,
+) -> Result<Vec<U>> {
+    let mut changed = Vec::with_capacity(list.len());
+    for own in list {
+        changed.push(change(own)?);
+    }
+    Ok(changed)
+}
+
 /// Holds each entry of a list that is bound.
+#[inline(always)]
 fn hold_all<T: Copy, U>(
     list: &[Option<T>],
     hold: impl Fn(T) -> Result<U>,
 ) -> Result<Vec<Option<U>>> {
-    list.iter().map(|own| own.map(&hold).transpose()).collect()
+    try_map(list, |own| own.map(&hold).transpose())
 }
 
 struct HeldTexture<'a>(&'a Texture, Vec<Option<HeldTexels>>);
@@ -118,6 +132,7 @@ pub(crate) struct Views<'a> {
 }
 
 impl<'a> Held<'a> {
+    #[inline(always)]
     pub fn new(device: &Device, bound: &'a BoundProgram) -> Result<Self> {
         let span = |span| HeldSpan::new(device, span);
         let texture = |texture| HeldTexture::new(device, texture);
@@ -127,7 +142,7 @@ impl<'a> Held<'a> {
             uniforms: Buffer::from_words(&bound.uniforms),
             uniform_buffers: hold_all(&bound.uniform_buffers, span)?,
             storage_buffers: hold_all(&bound.storage_buffers, span)?,
-            textures: bound.textures.iter().map(texture).collect::<Result<_>>()?,
+            textures: try_map(&bound.textures, texture)?,
             images: hold_all(&bound.images, |own| HeldTexels::new(device, own.texels))?,
         })
     }
@@ -142,6 +157,7 @@ impl<'a> Held<'a> {
         both.ok_or_else(|| Error::Invalid(format!("the program has no {stage} shader")))
     }
 
+    #[inline(always)]
     pub fn views(&self) -> Views<'_> {
         fn words(span: &Option<HeldSpan>) -> BufferRange<'_> {
             span.as_ref().map(HeldSpan::words).unwrap_or_default()

@@ -6,7 +6,7 @@ use sim_runtime::{LANES, Row, Wave};
 
 use crate::bindings::Held;
 use crate::error::ensure;
-use crate::threads::Workers;
+use crate::threads::{Workers, prepare};
 use crate::{Counts, Device, Dispatch, Result, limits};
 
 /// About how many waves a thread takes at a time.
@@ -130,16 +130,12 @@ pub(crate) fn execute(device: &Device, dispatch: &Dispatch, workers: &mut Worker
     });
     let step = (WAVES_IN_A_PART / waves as u64).min(count / 64).max(1);
     let work = total * LANES as u64 * (shader.stats().cycles + 8);
-    workers.run(work, (0..count).step_by(step as usize), |worker, start| {
-        worker.prepare(waves, &interface.layout);
+    workers.run_in_order(work, (0..count).step_by(step as usize), |worker, start| {
+        prepare(&mut worker.waves, waves, &interface.layout);
         for number in start..count.min(start + step) {
             let group = if reversed { count - 1 - number } else { number };
             grid.fill(&mut worker.waves, position(group, groups), number == start);
-            shader.executable().run(
-                &mut worker.waves[..waves],
-                &bindings,
-                &mut worker.workspace,
-            )?;
+            shader.run_waves(&mut worker.waves[..waves], &bindings, &mut worker.workspace)?;
         }
         Ok(0)
     })?;

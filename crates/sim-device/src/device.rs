@@ -40,7 +40,6 @@ pub trait Listener: Send + Sync {
 /// A draw shares the images that it reads, and locks those that it writes.
 pub(crate) type ImageCell = Arc<Mutex<Arc<sim_runtime::Image>>>;
 
-#[derive(Clone)]
 enum Contents {
     Buffer(Arc<sim_runtime::Buffer>),
     Image(ImageCell, ImageShape),
@@ -273,9 +272,15 @@ impl Device {
         Program { id, _owner: owner }
     }
 
-    fn contents(&self, resource: Resource) -> Option<Contents> {
+    /// What `pick` takes from a resource's contents.
+    #[inline(always)]
+    fn find<T>(&self, resource: Resource, pick: impl FnOnce(&Contents) -> Option<T>) -> Result<T> {
         let table = lock(&self.0.table);
-        table.entries.get(&resource).map(|entry| entry.0.clone())
+        let found = table
+            .entries
+            .get(&resource)
+            .and_then(|entry| pick(&entry.0));
+        found.ok_or_else(|| missing(resource))
     }
 
     /// What reports call a resource.
@@ -292,10 +297,10 @@ impl Device {
 
     /// A buffer's memory.
     pub fn buffer(&self, id: BufferId) -> Result<Arc<sim_runtime::Buffer>> {
-        match self.contents(Resource::Buffer(id)) {
-            Some(Contents::Buffer(memory)) => Ok(memory),
-            _ => Err(missing(Resource::Buffer(id))),
-        }
+        self.find(Resource::Buffer(id), |contents| match contents {
+            Contents::Buffer(memory) => Some(memory.clone()),
+            _ => None,
+        })
     }
 
     /// The memory of a span's buffer, which must hold it.
@@ -317,11 +322,12 @@ impl Device {
         Ok(bytes)
     }
 
+    #[inline]
     pub(crate) fn image_cell(&self, id: ImageId) -> Result<(ImageCell, ImageShape)> {
-        match self.contents(Resource::Image(id)) {
-            Some(Contents::Image(cell, shape)) => Ok((cell, shape)),
-            _ => Err(missing(Resource::Image(id))),
-        }
+        self.find(Resource::Image(id), |contents| match contents {
+            Contents::Image(cell, shape) => Some((cell.clone(), *shape)),
+            _ => None,
+        })
     }
 
     /// An image's format, size and samples.
@@ -336,18 +342,19 @@ impl Device {
 
     /// A program's code.
     pub fn program(&self, id: ProgramId) -> Result<Arc<driver::Program>> {
-        match self.contents(Resource::Program(id)) {
-            Some(Contents::Program(code, _)) => Ok(code),
-            _ => Err(missing(Resource::Program(id))),
-        }
+        self.find(Resource::Program(id), |contents| match contents {
+            Contents::Program(code, _) => Some(code.clone()),
+            _ => None,
+        })
     }
 
     /// What a program was made from, if that was given.
     pub fn source(&self, id: ProgramId) -> Option<Arc<ProgramSource>> {
-        match self.contents(Resource::Program(id))? {
-            Contents::Program(_, source) => source,
+        let found = self.find(Resource::Program(id), |contents| match contents {
+            Contents::Program(_, source) => source.clone(),
             _ => None,
-        }
+        });
+        found.ok()
     }
 }
 

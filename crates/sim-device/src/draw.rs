@@ -1,25 +1,18 @@
 //! Takes a draw through the stages of the pipeline, a batch of primitives at a time.
 
-use driver::CompiledStage;
 use nir_core::Stage;
-use nir_link::{FragmentInterface, VertexInterface};
-use sim_runtime::Bindings;
-
 use smallvec::SmallVec;
 
-use crate::bindings::Held;
-use crate::error::ensure;
-use crate::fragment::FragmentPipeline;
+use crate::bindings::{Held, try_map};
+use crate::fragment::FragmentShader;
 use crate::geometry::{
     Amplifier, Assembled, Batch, Elements, Recorder, Router, VertexStage, Vertices, flagged,
-    survivors,
 };
-use crate::raster::{Primitives, Setup};
-use crate::texels::{Plane, with_planes};
+use crate::raster::Primitives;
+use crate::rasterizer::{Progress, Rasterizers, Shaders};
+use crate::texels::with_planes;
 use crate::threads::Workers;
-use crate::{
-    Counters, Device, Draw, Error, FragmentState, Result, Texels, Texture, Topology, limits,
-};
+use crate::{Counters, Device, Draw, Error, FragmentState, Result, Texels, Texture, Topology};
 
 /// Memory that a queue's draws reuse.
 #[derive(Default)]
@@ -27,6 +20,7 @@ pub(crate) struct Scratch {
     batch: Batch,
     vertices: Vertices,
     primitives: Primitives,
+    rasterizers: Rasterizers,
 }
 
 /// The handles of the last program's samplers that can read one of the attachments.
@@ -48,79 +42,14 @@ fn sampled_targets(draw: &Draw) -> Vec<u32> {
     handles.map(|(handle, _)| handle).collect()
 }
 
-/// What the rasterisers of a draw are made of.
-#[derive(Clone, Copy)]
-struct Shaders<'a> {
-    /// The last stage before the rasteriser.
-    vertex: &'a VertexInterface,
-    fragment: (&'a CompiledStage, &'a FragmentInterface),
-    bindings: &'a Bindings<'a>,
-}
-
-/// All that follows the last vertex stage, for one viewport.
-struct Rasterizer<'a> {
-    vertex: &'a VertexInterface,
-    setup: Setup<'a>,
-    pipeline: FragmentPipeline<'a>,
-}
-
-/// What the batches of a draw share.
-struct Progress<'a> {
-    primitives: &'a mut Primitives,
-    counters: &'a mut Counters,
-    pixels: u64,
-}
-
-impl<'a> Rasterizer<'a> {
-    fn new(
-        device: &Device,
-        state: &'a FragmentState,
-        Shaders {
-            vertex,
-            fragment,
-            bindings,
-        }: Shaders<'a>,
-    ) -> Result<Self> {
-        let setup = Setup::new(&state.raster, vertex, fragment.0.profile().target.raster);
-        let pipeline =
-            FragmentPipeline::new(device, state, (vertex, setup.planes()), fragment, bindings)?;
-        Ok(Self {
-            vertex,
-            setup,
-            pipeline,
-        })
-    }
-
-    fn draw(
-        &self,
-        (assembled, vertices): (&[Assembled], &Vertices),
-        planes: &mut [Plane],
-        progress: &mut Progress,
-        workers: &mut Workers,
-    ) -> Result {
-        let survivors = survivors(self.vertex, assembled, vertices);
-        let primitives = self
-            .setup
-            .run(&survivors, vertices, progress.primitives, workers)?;
-        let limit = limits::MAX_DRAW_PIXELS;
-        progress.pixels += primitives.pixels();
-        ensure!(
-            progress.pixels <= limit,
-            Limit,
-            "the primitives cover more pixels than a draw's limit of {limit}"
-        );
-        progress.counters.samples_passed +=
-            self.pipeline.draw(primitives, vertices, planes, workers)?;
-        Ok(())
-    }
-}
-
-/// The rasteriser of each viewport, which is made when a primitive first goes there.
+/// Takes primitives to the layers and viewports that they choose.
 struct Viewports<'a> {
     device: &'a Device,
     shaders: Shaders<'a>,
     router: Router,
-    each: Vec<(&'a FragmentState, Option<Rasterizer<'a>>)>,
+    /// The state for each viewport.
+    states: Vec<FragmentState>,
+    rasterizers: &'a mut Rasterizers,
 }
 
 impl Viewports<'_> {
@@ -135,20 +64,18 @@ impl Viewports<'_> {
             assembled,
             vertices,
             |(layer, viewport), assembled, vertices| {
-                let rasterizer = match &mut self.each[viewport] {
-                    (_, Some(made)) => made,
-                    (state, none) => {
-                        none.insert(Rasterizer::new(self.device, state, self.shaders)?)
-                    }
-                };
-                let attachments: Vec<_> = rasterizer
-                    .pipeline
-                    .attachments
-                    .iter()
+                let rasterizer =
+                    (self.rasterizers).get(self.device, &self.states[viewport], self.shaders)?;
+                let attachments: Vec<_> = (rasterizer.attachments().iter())
                     .map(|own| own.advanced(layer))
                     .collect();
-                with_planes(self.device, &attachments, |mut planes| {
-                    rasterizer.draw((assembled, vertices), &mut planes, progress, workers)
+                with_planes(self.device, &attachments, |planes| {
+                    rasterizer.draw(
+                        (self.shaders.fragment, planes),
+                        (assembled, vertices),
+                        progress,
+                        workers,
+                    )
                 })?
             },
         )
@@ -164,8 +91,7 @@ pub(crate) fn execute(
 ) -> Result {
     let extent = draw.resolved_extent(device)?;
     let elements = Elements::new(device, draw, extent)?;
-    let held = draw.programs.iter().map(|bound| Held::new(device, bound));
-    let held = held.collect::<Result<Vec<_>>>()?;
+    let held = try_map(&draw.programs, |bound| Held::new(device, bound))?;
     let views: Vec<_> = held.iter().map(Held::views).collect();
     let vertex_stage = |&(stage, index): &(Stage, usize)| {
         let missing = || Error::Invalid(format!("the draw has no program for its {stage} stage"));
@@ -174,11 +100,7 @@ pub(crate) fn execute(
             .stage(stage, |own| own.vertex_stage(stage))
     };
     let (shader, interface) = vertex_stage(&(Stage::Vertex, 0))?;
-    let middle = draw
-        .middle_stages
-        .iter()
-        .map(vertex_stage)
-        .collect::<Result<Vec<_>>>()?;
+    let middle = try_map(&draw.middle_stages, vertex_stage)?;
     let last = middle.last().map_or(interface, |own| own.1);
     if let Some(instrument) = &shader.options().instrument {
         instrument.begin(driver::Launch {
@@ -190,11 +112,19 @@ pub(crate) fn execute(
     let stage = VertexStage::new(device, (shader, interface), &bindings[0], draw, extent)?;
     let mut recorder = Recorder::new(device, draw)?;
     let rest = draw.fragments.as_ref().map(|state| -> Result<_> {
-        let fragment = held[held.len() - 1].stage(Stage::Fragment, |own| own.fragment.as_ref())?;
+        let (before, own) = (
+            draw.middle_stages.last().map_or(0, |own| own.1),
+            held.len() - 1,
+        );
+        let (code, interface) = held[own].stage(Stage::Fragment, |own| own.fragment.as_ref())?;
         let shaders = Shaders {
+            programs: [&held[before].code, &held[own].code],
             vertex: last,
-            fragment,
-            bindings: &bindings[held.len() - 1],
+            fragment: FragmentShader {
+                code,
+                interface,
+                bindings: &bindings[own],
+            },
         };
         Ok((state, shaders, Router::new(last, state)))
     });
@@ -203,7 +133,9 @@ pub(crate) fn execute(
         batch,
         vertices,
         primitives,
+        rasterizers,
     } = scratch;
+    *primitives.stipple_count.get_mut() = 0;
     let progress = &mut Progress {
         primitives,
         counters,
@@ -213,20 +145,30 @@ pub(crate) fn execute(
     // Most draws have one layer and one viewport, and hold their pixels from start to end.
     let is_plain = middle.is_empty() && draw.topology != Topology::Patches;
     if is_plain && rest.is_none_or(|(.., router)| !router.has_choice()) {
-        let rasterizer = rest
-            .map(|(state, shaders, _)| Rasterizer::new(device, state, shaders))
-            .transpose()?;
-        let attachments = rasterizer
-            .as_ref()
-            .map_or(&[][..], |own| &own.pipeline.attachments);
-        return with_planes(device, attachments, |mut planes| {
+        let rasterizer = match rest {
+            Some((state, shaders, _)) => {
+                Some((rasterizers.get(device, state, shaders)?, shaders.fragment))
+            }
+            None => None,
+        };
+        let attachments = rasterizer.map_or(&[][..], |own| own.0.attachments());
+        let project = rasterizer.map(|(own, _)| {
+            move |waves: &[_], words: (&[_], _), projected: &mut [_]| {
+                own.project(waves, words, projected)
+            }
+        });
+        return with_planes(device, attachments, |planes| {
             batch.assemble(draw, extent, &elements, &mut |batch| {
-                stage.shade(&batch.vertices, vertices, workers)?;
+                stage.shade(
+                    &batch.vertices,
+                    (vertices, project.as_ref().map(|own| own as _)),
+                    workers,
+                )?;
                 recorder.record(0, &batch.primitives, vertices, progress.counters);
-                rasterizer.as_ref().map_or(Ok(()), |own| {
+                rasterizer.map_or(Ok(()), |(own, shader)| {
                     own.draw(
+                        (shader, planes),
                         (&flagged(device, draw, batch)?, vertices),
-                        &mut planes,
                         progress,
                         workers,
                     )
@@ -235,19 +177,15 @@ pub(crate) fn execute(
         })?;
     }
 
-    let states = draw
-        .fragments
-        .iter()
-        .flat_map(|state| state.viewports.iter().map(|&own| state.through(own)));
-    let states: Vec<FragmentState> = states.collect();
-    let mut viewports = rest.map(|(state, shaders, router)| {
-        let states = states.iter().chain(states.is_empty().then_some(state));
-        Viewports {
-            device,
-            shaders,
-            router,
-            each: states.map(|own| (own, None)).collect(),
-        }
+    let mut viewports = rest.map(|(state, shaders, router)| Viewports {
+        device,
+        shaders,
+        router,
+        states: match &state.viewports[..] {
+            [] => vec![state.clone()],
+            each => each.iter().map(|&own| state.through(own)).collect(),
+        },
+        rasterizers,
     });
     let mut sink = |streams: &[Vec<Assembled>], vertices: &Vertices, workers: &mut Workers| {
         for (stream, primitives) in streams.iter().enumerate() {
@@ -259,7 +197,7 @@ pub(crate) fn execute(
     };
     if is_plain {
         return batch.assemble(draw, extent, &elements, &mut |batch| {
-            stage.shade(&batch.vertices, vertices, workers)?;
+            stage.shade(&batch.vertices, (vertices, None), workers)?;
             sink(
                 &[flagged(device, draw, batch)?.into_owned()],
                 vertices,
@@ -281,7 +219,7 @@ pub(crate) fn execute(
         (extent, &elements),
         amplifier.input_size,
         &mut |batch| {
-            stage.shade(&batch.vertices, vertices, workers)?;
+            stage.shade(&batch.vertices, (vertices, None), workers)?;
             amplifier.run((&batch.groups, vertices), workers, &mut sink)
         },
     )

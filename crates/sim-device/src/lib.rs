@@ -34,6 +34,7 @@ pub mod memory;
 mod output;
 mod queue;
 mod raster;
+mod rasterizer;
 mod resource;
 mod source;
 mod state;

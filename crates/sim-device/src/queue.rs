@@ -50,6 +50,7 @@ impl Queue {
         for listener in listeners {
             listener.before(device, command, given);
         }
+        let _mode = nir_core::FloatMode::standard();
         let mut counters = Counters::default();
         let start = log::log_enabled!(log::Level::Trace).then(std::time::Instant::now);
         let result = match command {

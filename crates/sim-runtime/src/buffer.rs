@@ -9,6 +9,7 @@ use nir_core::AtomicOp;
 use zerocopy::{FromZeros, IntoBytes};
 
 use crate::pages;
+use crate::wide_access::{copy_in, copy_out};
 
 const _: () = assert!(cfg!(target_endian = "little"), "words are viewed as bytes");
 
@@ -227,8 +228,10 @@ impl<'a> BufferRange<'a> {
 
     /// Copies words from a range that lies apart, as many as both have.
     pub fn copy_from(self, source: BufferRange) {
-        for (own, given) in self.words.iter().zip(source.words) {
-            own.store(given.load(Relaxed), Relaxed);
+        if !copy_in(source.words, self.words) {
+            for (own, given) in self.words.iter().zip(source.words) {
+                own.store(given.load(Relaxed), Relaxed);
+            }
         }
     }
 
@@ -242,8 +245,10 @@ impl<'a> BufferRange<'a> {
             *byte = self.word(offset / 4).to_le_bytes()[at];
         }
         let words = self.words.get(first..).unwrap_or_default();
-        for (chunk, word) in whole.iter_mut().zip(words) {
-            *chunk = word.load(Relaxed).to_le_bytes();
+        if !copy_out(words, whole) {
+            for (chunk, word) in whole.iter_mut().zip(words) {
+                *chunk = word.load(Relaxed).to_le_bytes();
+            }
         }
         if let Some(outside) = whole.get_mut(words.len()..) {
             outside.fill([0; 4]);
@@ -265,11 +270,11 @@ impl<'a> BufferRange<'a> {
         for (&byte, at) in head.iter().zip(offset..) {
             set_byte(at, byte);
         }
-        for (&chunk, word) in whole
-            .iter()
-            .zip(self.words.get(first..).unwrap_or_default())
-        {
-            word.store(u32::from_le_bytes(chunk), Relaxed);
+        let words = self.words.get(first..).unwrap_or_default();
+        if !copy_in(whole, words) {
+            for (&chunk, word) in whole.iter().zip(words) {
+                word.store(u32::from_le_bytes(chunk), Relaxed);
+            }
         }
         for (&byte, at) in tail.iter().zip((first + whole.len()) * 4..) {
             set_byte(at, byte);

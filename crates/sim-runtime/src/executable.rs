@@ -94,6 +94,7 @@ pub struct Workspace {
 
 impl Workspace {
     /// For an engine: `rows` rows that hold anything, and a workgroup's memory that holds zeros.
+    #[inline]
     pub fn borrow(&mut self, rows: usize, shared_bytes: u32) -> (&mut [Row], BufferRange<'_>) {
         if self.rows.len() < rows {
             self.rows.resize(rows, Row::ZERO);

@@ -10,6 +10,7 @@ mod simd;
 mod subgroup;
 mod texture;
 mod wave;
+mod wide_access;
 
 pub use buffer::*;
 pub use executable::*;
@@ -20,3 +21,4 @@ pub use simd::*;
 pub use subgroup::*;
 pub use texture::*;
 pub use wave::*;
+pub use wide_access::Quads;

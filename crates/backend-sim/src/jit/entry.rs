@@ -49,7 +49,8 @@ pub struct Pass<'a> {
     pub run_unit: unsafe extern "sysv64" fn(&mut Pass, u32, u64),
     function: &'a Function,
     resources: &'a Resources<'a>,
-    pub lane_numbers: Row,
+    /// They are given if there is scratch memory to index.
+    pub lane_numbers: MaybeUninit<Row>,
     /// They are given zeros if there is a unit to see them.
     rows: MaybeUninit<UnitRows>,
 }
@@ -94,6 +95,8 @@ pub struct Function {
     memory: Mmap,
     prologue: Option<u32>,
     body: u32,
+    /// One call makes all the passes of a wave.
+    repeats: bool,
     width: Width,
     /// The words of one pass's frame, and of the scratch memory after it.
     frame_words: usize,
@@ -114,6 +117,17 @@ struct Waiting {
     resume: usize,
 }
 
+#[cold]
+fn spent_budget(program: &Program, status: u32, bindings: &Bindings) -> Fault {
+    Fault::StepBudget {
+        position: program
+            .code
+            .get((status - Status::FIRST_LOOP) as usize)
+            .position,
+        budget: bindings.step_budget,
+    }
+}
+
 impl Function {
     /// It fails if the host allows no executable memory.
     pub fn new(program: &Program, lowered: Lowered, host: &HostCode) -> std::io::Result<Self> {
@@ -124,6 +138,7 @@ impl Function {
             memory: memory.make_exec()?,
             prologue: host.prologue,
             body: host.body,
+            repeats: lowered.code.repeats,
             width,
             frame_words: host.frame_bytes / 4,
             scratch_words: program.scratch_words * width.lanes(),
@@ -148,17 +163,21 @@ impl Function {
         }
     }
 
-    /// The textures that the code samples by itself, unless one is not as the code assumes.
-    fn textures<'a>(&self, resources: &Resources<'a>) -> Option<SmallVec<[Texels<'a>; 8]>> {
-        let mut textures = SmallVec::new();
+    /// Lists the textures that the code samples by itself, and tells whether all are as it assumes.
+    #[inline(always)]
+    fn find_textures<'a>(
+        &self,
+        resources: &Resources<'a>,
+        textures: &mut SmallVec<[Texels<'a>; 8]>,
+    ) -> bool {
         for &(binding, plan) in &self.assumptions {
             let (texels, found) = binding.find(resources).unzip();
             if found != plan {
-                return None;
+                return false;
             }
             textures.extend(texels);
         }
-        Some(textures)
+        true
     }
 
     /// Tells whether it has run, which it does if the textures are as the code assumes.
@@ -189,19 +208,28 @@ impl Function {
             bindings,
             shared,
         };
-        let Some(textures) = self.textures(&resources) else {
+        let mut textures = SmallVec::new();
+        if !self.find_textures(&resources, &mut textures) {
             return Ok(false);
-        };
-        for &(number, supply) in &self.supplies {
-            invariants[number as usize * self.width.vector..][..self.width.vector]
-                .fill(supply.word(&resources, &textures));
         }
-        let address = |region: &Region| region.address(&resources, &textures);
-        let mut addresses: Addresses = self.regions.iter().map(address).collect();
-        let tables = (self.catalogues.iter()).map(|own| own.table(&resources, &mut addresses));
-        let Some(tables) = tables.collect::<Option<Vec<_>>>() else {
-            return Ok(false);
-        };
+        let eights = invariants.as_chunks_mut::<8>().0;
+        for &(number, supply) in &self.supplies {
+            let words = [supply.word(&resources, &textures); 8];
+            match self.width.vector {
+                8 => eights[number as usize] = words,
+                _ => eights.as_chunks_mut().0[number as usize] = [words; 2],
+            }
+        }
+        let (mut addresses, mut tables) = (Addresses::new(), Vec::new());
+        for region in &self.regions {
+            addresses.push(region.address(&resources, &textures));
+        }
+        for catalogue in &self.catalogues {
+            let Some(table) = catalogue.table(&resources, &mut addresses) else {
+                return Ok(false);
+            };
+            tables.push(table);
+        }
         let mut slot_tables = Vec::new();
         for (index, &region) in self.regions.iter().enumerate() {
             addresses[index] = match region {
@@ -228,15 +256,40 @@ impl Function {
             run_unit,
             function: self,
             resources: &resources,
-            lane_numbers: Row(std::array::from_fn(|lane| lane as u32)),
+            lane_numbers: MaybeUninit::uninit(),
             rows: MaybeUninit::uninit(),
         };
         if !self.units.is_empty() {
             pass.rows = MaybeUninit::zeroed();
         }
+        if self.scratch_words > 0 {
+            pass.lane_numbers
+                .write(Row(std::array::from_fn(|lane| lane as u32)));
+        }
         if let Some(prologue) = self.prologue {
             // SAFETY: the prologue reaches only the invariants, the addresses and the first frame.
             unsafe { self.enter(prologue, &mut pass) };
+        }
+        if self.repeats {
+            pass.steps = bindings.step_budget;
+            for wave in waves.iter_mut().filter(|wave| wave.active != 0) {
+                program.check_rows(wave);
+                (pass.inputs, pass.outputs) = (
+                    wave.inputs.as_ptr().cast(),
+                    wave.outputs.as_mut_ptr().cast(),
+                );
+                (pass.active, pass.helpers, pass.discarded) = (wave.active, wave.helpers, 0);
+                // SAFETY: the frame has its full size, and `check_rows` has passed this wave.
+                let status = unsafe { self.enter(self.body, &mut pass) };
+                if status != Status::FINISHED {
+                    return Err(spent_budget(program, status, bindings));
+                } else if pass.discarded != 0 {
+                    // Each pass has rotated them by its lanes.
+                    let passed = (wave.active.ilog2() + 1).next_multiple_of(lanes as u32);
+                    wave.helpers |= pass.discarded.rotate_left(passed);
+                }
+            }
+            return Ok(true);
         }
         let mut advance = identity(
             #[inline(always)]
@@ -274,16 +327,7 @@ impl Function {
                         resume: pass.resume,
                         ..at
                     }),
-                    _ => {
-                        let position = program
-                            .code
-                            .get((status - Status::FIRST_LOOP) as usize)
-                            .position;
-                        return Err(Fault::StepBudget {
-                            position,
-                            budget: bindings.step_budget,
-                        });
-                    }
+                    _ => return Err(spent_budget(program, status, bindings)),
                 }
                 Ok(())
             },

@@ -138,7 +138,11 @@ impl Context {
 
     fn raster_state(&self, framebuffer: &Complete, multisample: bool) -> RasterState {
         let (state, modes) = (&self.state, self.state.polygon_modes.map(polygon_mode));
-        let planes = (0..limits::MAX_CLIP_DISTANCES).zip(self.legacy.attributes.clip_planes);
+        let mut clip_planes = Vec::new();
+        for index in (0..limits::MAX_CLIP_DISTANCES).filter(|own| state.is_on(CLIP_DISTANCE0 + own))
+        {
+            clip_planes.push((index, self.legacy.attributes.clip_planes[index as usize]));
+        }
         let (point_size, program_point_size, two_sided_colors) = self.vertex_stage_state();
         let Viewport {
             viewport,
@@ -158,9 +162,7 @@ impl Context {
             first_row_is_top: false,
             near_is_zero: state.clip_depth_mode == ZERO_TO_ONE,
             clamps_depth: state.is_on(DEPTH_CLAMP),
-            clip_planes: planes
-                .filter(|(index, _)| state.is_on(CLIP_DISTANCE0 + index))
-                .collect(),
+            clip_planes,
             front_is_ccw: state.front_face == CCW,
             culled: [BACK, FRONT].map(|other| state.is_on(CULL_FACE) && state.cull_face != other),
             polygon_modes: modes.map(|mode| mode.0),
@@ -247,6 +249,10 @@ impl Context {
                 write_mask: blend.write_mask,
             })
         };
+        let mut colors = Vec::with_capacity(1);
+        for index in (0..DRAW_BUFFERS).filter(|&index| framebuffer.draw_buffers[index] != NONE) {
+            colors.extend(color(index));
+        }
         let output = OutputState {
             alpha_test: state.is_on(ALPHA_TEST).then_some(state.alpha_test),
             alpha_to_coverage: multisample && state.is_on(SAMPLE_ALPHA_TO_COVERAGE),
@@ -257,7 +263,7 @@ impl Context {
                 0
             },
             depth_stencil: self.depth_stencil(framebuffer),
-            colors: (0..DRAW_BUFFERS).filter_map(color).collect(),
+            colors,
             blend_color: state.blend_color,
             clamps_colors: self.clamps_fragment_colors(framebuffer),
             // The low bits of each operation's enumerant are its truth table.

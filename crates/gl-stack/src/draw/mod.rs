@@ -182,18 +182,20 @@ impl Context {
             check_units(programs.iter().map(|own| &***own))
                 .map_err(|log| error!(INVALID_OPERATION, "{log}"))?;
         }
-        let programs = programs
-            .into_iter()
-            .map(|linked| self.bound_program(linked, samples, &mut kept));
+        let mut bound = Vec::with_capacity(programs.len());
+        for linked in &programs {
+            bound.push(self.bound_program(linked, samples, &mut kept)?);
+        }
+        drop(programs);
         let last = middle.last_interface(&vertex);
-        let (programs, arrays) = (programs.collect::<Result<_>>()?, array.lock());
+        let arrays = array.lock();
         let flags = self
             .uses_edge_flags(topology, &arrays)
             .then_some(VertexArraySlot::EdgeFlag);
         let mut inputs = self.inputs((&vertex, flags), &arrays, (indices, extent), &mut kept)?;
         drop(arrays);
         let mut command = Box::new(sim_device::Draw {
-            programs,
+            programs: bound,
             middle_stages,
             topology,
             patches: self.state.patches,
@@ -211,7 +213,7 @@ impl Context {
             self.intercept(&primitives, topology != Topology::Lines);
             return Ok(());
         }
-        let drawn_to = fragment.as_ref().and(framebuffer.as_ref());
+        let drawn_to = fragment.as_ref().and(framebuffer.as_deref());
         let counters = self.with_one_depth_stencil(drawn_to, |context, framebuffer| {
             command.fragments = framebuffer.map(|own| context.fragment_state(own, last));
             Ok(context.queue.submit(&Command::Draw(command))?)

@@ -67,7 +67,7 @@ impl Context {
     fn bound_texture(
         &self,
         (kind, unit): (TextureKind, u32),
-        version: u32,
+        (version, is_fetched): (u32, impl Fn() -> bool),
         kept: &mut Kept,
     ) -> sim_device::Texture {
         let texture = self.textures.at(unit, target_of(kind)).lock();
@@ -99,8 +99,9 @@ impl Context {
         });
         sim_device::Texture {
             levels: levels.collect(),
+            // `GL_EXT_texture_sRGB_decode` cannot turn decoding off for `texelFetch`.
             view: (base.filter(|own| !own.decodes_anew()))
-                .and_then(|own| own.view(texture.target, state.decodes_srgb)),
+                .and_then(|own| own.view(texture.target, state.decodes_srgb || is_fetched())),
             parameters,
             sampler,
         }
@@ -128,7 +129,8 @@ impl Context {
     /// Whether lookups would read the texture of a unit.
     pub(crate) fn is_texture_complete(&self, kind: TextureKind, unit: u32) -> bool {
         let mut kept = Kept::default();
-        (self.bound_texture((kind, unit), 0, &mut kept)).is_complete(self.device(), kind)
+        (self.bound_texture((kind, unit), (0, || false), &mut kept))
+            .is_complete(self.device(), kind)
     }
 
     /// The default uniform block, with this context's state in it.
@@ -151,23 +153,38 @@ impl Context {
     ) -> Result<BoundProgram> {
         let uniforms = self.uniform_words(linked, samples);
         let (resources, units) = (linked.resources(), lock(&linked.units));
-        let mut span = |(target, binding)| {
+        let mut span = |target, binding| {
             let range = self.bound_range(target, binding)?;
             range.map(|range| kept.range(&range)).transpose()
         };
-        let blocks = (units.uniform_blocks.iter()).map(|&own| (UNIFORM_BUFFER, own));
-        let storage = (units.storage_blocks.iter()).map(|&own| (SHADER_STORAGE_BUFFER, own));
-        let counters =
-            (resources.counter_buffers.iter()).map(|own| (ATOMIC_COUNTER_BUFFER, own.binding));
+        let (mut uniform_buffers, mut storage_buffers) = (Vec::new(), Vec::new());
+        for &binding in &units.uniform_blocks {
+            uniform_buffers.push(span(UNIFORM_BUFFER, binding)?);
+        }
+        for &binding in &units.storage_blocks {
+            storage_buffers.push(span(SHADER_STORAGE_BUFFER, binding)?);
+        }
+        for counters in &resources.counter_buffers {
+            storage_buffers.push(span(ATOMIC_COUNTER_BUFFER, counters.binding)?);
+        }
         let samplers = resources.samplers.iter().zip(&units.samplers);
         let version = (linked.code.stages().last()).map_or(0, |stage| stage.info().version);
         Ok(BoundProgram {
             program: linked.program.id(),
             uniforms,
-            uniform_buffers: blocks.map(&mut span).collect::<Result<_>>()?,
-            storage_buffers: storage.chain(counters).map(span).collect::<Result<_>>()?,
-            textures: samplers
-                .map(|(sampler, &unit)| self.bound_texture((sampler.kind, unit), version, kept))
+            uniform_buffers,
+            storage_buffers,
+            textures: (samplers.zip(0..))
+                .map(|((sampler, &unit), handle)| {
+                    let is_fetched = || {
+                        linked
+                            .code
+                            .stages()
+                            .iter()
+                            .any(|own| own.fetches_through(handle))
+                    };
+                    self.bound_texture((sampler.kind, unit), (version, is_fetched), kept)
+                })
                 .collect(),
             images: (units.images.iter())
                 .map(|&unit| self.bound_image(unit, kept))

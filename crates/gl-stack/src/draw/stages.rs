@@ -35,11 +35,10 @@ impl MiddleStages {
             }
             programs.len() - 1
         };
-        let indices = self
-            .programs
-            .iter()
-            .map(|(stage, own)| (*stage, add(own)))
-            .collect();
+        let mut indices = Vec::new();
+        for (stage, own) in &self.programs {
+            indices.push((*stage, add(own)));
+        }
         fragment.map(add);
         (programs, indices)
     }
@@ -58,12 +57,12 @@ impl Context {
     /// The checks are those of OpenGL 4.5, sections 10.1.15 and 11.3.1.
     pub(super) fn middle_stages(&self, topology: Topology) -> Result<MiddleStages> {
         let is_pixels = matches!(self.legacy.vertex_source, VertexSource::Pixels);
-        let stages = [Stage::TessControl, Stage::TessEvaluation, Stage::Geometry]
-            .into_iter()
-            .filter(|_| !is_pixels);
-        let programs: Vec<_> = stages
-            .filter_map(|stage| Some((stage, self.stage_program(stage)?)))
-            .collect();
+        let mut programs = Vec::new();
+        if !is_pixels && self.may_have_middle_stages() {
+            for stage in [Stage::TessControl, Stage::TessEvaluation, Stage::Geometry] {
+                programs.extend(self.stage_program(stage).map(|own| (stage, own)));
+            }
+        }
         let has = |stage| programs.iter().any(|own| own.0 == stage);
         let (controls, evaluates) = (has(Stage::TessControl), has(Stage::TessEvaluation));
         ensure!(

@@ -1,7 +1,6 @@
 //! Whether a framebuffer is complete.
 
 use sim_device::{Layer, Rect, Region};
-use smallvec::SmallVec;
 
 use super::*;
 use crate::Api;
@@ -116,12 +115,20 @@ pub(super) fn layers(target: u32, level: &Level) -> ([u32; 2], u32) {
 }
 
 /// The complete framebuffer, or the status that says why it is not.
-fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete, u32> {
+fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Complete>, u32> {
     let framebuffer = handle.lock();
-    let mut targets: [Option<Target>; DRAW_BUFFERS + 2] = Default::default();
+    let mut complete = Box::new(Complete {
+        size: [0; 2],
+        samples: 0,
+        layers: 0,
+        targets: [const { None }; _],
+        draw_buffers: framebuffer.draw_buffers,
+        read_buffer: framebuffer.read_buffer,
+        draws_twice: false,
+    });
     let mut common: Option<([u32; 2], u32)> = None;
     let mut fixed_locations = None;
-    let (mut layer_counts, mut color_target) = (SmallVec::<[u32; 4]>::new(), None);
+    let (mut least_layers, mut color_target) = (None, None);
     for (point, attachment) in framebuffer.attachments.iter().enumerate() {
         let Some(attachment) = attachment else {
             continue;
@@ -152,13 +159,15 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
             return Err(FRAMEBUFFER_INCOMPLETE_MULTISAMPLE);
         }
         let is_layered = framebuffer.layered[point];
-        layer_counts.push(if is_layered { layers } else { 0 });
+        let own_layers = if is_layered { layers } else { 0 };
+        let least: &mut u32 = least_layers.get_or_insert(own_layers);
         let is_other_kind = is_layered
             && point < DEPTH_POINT
             && *color_target.get_or_insert(texture.target) != texture.target;
-        if is_other_kind || (layer_counts[0] > 0) != is_layered {
+        if is_other_kind || (*least > 0) != is_layered {
             return Err(FRAMEBUFFER_INCOMPLETE_LAYER_TARGETS);
         }
+        *least = own_layers.min(*least);
         // In OpenGL ES, depth and stencil must be one image.
         let depth = framebuffer.attachments[DEPTH_POINT].as_ref();
         if api == Api::Es
@@ -167,7 +176,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
         {
             return Err(FRAMEBUFFER_UNSUPPORTED);
         }
-        targets[point] = Some(Target {
+        complete.targets[point] = Some(Target {
             image: level.image.clone(),
             format,
             layer: match texture.target {
@@ -183,7 +192,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
             },
         });
     }
-    let (size, samples) = match common {
+    (complete.size, complete.samples) = match common {
         Some(common) => common,
         None if handle.name() == 0 => return Err(FRAMEBUFFER_UNDEFINED),
         None if framebuffer.default_size.contains(&0) => {
@@ -194,18 +203,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
             framebuffer.default_samples.min(1) * crate::limits::MAX_SAMPLES,
         ),
     };
-    let mut complete = Complete {
-        size,
-        samples,
-        layers: layer_counts
-            .into_iter()
-            .min()
-            .unwrap_or(framebuffer.default_layers),
-        targets,
-        draw_buffers: framebuffer.draw_buffers,
-        read_buffer: framebuffer.read_buffer,
-        draws_twice: false,
-    };
+    complete.layers = least_layers.unwrap_or(framebuffer.default_layers);
     if handle.name() == 0 && complete.targets[FRONT_POINT].is_some() {
         complete.separate_front();
     }
@@ -213,7 +211,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Complete
 }
 
 impl Context {
-    pub(crate) fn complete(&self, framebuffer: Object) -> Result<Complete> {
+    pub(crate) fn complete(&self, framebuffer: Object) -> Result<Box<Complete>> {
         check(&self.framebuffer(framebuffer)?, self.rules).map_err(|status| {
             error!(
                 INVALID_FRAMEBUFFER_OPERATION,

@@ -64,6 +64,20 @@ impl Context {
         }
     }
 
+    /// A quick test that spares most draws the search for geometry and tessellation shaders.
+    pub(crate) fn may_have_middle_stages(&self) -> bool {
+        let Some(program) = &self.program else {
+            return self.pipeline.is_some();
+        };
+        let has_some = |own: &Arc<Linked>| {
+            own.code
+                .stages()
+                .iter()
+                .any(|own| own.stage().sees_primitives())
+        };
+        program.lock().executable.as_ref().is_some_and(has_some)
+    }
+
     /// The program whose outputs go to transform feedback and the rasteriser.
     pub(crate) fn last_vertex_program(&self) -> Option<Arc<Linked>> {
         let mut stages = Stage::ALL

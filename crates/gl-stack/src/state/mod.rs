@@ -1,5 +1,6 @@
 //! The state that is not in any object.
 
+mod capabilities;
 mod get;
 mod legacy;
 mod matrix;
@@ -13,9 +14,9 @@ mod viewports;
 
 use std::collections::BTreeMap;
 
+use capabilities::Capabilities;
 use sim_device::Patches;
 use sim_runtime::Comparison;
-use smallvec::SmallVec;
 
 pub use get::State;
 pub(crate) use legacy::{Legacy, MATERIALS, VertexSource};
@@ -69,7 +70,7 @@ pub(crate) struct Blend {
 /// What the fixed-function stages read. Each pair is for front faces and back faces.
 #[derive(Clone)]
 pub(crate) struct RenderState {
-    enabled: SmallVec<[u32; 16]>,
+    enabled: Capabilities,
     pub viewports: [Viewport; VIEWPORTS],
     pub patches: Patches,
     bounding_box: [f32; 8],
@@ -128,7 +129,7 @@ impl Default for RenderState {
             write_mask: [true; 4],
         };
         Self {
-            enabled: SmallVec::from_slice(&[DITHER, MULTISAMPLE, BLEND_ADVANCED_COHERENT_KHR]),
+            enabled: Capabilities::from_iter([DITHER, MULTISAMPLE, BLEND_ADVANCED_COHERENT_KHR]),
             viewports: Default::default(),
             patches: Patches::default(),
             bounding_box: [-1.0, -1.0, -1.0, 1.0, 1.0, 1.0, 1.0, 1.0],
@@ -174,8 +175,9 @@ impl RenderState {
         state
     }
 
+    #[inline]
     pub fn is_on(&self, capability: u32) -> bool {
-        self.enabled.contains(&capability)
+        self.enabled.contains(capability)
     }
 
     /// The same for a capability that each texture unit has.
@@ -184,7 +186,7 @@ impl RenderState {
     }
 
     pub fn switch(&mut self, capability: u32, on: bool) {
-        self.enabled.retain(|enabled| *enabled != capability);
-        self.enabled.extend(on.then_some(capability));
+        let others = self.enabled.iter().filter(|&own| own != capability);
+        self.enabled = others.chain(on.then_some(capability)).collect();
     }
 }

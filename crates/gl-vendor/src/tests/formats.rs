@@ -246,3 +246,38 @@ fn formats_without_a_size_are_stored_and_reported() {
         assert_eq!((answer, texels()[0]), (reported, expected));
     }
 }
+
+#[test]
+fn a_fetch_decodes_srgb_even_if_the_sampler_would_not() {
+    start();
+    new_texture(TEXTURE_2D);
+    call!(glTexParameteri(
+        TEXTURE_2D,
+        TEXTURE_SRGB_DECODE_EXT,
+        SKIP_DECODE_EXT
+    ));
+    call!(glTexImage2D(
+        TEXTURE_2D,
+        0,
+        SRGB8,
+        1,
+        1,
+        0,
+        RGBA,
+        UNSIGNED_BYTE,
+        [188u8; 4].as_ptr()
+    ));
+    for (lookup, red) in [
+        ("texture(map, vec2(0))", 188),
+        ("texelFetch(map, ivec2(0), 0)", 128),
+    ] {
+        let source = format!(
+            "#version 130\nuniform sampler2D map; void main() {{ gl_FragColor = {lookup}; }}"
+        );
+        let source = CString::new(source).unwrap();
+        call!(glUseProgram(
+            call!(glCreateShaderProgramv(FRAGMENT_SHADER, 1, [source.as_ptr()].as_ptr()) -> u32)
+        ));
+        assert_eq!(fill()[0], red, "{lookup}");
+    }
+}

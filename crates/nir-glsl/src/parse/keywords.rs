@@ -59,8 +59,10 @@ fn keyword(word: &str) -> Option<(Feature, Feature)> {
         | "subgroupcoherent"
         | "nonprivate" => (MEMORY_SCOPES, NEVER),
         "superp" => (NEVER, since(130, 100)),
-        "common" | "partition" | "active" | "filter" | "image1DShadow" | "image2DShadow"
-        | "image1DArrayShadow" | "image2DArrayShadow" => (NEVER, V130),
+        "common" | "partition" | "active" | "filter" => (NEVER, V130),
+        "image1DShadow" | "image2DShadow" | "image1DArrayShadow" | "image2DArrayShadow" => {
+            (NEVER, since(130, 0))
+        }
         "patch" => (TESSELLATION, since(0, 300)),
         "resource" => (NEVER, since(420, 300)),
         _ => return None,

@@ -2,20 +2,23 @@
 
 use sim_runtime::{Fault, Isa, with_isa};
 
-use super::pipeline::{FragmentPipeline, MAX_WAVES, Testing};
+use smallvec::SmallVec;
+
+use super::pipeline::{FragmentPipeline, FragmentShader, Testing};
 use crate::geometry::Vertices;
 use crate::output::Site;
 use crate::raster::coverage::try_each_block;
 use crate::raster::footprint::{Footprint, live_quads, touches_every_quad};
 use crate::raster::primitive::*;
 use crate::raster::tiles::{Covered, Samples, Tiles};
-use crate::raster::{BAND_ROWS, Binned, Patch, Place};
+use crate::raster::{Binned, Patch, Place};
 use crate::texels::{Plane, Rect};
-use crate::threads::Worker;
+use crate::threads::{BAND_ROWS, MAX_WAVES, Worker};
 
 /// The rows that one thread draws at a time.
 pub(super) struct Band<'a, 'p> {
-    pub pipeline: &'a FragmentPipeline<'a>,
+    pub pipeline: &'a FragmentPipeline,
+    pub shader: FragmentShader<'a>,
     pub vertices: &'a Vertices,
     pub place: Place,
     pub planes: &'a mut [Plane<'p>],
@@ -26,8 +29,8 @@ pub(super) struct Band<'a, 'p> {
 
 /// The patches that wait for the shader.
 struct Waiting<'a> {
-    /// A block adds at most two.
-    patches: [Patch<'a>; MAX_WAVES + 1],
+    /// A block adds at most two. Those past `count` are kept, so that few are ever made.
+    patches: SmallVec<[Patch<'a>; MAX_WAVES + 1]>,
     count: usize,
     /// It collects the quads of blocks that are partly covered, and comes after the others.
     open: Patch<'a>,
@@ -35,8 +38,25 @@ struct Waiting<'a> {
 
 impl<'a> Waiting<'a> {
     #[inline(always)]
+    fn next_patch(&mut self) -> &mut Patch<'a> {
+        if self.count == self.patches.len() {
+            self.grow();
+        }
+        self.count += 1;
+        &mut self.patches[self.count - 1]
+    }
+
+    #[inline(never)]
+    fn grow(&mut self) {
+        self.patches.push(self.open);
+    }
+
+    #[inline(always)]
     fn close(&mut self) {
-        self.patches[self.count] = self.open;
+        match self.patches.get_mut(self.count) {
+            Some(patch) => *patch = self.open,
+            None => self.grow(),
+        }
         self.count += 1;
         (self.open.count, self.open.covered) = (0, Covered::NONE);
         self.open.rasterized = Samples::NONE;
@@ -54,10 +74,9 @@ impl<'a> Waiting<'a> {
             if self.open.count > 0 && !self.open.quads[0].has_primitive_of(first) {
                 self.close();
             }
-            let patch = &mut self.patches[self.count];
+            let patch = self.next_patch();
             (patch.quads[0], patch.is_block) = (first, true);
             (patch.covered, patch.rasterized) = (covered, rasterized);
-            self.count += 1;
             return;
         }
         for index in live_quads(covered.lanes) {
@@ -109,7 +128,7 @@ impl<'a> Band<'a, '_> {
             return Ok(());
         };
         let mut waiting = Waiting {
-            patches: [open; _],
+            patches: SmallVec::new(),
             count: 0,
             open,
         };

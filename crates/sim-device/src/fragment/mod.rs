@@ -14,39 +14,44 @@ use sim_runtime::Fault;
 use smallvec::SmallVec;
 
 use crate::geometry::Vertices;
-use crate::raster::{BAND_ROWS, Binned, Place};
+use crate::raster::{Binned, Place};
 use crate::texels::Plane;
-use crate::threads::{HOST_CYCLE, Workers};
+use crate::threads::{BAND_ROWS, HOST_CYCLE, Workers};
 use band::Band;
-pub(crate) use pipeline::FragmentPipeline;
+pub(crate) use pipeline::{FragmentPipeline, FragmentShader};
 
 /// About what the fixed-function stages spend on a sample, and on a primitive.
 const SAMPLE_WORK: u64 = 3 * HOST_CYCLE;
 const PRIMITIVE_WORK: u64 = 150 * HOST_CYCLE;
 
-impl FragmentPipeline<'_> {
+impl FragmentPipeline {
     /// Draws primitives, and counts the samples that pass. There is a plane for each attachment.
     pub fn draw(
         &self,
-        primitives: Binned,
-        vertices: &Vertices,
+        shader: FragmentShader,
+        (primitives, vertices): (Binned, &Vertices),
         planes: &mut [Plane],
         workers: &mut Workers,
     ) -> Result<u64, Fault> {
         let numbers = primitives.bands();
-        let mut bands: SmallVec<[_; 3]> = (planes.iter_mut())
-            .map(|plane| plane.bands(BAND_ROWS, numbers.start))
-            .collect();
+        let (first, mut bands) = (numbers.start, SmallVec::<[_; 3]>::new());
+        for plane in planes {
+            bands.push(plane.bands(BAND_ROWS, first));
+        }
         let parts = numbers.map(|number| {
-            let planes: SmallVec<[Plane; 3]> = bands.iter_mut().flat_map(Iterator::next).collect();
+            let mut planes = SmallVec::<[Plane; 3]>::new();
+            for plane in bands.iter_mut().filter_map(Iterator::next) {
+                planes.push(plane);
+            }
             ((number * BAND_ROWS) as i32, planes)
         });
-        let per_pixel = self.shader.stats().cycles + SAMPLE_WORK * u64::from(self.samples);
+        let per_pixel = shader.code.stats().cycles + SAMPLE_WORK * u64::from(self.samples);
         let work = (primitives.pixels().saturating_mul(per_pixel))
             .saturating_add(primitives.count() * PRIMITIVE_WORK);
-        workers.run(work, parts, |worker, (bottom, mut planes)| {
+        workers.run((work, first), parts, |worker, (bottom, mut planes)| {
             let band = Band {
                 pipeline: self,
+                shader,
                 vertices,
                 place: Place { bottom },
                 planes: &mut planes,

@@ -10,10 +10,8 @@ use crate::error::ensure;
 use crate::output::{ColorFetch, ColorStage, DepthStage, channel_sources};
 use crate::raster::tiles::Pattern;
 use crate::raster::{Interpolator, Planes};
+use crate::threads::MAX_WAVES;
 use crate::{Attachment, Device, FragmentState, Rect, Result, limits};
-
-/// The most waves that go to the shader in one call.
-pub(super) const MAX_WAVES: usize = 8;
 
 /// When depth and stencil are tested.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -25,11 +23,16 @@ pub(crate) enum Testing {
     Late,
 }
 
-/// All that happens to a fragment in one draw.
-pub(crate) struct FragmentPipeline<'a> {
-    pub shader: &'a CompiledStage,
-    pub layout: &'a nir_link::WaveLayout,
+/// A fragment shader with the resources of one draw.
+#[derive(Clone, Copy)]
+pub(crate) struct FragmentShader<'a> {
+    pub code: &'a CompiledStage,
+    pub interface: &'a FragmentInterface,
     pub bindings: &'a Bindings<'a>,
+}
+
+/// All that happens to a fragment before its shader and after it.
+pub(crate) struct FragmentPipeline {
     pub interpolator: Interpolator,
     /// The output words of `gl_FragDepth` and `gl_SampleMask`.
     pub depth_output: Option<u16>,
@@ -62,11 +65,12 @@ pub(crate) struct FragmentPipeline<'a> {
 
 /// Their rows should stay in the first-level cache, unless the shader takes far longer than a miss.
 fn waves_in_a_call(shader: &CompiledStage, layout: &nir_link::WaveLayout) -> usize {
-    const CACHED_ROWS: usize = 80;
-    let rows = usize::from(layout.input_words + layout.output_words).max(1);
+    const CACHED_ROWS: usize = 96;
+    // Two more hold the weights, and one the texels.
+    let rows = usize::from(layout.input_words + layout.output_words) + 3;
     match shader.stats().cycles > 8 * rows as u64 {
-        true => MAX_WAVES,
-        false => (CACHED_ROWS / rows).clamp(2, MAX_WAVES),
+        true => MAX_WAVES / 2,
+        false => (CACHED_ROWS / rows).clamp(4, MAX_WAVES),
     }
 }
 
@@ -90,13 +94,12 @@ fn check_attachments(device: &Device, state: &FragmentState) -> Result {
     Ok(())
 }
 
-impl<'a> FragmentPipeline<'a> {
+impl FragmentPipeline {
     pub fn new(
         device: &Device,
         state: &FragmentState,
         (vertex, planes): (&VertexInterface, Option<Planes>),
-        (shader, interface): (&'a CompiledStage, &'a FragmentInterface),
-        bindings: &'a Bindings<'a>,
+        (shader, interface): (&CompiledStage, &FragmentInterface),
     ) -> Result<Self> {
         check_attachments(device, state)?;
         let FragmentState { raster, output, .. } = state;
@@ -138,9 +141,6 @@ impl<'a> FragmentPipeline<'a> {
             .filter(|test| test.0 != Comparison::Always);
         let varyings = nir_link::connect(vertex, interface);
         let mut pipeline = Self {
-            shader,
-            layout: &interface.layout,
-            bindings,
             interpolator: Interpolator::new(
                 shader,
                 interface,
@@ -168,7 +168,7 @@ impl<'a> FragmentPipeline<'a> {
             takes_derivatives: shader.takes_derivatives(),
             waves: waves_in_a_call(shader, &interface.layout),
         };
-        pipeline.testing = pipeline.choose_testing();
+        pipeline.testing = pipeline.choose_testing(shader);
         pipeline.runs_shader = pipeline.testing != Testing::Early
             || !pipeline.colors.is_empty()
             || shader.writes_memory()
@@ -176,14 +176,14 @@ impl<'a> FragmentPipeline<'a> {
         Ok(pipeline)
     }
 
-    fn choose_testing(&self) -> Testing {
-        let is_late = self.depth_output.is_some() || self.shader.writes_memory();
-        let drops_samples = self.shader.discards()
+    fn choose_testing(&self, shader: &CompiledStage) -> Testing {
+        let is_late = self.depth_output.is_some() || shader.writes_memory();
+        let drops_samples = shader.discards()
             || self.mask_output.is_some()
             || self.alpha_test.is_some()
             || self.coverage_alpha.is_some()
             || self.effects.as_ref().is_some_and(Effects::smooths);
-        if self.shader.info().early_fragment_tests || !(is_late || drops_samples) {
+        if shader.info().early_fragment_tests || !(is_late || drops_samples) {
             Testing::Early
         } else if !is_late
             && self

@@ -7,6 +7,7 @@ use super::pipeline::Testing;
 use crate::raster::Patch;
 use crate::raster::tiles::{Covered, Samples};
 use crate::texels::codec::{lanes_where, widen_halves};
+use crate::threads::{Worker, prepare};
 
 /// The clamped alpha of each lane, from its output word and whether that has 16 bits.
 #[inline(always)]
@@ -29,40 +30,35 @@ impl Band<'_, '_> {
             return Ok(());
         }
         let pipeline = self.pipeline;
-        self.worker.prepare(patches.len(), pipeline.layout);
-        let mut waves = std::mem::take(&mut self.worker.waves);
-        Simd::preferred().run(
-            #[inline(always)]
-            || {
-                for (wave, patch) in waves.iter_mut().zip(&*patches) {
-                    wave.active = match pipeline.takes_derivatives {
-                        true => u64::MAX >> (LANES - 4 * patch.footprint().len()),
-                        false => patch.covered.lanes,
-                    };
-                    wave.helpers = wave.active & !patch.covered.lanes;
-                    (pipeline.interpolator).fill(patch, self.vertices, &self.place, wave);
-                }
-            },
-        );
+        let shader = self.shader;
+        let mut all_waves = std::mem::take(&mut self.worker.waves);
+        let waves = prepare(&mut all_waves, patches.len(), &shader.interface.layout);
         for (wave, patch) in waves.iter_mut().zip(&*patches) {
-            for (fetch, plane) in &pipeline.fetches {
-                fetch.fill(&mut self.planes[*plane], patch, wave);
-            }
-            if let Some(effects) = &pipeline.effects {
-                effects.before_shader(patch, &self.place, wave);
+            wave.active = match pipeline.takes_derivatives {
+                true => u64::MAX >> (LANES - 4 * patch.footprint().len()),
+                false => patch.covered.lanes,
+            };
+            wave.helpers = wave.active & !patch.covered.lanes;
+        }
+        let weights = &mut self.worker.rows.weights;
+        (pipeline.interpolator).fill((patches, &self.place), self.vertices, waves, weights);
+        if !pipeline.fetches.is_empty() || pipeline.effects.is_some() {
+            for (wave, patch) in waves.iter_mut().zip(&*patches) {
+                for (fetch, plane) in &pipeline.fetches {
+                    fetch.fill(&mut self.planes[*plane], patch, wave);
+                }
+                if let Some(effects) = &pipeline.effects {
+                    effects.before_shader(patch, &self.place, wave);
+                }
             }
         }
-        pipeline.shader.executable().run(
-            &mut waves[..patches.len()],
-            pipeline.bindings,
-            &mut self.worker.workspace,
-        )?;
+        (shader.code).run_waves(waves, shader.bindings, &mut self.worker.workspace)?;
         if let Some(effects) = &pipeline.effects {
             for (wave, patch) in waves.iter_mut().zip(&*patches) {
                 effects.after_shader(patch, &self.place, wave);
             }
         }
-        if pipeline.testing != Testing::Early || pipeline.shader.info().early_fragment_tests {
+        if pipeline.testing != Testing::Early || shader.code.info().early_fragment_tests {
             Simd::preferred().run(
                 #[inline(always)]
                 || {
@@ -73,9 +69,10 @@ impl Band<'_, '_> {
             );
         }
         for (stage, plane) in pipeline.colors.iter().zip(&mut *self.planes) {
-            stage.write(plane, &waves, patches, &mut self.worker.colors);
+            let Worker { colors, rows, .. } = &mut *self.worker;
+            stage.write(plane, (waves, patches), (colors, &mut rows.texels));
         }
-        self.worker.waves = waves;
+        self.worker.waves = all_waves;
         Ok(())
     }
 

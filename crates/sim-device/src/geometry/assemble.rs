@@ -152,17 +152,22 @@ impl Batch {
         first_provokes: bool,
         flush: &mut dyn FnMut(&Self) -> Result,
     ) -> Result {
-        for id in 0..count as u32 {
-            let (slot, number) = (self.vertices.len() as u32, first.wrapping_add(3 * id));
-            self.vertices
-                .extend([0, 1, 2].map(|corner| [number.wrapping_add(corner), instance]));
-            self.primitives.push(Assembled {
-                vertices: [slot, slot + 1, slot + 2],
-                count: 3,
-                edges: 7,
-                provoking: if first_provokes { slot } else { slot + 2 },
-                id,
-            });
+        let (mut done, provoking) = (0, if first_provokes { 0 } else { 2 });
+        while done < count as u32 {
+            let (slot, start) = (self.vertices.len() as u32, first.wrapping_add(3 * done));
+            let taken = (count as u32 - done).min((BATCH_SIZE as u32 - slot).div_ceil(3));
+            (self.vertices).extend((0..3 * taken).map(|at| [start.wrapping_add(at), instance]));
+            self.primitives.extend((0..taken).map(|number| {
+                let own = slot + 3 * number;
+                Assembled {
+                    vertices: [own, own + 1, own + 2],
+                    count: 3,
+                    edges: 7,
+                    provoking: own + provoking,
+                    id: done + number,
+                }
+            }));
+            done += taken;
             self.flush_if_full(flush)?;
         }
         Ok(())

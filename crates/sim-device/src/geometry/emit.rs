@@ -104,6 +104,7 @@ impl<'a> GeometryStage<'a> {
             vertices: Vertices {
                 words: Vec::new(),
                 stride: self.stride,
+                ..Vertices::default()
             },
             ..Emitted::default()
         }

@@ -1,19 +1,32 @@
 //! Reads attributes from vertex arrays.
 
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
 
 use nir_core::{Base, Scalar};
-use sim_runtime::{Buffer, BufferRange, Codec, Format, LANES, Row, Rows, Simd};
+use sim_runtime::{Buffer, Codec, Isa, LANES, Row, Rows, Simd, VECTORS, Vector, with_isa};
+
+use smallvec::SmallVec;
 
 use crate::texels::{codec, decode_scalar, encode_scalar};
 use crate::{Device, Result, VertexArray, VertexFormat, VertexInput};
 
+/// How the elements of an array become the 32-bit components of an attribute.
+enum Decoding {
+    /// They have so many words, each of which is a component.
+    Words(usize),
+    /// They are texels of so many words.
+    Texels(usize, Box<Codec>),
+    /// They have so many doubles.
+    Doubles(usize),
+    LaneByLane,
+}
+
 struct Array {
     memory: Arc<Buffer>,
     layout: VertexArray,
-    /// For texels whose words are not their channels.
-    codec: Option<Box<Codec>>,
+    decoding: Decoding,
+    /// For integers that become floats: whether they are signed, and what 1 stands for.
+    conversion: Option<(bool, f32)>,
 }
 
 /// Feeds one location of an attribute.
@@ -61,7 +74,63 @@ impl VertexArray {
     }
 }
 
+/// Fills up to four rows with the words that `quad` gives for the number of each vertex.
+#[inline(always)]
+fn gather<const AVX2: bool>(
+    isa: Isa<AVX2>,
+    vertices: &[[u32; 2]],
+    rows: &mut [Row],
+    mut quad: impl FnMut(u32) -> [u32; 4],
+) {
+    let (eights, rest) = vertices.as_chunks::<8>();
+    let last = rest
+        .first()
+        .map(|&first| std::array::from_fn(|lane| *rest.get(lane).unwrap_or(&first)));
+    for (index, eight) in (0..VECTORS).zip(eights.iter().chain(&last)) {
+        let mut pairs = [isa.splat(0); 4];
+        for (lane, pair) in pairs.iter_mut().enumerate() {
+            *pair = isa.words(zerocopy::transmute!([
+                quad(eight[lane][0]),
+                quad(eight[lane + 4][0])
+            ]));
+        }
+        for (words, row) in Vector::transpose_quads(pairs).iter().zip(&mut *rows) {
+            words.store(row, index);
+        }
+    }
+}
+
 impl Array {
+    fn new(device: &Device, layout: VertexArray, scalar: Scalar) -> Result<Self> {
+        let is_float = scalar.base == Base::Float;
+        let (decoding, conversion) = match layout.format {
+            _ if scalar.bits != 32 => (Decoding::LaneByLane, None),
+            VertexFormat::Texel(format) if is_float || format.base() != Base::Float => {
+                let words = usize::from(format.bytes).div_ceil(4);
+                let decoding = match codec::is_plain(&format) {
+                    true => Decoding::Words(words),
+                    false => Decoding::Texels(words, Box::new(Codec::new(format))),
+                };
+                let converts = is_float && format.base() != Base::Float;
+                (
+                    decoding,
+                    converts.then_some((format.base() == Base::Int, 1.0)),
+                )
+            }
+            VertexFormat::Fixed(count) if is_float => {
+                (Decoding::Words(count.into()), Some((true, 1.0 / 65536.0)))
+            }
+            VertexFormat::Double(count) if is_float => (Decoding::Doubles(count.into()), None),
+            _ => (Decoding::LaneByLane, None),
+        };
+        Ok(Self {
+            memory: device.buffer(layout.buffer)?,
+            layout,
+            decoding,
+            conversion,
+        })
+    }
+
     /// The element of a vertex, given as its number and instance.
     #[inline(always)]
     fn index(&self, [vertex, instance]: [u32; 2], base_instance: u32) -> u32 {
@@ -69,111 +138,103 @@ impl Array {
             .map_or(vertex, |index| index.wrapping_add(base_instance))
     }
 
-    /// Loads so many words of each vertex's element, from `skip` bytes after its start.
-    fn load(&self, (vertices, base_instance): Lanes, skip: usize, count: usize, rows: &mut Rows) {
-        let (layout, memory) = (self.layout, self.memory.all());
-        let address = move |index: u32| layout.address(index) + skip;
-        if layout.divisor > 0 {
-            let indices = vertices
-                .iter()
-                .map(|&vertex| self.index(vertex, base_instance));
-            return load_unaligned(memory, indices.map(address), &mut rows[..count]);
-        }
-        let addresses = vertices.iter().map(move |vertex| address(vertex[0]));
-        match count {
-            _ if (layout.offset | i64::from(layout.stride)) % 4 != 0 => {
-                load_unaligned(memory, addresses, &mut rows[..count])
-            }
-            1 => load_words::<1>(memory, addresses, rows),
-            2 => load_words::<2>(memory, addresses, rows),
-            3 => load_words::<3>(memory, addresses, rows),
-            _ => load_words::<4>(memory, addresses, rows),
-        }
-    }
-
-    /// `values` holds zeros.
-    fn load_texels(&self, lanes: Lanes, (format, base): (Format, Base), values: &mut Rows) {
-        let count = usize::from(format.bytes).div_ceil(4);
-        if let Some(codec) = &self.codec {
-            let mut packed = [Row::ZERO; 4];
-            self.load(lanes, 0, count, &mut packed);
-            codec.unpack(&packed, values);
-        } else {
-            self.load(lanes, 0, count, values);
-            if count < 4 {
-                values[3].0.fill(if format.base() == Base::Float {
-                    1f32.to_bits()
-                } else {
-                    1
-                });
-            }
-        }
-        let words = values.iter_mut().flat_map(|row| &mut row.0);
-        match (format.base(), base) {
-            (Base::Int, Base::Float) => {
-                words.for_each(|word| *word = (*word as i32 as f32).to_bits())
-            }
-            (Base::Uint, Base::Float) => words.for_each(|word| *word = (*word as f32).to_bits()),
-            _ => {}
-        }
-    }
-
-    fn load_doubles(&self, lanes: Lanes, count: usize, values: &mut Rows) {
-        let mut halves = [Row::ZERO; 4];
-        for (component, row) in values.iter_mut().enumerate() {
-            if component >= count {
-                row.0.fill(f32::from(component == 3).to_bits());
-                continue;
-            } else if component % 2 == 0 {
-                self.load(
-                    lanes,
-                    8 * component,
-                    2 * (count - component).min(2),
-                    &mut halves,
-                );
-            }
-            let [low, high] = &halves.as_chunks().0[component % 2];
-            Simd::preferred().run(
+    /// Loads a word, or a double as a float, for each row. They start `skip` bytes into each element.
+    fn load(&self, elements: &[[u32; 2]], skip: usize, rows: &mut [Row]) {
+        let (memory, stride) = (self.memory.all(), self.layout.stride as usize);
+        let start = (self.layout.offset as usize).wrapping_add(skip);
+        // An address before the buffer wraps to one far past its end.
+        let address = move |index: u32| (index as usize).wrapping_mul(stride).wrapping_add(start);
+        let has_doubles = matches!(self.decoding, Decoding::Doubles(_));
+        let as_floats = std::convert::identity(
+            #[inline(always)]
+            |words: [[u32; 4]; 2]| -> [u32; 4] {
+                let [a, b, c, d]: [f64; 4] = zerocopy::transmute!(words);
+                zerocopy::transmute!([a as f32, b as f32, c as f32, d as f32])
+            },
+        );
+        if let Some(quads) = memory.quads(Simd::preferred()) {
+            let (isa, rows) = (quads.isa(), &mut *rows);
+            let is_inside = isa.run(
                 #[inline(always)]
-                || {
-                    for (word, (&low, &high)) in row.0.iter_mut().zip(low.0.iter().zip(&high.0)) {
-                        let double = f64::from_bits(u64::from(high) << 32 | u64::from(low));
-                        *word = (double as f32).to_bits();
+                move || {
+                    let mut quads = quads;
+                    if has_doubles {
+                        gather(
+                            isa,
+                            elements,
+                            rows,
+                            #[inline(always)]
+                            |index| {
+                                as_floats([
+                                    quads.at(address(index)),
+                                    quads.at(address(index).wrapping_add(16)),
+                                ])
+                            },
+                        );
+                    } else {
+                        gather(
+                            isa,
+                            elements,
+                            rows,
+                            #[inline(always)]
+                            |index| quads.at(address(index)),
+                        );
                     }
+                    quads.were_inside()
                 },
             );
-        }
-    }
-}
-
-/// The number and instance of each lane's vertex, and the base instance.
-type Lanes<'a> = (&'a [[u32; 2]], u32);
-
-fn load_words<const N: usize>(
-    memory: BufferRange,
-    addresses: impl Iterator<Item = usize>,
-    rows: &mut Rows,
-) {
-    for (lane, address) in (0..LANES).zip(addresses) {
-        let Some(words) = memory.words().get(address / 4..address / 4 + N) else {
-            for (index, row) in rows[..N].iter_mut().enumerate() {
-                row.0[lane] = memory.word(address / 4 + index);
+            if is_inside {
+                return;
             }
-            continue;
-        };
-        for (row, word) in rows.iter_mut().zip(words) {
-            row.0[lane] = word.load(Relaxed);
         }
+        gather(Isa::BASELINE, elements, rows, |index| {
+            match address(index) {
+                at if has_doubles => {
+                    as_floats([memory.quad(at), memory.quad(at.saturating_add(16))])
+                }
+                at => memory.quad(at),
+            }
+        })
     }
-}
 
-fn load_unaligned(memory: BufferRange, addresses: impl Iterator<Item = usize>, rows: &mut [Row]) {
-    for (lane, address) in (0..LANES).zip(addresses) {
-        let mut pair = u64::from(memory.word(address / 4)) << 32;
-        for (row, next) in rows.iter_mut().zip(address / 4 + 1..) {
-            pair = pair >> 32 | u64::from(memory.word(next)) << 32;
-            row.0[lane] = (pair >> (address % 4 * 8)) as u32;
+    /// Fills the rows of those components from `first` on that it has, and tells how many they are.
+    fn decode(
+        &self,
+        elements: &[[u32; 2]],
+        first: usize,
+        rows: &mut [Row],
+        packed: &mut Rows,
+    ) -> usize {
+        let mut load = |count: usize, size: usize| {
+            let filled = count.saturating_sub(first).min(rows.len());
+            self.load(elements, size * first, &mut rows[..filled]);
+            filled
+        };
+        let filled = match &self.decoding {
+            &Decoding::Words(count) => load(count, 4),
+            &Decoding::Doubles(count) => load(count, 8),
+            Decoding::Texels(words, codec) => {
+                self.load(elements, 0, &mut packed[..*words]);
+                codec.unpack_channels(packed, first, rows);
+                rows.len()
+            }
+            Decoding::LaneByLane => unreachable!("it has no rows"),
+        };
+        if let Some((is_signed, unit)) = self.conversion {
+            with_isa!(|isa| for row in &mut rows[..filled] {
+                for index in 0..VECTORS {
+                    let words = isa.load(row, index);
+                    let floats = match is_signed {
+                        true => words.to_float().fmul(isa.fsplat(unit)),
+                        false => (words >> isa.splat(16))
+                            .to_float()
+                            .fma(isa.fsplat(65536.0), (words & isa.splat(0xffff)).to_float()),
+                    };
+                    floats.store(row, index);
+                }
+            })
         }
+        filled
     }
 }
 
@@ -187,23 +248,10 @@ impl Fetch {
     ) -> Result<Self> {
         let (array, constant) = match input {
             VertexInput::Constant(value) => (None, value),
-            VertexInput::Array(layout) => {
-                let memory = device.buffer(layout.buffer)?;
-                let codec = match layout.format {
-                    VertexFormat::Texel(own) if !codec::is_plain(&own) => {
-                        Some(Box::new(Codec::new(own)))
-                    }
-                    _ => None,
-                };
-                (
-                    Some(Array {
-                        memory,
-                        layout,
-                        codec,
-                    }),
-                    [0.0; 4],
-                )
-            }
+            VertexInput::Array(layout) => (
+                Some(Array::new(device, layout, attribute.vector.0)?),
+                [0.0; 4],
+            ),
         };
         let ((scalar, count), first) = (attribute.vector, attribute.component as usize);
         Ok(Self {
@@ -217,50 +265,41 @@ impl Fetch {
     }
 
     /// Fills a lane for each vertex, given as its number and instance.
-    pub fn fill(&self, vertices: &[[u32; 2]], base_instance: u32, inputs: &mut [Row]) {
-        let rows = &mut inputs[self.word..];
-        let Some(array) = &self.array else {
-            return self.store(self.constant, 0..LANES, rows);
-        };
-        let (index, base) = (
-            |vertex| array.index(vertex, base_instance),
-            self.scalar.base,
+    pub fn fill(
+        &self,
+        (vertices, base_instance): (&[[u32; 2]], u32),
+        inputs: &mut [Row],
+        packed: &mut Rows,
+    ) {
+        let (rows, lanes) = (
+            &mut inputs[self.word..],
+            0..vertices.len().next_multiple_of(8),
         );
+        let Some(array) = &self.array else {
+            return self.store(self.constant, lanes, rows);
+        };
+        let index = |vertex| array.index(vertex, base_instance);
         let element = |vertex| array.layout.element(&array.memory, index(vertex));
+        let is_instanced = array.layout.divisor > 0;
         // Instances are in order.
-        if array.layout.divisor > 0 && index(vertices[0]) == index(vertices[vertices.len() - 1]) {
-            return self.store(element(vertices[0]), 0..LANES, rows);
+        if is_instanced && index(vertices[0]) == index(vertices[vertices.len() - 1]) {
+            return self.store(element(vertices[0]), lanes, rows);
+        } else if let Decoding::LaneByLane = array.decoding {
+            for (lane, &vertex) in vertices.iter().enumerate() {
+                self.store(element(vertex), lane..lane + 1, rows);
+            }
+            return;
         }
-        let (lanes, mut values) = ((vertices, base_instance), [Row::ZERO; 4]);
-        match (array.layout.format, self.scalar.bits) {
-            (VertexFormat::Texel(format), 32)
-                if base == Base::Float || format.base() != Base::Float =>
-            {
-                array.load_texels(lanes, (format, base), &mut values)
-            }
-            (VertexFormat::Fixed(count), 32) if base == Base::Float => {
-                let format = Format::array(sim_runtime::Encoding::Sint, 32, count);
-                array.load_texels(lanes, (format, base), &mut values);
-                for word in values
-                    .iter_mut()
-                    .take(count.into())
-                    .flat_map(|row| &mut row.0)
-                {
-                    *word = (f32::from_bits(*word) / 65536.0).to_bits();
-                }
-            }
-            (VertexFormat::Double(count), 32) if base == Base::Float => {
-                array.load_doubles(lanes, count.into(), &mut values)
-            }
-            _ => {
-                for (lane, &vertex) in vertices.iter().enumerate() {
-                    self.store(element(vertex), lane..lane + 1, rows);
-                }
-                return;
-            }
-        }
-        for (row, component) in rows.iter_mut().zip(self.components.clone()) {
-            *row = values[component];
+        let (rows, first) = (&mut rows[..self.components.len()], self.components.start);
+        let filled = if is_instanced {
+            let elements: SmallVec<[_; LANES]> =
+                vertices.iter().map(|&vertex| [index(vertex), 0]).collect();
+            array.decode(&elements, first, rows, packed)
+        } else {
+            array.decode(vertices, first, rows, packed)
+        };
+        for (row, component) in rows.iter_mut().zip(first..).skip(filled) {
+            row.0[lanes.clone()].fill(encode_scalar(self.scalar, f64::from(component == 3)) as u32);
         }
     }
 

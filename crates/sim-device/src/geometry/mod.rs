@@ -17,10 +17,10 @@ mod vertex;
 
 pub(crate) use amplify::Amplifier;
 pub(crate) use assemble::Batch;
-pub(crate) use cull::survivors;
+pub(crate) use cull::{cull_distances, survivors};
 pub(crate) use edges::flagged;
 pub(crate) use elements::Elements;
 pub(crate) use record::Recorder;
 pub(crate) use route::Router;
-pub(crate) use shaded::{Assembled, Vertices};
+pub(crate) use shaded::{Assembled, Projected, Vertices};
 pub(crate) use vertex::VertexStage;

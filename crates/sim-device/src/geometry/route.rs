@@ -67,6 +67,7 @@ impl Router {
                 Vertices {
                     words: Vec::new(),
                     stride: vertices.stride,
+                    projected: Vec::new(),
                 },
                 HashMap::new(),
             );

@@ -6,6 +6,17 @@ pub(crate) struct Vertices {
     pub words: Vec<u32>,
     /// At least 1.
     pub stride: usize,
+    /// Their places in the window, if the vertex stage has found those on its way.
+    pub projected: Vec<Projected>,
+}
+
+/// Eight vertices in the window.
+#[derive(Clone, Copy, Default)]
+#[repr(align(32))]
+pub(crate) struct Projected {
+    /// The bits of their x, y, depth and 1 / w.
+    pub corners: [[u32; 8]; 4],
+    pub outcodes: [u32; 8],
 }
 
 impl Vertices {

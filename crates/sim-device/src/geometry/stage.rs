@@ -8,7 +8,7 @@ use sim_runtime::{Bindings, Fault, LANES, Wave};
 use super::shaded::{Groups, Vertices};
 use super::vertex::transpose;
 use crate::Patches;
-use crate::threads::Workers;
+use crate::threads::{Workers, prepare};
 
 /// About what filling one input word or storing one output word costs, in a shader's cycles.
 const CYCLES_FOR_A_WORD: u64 = 16;
@@ -151,16 +151,14 @@ impl<'a> PrimitiveStage<'a> {
         let work =
             invocations.len() as u64 * (self.shader.stats().cycles + CYCLES_FOR_A_WORD * words);
         let parts = invocations.chunks(self.part_size()).zip(results);
-        workers.run(work, parts, |worker, (invocations, result)| {
+        workers.run((work, 0), parts, |worker, (invocations, result)| {
             let count = invocations.len().div_ceil(LANES);
-            worker.prepare(count, layout);
-            let waves = &mut worker.waves[..count];
+            let waves = prepare(&mut worker.waves, count, layout);
             for (wave, invocations) in waves.iter_mut().zip(invocations.chunks(LANES)) {
                 self.fill(invocations, input, wave);
             }
             self.shader
-                .executable()
-                .run(waves, self.bindings, &mut worker.workspace)?;
+                .run_waves(waves, self.bindings, &mut worker.workspace)?;
             collect(waves, invocations, result);
             Ok(0)
         })?;
@@ -189,6 +187,10 @@ impl<'a> PrimitiveStage<'a> {
             (words.chunks_mut(self.part_size() * stride), collect),
             workers,
         )?;
-        Ok(Vertices { words, stride })
+        Ok(Vertices {
+            words,
+            stride,
+            ..Vertices::default()
+        })
     }
 }

@@ -2,18 +2,21 @@
 
 use driver::CompiledStage;
 use nir_link::{SystemValue, VertexInterface};
-use sim_runtime::{Bindings, Fault, LANES, Row, VECTORS, Vector, Wave, with_isa};
+use sim_runtime::{Bindings, Fault, LANES, Row, Rows, VECTORS, Vector, Wave, with_isa};
 
 use super::fetch::Fetch;
-use super::shaded::Vertices;
+use super::shaded::{Projected, Vertices};
 use crate::error::ensure;
-use crate::threads::{HOST_CYCLE, Workers};
+use crate::threads::{HOST_CYCLE, Workers, prepare};
 use crate::{Device, Draw, Extent, Result};
 
 /// The vertices that go to the shader in one call.
-const PART: usize = 4 * LANES;
+const PART: usize = 8 * LANES;
 /// About what fetching and storing a vertex costs, in the cycles of a shader's statistics.
 const FIXED_CYCLES: u64 = 40 * HOST_CYCLE;
+
+/// Takes the vertices of some waves to the window. It also gets their words, and the stride of those.
+pub(crate) type Projection<'a> = &'a (dyn Fn(&[Wave], (&[u32], usize), &mut [Projected]) + Sync);
 
 pub(crate) struct VertexStage<'a> {
     shader: &'a CompiledStage,
@@ -29,9 +32,13 @@ pub(crate) struct VertexStage<'a> {
 pub(super) fn transpose(rows: &[Row], vertices: &mut [u32], stride: usize) {
     let (vertices, stride) = (vertices.as_chunks_mut::<4>().0, stride / 4);
     with_isa!(|isa| for (first, rows) in rows.chunks(4).enumerate() {
+        let (stride, mut rest) = (stride, &mut *vertices);
         let row = |word: usize| rows.get(word).unwrap_or(&Row::ZERO);
         let (a, b, c, d) = (row(0), row(1), row(2), row(3));
-        for (at, eight) in (0..VECTORS).zip(vertices.chunks_exact_mut(8 * stride)) {
+        for at in 0..VECTORS {
+            let Some(eight) = rest.split_off_mut(..8 * stride) else {
+                break;
+            };
             let words = [
                 isa.load(a, at),
                 isa.load(b, at),
@@ -66,20 +73,22 @@ impl<'a> VertexStage<'a> {
             Invalid,
             "the vertex inputs do not fit the program's attributes"
         );
-        let fetches = (columns().zip(&draw.inputs))
-            .map(|((attribute, column), &input)| Fetch::new(device, attribute, column, input));
+        let mut fetches = Vec::with_capacity(draw.inputs.len());
+        for ((attribute, column), &input) in columns().zip(&draw.inputs) {
+            fetches.push(Fetch::new(device, attribute, column, input)?);
+        }
         Ok(Self {
             shader,
             interface,
             bindings,
-            fetches: fetches.collect::<Result<_>>()?,
+            fetches,
             base_vertex: extent.base_vertex,
             base_instance: extent.base_instance,
             draw_number: draw.number,
         })
     }
 
-    fn fill(&self, vertices: &[[u32; 2]], wave: &mut Wave) {
+    fn fill(&self, vertices: &[[u32; 2]], wave: &mut Wave, packed: &mut Rows) {
         (wave.active, wave.helpers) = (u64::MAX >> (LANES - vertices.len()), 0);
         for &(value, word) in &self.interface.layout.system_values {
             for (target, &[vertex, instance]) in
@@ -97,14 +106,14 @@ impl<'a> VertexStage<'a> {
         }
         self.fetches
             .iter()
-            .for_each(|fetch| fetch.fill(vertices, self.base_instance, &mut wave.inputs));
+            .for_each(|fetch| fetch.fill((vertices, self.base_instance), &mut wave.inputs, packed));
     }
 
     /// Shades vertices, given as their numbers and instances.
     pub fn shade(
         &self,
         vertices: &[[u32; 2]],
-        shaded: &mut Vertices,
+        (shaded, project): (&mut Vertices, Option<Projection>),
         workers: &mut Workers,
     ) -> std::result::Result<(), Fault> {
         let layout = &self.interface.layout;
@@ -114,22 +123,31 @@ impl<'a> VertexStage<'a> {
             .words
             .resize(vertices.len().next_multiple_of(8) * stride, 0);
         let work = vertices.len() as u64 * (self.shader.stats().cycles + FIXED_CYCLES);
-        let parts = vertices
+        let eights = project.map_or(0, |_| vertices.len().div_ceil(8));
+        shaded.projected.resize(eights, Projected::default());
+        let mut places = shaded.projected.chunks_mut(PART / 8);
+        let parts = (vertices
             .chunks(PART)
-            .zip(shaded.words.chunks_mut(PART * stride));
-        workers.run(work, parts, |worker, (vertices, words)| {
+            .zip(shaded.words.chunks_mut(PART * stride)))
+        .map(|(vertices, words)| (vertices, words, places.next().unwrap_or_default()));
+        workers.run((work, 0), parts, |worker, (vertices, words, projected)| {
             let count = vertices.len().div_ceil(LANES);
-            worker.prepare(count, layout);
-            let waves = &mut worker.waves[..count];
+            let waves = prepare(&mut worker.vertex_waves, count, layout);
             waves
                 .iter_mut()
                 .zip(vertices.chunks(LANES))
-                .for_each(|(wave, vertices)| self.fill(vertices, wave));
+                .for_each(|(wave, vertices)| self.fill(vertices, wave, &mut worker.rows.texels[0]));
             self.shader
-                .executable()
-                .run(waves, self.bindings, &mut worker.workspace)?;
+                .run_waves(waves, self.bindings, &mut worker.workspace)?;
             for (wave, words) in waves.iter().zip(words.chunks_mut(LANES * stride)) {
                 transpose(&wave.outputs, words, stride);
+            }
+            if let Some(project) = project {
+                project(waves, (words, stride), projected);
+                // The lanes past the last vertex hold anything.
+                if let (Some(eight), used @ 1..) = (projected.last_mut(), vertices.len() % 8) {
+                    eight.outcodes[used..].fill(u32::MAX);
+                }
             }
             Ok(0)
         })?;

@@ -145,7 +145,7 @@ impl Blender {
         let load = std::convert::identity(
             #[inline(always)]
             move |row: &Row, index: usize| match clamps {
-                true => isa.load(row, index).fmax(least).fmin(one),
+                true => isa.load(row, index).fmax(least).min_signed(one),
                 false => isa.load(row, index),
             },
         );
@@ -166,6 +166,29 @@ impl Blender {
             (Operand::Saturation, Some(row)) => row,
             _ => &Row::ZERO,
         };
+        let choose = std::convert::identity(
+            #[inline(always)]
+            |(source, stored): (&Row, &Row), result: &mut Row, is_least: bool| {
+                let extreme = |new: Vector<AVX2>, old| {
+                    if is_least {
+                        new.fmin(old)
+                    } else {
+                        new.fmax(old)
+                    }
+                };
+                if clamps {
+                    for at in 0..VECTORS {
+                        extreme(load(source, at), isa.load(stored, at)).store(result, at);
+                    }
+                    return;
+                }
+                for at in 0..VECTORS {
+                    let (new, old) = (load(source, at), isa.load(stored, at));
+                    // Beside a NaN, the number wins.
+                    (old.fat_most(old).select(extreme(new, old), new)).store(result, at);
+                }
+            },
+        );
         for (channel, result) in result.iter_mut().enumerate() {
             let (source, stored) = (sources[0][channel], &destination[channel]);
             match &self.equations[channel] {
@@ -186,17 +209,8 @@ impl Blender {
                         own.fadd(earlier).store(result, at);
                     }
                 }
-                Some(extreme) => {
-                    for at in 0..VECTORS {
-                        let (new, old) = (load(source, at), isa.load(stored, at));
-                        let chosen = match extreme {
-                            Equation::Least => new.fmin(old),
-                            _ => new.fmax(old),
-                        };
-                        // Beside a NaN, the number wins.
-                        old.fat_most(old).select(chosen, new).store(result, at);
-                    }
-                }
+                Some(Equation::Least) => choose((source, stored), result, true),
+                Some(_) => choose((source, stored), result, false),
             }
         }
     }
@@ -237,27 +251,27 @@ impl ByteBlender {
     /// source is opaque and hides them.
     pub fn blend(&self, source: &[&Row; 4], stored: Option<&Row>, result: &mut Row) {
         with_isa!(|isa| {
-            let (zero, one, rounder) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(ROUNDER));
+            let (zero, rounder) = (isa.splat(0), isa.fsplat(ROUNDER));
             let (largest, byte_bits, last) = (isa.fsplat(255.0), isa.splat(8), isa.splat(24));
             let rows = [0, 1, 2, 3].map(|byte| source[self.channels[byte] % 4]);
             for index in 0..VECTORS {
                 let mut word = zero;
                 // The bits of the rounder are shifted out.
                 if let Some(stored) = stored {
-                    let alpha = isa.load(source[3], index).fmax(zero).fmin(one);
+                    let alpha = isa.load(source[3], index).saturate();
                     let mut earlier = isa.load(stored, index);
                     for (row, [new, old]) in rows.iter().zip(&self.factors) {
-                        let colour = isa.load(row, index).fmax(zero).fmin(one);
+                        let colour = isa.load(row, index).saturate();
                         let own = colour.fmul(alpha.fma(isa.fsplat(new[0]), isa.fsplat(new[1])));
                         let factor = alpha.fma(isa.fsplat(old[0]), isa.fsplat(old[1]));
                         let sum = (earlier & isa.splat(255)).to_float().fma(factor, own);
-                        word =
-                            word >> byte_bits | sum.fmax(zero).fmin(largest).fadd(rounder) << last;
+                        word = word >> byte_bits
+                            | sum.fmax(zero).min_signed(largest).fadd(rounder) << last;
                         earlier = earlier >> byte_bits;
                     }
                 } else {
                     for row in &rows {
-                        let colour = isa.load(row, index).fmax(zero).fmin(one);
+                        let colour = isa.load(row, index).saturate();
                         word = word >> byte_bits | colour.fmul(largest).fadd(rounder) << last;
                     }
                 }

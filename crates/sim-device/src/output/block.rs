@@ -9,6 +9,9 @@ use crate::texels::vectors::{self, with_size};
 /// For each pair of rows, the vector of a wave that has its left half. The right one is 2 further on.
 const LEFT_HALVES: [usize; 4] = [0, 1, 4, 5];
 
+/// How many blocks ahead of one that is stored the rows are prefetched.
+const LOOKAHEAD: usize = 8;
+
 /// A block that lies wholly in a plane of one sample for each pixel.
 pub(super) struct Block<'a> {
     /// From its first texel on.
@@ -19,16 +22,14 @@ pub(super) struct Block<'a> {
 }
 
 impl<'a> Block<'a> {
+    /// `size` is that of a texel, and may be a constant.
     #[inline(always)]
-    pub fn new(plane: &'a mut Plane, footprint: Footprint) -> Option<Self> {
+    pub fn new(plane: &'a mut Plane, footprint: Footprint, size: usize) -> Option<Self> {
         let Footprint::Block(first) = footprint else {
             return None;
         };
         // With a stride of 32 bits, the compiler sees that no offset overflows.
-        let (size, stride) = (
-            usize::from(plane.format.bytes),
-            plane.stride as u32 as usize,
-        );
+        let stride = plane.stride as u32 as usize;
         let left = usize::from(first.x) * size;
         let start = usize::from(first.y) * stride + left;
         let bytes = plane.bytes.get_mut(start..start + 7 * stride + 8 * size)?;
@@ -57,6 +58,16 @@ impl<'a> Block<'a> {
     #[inline(always)]
     pub fn store<const AVX2: bool>(&mut self, isa: Isa<AVX2>, packed: &[&Row; 4]) {
         let (size, stride) = (self.size, self.stride);
+        // The blocks to the right are likely to follow.
+        for line in 0..size.div_ceil(8) {
+            for row in 0..8 {
+                isa.prefetch(
+                    self.bytes
+                        .as_ptr()
+                        .wrapping_add(row * stride + 64 * line + LOOKAHEAD * 8 * size),
+                );
+            }
+        }
         if size == 16 {
             return self.store_wide(isa, packed);
         }

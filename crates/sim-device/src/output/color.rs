@@ -11,6 +11,8 @@ use super::rounding::Rounding;
 use crate::raster::Patch;
 use crate::texels::Plane;
 use crate::texels::codec::{self, Rows};
+use crate::texels::vectors::with_size;
+use crate::threads::MAX_WAVES;
 use crate::{ColorTarget, OutputState};
 
 static ONES: [Row; 2] = [Row([1f32.to_bits(); 64]), Row([1; 64])];
@@ -182,16 +184,22 @@ impl ColorStage {
     pub(crate) fn write(
         &self,
         plane: &mut Plane,
-        waves: &[Wave],
-        patches: &[Patch],
-        scratch: &mut ColorScratch,
+        (waves, patches): (&[Wave], &[Patch]),
+        (scratch, texels): (&mut ColorScratch, &mut [Rows]),
     ) {
+        let always_reads = self.write_mask.is_some() || self.logic_op.is_some();
+        if !always_reads && !self.has_halves && self.blend.is_none() && self.rounding.is_none() {
+            return self.replace(plane, (waves, patches), (&mut scratch.stored, texels));
+        }
         let ColorScratch {
             sources: room,
             stored,
             work,
         } = scratch;
-        let always_reads = self.write_mask.is_some() || self.logic_op.is_some();
+        if self.is_plain && self.format.bytes < 16 {
+            // The stored words are blended as they are, and no load writes this one.
+            stored[3] = *self.one;
+        }
         with_isa!(|isa| for (wave, patch) in waves.iter().zip(patches) {
             let lanes = patch.covered.lanes;
             if lanes == 0 {
@@ -206,7 +214,8 @@ impl ColorStage {
             };
             let blends = self.blends(isa, sources[0][3], lanes);
             let reads = blends || always_reads;
-            let Some(mut block) = Block::new(plane, patch.footprint()) else {
+            let Some(mut block) = Block::new(plane, patch.footprint(), plane.format.bytes.into())
+            else {
                 self.write_quads((plane, patch), (sources, [blends, reads]), stored, work);
                 continue;
             };
@@ -226,6 +235,41 @@ impl ColorStage {
             }
             block.store(isa, texels);
         })
+    }
+
+    /// The same where no stored texel matters, so that all waves can be packed at once.
+    fn replace(
+        &self,
+        plane: &mut Plane,
+        (waves, patches): (&[Wave], &[Patch]),
+        (stored, packed): (&mut Rows, &mut [Rows]),
+    ) {
+        let mut all = [[&Row::ZERO; 4]; MAX_WAVES + 1];
+        let texels = &mut all[..waves.len()];
+        for (own, wave) in texels.iter_mut().zip(waves) {
+            *own = self.rows(0, wave);
+        }
+        if !self.is_plain {
+            self.codec.pack_each(texels, packed);
+            for (own, packed) in texels.iter_mut().zip(&*packed) {
+                *own = packed.each_ref();
+            }
+        }
+        let size = usize::from(plane.format.bytes);
+        with_isa!(
+            |isa| with_size!(size in 4, 1, 2, 8, 16; 0 => for (texels, patch) in texels.iter().zip(patches) {
+                let lanes = patch.covered.lanes;
+                match Block::new(plane, patch.footprint(), size) {
+                    Some(mut block) if lanes == u64::MAX => block.store(isa, texels),
+                    Some(mut block) => {
+                        block.load(isa, stored);
+                        block.merge(isa, (texels, lanes), stored);
+                        block.store(isa, &stored.each_ref());
+                    }
+                    None => quads::store((plane, patch.footprint()), &patch.covered, texels),
+                }
+            })
+        )
     }
 
     #[inline(never)]
@@ -283,9 +327,7 @@ impl ColorStage {
                 blender.blend(&sources[0], blends.then_some(&stored[0]), &mut packed[0])
             }
             (_, None, None) => codec.pack(&sources[0], packed),
-            (_, Some(blender), None) if self.is_plain && self.format.bytes == 16 => {
-                blender.blend(sources, stored, packed)
-            }
+            (_, Some(blender), None) if self.is_plain => blender.blend(sources, stored, packed),
             (_, Some(blender), None) => {
                 codec.unpack(stored, destination);
                 blender.blend(sources, destination, blended);

@@ -129,7 +129,7 @@ impl Depth {
         let (mask, shift) = (isa.splat(self.field.mask), isa.splat(self.field.shift));
         self.field.visit(
             isa,
-            (plane, site.first),
+            (plane, &site.first),
             tiles,
             #[inline(always)]
             move |Strip { at, live }, old| {
@@ -215,7 +215,7 @@ impl DepthStage {
         tiles: Tiles<SAMPLES>,
         commits: bool,
     ) -> Tiles<SAMPLES> {
-        let (Some(plane), first) = (planes.last_mut(), site.first) else {
+        let (Some(plane), first) = (planes.last_mut(), &site.first) else {
             return tiles;
         };
         let stencil = (self.stencil.as_ref())

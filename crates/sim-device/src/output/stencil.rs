@@ -15,7 +15,7 @@ impl StencilTest {
         self,
         isa: Isa<AVX2>,
         field: Field,
-        block: (&mut Plane, Quad),
+        block: (&mut Plane, &Quad),
         tiles: Tiles<SAMPLES>,
     ) -> Tiles<SAMPLES> {
         if self.function == Comparison::Always {
@@ -49,7 +49,7 @@ impl StencilTest {
         self,
         isa: Isa<AVX2>,
         (field, operation): (Field, StencilOp),
-        block: (&mut Plane, Quad),
+        block: (&mut Plane, &Quad),
         tiles: Tiles<SAMPLES>,
     ) {
         // Each is `(old & kept) + added`, with some bits then flipped. One value may be a limit.

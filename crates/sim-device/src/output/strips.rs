@@ -54,7 +54,7 @@ impl Field {
     pub fn visit<const AVX2: bool, const SAMPLES: usize>(
         self,
         isa: Isa<AVX2>,
-        (plane, first): (&mut Plane, Quad),
+        (plane, first): (&mut Plane, &Quad),
         tiles: Tiles<SAMPLES>,
         change: impl Fn(Strip, Vector<AVX2>) -> (Option<Vector<AVX2>>, u8),
     ) -> Tiles<SAMPLES> {

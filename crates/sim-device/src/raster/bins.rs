@@ -3,9 +3,7 @@
 use std::ops::Range;
 
 use super::primitive::Primitive;
-
-/// The rows of a band: a multiple of those of a block.
-pub(crate) const BAND_ROWS: usize = 16;
+use crate::threads::BAND_ROWS;
 
 /// The primitives that one thread has set up. No two share a cache line.
 #[derive(Default)]

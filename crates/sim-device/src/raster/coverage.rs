@@ -9,6 +9,7 @@ use crate::texels::Rect;
 
 /// From so many blocks in a row on, it pays to solve for the first and the last that may be covered.
 const WIDE: i32 = 5;
+const LONG: usize = 12;
 
 /// The edges of a primitive, in units of pixels.
 struct Edges<'a, const AVX2: bool> {
@@ -110,12 +111,12 @@ fn narrow((first, end): (&mut i64, &mut i64), value: i64, step: i64) {
     }
 }
 
-/// Of `count` blocks in a row, those in which no edge stays negative. `greatest` has each edge's
-/// greatest value in the first.
+/// Of `count` blocks in a row, those in which no edge's value is negative, given the values in the
+/// first.
 #[inline(always)]
-fn candidates(edges: &[Edge; 3], greatest: [i64; 3], count: i32) -> std::ops::Range<i32> {
+fn candidates(edges: &[Edge; 3], values: [i64; 3], count: i32) -> std::ops::Range<i32> {
     let (mut first, mut end) = (0, i64::from(count));
-    for (edge, value) in edges.iter().zip(greatest) {
+    for (edge, value) in edges.iter().zip(values) {
         narrow((&mut first, &mut end), value, i64::from(BLOCK * edge.a));
     }
     first.min(end) as i32..end as i32
@@ -180,23 +181,34 @@ pub(crate) fn try_each_block<const AVX2: bool, const SAMPLES: usize, E>(
             ..WIDE => 0..count,
             _ => candidates(&primitive.edges, sum(row, rise), count),
         };
-        for number in blocks {
-            let (at, corner) = (
-                [left + BLOCK * number, y],
-                sum(row, steps(across, BLOCK * number)),
-            );
-            if any_negative(sum(corner, rise)) {
-                continue;
+        // In a long row it pays to solve for the blocks that are wholly covered, too.
+        let whole = match blocks.len() {
+            LONG.. if y >= bounds.low[1] && y + BLOCK <= bounds.high[1] => {
+                let inner = candidates(
+                    &primitive.edges,
+                    sum(row, fall),
+                    (bounds.high[0] - left) / BLOCK,
+                );
+                inner.start.max(i32::from(left < bounds.low[0]))..inner.end
             }
-            let is_crossed = any_negative(sum(corner, fall));
-            let is_whole = !is_crossed
-                && (0..2).all(|axis| {
+            _ => 0..0,
+        };
+        for number in blocks {
+            let at = [left + BLOCK * number, y];
+            let mut tiles = Tiles([u64::MAX; SAMPLES]);
+            if !whole.contains(&number) {
+                let corner = sum(row, steps(across, BLOCK * number));
+                if any_negative(sum(corner, rise)) {
+                    continue;
+                }
+                let is_crossed = any_negative(sum(corner, fall));
+                let is_within = |axis: usize| {
                     at[axis] >= bounds.low[axis] && at[axis] + BLOCK <= bounds.high[axis]
-                });
-            let tiles = match is_whole {
-                true => Tiles([u64::MAX; SAMPLES]),
-                false => edges.block((bounds, at), corner, is_crossed),
-            };
+                };
+                if is_crossed || !is_within(0) || !is_within(1) {
+                    tiles = edges.block((bounds, at), corner, is_crossed);
+                }
+            }
             if !tiles.is_empty() {
                 visit(at, tiles)?;
             }

@@ -6,7 +6,7 @@
 use driver::CompiledStage;
 use nir_core::{Interpolation, interpolant};
 use nir_link::{FragmentInterface, Sampling, SystemValue, Varying};
-use sim_runtime::{Row, Wave};
+use sim_runtime::{LANES, Row, Simd, Wave};
 use wide::f32x4;
 
 use super::footprint::Footprint;
@@ -15,7 +15,7 @@ use super::off_centre::OffCentre;
 use super::patch::Patch;
 use super::planes::Planes;
 use super::primitive::*;
-use super::tiles::LANE_DISTANCES;
+use super::run::{Run, weigh_blocks};
 use crate::RasterState;
 use crate::geometry::Vertices;
 use crate::texels::HALF;
@@ -41,17 +41,8 @@ pub(crate) struct Interpolator {
     pub per_sample: bool,
     /// The word of `gl_SampleMaskIn`, if each lane may have several samples.
     mask_input: Option<usize>,
-}
-
-/// `N` lanes of one primitive.
-struct Run<'a, const N: usize> {
-    first: Quad<'a>,
-    /// The first lane.
-    start: usize,
-    /// Each lane's distance from the low corner of the bounds is its entry plus `corner`.
-    x: &'a [f32; N],
-    y: &'a [f32; N],
-    corner: [f32; 2],
+    /// Some input is not among `inputs`.
+    has_other_values: bool,
 }
 
 #[inline(always)]
@@ -155,6 +146,9 @@ impl Interpolator {
             _ => None,
         };
         Self {
+            has_other_values: !(others.is_empty() && system.is_empty())
+                || position != [None; 4]
+                || mask_input.flatten().is_some(),
             plain: inputs.iter().filter_map(as_plain).collect(),
             others: (inputs.iter().filter(|own| as_plain(own).is_none()).copied()).collect(),
             sample_mask,
@@ -175,9 +169,53 @@ impl Interpolator {
         }
     }
 
-    /// Fills the lanes of a patch.
+    /// Fills a wave for each patch. `weights` is room to work in.
+    pub fn fill(
+        &self,
+        (patches, place): (&[Patch], &Place),
+        vertices: &Vertices,
+        waves: &mut [Wave],
+        weights: &mut [[Row; 2]],
+    ) {
+        let has_varyings = !self.inputs.is_empty();
+        if has_varyings && patches.iter().any(|patch| patch.is_block) {
+            weigh_blocks(patches, place, weights);
+        }
+        Simd::preferred().run(
+            #[inline(always)]
+            || {
+                for (wave, patch) in waves.iter_mut().zip(patches) {
+                    if self.has_other_values || !patch.is_block {
+                        self.fill_patch(patch, vertices, place, wave);
+                    }
+                }
+                // Blocks of one primitive share the work on its vertices.
+                let share = |a: &Patch, b: &Patch| {
+                    a.is_block && b.is_block && a.quads[0].has_primitive_of(b.quads[0])
+                };
+                let mut end = 0;
+                for group in patches.chunk_by(share).take_while(|_| has_varyings) {
+                    let own = end..end + group.len();
+                    end = own.end;
+                    if group[0].is_block {
+                        let weights: &[[[f32; LANES]; 2]] =
+                            zerocopy::transmute_ref!(&weights[own.clone()]);
+                        let run = |index: usize| Run::of_block(group[index].quads[0], place);
+                        self.fill_varyings((run, weights), vertices, &mut waves[own]);
+                    }
+                }
+            },
+        );
+        if let Some(planes) = &self.planes {
+            for (wave, patch) in waves.iter_mut().zip(patches) {
+                planes.fill(&self.inputs, patch.footprint(), vertices, place, wave);
+            }
+        }
+    }
+
+    /// Of a block, it leaves out the varyings that are taken where the shader runs.
     #[inline(always)]
-    pub fn fill(&self, patch: &Patch, vertices: &Vertices, place: &Place, wave: &mut Wave) {
+    fn fill_patch(&self, patch: &Patch, vertices: &Vertices, place: &Place, wave: &mut Wave) {
         if !self.off_centre.inputs.is_empty() {
             self.off_centre.fill(patch, vertices, place, wave);
         }
@@ -202,9 +240,6 @@ impl Interpolator {
             }
         }
         self.fill_runs(patch.footprint(), vertices, place, wave);
-        if let Some(planes) = &self.planes {
-            planes.fill(&self.inputs, patch.footprint(), vertices, place, wave);
-        }
     }
 
     /// Takes a run from one primitive at a time.
@@ -212,17 +247,7 @@ impl Interpolator {
     fn fill_runs(&self, footprint: Footprint, vertices: &Vertices, place: &Place, wave: &mut Wave) {
         let quads = match footprint {
             Footprint::Quads(quads) => quads,
-            Footprint::Block(first) => {
-                let (corner, shift) = (place.distance(first), first.shift());
-                let run = Run {
-                    first,
-                    start: 0,
-                    x: &LANE_DISTANCES[0],
-                    y: &LANE_DISTANCES[1],
-                    corner: [corner[0] + shift[0], corner[1] + shift[1]],
-                };
-                return self.fill_run(&run, vertices, wave);
-            }
+            Footprint::Block(first) => return self.fill_values(&Run::of_block(first, place), wave),
         };
         let mut start = 0;
         while let Some(first) = quads.get(start) {
@@ -273,22 +298,27 @@ impl Interpolator {
             x.as_chunks_mut().0[index] = (across + left).to_array();
             y.as_chunks_mut().0[index] = (up + bottom).to_array();
         }
-        self.fill_run(
-            &Run {
-                first,
-                start: 4 * number,
-                x: &x,
-                y: &y,
-                // Adding this changes no float, so it compiles to nothing.
-                corner: [-0.0; 2],
-            },
-            vertices,
-            wave,
-        );
+        let run = Run {
+            first,
+            start: 4 * number,
+            x: &x,
+            y: &y,
+            // Adding this changes no float, so it compiles to nothing.
+            corner: [-0.0; 2],
+        };
+        self.fill_values(&run, wave);
+        if !self.inputs.is_empty() {
+            self.fill_varyings(
+                (|_| run, &[run.weights()]),
+                vertices,
+                std::slice::from_mut(wave),
+            );
+        }
     }
 
+    /// Fills the system values.
     #[inline(always)]
-    fn fill_run<const N: usize>(&self, run: &Run<N>, vertices: &Vertices, wave: &mut Wave) {
+    fn fill_values<const N: usize>(&self, run: &Run<N>, wave: &mut Wave) {
         let &Run {
             first: Quad { primitive, .. },
             start,
@@ -349,98 +379,97 @@ impl Interpolator {
                 _ => target.fill(0),
             }
         }
-        if !self.inputs.is_empty() {
-            self.fill_varyings(run, vertices, wave);
-        }
     }
 
+    /// Fills the same lanes of some waves of one primitive, given the run and the weights of each.
     #[inline(always)]
-    fn fill_varyings<const N: usize>(&self, run: &Run<N>, vertices: &Vertices, wave: &mut Wave) {
-        let &Run {
+    fn fill_varyings<'a, const N: usize>(
+        &self,
+        (run, weights): (impl Fn(usize) -> Run<'a, N>, &[[[f32; N]; 2]]),
+        vertices: &Vertices,
+        waves: &mut [Wave],
+    ) {
+        let Run {
             first: Quad { primitive, .. },
             start,
-            corner,
             ..
-        } = run;
-        let (x, y) = (
-            |lane: usize| run.x[lane] + corner[0],
-            |lane: usize| run.y[lane] + corner[1],
-        );
-        let (mut s, mut t) = ([0.0; N], [0.0; N]);
-        let ([second, third], reciprocal) = (primitive.weights, primitive.reciprocal);
-        if primitive.perspective.is_some() {
-            for lane in 0..N {
-                let (x, y) = (x(lane), y(lane));
-                let w = 1.0 / reciprocal.at(x, y);
-                (s[lane], t[lane]) = (second.at(x, y) * w, third.at(x, y) * w);
-            }
-        } else {
-            for lane in 0..N {
-                (s[lane], t[lane]) = (second.at(x(lane), y(lane)), third.at(x(lane), y(lane)));
-            }
-        }
+        } = run(0);
         let [a, b, c] = primitive.source.vertices;
         let corners = [vertices.get(a), vertices.get(b), vertices.get(c)];
-        let rows = &mut wave.inputs[..];
+        let repeat = std::convert::identity(
+            #[inline(always)]
+            |waves: &mut [Wave], word: usize, bits: u32| {
+                for wave in waves {
+                    lanes::<N>(&mut wave.inputs[word], start).fill(bits);
+                }
+            },
+        );
+        let blend = std::convert::identity(
+            #[inline(always)]
+            |waves: &mut [Wave], word: usize, [first, to_second, to_third]: [f32; 3]| {
+                for (wave, [s, t]) in waves.iter_mut().zip(weights) {
+                    store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
+                        s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
+                    });
+                }
+            },
+        );
         for &(word, source) in &self.plain {
-            let (target, source) = (
-                lanes::<N>(&mut rows[usize::from(word)], start),
-                usize::from(source),
-            );
-            let [a, b, c] = [corners[0][source], corners[1][source], corners[2][source]];
-            if (a ^ b) | (a ^ c) == 0 {
-                target.fill(a);
-                continue;
+            let source = usize::from(source);
+            let bits @ [a, b, c] = [corners[0][source], corners[1][source], corners[2][source]];
+            match (a ^ b) | (a ^ c) {
+                0 => repeat(waves, word.into(), a),
+                _ => blend(waves, word.into(), differences(bits)),
             }
-            let first = f32::from_bits(a);
-            let (to_second, to_third) = (f32::from_bits(b) - first, f32::from_bits(c) - first);
-            store::<N>(target, |lane| {
-                s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
-            });
         }
         for input in &self.others {
-            let target = lanes::<N>(&mut wave.inputs[input.word], start);
             let Some(source) = input.sources[usize::from(!primitive.front)] else {
-                target.fill(0);
+                repeat(waves, input.word, 0);
                 continue;
             };
-            if input.interpolation == Interpolation::Flat {
-                target.fill(input.at(vertices.get(primitive.source.provoking), source));
-                continue;
-            }
-            let mut bits = [
-                input.at(corners[0], source),
-                input.at(corners[1], source),
-                input.at(corners[2], source),
-            ];
+            let mut bits = match input.interpolation {
+                Interpolation::Flat => {
+                    [input.at(vertices.get(primitive.source.provoking), source); 3]
+                }
+                _ => [
+                    input.at(corners[0], source),
+                    input.at(corners[1], source),
+                    input.at(corners[2], source),
+                ],
+            };
             if bits[0] == bits[1] && bits[0] == bits[2] {
-                target.fill(bits[0]);
+                repeat(waves, input.word, bits[0]);
                 continue;
             } else if input.is_half {
                 bits = bits.map(|half| HALF.decode(half.into()));
             }
-            let first = f32::from_bits(bits[0]);
-            let (to_second, to_third) = (
-                f32::from_bits(bits[1]) - first,
-                f32::from_bits(bits[2]) - first,
-            );
+            let terms @ [first, to_second, to_third] = differences(bits);
             match primitive.perspective {
                 // In the window, a vertex's weight is its weight over w, times its own w.
                 Some(w) if input.interpolation == Interpolation::NoPerspective => {
-                    store::<N>(target, |lane| {
-                        let weight = |vertex: usize| {
-                            primitive.weights[vertex].at(x(lane), y(lane)) * w[vertex]
-                        };
-                        weight(0).mul_add(to_second, weight(1).mul_add(to_third, first))
-                    })
+                    for (index, wave) in waves.iter_mut().enumerate() {
+                        let run = run(index);
+                        store::<N>(lanes::<N>(&mut wave.inputs[input.word], start), |lane| {
+                            let weight =
+                                |vertex: usize| run.at(primitive.weights[vertex], lane) * w[vertex];
+                            weight(0).mul_add(to_second, weight(1).mul_add(to_third, first))
+                        })
+                    }
                 }
-                _ => store::<N>(target, |lane| {
-                    s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
-                }),
+                _ => blend(waves, input.word, terms),
             }
             if input.is_half {
-                narrow_halves(target);
+                for wave in &mut *waves {
+                    narrow_halves(lanes::<N>(&mut wave.inputs[input.word], start));
+                }
             }
         }
     }
+}
+
+/// The first of three floats, and how much greater the others are.
+#[inline(always)]
+fn differences([a, b, c]: [u32; 3]) -> [f32; 3] {
+    let first = f32::from_bits(a);
+    [first, f32::from_bits(b) - first, f32::from_bits(c) - first]
 }

@@ -14,10 +14,11 @@ mod off_centre;
 mod patch;
 mod planes;
 pub(crate) mod primitive;
+mod run;
 mod setup;
 pub(crate) mod tiles;
 
-pub(crate) use bins::{BAND_ROWS, Binned};
+pub(crate) use bins::Binned;
 pub(crate) use input::Place;
 pub(crate) use interpolate::Interpolator;
 pub(crate) use patch::Patch;

@@ -90,7 +90,7 @@ pub(crate) fn is_plain(format: &Format) -> bool {
             .all(plain)
 }
 
-#[inline(always)]
+#[inline(never)]
 fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
     if vectors::has_vectors(BYTES) && bytes.len() == LANES * BYTES {
         return with_isa!(
@@ -107,7 +107,7 @@ fn load_run<const BYTES: usize>(bytes: &[u8], packed: &mut Rows) {
     }
 }
 
-#[inline(always)]
+#[inline(never)]
 fn store_run<const BYTES: usize>(packed: &Rows, bytes: &mut [u8]) {
     if vectors::has_vectors(BYTES) && bytes.len() == LANES * BYTES {
         let [a, b, c, d] = packed;
@@ -235,8 +235,8 @@ pub(crate) struct Converter {
 enum Method {
     Copy,
     Shuffle(Shuffle),
-    /// Through the values, with the codec of each format that is not plain.
-    Recode(Box<[Option<Codec>; 2]>),
+    /// Through the values, with the codec of each format that is not plain, for so many channels.
+    Recode(Box<[Option<Codec>; 2]>, usize),
 }
 
 impl Converter {
@@ -246,8 +246,14 @@ impl Converter {
         } else if let Some(shuffle) = Shuffle::new(&from, &to) {
             Method::Shuffle(shuffle)
         } else {
-            let codec = |own: Format| (own.bytes < 16 || !is_plain(&own)).then(|| Codec::new(own));
-            Method::Recode(Box::new([from, to].map(codec)))
+            let channels = to
+                .channels
+                .iter()
+                .rposition(|own| own.bits > 0)
+                .map_or(0, |last| last + 1);
+            let has_all = |own: &Format| is_plain(own) && usize::from(own.bytes) >= 4 * channels;
+            let codec = |own: Format| (!has_all(&own)).then(|| Codec::new(own));
+            Method::Recode(Box::new([from, to].map(codec)), channels)
         };
         Self { from, to, method }
     }
@@ -288,9 +294,9 @@ impl Converter {
             match &self.method {
                 Method::Copy => {}
                 Method::Shuffle(shuffle) => shuffle.apply(&mut rows[0]),
-                Method::Recode(codecs) => {
+                Method::Recode(codecs, channels) => {
                     if let Some(codec) = &codecs[0] {
-                        codec.unpack(rows, spare);
+                        codec.unpack_channels(rows, 0, &mut spare[..*channels]);
                         std::mem::swap(&mut rows, &mut spare);
                     }
                     if signed[0] != signed[1] {

@@ -64,17 +64,25 @@ fn layer_bytes(shape: ImageShape, layer: Layer) -> Result<(usize, usize)> {
 pub(crate) fn with_planes<R>(
     device: &Device,
     attachments: &[Attachment],
-    work: impl FnOnce(Vec<Plane>) -> R,
+    work: impl FnOnce(&mut [Plane]) -> R,
 ) -> Result<R> {
     // Locking in the order of the ids keeps two queues from a deadlock.
-    let mut ids: SmallVec<[_; 4]> = attachments.iter().map(|own| own.image).collect();
-    ids.sort_unstable();
-    ids.dedup();
-    let cells = ids.iter().map(|&id| device.image_cell(id));
-    let cells = cells.collect::<Result<SmallVec<[_; 4]>>>()?;
-    let mut guards: SmallVec<[_; 4]> = cells.iter().map(|(cell, _)| lock(cell)).collect();
-    let mut planes: Vec<Plane> = attachments.iter().map(|_| Plane::default()).collect();
-    let mut copies = Vec::new();
+    let mut ids = SmallVec::<[_; 4]>::new();
+    for attachment in attachments {
+        if let Err(index) = ids.binary_search(&attachment.image) {
+            ids.insert(index, attachment.image);
+        }
+    }
+    let mut cells = SmallVec::<[_; 4]>::new();
+    for &id in &ids {
+        cells.push(device.image_cell(id)?);
+    }
+    let (mut guards, mut copies) = (SmallVec::<[_; 4]>::new(), Vec::new());
+    cells.iter().for_each(|(cell, _)| guards.push(lock(cell)));
+    let mut planes = SmallVec::<[Plane; 3]>::new();
+    attachments
+        .iter()
+        .for_each(|_| planes.push(Plane::default()));
     for ((&id, &(_, shape)), image) in ids.iter().zip(&cells).zip(&mut guards) {
         let mut parts = SmallVec::<[_; 2]>::new();
         for (index, attachment) in attachments.iter().enumerate() {
@@ -89,7 +97,7 @@ pub(crate) fn with_planes<R>(
             }
         }
         if Arc::strong_count(image) > 1 {
-            for ((start, length), index) in parts {
+            for &((start, length), index) in &parts {
                 copies.push((index, WorkingCopy::new(image, start, length)?));
             }
             continue;
@@ -97,7 +105,7 @@ pub(crate) fn with_planes<R>(
         parts.sort_unstable();
         let image = Arc::get_mut(image).expect("the image is locked");
         let (mut rest, mut end) = (image.bytes_mut(), 0);
-        for ((start, length), index) in parts {
+        for &((start, length), index) in &parts {
             ensure!(start >= end, Invalid, "two attachments overlap");
             (planes[index].bytes, rest) = rest[start - end..].split_at_mut(length);
             end = start + length;
@@ -106,7 +114,8 @@ pub(crate) fn with_planes<R>(
     for (index, copy) in &mut copies {
         planes[*index].bytes = &mut copy.bytes;
     }
-    let result = work(planes);
+    let result = work(&mut planes);
+    drop(planes);
     copies.into_iter().for_each(|(_, copy)| copy.write_back());
     Ok(result)
 }
@@ -154,7 +163,7 @@ pub(crate) fn for_each_row(
 pub(crate) fn share_rows<Item: Send>(
     (device, workers): (&Device, &mut Workers),
     (image, region): (ImageId, Region),
-    (mut items, cycles): (impl Iterator<Item = Item> + Send, u64),
+    (mut items, cycles): (impl Iterator<Item = Item>, u64),
     visit: impl Fn(&mut [u8], Item) + Sync,
 ) -> Result {
     let (cell, shape) = device.image_cell(image)?;
@@ -175,7 +184,7 @@ pub(crate) fn share_rows<Item: Send>(
             .take(layers);
         let rows = layers.flat_map(|layer| layer.chunks_mut(width * texel).skip(bottom).take(rows));
         let work = region.count() as u64 * u64::from(shape.samples) * cycles * HOST_CYCLE;
-        workers.for_each(work, rows.zip(items), |part| {
+        workers.for_each_row((work, bottom), rows.zip(items), |part| {
             part.for_each(|(row, item)| visit(&mut row[left * texel..][..columns * texel], item))
         });
         return Ok(());

@@ -23,7 +23,8 @@ const OFFERED: u8 = 1;
 const RUNNING: u8 = 2;
 const DISMISSED: u8 = 3;
 
-type Job<'a> = &'a (dyn Fn() + Sync);
+/// It gets the number of its thread, which is 0 for the caller's.
+type Job<'a> = &'a (dyn Fn(usize) + Sync);
 
 #[derive(Default)]
 struct Mailbox {
@@ -55,7 +56,7 @@ fn wait(is_done: impl Fn() -> bool, sleep: impl Fn()) {
 }
 
 impl Mailbox {
-    fn serve(&self) {
+    fn serve(&self, number: usize) {
         let _mode = nir_core::FloatMode::standard();
         loop {
             wait(|| self.state.load(Relaxed) != IDLE, thread::park);
@@ -63,7 +64,7 @@ impl Mailbox {
                 Ok(_) => {
                     // SAFETY: `share` keeps the job alive for as long as the state is `RUNNING`.
                     let job = unsafe { *self.job.load(Relaxed).cast::<Job>() };
-                    job();
+                    job(number);
                     self.state.store(IDLE, Release);
                 }
                 Err(DISMISSED) => return,
@@ -75,10 +76,12 @@ impl Mailbox {
 
 impl Helper {
     /// `None` if the host refuses a thread.
-    pub fn start() -> Option<Self> {
+    pub fn start(number: usize) -> Option<Self> {
         let mailbox = Arc::<Mailbox>::default();
         let (own, builder) = (mailbox.clone(), thread::Builder::new());
-        let handle = builder.name("nirsim".into()).spawn(move || own.serve());
+        let handle = builder
+            .name("nirsim".into())
+            .spawn(move || own.serve(number));
         let thread = handle.ok()?.thread().clone();
         Some(Self { mailbox, thread })
     }
@@ -105,8 +108,8 @@ impl Drop for Helper {
 /// Runs `job` on this thread, and on each helper that is ready before that has ended.
 pub(super) fn share(helpers: &mut [Helper], job: Job) {
     let panic: Mutex<Option<Box<dyn Any + Send>>> = Mutex::default();
-    let guarded: Job = &|| {
-        if let Err(payload) = catch_unwind(AssertUnwindSafe(job)) {
+    let guarded: Job = &|number| {
+        if let Err(payload) = catch_unwind(AssertUnwindSafe(|| job(number))) {
             *lock(&panic) = Some(payload);
         }
     };
@@ -116,7 +119,7 @@ pub(super) fn share(helpers: &mut [Helper], job: Job) {
         mailbox.state.store(OFFERED, Release);
         thread.unpark();
     }
-    guarded();
+    guarded(0);
     helpers.iter().for_each(Helper::recall);
     if let Some(payload) = lock(&panic).take() {
         resume_unwind(payload);

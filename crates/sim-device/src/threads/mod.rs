@@ -3,8 +3,10 @@
 mod helper;
 
 use std::sync::Mutex;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use sim_runtime::{Fault, Row, Wave, Workspace};
+use sim_runtime::{Fault, Row, Rows, Wave, Workspace};
 use smallvec::SmallVec;
 
 use crate::device::lock;
@@ -16,30 +18,60 @@ use helper::Helper;
 pub(crate) const HOST_CYCLE: u64 = 16;
 
 /// `n` threads get work of at least `n * n` times this, since each costs the caller a wake-up.
-const WORK_FOR_A_THREAD: u64 = 8000 * HOST_CYCLE;
+const WORK_FOR_A_THREAD: u64 = 4000 * HOST_CYCLE;
 
-/// How many of the items of [`Workers::for_each`] a thread takes at a time.
-const ITEMS_IN_A_PART: usize = 16;
+/// The rows of an image that a thread takes at a time: a multiple of those of a block.
+pub(crate) const BAND_ROWS: usize = 16;
 
 /// Memory that one thread reuses from call to call.
 #[derive(Default)]
 pub(crate) struct Worker {
     pub waves: Vec<Wave>,
+    /// Those of the vertex shader, so that a small draw need not resize any.
+    pub vertex_waves: Vec<Wave>,
     pub workspace: Workspace,
     pub colors: Box<ColorScratch>,
+    pub rows: Box<WaveRows>,
 }
 
-impl Worker {
-    /// Makes sure of `count` waves with at least the rows that a stage needs.
-    pub fn prepare(&mut self, count: usize, layout: &nir_link::WaveLayout) {
-        if self.waves.len() < count {
-            self.waves.resize_with(count, Wave::default);
-        }
-        for wave in &mut self.waves[..count] {
-            wave.inputs.resize(layout.input_words.into(), Row::ZERO);
-            wave.outputs.resize(layout.output_words.into(), Row::ZERO);
+/// The most waves of fragments that go to a shader in one call.
+pub(crate) const MAX_WAVES: usize = 16;
+
+/// Rows for each wave of a call.
+pub(crate) struct WaveRows {
+    /// The weights of a primitive's second and third vertex.
+    pub weights: [[Row; 2]; MAX_WAVES + 1],
+    /// Packed texels.
+    pub texels: [Rows; MAX_WAVES + 1],
+}
+
+impl Default for WaveRows {
+    fn default() -> Self {
+        Self {
+            weights: [[Row::ZERO; 2]; _],
+            texels: [[Row::ZERO; 4]; _],
         }
     }
+}
+
+/// Gives the first `count` waves the rows that a stage needs.
+#[inline]
+pub(crate) fn prepare<'a>(
+    waves: &'a mut Vec<Wave>,
+    count: usize,
+    layout: &nir_link::WaveLayout,
+) -> &'a mut [Wave] {
+    if waves.len() < count {
+        waves.resize_with(count, Wave::default);
+    }
+    let lengths @ [inputs, outputs] = [layout.input_words.into(), layout.output_words.into()];
+    for wave in &mut waves[..count] {
+        if [wave.inputs.len(), wave.outputs.len()] != lengths {
+            wave.inputs.resize(inputs, Row::ZERO);
+            wave.outputs.resize(outputs, Row::ZERO);
+        }
+    }
+    &mut waves[..count]
 }
 
 /// The workers of a queue.
@@ -67,67 +99,106 @@ impl Workers {
         if std::mem::replace(&mut self.process, process) != process {
             self.helpers.clear();
         }
-        let missing = (threads - 1).saturating_sub(self.helpers.len());
-        (self.helpers).extend(std::iter::from_fn(Helper::start).take(missing));
+        let missing = self.helpers.len() + 1..threads;
+        (self.helpers).extend(missing.map_while(Helper::start));
         (self.workers).resize_with(self.helpers.len() + 1, Worker::default);
         threads.min(self.workers.len())
     }
 
+    /// How many threads there are for some work, which is an estimate of lane-cycles.
+    #[inline]
+    fn threads_for(&mut self, work: u64, parts: &impl Iterator) -> usize {
+        let most = parts.size_hint().1.unwrap_or(usize::MAX).min(self.jobs);
+        match most > 1 && work >= 4 * WORK_FOR_A_THREAD {
+            true => self.start(((work / WORK_FOR_A_THREAD).isqrt() as usize).min(most)),
+            false => 1,
+        }
+    }
+
+    /// Each thread runs the numbered parts that `take` gives it, until `end` falls to an earlier
+    /// part's fault.
+    fn share<Part, Taken: Iterator<Item = (usize, Part)>>(
+        &mut self,
+        (threads, end): (usize, &AtomicUsize),
+        take: impl Fn(usize) -> Taken + Sync,
+        task: impl Fn(&mut Worker, Part) -> Result<u64, Fault> + Sync,
+    ) -> Result<u64, Fault> {
+        let (total, fault) = (AtomicU64::new(0), Mutex::new(None));
+        let workers: SmallVec<[_; 8]> = self.workers.iter_mut().map(Mutex::new).collect();
+        helper::share(&mut self.helpers[..threads - 1], &|thread| {
+            let (mut worker, mut sum) = (lock(&workers[thread]), 0);
+            for (number, part) in take(thread).filter(|own| own.0 < end.load(Relaxed)) {
+                match task(&mut worker, part) {
+                    Ok(count) => sum += count,
+                    Err(own) => {
+                        let mut earliest = lock(&fault);
+                        if end.fetch_min(number, Relaxed) > number {
+                            *earliest = Some(own);
+                        }
+                    }
+                }
+            }
+            total.fetch_add(sum, Relaxed);
+        });
+        lock(&fault).take().map_or(Ok(total.load(Relaxed)), Err)
+    }
+
     /// Runs `task` on every part, and adds up what it counts. `work` estimates the lane-cycles of
-    /// all parts. Parts start in order and the earliest fault wins, at any number of threads.
+    /// all parts. The earliest fault wins, at any number of threads.
+    ///
+    /// The parts are numbered from `first`, and a thread prefers those of the same numbers in every
+    /// call, since its caches have their memory.
     pub fn run<Part: Send>(
+        &mut self,
+        (work, first): (u64, usize),
+        mut parts: impl Iterator<Item = Part>,
+        task: impl Fn(&mut Worker, Part) -> Result<u64, Fault> + Sync,
+    ) -> Result<u64, Fault> {
+        let threads = self.threads_for(work, &parts);
+        if threads == 1 {
+            return parts.try_fold(0, |sum, part| Ok(sum + task(&mut self.workers[0], part)?));
+        }
+        let parts: Vec<_> = parts.map(|part| Mutex::new(Some(part))).collect();
+        let take = |thread: usize| {
+            let own =
+                ((thread + threads - first % threads) % threads..parts.len()).step_by(threads);
+            // A part that is locked is being taken.
+            let take = |number: usize| Some((number, parts[number].try_lock().ok()?.take()?));
+            own.chain((0..parts.len()).rev()).filter_map(take)
+        };
+        self.share((threads, &AtomicUsize::new(usize::MAX)), take, task)
+    }
+
+    /// Like [`Self::run`], for any number of parts, which start in order.
+    pub fn run_in_order<Part: Send>(
         &mut self,
         work: u64,
         mut parts: impl Iterator<Item = Part> + Send,
         task: impl Fn(&mut Worker, Part) -> Result<u64, Fault> + Sync,
     ) -> Result<u64, Fault> {
-        let most = parts.size_hint().1.unwrap_or(usize::MAX).min(self.jobs);
-        let threads = ((work / WORK_FOR_A_THREAD).isqrt() as usize).min(most);
-        if threads <= 1 {
+        let threads = self.threads_for(work, &parts);
+        if threads == 1 {
             return parts.try_fold(0, |sum, part| Ok(sum + task(&mut self.workers[0], part)?));
         }
-        let threads = self.start(threads);
-        let (queue, total) = (Mutex::new(Some(parts.enumerate())), Mutex::new(Ok(0)));
-        let next = || lock(&queue).as_mut()?.next();
-        let drain = |worker: &mut Worker| {
-            let mut sum = 0;
-            while let Some((number, part)) = next() {
-                sum += task(worker, part).map_err(|fault| {
-                    *lock(&queue) = None;
-                    (number, fault)
-                })?;
-            }
-            Ok(sum)
-        };
-        let workers = Mutex::new(self.workers.iter_mut());
-        helper::share(&mut self.helpers[..threads - 1], &|| {
-            let worker = lock(&workers).next().expect("each thread has one");
-            let result: Result<u64, (usize, Fault)> = drain(worker);
-            match (&mut *lock(&total), result) {
-                (Ok(sum), Ok(own)) => *sum += own,
-                (Err(_), Ok(_)) => {}
-                (Err((earliest, _)), Err((number, _))) if *earliest < number => {}
-                (total, fault) => *total = fault,
-            }
-        });
-        lock(&total).clone().map_err(|(_, fault)| fault)
+        let (queue, end) = (Mutex::new(parts.enumerate()), AtomicUsize::new(usize::MAX));
+        let next = || lock(&queue).next().filter(|own| own.0 < end.load(Relaxed));
+        self.share((threads, &end), |_| std::iter::from_fn(next), task)
     }
 
-    /// Like [`Self::run`], for many small items and a task that cannot fail. Each call of `task`
-    /// gets some items that follow each other.
-    pub fn for_each<Item: Send>(
+    /// Like [`Self::run`], for the rows of an image from the row `first` on, and a task that cannot
+    /// fail. Each call of `task` gets some rows that follow each other.
+    pub fn for_each_row<Item: Send>(
         &mut self,
-        work: u64,
-        mut items: impl Iterator<Item = Item> + Send,
+        (work, first): (u64, usize),
+        mut rows: impl Iterator<Item = Item>,
         task: impl Fn(&mut dyn Iterator<Item = Item>) + Sync,
     ) {
-        let parts = std::iter::from_fn(|| {
-            let part: SmallVec<[_; ITEMS_IN_A_PART]> =
-                items.by_ref().take(ITEMS_IN_A_PART).collect();
-            (!part.is_empty()).then_some(part)
+        let bands = std::iter::from_fn(|| {
+            let band: SmallVec<[_; BAND_ROWS]> = rows.by_ref().take(BAND_ROWS).collect();
+            (!band.is_empty()).then_some(band)
         });
-        let result = self.run(work, parts, |_, part| {
-            task(&mut part.into_iter());
+        let result = self.run((work, first / BAND_ROWS), bands, |_, band| {
+            task(&mut band.into_iter());
             Ok(0)
         });
         result.expect("the task has no faults");
@@ -141,13 +212,15 @@ mod tests {
     #[test]
     fn every_part_runs_once_and_the_earliest_fault_wins() {
         let mut workers = Workers::new(4);
-        for _ in 0..200 {
-            assert_eq!(workers.run(u64::MAX, 0..100, |_, part| Ok(part)), Ok(4950));
-            let result = workers.run(u64::MAX, 0..100, |_, part| match part {
-                ..40 => Ok(0),
-                _ => Err(Fault::Miscompile(part.to_string())),
-            });
-            assert_eq!(result, Err(Fault::Miscompile("40".into())));
+        for first in 0..100 {
+            for (sound, expected) in [(100, Ok(4950)), (41, Err(Fault::Miscompile("41".into())))] {
+                let task = |_: &mut Worker, part: u64| match part < sound {
+                    true => Ok(part),
+                    false => Err(Fault::Miscompile(part.to_string())),
+                };
+                assert_eq!(workers.run((u64::MAX, first), 0..100, task), expected);
+                assert_eq!(workers.run_in_order(u64::MAX, 0..100, task), expected);
+            }
         }
     }
 
@@ -155,11 +228,11 @@ mod tests {
     fn a_panic_reaches_the_caller_and_leaves_the_helpers_usable() {
         let mut workers = Workers::new(3);
         let broken = std::panic::AssertUnwindSafe(|| {
-            workers.for_each(u64::MAX, 0..1000, |items| {
+            workers.for_each_row((u64::MAX, 0), 0..1000, |items| {
                 items.for_each(|item| assert_ne!(item, 500))
             })
         });
         assert!(std::panic::catch_unwind(broken).is_err());
-        assert_eq!(workers.run(u64::MAX, 0..10, |_, _| Ok(1)), Ok(10));
+        assert_eq!(workers.run((u64::MAX, 0), 0..10, |_, _| Ok(1)), Ok(10));
     }
 }

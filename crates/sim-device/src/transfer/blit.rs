@@ -252,7 +252,7 @@ pub(crate) fn blit(device: &Device, blit: &Blit, workers: &mut Workers) -> Resul
             .skip(rows.start)
             .zip(&row_taps);
         let work = to.area.area() * u64::from(samples[0].max(samples[1])) * 2 * HOST_CYCLE;
-        workers.for_each(work, pairs, |part| {
+        workers.for_each_row((work, rows.start), pairs, |part| {
             let mut scratch = Scratch::default();
             for (row, &tap) in part {
                 let own = &mut row[columns.start * pixel..columns.end * pixel];
@@ -261,7 +261,7 @@ pub(crate) fn blit(device: &Device, blit: &Blit, workers: &mut Workers) -> Resul
         });
     };
     if from.attachment.image != to.attachment.image {
-        return with_planes(device, &[from.attachment, to.attachment], |mut planes| {
+        return with_planes(device, &[from.attachment, to.attachment], |planes| {
             let (source, target) = planes.split_at_mut(1);
             write(&Source::new(&source[0], from), &mut target[0]);
         });
@@ -278,7 +278,7 @@ pub(crate) fn blit(device: &Device, blit: &Blit, workers: &mut Workers) -> Resul
         stride: length,
         length,
     };
-    with_planes(device, &[to.attachment], |mut planes| {
+    with_planes(device, &[to.attachment], |planes| {
         write(&source, &mut planes[0])
     })
 }

@@ -19,6 +19,8 @@ enum Kind {
     /// Of more than 16 bits.
     LongUnorm,
     Snorm,
+    /// `Snorm` of two bits.
+    Sign,
     Uint,
     Sint,
     Half,
@@ -35,6 +37,8 @@ struct Coder {
     channel: Channel,
     word: usize,
     shift: u32,
+    /// It has the lowest bits of its word, and no earlier channel lies in that.
+    starts_word: bool,
     largest: u32,
     /// The number that stands for 1 in fixed point, and [`Channel::reciprocal`].
     scale: f32,
@@ -48,6 +52,8 @@ pub struct Codec {
     coders: [Coder; 4],
     /// If a texel is one word of `Unorm` channels, how many it has. They come first.
     unorm_channels: Option<usize>,
+    /// A bit for each word of a texel that no channel starts, and that must be cleared first.
+    cleared_words: u8,
 }
 
 /// Adding this to a float of less than 2^22 leaves the nearest integer in the low bits.
@@ -62,6 +68,7 @@ impl Coder {
             (Encoding::Unorm, 2..=16) => Kind::Unorm,
             (Encoding::Unorm, 17..) => Kind::LongUnorm,
             (Encoding::Snorm, 3..=16) => Kind::Snorm,
+            (Encoding::Snorm, 2) => Kind::Sign,
             (Encoding::Uint, _) => Kind::Uint,
             (Encoding::Sint, _) => Kind::Sint,
             (Encoding::Float, 16) => Kind::Half,
@@ -74,22 +81,40 @@ impl Coder {
             channel,
             word: usize::from(channel.offset / 32) % 4,
             shift: u32::from(channel.offset % 32),
+            starts_word: false,
             largest: channel.largest(),
             scale: (channel.largest() >> u8::from(kind == Kind::Snorm)) as f32,
             reciprocal: channel.reciprocal().unwrap_or_default(),
         }
     }
 
-    /// Adds the bits of some values to the words that hold this channel.
+    /// Adds the bits of some values to the words that hold this channel, in each of several waves.
     #[inline(always)]
-    fn pack<const AVX2: bool>(&self, isa: Isa<AVX2>, values: &Row, words: &mut Row) {
+    fn pack<const AVX2: bool>(
+        &self,
+        isa: Isa<AVX2>,
+        (texels, channel): (&[[&Row; 4]], usize),
+        packed: &mut [Rows],
+    ) {
         let (shift, largest) = (isa.splat(self.shift), isa.splat(self.largest));
-        let (zero, one, scale) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(self.scale));
+        let (one, scale) = (isa.fsplat(1.0), isa.fsplat(self.scale));
+        let waves = (texels.iter().zip(packed))
+            .map(|(texels, packed)| (texels[channel % 4], &mut packed[self.word % 4]));
         macro_rules! each {
             (|$value:ident| $field:expr) => {
-                for index in 0..VECTORS {
-                    let $value = isa.load(values, index);
-                    (isa.load(words, index) | $field << shift).store(words, index);
+                for (values, words) in waves {
+                    if self.starts_word {
+                        for index in 0..VECTORS {
+                            let $value = isa.load(values, index);
+                            let field = $field;
+                            field.store(words, index);
+                        }
+                        continue;
+                    }
+                    for index in 0..VECTORS {
+                        let $value = isa.load(values, index);
+                        (isa.load(words, index) | $field << shift).store(words, index);
+                    }
                 }
             };
         }
@@ -97,9 +122,9 @@ impl Coder {
         match self.kind {
             Kind::Absent(_) => {}
             Kind::Word => each!(|value| value),
-            Kind::Unorm => each!(|value| value.fmax(zero).fmin(one).fma(scale, rounder) & largest),
+            Kind::Unorm => each!(|value| value.saturate().fma(scale, rounder) & largest),
             Kind::LongUnorm => {
-                each!(|value| value.fmax(zero).fmin(one).to_unorm(self.largest.into()))
+                each!(|value| value.saturate().to_unorm(self.largest.into()))
             }
             Kind::Snorm => each!(|value| {
                 let clamped = value.fmax(isa.fsplat(-1.0)).fmin(one) & value.fat_most(value);
@@ -114,24 +139,39 @@ impl Coder {
             Kind::SmallFloat => each!(|value| self.small_float(isa, value)),
             Kind::Srgb => {
                 let (codes, least, half) = (&SRGB.codes, isa.splat(LEAST_SRGB), isa.splat(16));
-                each!(|value| {
-                    let bits = value.fmax(least).fmin(one) - least;
-                    ((bits >> half).look_up(codes) + (bits & isa.splat(0xffff))) >> half
-                })
-            }
-            Kind::Rare => {
-                let fields = self.rare_fields(values);
-                for index in 0..VECTORS {
-                    (isa.load(words, index) | isa.load(&fields, index) << shift)
-                        .store(words, index);
+                let mut bits = Row::ZERO;
+                for (values, words) in waves {
+                    for index in 0..VECTORS {
+                        (isa.load(values, index).fmax(least).min_signed(one) - least)
+                            .store(&mut bits, index);
+                    }
+                    // Loading the indices is cheaper than taking them out of vectors.
+                    let halves: &[[[u16; 2]; 8]; VECTORS] =
+                        zerocopy::transmute_ref!(&std::hint::black_box(&bits).0);
+                    for (index, halves) in halves.iter().enumerate() {
+                        let mut entries = [0; 8];
+                        for (entry, &[_, high]) in entries.iter_mut().zip(halves) {
+                            *entry = codes[usize::from(high) % codes.len()];
+                        }
+                        let code = (isa.words(entries)
+                            + (isa.load(&bits, index) & isa.splat(0xffff)))
+                            >> half;
+                        let others = if self.starts_word {
+                            isa.splat(0)
+                        } else {
+                            isa.load(words, index)
+                        };
+                        (others | code << shift).store(words, index);
+                    }
                 }
             }
+            Kind::Sign | Kind::Rare => each!(|value| isa.words(self.rare_fields(value.to_array()))),
         }
     }
 
     #[inline(never)]
-    fn rare_fields(&self, values: &Row) -> Row {
-        Row(values.0.map(|value| self.channel.field(value)))
+    fn rare_fields(&self, values: [u32; 8]) -> [u32; 8] {
+        values.map(|value| self.channel.field(value))
     }
 
     #[inline(never)]
@@ -145,13 +185,15 @@ impl Coder {
         let mantissa = u32::from(self.channel.bits) - 5;
         let (infinity, dropped) = (31 << mantissa, 23 - mantissa);
         let greatest = isa.splat(((infinity - 1) << dropped) + (112 << 23));
-        let bits = value.fmax(isa.splat(0)).fmin(greatest);
-        // The last place of this float is that of the small subnormals.
-        let (rounder, shift) = (isa.splat((113 + dropped) << 23), isa.splat(dropped));
-        let half = isa.splat(((1u32 << (dropped - 1)) - 1).wrapping_sub(112 << 23));
-        let normal = (bits + half + (bits >> shift & isa.splat(1))) >> shift;
-        let finite =
-            (isa.splat(113 << 23).greater(bits)).select(bits.fadd(rounder) - rounder, normal);
+        let bits = value.fmax(isa.splat(0)).min_signed(greatest);
+        // The last place of the rounder is that of the small float, so the sum holds its significand.
+        let exponent = (bits & isa.splat(0xff << 23)).max_signed(isa.splat(113 << 23));
+        let rounder = exponent + isa.splat(dropped << 23);
+        let finite = bits.fadd(rounder) - rounder + (exponent >> isa.splat(dropped))
+            - isa.splat(113 << mantissa);
+        if value.fat_most(greatest).signs() == u8::MAX {
+            return finite;
+        }
         let number = finite - value.equal(isa.fsplat(f32::INFINITY));
         (value.fat_most(value)).select(number, isa.splat(infinity | 1 << (mantissa - 1)))
     }
@@ -173,6 +215,9 @@ impl Coder {
             Kind::Absent(value) => each!(|_field| isa.splat(value)),
             Kind::Word | Kind::Uint => each!(|field| field),
             Kind::Unorm => each!(|field| field.to_float().fma(high, field.to_float().fmul(low))),
+            Kind::LongUnorm if bits <= 24 => {
+                each!(|field| field.to_float().fdiv(isa.fsplat(self.scale)))
+            }
             Kind::LongUnorm => each!(|field| {
                 let (upper, lower) = (field >> isa.splat(16), field & isa.splat(0xffff));
                 let number = upper.to_float().fma(isa.fsplat(65536.0), lower.to_float());
@@ -181,6 +226,9 @@ impl Coder {
             Kind::Snorm => each!(|field| {
                 let number = (field << unused).shift_signed(unused).to_float();
                 number.fdiv(isa.fsplat(self.scale)).fmax(isa.fsplat(-1.0))
+            }),
+            Kind::Sign => each!(|field| {
+                ((field << unused).shift_signed(unused).to_float()).fmax(isa.fsplat(-1.0))
             }),
             Kind::Sint => each!(|field| (field << unused).shift_signed(unused)),
             Kind::Half => each!(|field| field.widen_half()),
@@ -198,8 +246,14 @@ impl Codec {
     /// For a format none of whose channels lies in two words.
     pub fn new(format: Format) -> Self {
         let absent = [0, 0, 0, one(format.base())];
-        let coders: [Coder; 4] =
+        let mut coders: [Coder; 4] =
             std::array::from_fn(|index| Coder::new(format.channels[index], absent[index]));
+        let (mut cleared_words, mut used) = ((1u8 << format.bytes.div_ceil(4)) - 1, 0u8);
+        for coder in coders.iter_mut().filter(|own| own.channel.bits > 0) {
+            coder.starts_word = coder.shift == 0 && used >> coder.word & 1 == 0;
+            cleared_words &= !(u8::from(coder.starts_word) << coder.word);
+            used |= 1 << coder.word;
+        }
         let count = coders
             .iter()
             .take_while(|own| own.kind == Kind::Unorm)
@@ -208,6 +262,7 @@ impl Codec {
         Self {
             format,
             coders,
+            cleared_words,
             unorm_channels: (format.bytes <= 4 && count > 0 && !has_others).then_some(count),
         }
     }
@@ -217,10 +272,10 @@ impl Codec {
     fn pack_unorms<const AVX2: bool, const COUNT: usize>(
         &self,
         isa: Isa<AVX2>,
-        texels: &[&Row; 4],
-        packed: &mut Row,
+        texels: &[[&Row; 4]],
+        packed: &mut [Rows],
     ) {
-        let (zero, one, rounder) = (isa.splat(0), isa.fsplat(1.0), isa.fsplat(ROUNDER));
+        let (zero, rounder) = (isa.splat(0), isa.fsplat(ROUNDER));
         let (mut scales, mut shifts, mut rounders) = ([zero; COUNT], [zero; COUNT], 0u32);
         for (channel, coder) in self.coders[..COUNT].iter().enumerate() {
             (scales[channel], shifts[channel]) = (isa.fsplat(coder.scale), isa.splat(coder.shift));
@@ -228,20 +283,27 @@ impl Codec {
         }
         // The fields are added up with the bits of their rounders, which are taken off beforehand.
         let start = isa.splat(rounders.wrapping_neg());
-        for index in 0..VECTORS {
-            let mut word = start;
-            for channel in 0..COUNT {
-                let value = isa.load(texels[channel], index).fmax(zero).fmin(one);
-                word = word + (value.fma(scales[channel], rounder) << shifts[channel]);
+        for (&texels, packed) in texels.iter().zip(packed) {
+            for index in 0..VECTORS {
+                let mut word = start;
+                for channel in 0..COUNT {
+                    let value = isa.load(texels[channel], index).saturate();
+                    word = word + (value.fma(scales[channel], rounder) << shifts[channel]);
+                }
+                word.store(&mut packed[0], index);
             }
-            word.store(packed, index);
         }
     }
 
     /// Packs a texel for each lane.
+    #[inline]
     pub fn pack(&self, texels: &[&Row; 4], packed: &mut Rows) {
+        self.pack_each(std::slice::from_ref(texels), std::slice::from_mut(packed));
+    }
+
+    /// The same for several waves, which costs less than a call for each.
+    pub fn pack_each(&self, texels: &[[&Row; 4]], packed: &mut [Rows]) {
         if let Some(count) = self.unorm_channels {
-            let packed = &mut packed[0];
             return with_isa!(|isa| match count {
                 1 => self.pack_unorms::<_, 1>(isa, texels, packed),
                 2 => self.pack_unorms::<_, 2>(isa, texels, packed),
@@ -249,30 +311,35 @@ impl Codec {
                 _ => self.pack_unorms::<_, 4>(isa, texels, packed),
             });
         } else if self.format.channels[0].encoding == Encoding::SharedExponent {
-            let pack = |lane: usize| self.format.pack(texels.map(|own| own.0[lane])) as u32;
-            packed[0].0 = std::array::from_fn(pack);
+            for (texels, packed) in texels.iter().zip(packed) {
+                let pack = |lane: usize| self.format.pack(texels.map(|own| own.0[lane])) as u32;
+                packed[0].0 = std::array::from_fn(pack);
+            }
             return;
         }
         with_isa!(|isa| {
-            for row in packed
-                .iter_mut()
-                .take(usize::from(self.format.bytes).div_ceil(4))
-            {
-                *row = Row::ZERO;
+            for word in crate::lanes(self.cleared_words.into()) {
+                (packed.iter_mut().take(texels.len())).for_each(|own| own[word] = Row::ZERO);
             }
-            for (coder, values) in self.coders.iter().zip(texels) {
-                coder.pack(isa, values, &mut packed[coder.word % 4]);
+            for (channel, coder) in self.coders.iter().enumerate() {
+                coder.pack(isa, (texels, channel), packed);
+            }
+        })
+    }
+
+    /// Unpacks some channels, from `first` on, as many as there are rows for.
+    pub fn unpack_channels(&self, packed: &Rows, first: usize, texels: &mut [Row]) {
+        with_isa!(|isa| {
+            for (coder, values) in self.coders[first..].iter().zip(texels) {
+                coder.unpack(isa, &packed[coder.word % 4], values);
             }
         })
     }
 
     /// Unpacks a texel for each lane.
+    #[inline]
     pub fn unpack(&self, packed: &Rows, texels: &mut Rows) {
-        with_isa!(|isa| {
-            for (coder, values) in self.coders.iter().zip(texels) {
-                coder.unpack(isa, &packed[coder.word % 4], values);
-            }
-        })
+        self.unpack_channels(packed, 0, texels);
     }
 }
 

@@ -187,6 +187,18 @@ impl<const AVX2: bool> Not for Vector<AVX2> {
     }
 }
 
+/// Keeps the compiler from merging the shuffles before and after it into slower ones.
+#[cfg(target_arch = "x86_64")]
+#[target_feature(enable = "avx")]
+#[inline]
+fn opaque(mut vector: __m256) -> __m256 {
+    // SAFETY: there is no instruction.
+    unsafe {
+        std::arch::asm!("/* {} */", inout(ymm_reg) vector, options(pure, nomem, nostack, preserves_flags))
+    };
+    vector
+}
+
 #[inline(always)]
 fn float(bits: u32) -> f32 {
     f32::from_bits(bits)
@@ -222,6 +234,14 @@ impl<const AVX2: bool> Vector<AVX2> {
         pub fn fmin = _mm256_min_ps, |a, b| if float(a) < float(b) { a } else { b };
         /// The greater, or `other` if they are equal or one is NaN.
         pub fn fmax = _mm256_max_ps, |a, b| if float(a) > float(b) { a } else { b };
+    }
+
+    /// Floats clamped to the range from 0 to 1. NaN becomes 0.
+    #[inline(always)]
+    pub fn saturate(self) -> Self {
+        // Floats that are not negative order as integers do, which more of the host's units compare.
+        let isa = Isa::<AVX2>(());
+        self.fmax(isa.splat(0)).min_signed(isa.fsplat(1.0))
     }
 
     /// Its words.
@@ -402,7 +422,10 @@ impl<const AVX2: bool> Vector<AVX2> {
     #[inline(always)]
     pub fn exchange_halves(self, other: Self) -> [Self; 2] {
         let (a, b) = (self, other);
-        if_avx2!(a, b => [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)]);
+        if_avx2!(a, b => {
+            let (a, b) = (opaque(a), opaque(b));
+            [_mm256_permute2f128_ps::<0x20>(a, b), _mm256_permute2f128_ps::<0x31>(a, b)]
+        });
         [0, 4].map(|first| Self(from_fn(|lane| [a, b][lane / 4].0[first + lane % 4])))
     }
 
@@ -433,7 +456,7 @@ mod tests {
     fn results<const AVX2: bool>(isa: Isa<AVX2>, words: [[u32; 8]; 3]) -> Vec<[u32; 8]> {
         let [a, b, c] = words.map(|own| isa.words(own));
         let count = b & isa.splat(63);
-        let fraction = a.fmax(isa.fsplat(0.0)).fmin(isa.fsplat(1.0));
+        let fraction = a.saturate();
         let mut all = vec![
             a + b,
             a - b,

@@ -66,6 +66,7 @@ pub fn analyse(code: &Code, ends: &[u32], webs: &Webs) -> Divergence {
             }
         }
     }
+    super::steady::unmask(&mut divergence, code, ends, webs);
     divergence
 }
 

@@ -1,6 +1,7 @@
 //! What the JIT must know about machine code before it translates it.
 
 mod divergence;
+mod steady;
 mod webs;
 
 pub use divergence::{Divergence, analyse};

@@ -379,7 +379,10 @@ impl Lowerer<'_> {
                 .as_pair(value)
                 .map(|raw| float::decode(raw, bits.max(32)))
         };
-        let is_number = |value| constant(value).is_some_and(|number| !number.is_nan());
+        let is_number = |value| {
+            constant(value).is_some_and(|number| !number.is_nan())
+                || (bits != 64 && self.b.is_positive_number(value))
+        };
         let settles_ties = |&(first, second): &(Value, Value)| {
             constant(second)
                 .is_some_and(|number| number != 0.0 || number.is_sign_positive() == is_maximum)

@@ -105,6 +105,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         };
         code.width.copies = copies.max(most);
     }
+    code.repeats = !program.has_barrier && program.scratch_words == 0;
     if vector == 16 {
         code.use_mask_registers(&reads, zero);
     }

@@ -64,6 +64,7 @@ impl Builder {
                 constants: Vec::new(),
                 invariants: 0,
                 labels: 0,
+                repeats: false,
             },
             pairs: HashMap::new(),
             tables: HashMap::new(),

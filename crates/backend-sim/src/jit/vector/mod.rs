@@ -196,6 +196,8 @@ pub struct VectorCode {
     pub constants: Vec<Words>,
     pub invariants: u32,
     pub labels: u32,
+    /// One call of the body makes all the passes of a wave.
+    pub repeats: bool,
 }
 
 impl VectorCode {

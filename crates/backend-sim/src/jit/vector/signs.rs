@@ -1,10 +1,13 @@
-//! What the last few instructions show about the signs of words. A NaN's sign is of no account.
+//! What the last few instructions show about the signs of words, and whether they are NaN. A NaN's
+//! sign is of no account.
 
 use super::{Builder, Op, Value};
 use crate::jit::x86::opcodes as x86;
 
 /// How many instructions back a question looks.
 const DEPTH: u8 = 5;
+/// The same along a chain of maxima, where it takes only one way.
+const CHAIN: usize = 32;
 
 impl Builder {
     /// The operation that gave a value, and its sources. The first stands in for those it lacks.
@@ -40,8 +43,31 @@ impl Builder {
                 [a, b, c],
             )) => a == b && is_positive(c),
             Some((Op::Host(x86::FSQRT, _), [a, ..])) => is_positive(a),
+            _ if self.is_positive_number(value) => true,
             _ => self.is_small_integer(value),
         }
+    }
+
+    /// Whether a 32-bit float is plainly +0 or greater, and so not NaN.
+    pub fn is_positive_number(&self, mut value: Value) -> bool {
+        // The host's maximum is its second operand, unless the first is greater.
+        for _ in 0..CHAIN {
+            match self.look_back(value, 0) {
+                Some((Op::Host(x86::FMAX, _), [_, second, _])) => value = second,
+                Some((Op::Host(x86::FMIN, _), [first, second, _]))
+                    if self.is_positive_constant(second) =>
+                {
+                    value = first
+                }
+                _ => break,
+            }
+        }
+        self.is_positive_constant(value)
+    }
+
+    fn is_positive_constant(&self, value: Value) -> bool {
+        self.as_word(value)
+            .is_some_and(|word| word <= f32::INFINITY.to_bits())
     }
 
     /// Whether a 32-bit float is plainly not -0.

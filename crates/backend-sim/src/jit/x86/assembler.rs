@@ -210,7 +210,12 @@ impl Assembler {
     }
 
     pub fn shift_right(&mut self, register: u8, count: u8) {
-        self.scalar(Scalar(true, &[0xc1]), 5, Rm::Register(register));
+        self.move_bits_down(Rm::Register(register), count, false);
+    }
+
+    /// Shifts or rotates 64 bits to the right. A shift sets the zero flag.
+    pub fn move_bits_down(&mut self, rm: Rm, count: u8, rotates: bool) {
+        self.scalar(Scalar(true, &[0xc1]), if rotates { 1 } else { 5 }, rm);
         self.bytes.push(count);
     }
 

@@ -4,7 +4,7 @@
 
 use std::mem::offset_of;
 
-use sim_runtime::Row;
+use sim_runtime::{LANES, Row};
 
 use super::assembler::general::*;
 use super::assembler::{Rm, Scalar, When};
@@ -41,6 +41,8 @@ pub struct Control {
     /// The jumps that leave the function, with the status that each gives.
     exits: Vec<(u32, u32)>,
     reachable: bool,
+    /// If the function makes several passes: where each begins, and the jump that skips an empty one.
+    passes: Option<(u32, u32)>,
 }
 
 impl Control {
@@ -51,12 +53,14 @@ impl Control {
             branches: Vec::new(),
             exits: Vec::new(),
             reachable: true,
+            passes: None,
         }
     }
 }
 
 impl Emitter<'_> {
-    pub fn enter(&mut self, insts: &[Inst]) {
+    pub fn enter(&mut self, insts: &[Inst], repeats: bool) {
+        let lanes = self.registers.code.width.lanes();
         let assembler = self.assembler();
         SAVED
             .into_iter()
@@ -78,11 +82,36 @@ impl Emitter<'_> {
             assembler.jump_through(Rm::Register(RAX));
             assembler.aim(fresh, assembler.offset());
         }
+        if repeats && lanes < LANES {
+            let top = assembler.offset();
+            assembler.scalar(Scalar::LOAD, RAX, field(offset_of!(Pass, active)));
+            assembler.shift_left(RAX, (LANES - lanes) as u8);
+            self.control.passes = Some((top, assembler.jump(When::Zero)));
+        }
+    }
+
+    /// Goes on to the next lanes, while any are active.
+    fn next_pass(&mut self, (top, skip): (u32, u32)) {
+        let lanes = self.registers.code.width.lanes() as u8;
+        let assembler = self.assembler();
+        assembler.aim(skip, assembler.offset());
+        for rows in [INPUTS, OUTPUTS] {
+            assembler.scalar(Scalar::ADDRESS, rows, Rm::At(rows, 4 * i32::from(lanes)));
+        }
+        assembler.scalar(Scalar::LOAD, STEPS, field(offset_of!(Pass, steps)));
+        assembler.move_bits_down(field(offset_of!(Pass, discarded)), lanes, true);
+        assembler.move_bits_down(field(offset_of!(Pass, helpers)), lanes, false);
+        assembler.move_bits_down(field(offset_of!(Pass, active)), lanes, false);
+        let again = assembler.jump(When::NotZero);
+        assembler.aim(again, top);
     }
 
     /// Emits the function's end, and the code that lies out of line.
     pub fn leave(&mut self) {
         let control = std::mem::replace(&mut self.control, Control::new(0));
+        if let Some(passes) = control.passes {
+            self.next_pass(passes);
+        }
         let assembler = self.assembler();
         assembler.set(RAX, Status::FINISHED.into());
         let exit = assembler.offset();

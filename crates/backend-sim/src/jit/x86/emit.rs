@@ -42,13 +42,13 @@ pub fn emit(code: &VectorCode) -> HostCode {
     }
     let prologue = (!code.prologue.is_empty()).then(|| assembler.offset());
     if prologue.is_some() {
-        assembler = function(assembler, code, &code.prologue).0;
+        assembler = function(assembler, code, &code.prologue, false).0;
     }
     assembler
         .bytes
         .resize(assembler.bytes.len().next_multiple_of(64), 0xcc);
     let body = assembler.offset();
-    let (assembler, frame_bytes) = function(assembler, code, &code.body);
+    let (assembler, frame_bytes) = function(assembler, code, &code.body, code.repeats);
     HostCode {
         bytes: assembler.bytes,
         prologue,
@@ -57,7 +57,12 @@ pub fn emit(code: &VectorCode) -> HostCode {
     }
 }
 
-fn function(assembler: Assembler, code: &VectorCode, insts: &[Inst]) -> (Assembler, usize) {
+fn function(
+    assembler: Assembler,
+    code: &VectorCode,
+    insts: &[Inst],
+    repeats: bool,
+) -> (Assembler, usize) {
     let lifetimes = Lifetimes::of(code, insts);
     let frame_bytes = lifetimes.frame as usize * code.width.vector_bytes();
     let mut emitter = Emitter {
@@ -65,7 +70,7 @@ fn function(assembler: Assembler, code: &VectorCode, insts: &[Inst]) -> (Assembl
         control: Control::new(code.labels),
         scratch: frame_bytes as i32,
     };
-    emitter.enter(insts);
+    emitter.enter(insts, repeats);
     for (position, inst) in insts.iter().enumerate() {
         let next_uses = emitter.registers.lifetimes.next_uses[position];
         if !emitter.control(insts, position) {

@@ -98,8 +98,10 @@ fn restore_render_state(state: &mut RenderState, saved: RenderState, groups: u32
         }
     }
     let is_restored = |key: &u32| groups & groups_of_capability(*key) != 0;
-    state.enabled.retain(|key| !is_restored(key));
-    (state.enabled).extend(saved.enabled.into_iter().filter(is_restored));
+    let kept = state.enabled.iter().filter(|key| !is_restored(key));
+    state.enabled = kept
+        .chain(saved.enabled.iter().filter(is_restored))
+        .collect();
 
     let is_restored = |name: u32| groups & group_of_unused(name) != 0;
     state.unused.retain(|&name, _| !is_restored(name));

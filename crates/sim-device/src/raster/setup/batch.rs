@@ -5,15 +5,17 @@ use std::array::from_fn;
 use smallvec::SmallVec;
 use wide::f64x4;
 
+use super::project::side_by_side;
 use super::*;
 use crate::raster::clip::{ClipVertex, HalfSpace, Polygon, clip};
 
 pub(super) struct Batch<'a> {
-    pub setup: &'a Setup<'a>,
+    pub setup: &'a Setup,
     pub vertices: &'a Vertices,
     pub position: usize,
     pub projected: &'a [Projected],
     pub primitives: &'a mut Bins,
+    pub stipple_count: &'a AtomicU32,
 }
 
 /// Twice the signed area of a triangle: positive if it turns counter-clockwise.
@@ -63,9 +65,9 @@ impl Batch<'_> {
         let polygon: Polygon = (0..source.count.into()).map(own).collect();
         let mut corners = SmallVec::new();
         for some in clip(polygon, depth.chain(guard).chain(user)).chunks(8) {
-            let positions =
-                from_fn(|index| some[index % some.len()].position.map(|part| part as f32));
-            let projected = with_isa!(|isa| setup.project(isa, &positions));
+            let position = |index: usize| some[index % some.len()].position.map(|part| part as f32);
+            let projected =
+                with_isa!(|isa| setup.projector(isa).project(side_by_side(isa, position)));
             let weights = some
                 .iter()
                 .map(|own| [own.weights[1] as f32, own.weights[2] as f32]);
@@ -76,6 +78,16 @@ impl Batch<'_> {
             );
         }
         corners
+    }
+
+    /// Whether all vertices of a triangle lie beyond one plane.
+    #[inline(always)]
+    pub fn is_outside(&self, source: &Assembled) -> bool {
+        let outcode = |corner: usize| {
+            let at = source.vertices[corner] as usize;
+            self.projected[at / 8].outcodes[at % 8]
+        };
+        source.count == 3 && outcode(0) & outcode(1) & outcode(2) & !OUTSIDE_GUARD_BAND != 0
     }
 
     /// The primitive's own corners and their outcodes in all, unless it is wholly outside.

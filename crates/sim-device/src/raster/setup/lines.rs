@@ -125,7 +125,7 @@ impl Batch<'_> {
     pub fn line(&mut self, source: Assembled, front: bool, bias: f64) {
         let stipple = self.setup.state.effects.line_stipple;
         if stipple.is_some() && source.edges & 1 != 0 {
-            self.setup.stipple_count.store(0, Relaxed);
+            self.stipple_count.store(0, Relaxed);
         }
         let Some(([first, second, _], outcodes)) = self.own_corners(source) else {
             return;
@@ -138,7 +138,7 @@ impl Batch<'_> {
         let Some(stipple) = stipple else {
             return self.segment(source, front, [first, second], bias);
         };
-        for dash in super::stipple::dashes([first, second], stipple, &self.setup.stipple_count) {
+        for dash in super::stipple::dashes([first, second], stipple, self.stipple_count) {
             self.segment(source, front, dash, bias);
         }
     }

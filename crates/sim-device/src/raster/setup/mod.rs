@@ -2,6 +2,7 @@
 
 mod batch;
 mod lines;
+mod project;
 mod stipple;
 mod triangles;
 
@@ -10,18 +11,17 @@ use std::sync::atomic::AtomicU32;
 use nir_core::Raster;
 use nir_core::methods::{Interpolator, Subpixels};
 use nir_link::VertexInterface;
-use sim_runtime::{Encoding, Fault, Isa, Simd, with_isa};
+use sim_runtime::{Encoding, Fault, Isa, Simd, Vector, with_isa};
 use smallvec::SmallVec;
-use zerocopy::IntoBytes;
 
 use super::bins::{Binned, Bins};
 use super::planes::Planes;
 use super::primitive::*;
-use crate::geometry::{Assembled, Vertices};
-use crate::texels::vectors;
+use crate::geometry::{Assembled, Projected, Vertices};
 use crate::threads::{HOST_CYCLE, Workers};
 use crate::{PolygonMode, RasterState, Rect, limits};
 use batch::Batch;
+use project::common_outcode;
 
 /// The vertices or primitives that a thread takes at a time.
 const PART: usize = 256;
@@ -31,6 +31,8 @@ const PART: usize = 256;
 pub(crate) struct Primitives {
     projected: Vec<Projected>,
     parts: Vec<Bins>,
+    /// Where in its pattern the next stippled line begins. One thread sets up all of those.
+    pub stipple_count: AtomicU32,
 }
 
 /// Triangles are clipped in x and y only this far from the origin, in pixels. It keeps the
@@ -61,18 +63,11 @@ struct Corner {
     weights: [f32; 2],
 }
 
-/// Eight vertices in the window.
-#[derive(Clone, Copy, Default)]
-struct Projected {
-    /// The bits of each one's x, y, depth and 1 / w.
-    corners: [[u32; 4]; 8],
-    outcodes: [u32; 8],
-}
-
 impl Projected {
     #[inline(always)]
     fn corner(&self, index: usize, weights: [f32; 2]) -> Corner {
-        let [x, y, depth, reciprocal] = self.corners[index % 8];
+        let part = |part: usize| self.corners[part][index % 8];
+        let [x, y, depth, reciprocal] = [part(0), part(1), part(2), part(3)];
         Corner {
             position: [x as i32, y as i32],
             depth: f32::from_bits(depth),
@@ -82,14 +77,14 @@ impl Projected {
     }
 }
 
-pub(crate) struct Setup<'a> {
-    state: &'a RasterState,
+pub(crate) struct Setup {
+    state: RasterState,
     position: Option<usize>,
     point_size: Option<usize>,
     distances: SmallVec<[Distance; 8]>,
-    /// The viewport's transformation of x, y, z and 1 / w.
-    scale: [f32; 4],
-    offset: [f32; 4],
+    /// The viewport's transformation of x, y and z.
+    scale: [f32; 3],
+    offset: [f32; 3],
     clips_depth: bool,
     /// The near plane is where z is this times `-w`.
     near_plane: f32,
@@ -110,8 +105,6 @@ pub(crate) struct Setup<'a> {
     raster: Raster,
     /// The low bits of a window position that the GPU lacks.
     coarseness: u32,
-    /// Where in its pattern the next stippled line begins. One thread sets up all of those.
-    stipple_count: AtomicU32,
 }
 
 fn word(words: &[u32], index: usize) -> f32 {
@@ -130,8 +123,8 @@ fn each<T, U>([a, b, c]: [T; 3], change: impl Fn(T) -> U) -> [U; 3] {
     [change(a), change(b), change(c)]
 }
 
-impl<'a> Setup<'a> {
-    pub fn new(state: &'a RasterState, vertex: &VertexInterface, raster: Raster) -> Self {
+impl Setup {
+    pub fn new(state: &RasterState, vertex: &VertexInterface, raster: Raster) -> Self {
         let output = |name| vertex.output(name).map(|port| usize::from(port.word));
         let distance = |&(index, plane): &(u32, [f64; 4])| match vertex.output("gl_ClipDistance") {
             Some(port) => (index < port.ty.scalar_count())
@@ -154,14 +147,13 @@ impl<'a> Setup<'a> {
             false => (1.0, (far - near) / 2.0, (far + near) / 2.0),
         };
         Self {
-            state,
+            state: state.clone(),
             position: output("gl_Position"),
             point_size: output("gl_PointSize").filter(|_| state.program_point_size),
             distances: state.clip_planes.iter().filter_map(distance).collect(),
-            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32, 1.0],
-            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32, 0.0],
+            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32],
+            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32],
             near_plane,
-            stipple_count: AtomicU32::new(0),
             raster,
             coarseness: limits::SUBPIXEL_BITS
                 - match raster.subpixels {
@@ -202,44 +194,33 @@ impl<'a> Setup<'a> {
         &self,
         assembled: &[Assembled],
         vertices: &Vertices,
-        Primitives { projected, parts }: &'p mut Primitives,
+        Primitives {
+            projected,
+            parts,
+            stipple_count,
+        }: &'p mut Primitives,
         workers: &mut Workers,
     ) -> Result<Binned<'p>, Fault> {
         let Some(position) = self.position else {
             return Ok(Binned(&[]));
         };
-        let (stride, count) = (vertices.stride, vertices.words.len() / vertices.stride);
-        projected.resize(count.div_ceil(8), Projected::default());
-        let pairs = (projected.chunks_mut(PART / 8)).zip(vertices.words.chunks(PART * stride));
-        workers.run(
-            count as u64 * 10 * HOST_CYCLE,
-            pairs,
-            |_, (projected, words)| {
-                with_isa!(|isa| for (eight, words) in
-                    projected.iter_mut().zip(words.chunks(8 * stride))
-                {
-                    let (mut positions, last) = ([[0.0; 4]; 8], words.len() - stride);
-                    for (index, own) in positions.iter_mut().enumerate() {
-                        *own = position_in(words, last.min(index * stride) + position);
-                    }
-                    *eight = self.project(isa, &positions);
-                    for plane in 0..self.distances.len() {
-                        for (outcode, words) in eight.outcodes.iter_mut().zip(words.chunks(stride))
-                        {
-                            let inside = self.distance(plane, words) >= 0.0;
-                            *outcode |= u32::from(!inside) << FIRST_USER_PLANE << plane;
-                        }
-                    }
-                });
-                Ok(0)
-            },
-        )?;
+        if vertices.projected.is_empty() {
+            self.project_all(vertices, position, projected, workers)?;
+        }
+        let projected = match &vertices.projected[..] {
+            [] => &projected[..],
+            known => known,
+        };
+        // Whole objects often lie outside the view. Only a cropped point may reach into it.
+        if common_outcode(projected) & !(SIDES * u32::from(self.state.crops_points)) != 0 {
+            return Ok(Binned(&[]));
+        }
         let part = self.state.effects.line_stipple.map_or(PART, |_| usize::MAX);
         let count = assembled.len().div_ceil(part);
         parts.resize_with(parts.len().max(count), Bins::default);
         let work = assembled.len() as u64 * 80 * HOST_CYCLE;
         workers.run(
-            work,
+            (work, 0),
             assembled.chunks(part).zip(&mut *parts),
             |_, (assembled, bins)| {
                 bins.clear();
@@ -249,11 +230,16 @@ impl<'a> Setup<'a> {
                     position,
                     projected,
                     primitives: bins,
+                    stipple_count,
                 };
                 Simd::preferred().run(
                     #[inline(always)]
                     || {
-                        for &source in assembled {
+                        for source in assembled {
+                            if batch.is_outside(source) {
+                                continue;
+                            }
+                            let source = *source;
                             match source.count {
                                 1 => batch.point(source, true, 0.0),
                                 2 => batch.line(source, true, 0.0),
@@ -266,64 +252,6 @@ impl<'a> Setup<'a> {
             },
         )?;
         Ok(Binned(&parts[..count]))
-    }
-
-    fn distance(&self, plane: usize, words: &[u32]) -> f64 {
-        match self.distances[plane] {
-            Distance::Output(index) => word(words, index).into(),
-            Distance::Plane(plane, first) => (0..4)
-                .map(|axis| plane[axis] * f64::from(word(words, first + axis)))
-                .sum(),
-        }
-    }
-
-    /// Takes eight clip positions to the window. User planes are left out of the outcodes.
-    #[inline(always)]
-    fn project<const AVX2: bool>(&self, isa: Isa<AVX2>, positions: &[[f32; 4]; 8]) -> Projected {
-        let clip = vectors::load(isa, 16, positions.as_bytes());
-        let (w, mut window) = (clip[3], [isa.splat(0); 4]);
-        let (mut outcodes, mut within) = (isa.splat(0), !isa.splat(0));
-        for (axis, own) in window.iter_mut().enumerate() {
-            let divided = if axis < 3 {
-                clip[axis]
-            } else {
-                isa.fsplat(1.0)
-            }
-            .fdiv(w);
-            *own = divided
-                .fmul(isa.fsplat(self.scale[axis]))
-                .fadd(isa.fsplat(self.offset[axis]));
-            if axis == 3 {
-                within = within & isa.splat(0).fless(*own);
-                break;
-            }
-            let (limit, low) = if axis < 2 {
-                (GUARD_BAND, -1.0)
-            } else {
-                (f32::MAX, -self.near_plane)
-            };
-            within = within & (*own & isa.splat(u32::MAX >> 1)).fat_most(isa.fsplat(limit));
-            outcodes = outcodes
-                | clip[axis].fless(w.fmul(isa.fsplat(low))) & isa.splat(1 << axis)
-                | w.fless(clip[axis]) & isa.splat(8 << axis);
-            if axis < 2 {
-                let bounded = own.fmax(isa.fsplat(-limit)).fmin(isa.fsplat(limit));
-                let steps = bounded.fmul(isa.fsplat((PIXEL >> self.coarseness) as f32));
-                *own = steps.round() << isa.splat(self.coarseness);
-            }
-        }
-        let planes = if self.clips_depth {
-            SIDES | NEAR_AND_FAR
-        } else {
-            SIDES
-        };
-        let outcodes = outcodes & isa.splat(planes) | !within & isa.splat(OUTSIDE_GUARD_BAND);
-        let mut corners = [[0; 4]; 8];
-        vectors::store(window, 16, corners.as_mut_bytes());
-        Projected {
-            corners,
-            outcodes: outcodes.to_array(),
-        }
     }
 
     /// The pixels with a sample from `low` up to, but without, `high`.

@@ -23,7 +23,7 @@ impl Batch<'_> {
             return;
         };
         if outcodes & !SIDES != 0 || !self.setup.is_plain {
-            return self.polygon(source, own, outcodes);
+            return self.polygon(source);
         }
         let front = (area(each(own, |corner| corner.position)) > 0) == self.setup.front_turns_left;
         if !self.setup.culled[usize::from(!front)] {
@@ -32,7 +32,12 @@ impl Batch<'_> {
     }
 
     /// A triangle that may be clipped, offset or outlined.
-    fn polygon(&mut self, source: Assembled, own: [Corner; 3], outcodes: u32) {
+    #[inline(never)]
+    fn polygon(&mut self, source: Assembled) {
+        // Handing the corners over would make the caller store them for every triangle.
+        let Some((own, outcodes)) = self.own_corners(source) else {
+            return;
+        };
         let clipped = (outcodes & !SIDES != 0).then(|| self.clipped(source, outcodes));
         let polygon = clipped.as_deref().unwrap_or(&own);
         let pieces =

@@ -1,0 +1,137 @@
+//! All that follows the last vertex stage, prepared once for the draws that share their state.
+
+use std::ops::Range;
+use std::sync::{Arc, Weak};
+
+use driver::Program;
+use nir_link::VertexInterface;
+use sim_runtime::Wave;
+
+use crate::error::ensure;
+use crate::fragment::{FragmentPipeline, FragmentShader};
+use crate::geometry::{Assembled, Projected, Vertices, cull_distances, survivors};
+use crate::raster::{Primitives, Setup};
+use crate::texels::Plane;
+use crate::threads::Workers;
+use crate::{Attachment, Counters, Device, FragmentState, Result, limits};
+
+/// How many a queue keeps.
+const KEPT: usize = 32;
+
+/// The shaders on both sides of the rasteriser.
+#[derive(Clone, Copy)]
+pub(crate) struct Shaders<'a> {
+    /// Those that have the two stages.
+    pub programs: [&'a Arc<Program>; 2],
+    pub vertex: &'a VertexInterface,
+    pub fragment: FragmentShader<'a>,
+}
+
+/// What the batches of a draw share.
+pub(crate) struct Progress<'a> {
+    pub primitives: &'a mut Primitives,
+    pub counters: &'a mut Counters,
+    pub pixels: u64,
+}
+
+/// For one viewport.
+pub(crate) struct Rasterizer {
+    state: FragmentState,
+    cull_distances: Range<usize>,
+    setup: Setup,
+    pipeline: FragmentPipeline,
+}
+
+impl Rasterizer {
+    fn new(
+        device: &Device,
+        state: &FragmentState,
+        Shaders {
+            vertex, fragment, ..
+        }: Shaders,
+    ) -> Result<Self> {
+        let setup = Setup::new(&state.raster, vertex, fragment.code.profile().target.raster);
+        let (before, shader) = (
+            (vertex, setup.planes()),
+            (fragment.code, fragment.interface),
+        );
+        Ok(Self {
+            state: state.clone(),
+            cull_distances: cull_distances(vertex),
+            pipeline: FragmentPipeline::new(device, state, before, shader)?,
+            setup,
+        })
+    }
+
+    /// [`Self::draw`] takes a plane for each.
+    pub fn attachments(&self) -> &[Attachment] {
+        &self.pipeline.attachments
+    }
+
+    /// See [`Setup::project_waves`].
+    pub fn project(&self, waves: &[Wave], words: (&[u32], usize), projected: &mut [Projected]) {
+        self.setup.project_waves(waves, words, projected);
+    }
+
+    pub fn draw(
+        &self,
+        (shader, planes): (FragmentShader, &mut [Plane]),
+        (assembled, vertices): (&[Assembled], &Vertices),
+        progress: &mut Progress,
+        workers: &mut Workers,
+    ) -> Result {
+        let survivors = survivors(self.cull_distances.clone(), assembled, vertices);
+        let primitives = (self.setup).run(&survivors, vertices, progress.primitives, workers)?;
+        let limit = limits::MAX_DRAW_PIXELS;
+        progress.pixels += primitives.pixels();
+        ensure!(
+            progress.pixels <= limit,
+            Limit,
+            "the primitives cover more pixels than a draw's limit of {limit}"
+        );
+        progress.counters.samples_passed +=
+            (self.pipeline).draw(shader, (primitives, vertices), planes, workers)?;
+        Ok(())
+    }
+}
+
+struct Entry {
+    /// They keep any other program from getting the same address.
+    programs: [Weak<Program>; 2],
+    stage: nir_core::Stage,
+    rasterizer: Box<Rasterizer>,
+}
+
+/// Those of the latest draws, the latest last.
+#[derive(Default)]
+pub(crate) struct Rasterizers(Vec<Entry>);
+
+impl Rasterizers {
+    /// One that is kept, or else a new one.
+    pub fn get(
+        &mut self,
+        device: &Device,
+        state: &FragmentState,
+        shaders: Shaders,
+    ) -> Result<&Rasterizer> {
+        let (addresses, stage) = (shaders.programs.map(Arc::as_ptr), shaders.vertex.stage);
+        let suits = |own: &Entry| {
+            own.programs.each_ref().map(Weak::as_ptr) == addresses
+                && own.stage == stage
+                && own.rasterizer.state == *state
+        };
+        match self.0.iter().rposition(suits) {
+            Some(index) => self.0[index..].rotate_left(1),
+            None => {
+                let rasterizer = Box::new(Rasterizer::new(device, state, shaders)?);
+                self.0.drain(..self.0.len().saturating_sub(KEPT - 1));
+                self.0.push(Entry {
+                    programs: shaders.programs.map(Arc::downgrade),
+                    stage,
+                    rasterizer,
+                });
+            }
+        }
+        Ok(&self.0[self.0.len() - 1].rasterizer)
+    }
+}
