@@ -87,7 +87,12 @@ pub fn delete(client: &mut Client, first: u32, range: i32) -> Result {
     if let Some(others) = (count(range)? as u32).checked_sub(1) {
         let names = first..=first.saturating_add(others);
         let mut lists = lock(&client.lists.shared);
-        lists.extract_if(names, |_, _| true).for_each(drop);
+        for (name, _) in lists.extract_if(names, |_, _| true) {
+            client
+                .debug
+                .labels(gl::DISPLAY_LIST)
+                .remove(&(gl::DISPLAY_LIST, name));
+        }
     }
     Ok(())
 }

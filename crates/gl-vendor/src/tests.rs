@@ -65,6 +65,7 @@ mod es;
 mod extensions;
 mod formats;
 mod legacy;
+mod objects;
 mod render_mode;
 
 fn address(name: &str) -> usize {

@@ -50,7 +50,7 @@ extensions! {
     SHADER_PRECISION = "GL_ARB_shader_precision", 110, 0;
     STORAGE_BUFFER = "GL_ARB_shader_storage_buffer_object", 110, 0;
     SUBROUTINE = "GL_ARB_shader_subroutine", 110, 0;
-    IMAGE_SAMPLES = "GL_ARB_shader_texture_image_samples", 150, 0;
+    IMAGE_SAMPLES = "GL_ARB_shader_texture_image_samples", 130, 0;
     TEXTURE_LOD = "GL_ARB_shader_texture_lod", 110, 0;
     PACK_420 = "GL_ARB_shading_language_420pack", 110, 0;
     PACKING = "GL_ARB_shading_language_packing", 110, 0;

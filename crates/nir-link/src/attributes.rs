@@ -28,6 +28,9 @@ pub(crate) fn place(
 ) -> Checked<Vec<Attribute>> {
     // Only GLSL ES 3.00 and later forbid two attributes at one location.
     let may_alias = !shader.info.es || shader.info.version < 300;
+    if !may_alias {
+        check_declared_locations(shader, options)?;
+    }
     let mut attributes = Vec::new();
     let mut given = Vec::new();
     for variable in words::used(shader, Mode::Input) {
@@ -62,6 +65,29 @@ pub(crate) fn place(
     }
     assign_locations(&mut attributes, &given, may_alias)?;
     Ok(attributes)
+}
+
+/// Two attributes overlap even if the shader reads neither.
+fn check_declared_locations(shader: &Shader, options: &LinkOptions) -> Checked {
+    let inputs = shader
+        .variables
+        .values()
+        .filter(|own| own.mode == Mode::Input);
+    let requests = inputs.filter_map(|variable| {
+        let bound = options.attribute_locations.get(&variable.name).copied();
+        Some(Request {
+            name: &variable.name,
+            count: as_locations(&variable.ty)?.1,
+            location: Some(variable.qualifiers.location.or(bound)?),
+            mask: 1,
+        })
+    });
+    assign(
+        "attribute",
+        &requests.collect::<Vec<_>>(),
+        MAX_VERTEX_ATTRIBS,
+    )
+    .map(drop)
 }
 
 fn assign_locations(

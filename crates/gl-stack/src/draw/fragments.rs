@@ -179,12 +179,9 @@ impl Context {
         }
     }
 
-    /// An advanced equation needs the shader's consent, and the first draw buffer to be the only one.
-    pub(super) fn check_advanced_blending(
-        &self,
-        linked: &Linked,
-        framebuffer: &Complete,
-    ) -> Result {
+    /// A second source or an advanced equation needs the first draw buffer to be the only one, and
+    /// the equation needs the shader's consent.
+    pub(super) fn check_blending(&self, linked: &Linked, framebuffer: &Complete) -> Result {
         let is_drawn = |index: usize| framebuffer.draw_buffers[index] != NONE;
         for (index, blend) in self
             .state
@@ -193,12 +190,29 @@ impl Context {
             .enumerate()
             .filter(|own| own.1.enabled && is_drawn(own.0))
         {
+            let is_alone = || index == 0 && !(1..DRAW_BUFFERS).any(is_drawn);
+            let is_second = |factor: &u32| {
+                matches!(
+                    *factor,
+                    SRC1_COLOR | SRC1_ALPHA | ONE_MINUS_SRC1_COLOR | ONE_MINUS_SRC1_ALPHA
+                )
+            };
+            ensure!(
+                !blend
+                    .sources
+                    .iter()
+                    .chain(&blend.destinations)
+                    .any(is_second)
+                    || is_alone(),
+                INVALID_OPERATION,
+                "blending with a second source allows only the first draw buffer"
+            );
             let BlendEquation::Advanced(mode) = checked(&BLEND_EQUATIONS, blend.equations[0])
             else {
                 continue;
             };
             ensure!(
-                index == 0 && !(1..DRAW_BUFFERS).any(is_drawn),
+                is_alone(),
                 INVALID_OPERATION,
                 "an advanced blend equation allows only the first draw buffer"
             );
@@ -253,10 +267,12 @@ impl Context {
         for index in (0..DRAW_BUFFERS).filter(|&index| framebuffer.draw_buffers[index] != NONE) {
             colors.extend(color(index));
         }
+        let first = framebuffer.draw_target(0);
+        let uses_alpha = multisample && !first.is_some_and(|own| own.format.is_integer());
         let output = OutputState {
             alpha_test: state.is_on(ALPHA_TEST).then_some(state.alpha_test),
-            alpha_to_coverage: multisample && state.is_on(SAMPLE_ALPHA_TO_COVERAGE),
-            alpha_to_one: multisample && state.is_on(SAMPLE_ALPHA_TO_ONE),
+            alpha_to_coverage: uses_alpha && state.is_on(SAMPLE_ALPHA_TO_COVERAGE),
+            alpha_to_one: uses_alpha && state.is_on(SAMPLE_ALPHA_TO_ONE),
             masked_samples: if multisample {
                 !state.covered_samples()
             } else {

@@ -174,7 +174,7 @@ impl Context {
         let middle = self.middle_stages(topology)?;
         let (vertex, fragment) = self.draw_programs(framebuffer.is_some())?;
         if let Some((linked, framebuffer)) = fragment.as_ref().zip(framebuffer.as_ref()) {
-            self.check_advanced_blending(linked, framebuffer)?;
+            self.check_blending(linked, framebuffer)?;
         }
         let samples = framebuffer.as_ref().map_or(0, |own| own.samples);
         let (programs, middle_stages) = middle.between(&vertex, fragment.as_ref());

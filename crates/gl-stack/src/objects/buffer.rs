@@ -72,7 +72,17 @@ impl Buffer {
         Ok(self.store.clone())
     }
 
-    /// Likewise, for a command that takes `size` bytes at `offset`.
+    /// Some bytes of the store, which only a mapping of any of them forbids.
+    fn unmapped_span(&self, range: Range<usize>) -> Result<sim_device::Span> {
+        let is_apart =
+            |(own, _): &(Range<usize>, u32)| own.end <= range.start || range.end <= own.start;
+        if !self.mapping.as_ref().is_some_and(is_apart) {
+            self.unmapped()?;
+        }
+        Ok(self.store.span(range.start, range.len()))
+    }
+
+    /// The store, for a command that takes `size` bytes at `offset`.
     pub fn holding(&self, offset: usize, size: usize) -> Result<sim_device::Buffer> {
         let length = self.size();
         ensure!(
@@ -374,7 +384,9 @@ impl Context {
             "the buffer is not dynamic"
         );
         let bytes = data.bytes(range.len()).unwrap_or_default();
-        self.write_buffer(&buffer.unmapped()?, range.start, bytes)
+        let offset = range.start;
+        buffer.unmapped_span(range)?;
+        self.write_buffer(&buffer.store, offset, bytes)
     }
 
     /// `glGetBufferSubData`.
@@ -434,9 +446,19 @@ impl Context {
             "the range does not hold whole texels"
         );
         self.submit(Command::FillBuffer {
-            to: buffer.unmapped()?.span(range.start, range.len()),
+            to: buffer.unmapped_span(range)?,
             pattern: texel,
         })
+    }
+
+    /// `glInvalidateBufferSubData` with an offset and a size, or `glInvalidateBufferData` without.
+    /// Keeping the contents is one way to leave them undefined.
+    pub fn invalidate_buffer(&self, name: u32, range: Option<(isize, isize)>) -> Result {
+        let buffer = self.shared.buffers.find(name);
+        let buffer = buffer.ok_or_else(|| error!(INVALID_VALUE, "{name} is not a buffer"))?;
+        let buffer = buffer.lock();
+        let (offset, size) = range.unwrap_or((0, buffer.size() as isize));
+        buffer.unmapped_span(buffer.range(offset, size)?).map(drop)
     }
 
     /// `glMapBufferRange`. The address is good until the buffer is unmapped, resized or deleted.

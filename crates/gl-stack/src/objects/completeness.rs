@@ -134,8 +134,9 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Comp
             continue;
         };
         let texture = attachment.texture.lock();
+        let face = (texture.target == TEXTURE_CUBE_MAP).then_some(attachment.layer);
         let level = texture
-            .level(attachment.level)
+            .face(attachment.level, face)
             .ok_or(FRAMEBUFFER_INCOMPLETE_ATTACHMENT)?;
         let ((size, layers), format) = (layers(texture.target, level), level.format);
         let fits = match point {
@@ -143,10 +144,9 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Comp
             STENCIL_POINT => format.has_stencil(),
             _ => format.is_color() && format.is_renderable(api),
         };
-        let has_face =
-            texture.target != TEXTURE_CUBE_MAP || level.faces >> attachment.layer & 1 == 1;
+        let has_faces = !framebuffer.layered[point] || level.faces == ALL_FACES;
         if !fits
-            || !has_face
+            || !has_faces
             || (size.contains(&0) && handle.name() != 0)
             || attachment.layer >= layers
         {

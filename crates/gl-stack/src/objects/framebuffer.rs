@@ -378,6 +378,11 @@ impl Context {
             INVALID_VALUE,
             "there are {DRAW_BUFFERS} draw buffers"
         );
+        ensure!(
+            self.rules != Api::Es || framebuffer.name() != 0 || buffers.len() == 1,
+            INVALID_OPERATION,
+            "in OpenGL ES, the default framebuffer takes one draw buffer"
+        );
         for (index, &buffer) in buffers.iter().enumerate() {
             check_color_buffer(&framebuffer, buffer, self.rules)?;
             let own = if framebuffer.name() == 0 {
@@ -386,8 +391,7 @@ impl Context {
                 COLOR_ATTACHMENT0 + index as u32
             };
             ensure!(
-                self.rules != Api::Es
-                    || ([NONE, own].contains(&buffer) && (own != BACK || buffers.len() == 1)),
+                self.rules != Api::Es || [NONE, own].contains(&buffer),
                 INVALID_OPERATION,
                 "in OpenGL ES, draw buffer {index} cannot be {}",
                 name_of(buffer)

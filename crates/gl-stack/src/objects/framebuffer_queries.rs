@@ -106,9 +106,10 @@ impl Context {
                 format.map_or(0, |format| format.bits(component))
             }
             FRAMEBUFFER_ATTACHMENT_COMPONENT_TYPE => {
-                let component =
-                    COMPONENTS[point.checked_sub(DEPTH_POINT).map_or(0, |after| 4 + after)];
-                format.map_or(NONE, |format| format.component_type(component))
+                format.map_or(NONE, |format| match point.checked_sub(DEPTH_POINT) {
+                    Some(after) => format.component_type(COMPONENTS[4 + after]),
+                    None => format.color_type(),
+                })
             }
             FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING if format.is_some_and(|f| f.is_srgb()) => SRGB,
             FRAMEBUFFER_ATTACHMENT_COLOR_ENCODING => LINEAR,

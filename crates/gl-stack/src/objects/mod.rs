@@ -2,6 +2,7 @@
 
 mod buffer;
 mod completeness;
+mod cube;
 mod feedback;
 mod framebuffer;
 mod framebuffer_queries;

@@ -118,6 +118,8 @@ pub(crate) struct Level {
 pub(crate) struct Texture {
     pub target: u32,
     pub levels: Vec<Option<Level>>,
+    /// Faces of a cube that differ from their level in size or format, by its number.
+    pub odd_faces: Vec<(u32, Level)>,
     pub immutable: bool,
     /// What the client has asked for. Every pixel has its samples in the same places.
     pub fixed_locations: bool,
@@ -151,6 +153,7 @@ impl Texture {
         Self {
             target,
             levels: Vec::new(),
+            odd_faces: Vec::new(),
             immutable: false,
             fixed_locations: true,
             viewed_levels: None,
@@ -175,6 +178,7 @@ impl Texture {
         self.levels
             .resize(self.levels.len().max(number as usize + 1), None);
         self.levels[number as usize] = Some(level);
+        self.odd_faces.retain(|own| own.0 != number);
     }
 
     /// Whether it has all the levels that its own filter would read.

@@ -64,8 +64,7 @@ impl Context {
             _ => {
                 let (texture, face) = self.texture_or_face(texture)?;
                 let texture = texture.lock();
-                let level = texture.level(check_level(texture.target, level)?);
-                let level = level.filter(|own| own.faces >> face.unwrap_or(0) & 1 == 1);
+                let level = texture.face(check_level(texture.target, level)?, face);
                 fixed_locations = texture.fixed_locations;
                 (
                     texture.target,

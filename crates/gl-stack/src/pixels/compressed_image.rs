@@ -218,7 +218,7 @@ impl Context {
     ) -> Result {
         let (texture, face) = self.texture_or_face(texture)?;
         let mut texture = texture.lock();
-        let level = texture.level_mut(level)?;
+        let level = texture.level_mut(level, face)?;
         let region = region.map_or(Ok(level.whole(face)), |(offset, size)| {
             level.region(offset, size)
         })?;

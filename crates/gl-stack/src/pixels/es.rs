@@ -112,10 +112,14 @@ pub(super) fn layouts(internal: u32) -> impl Iterator<Item = (u32, u32)> {
 }
 
 pub(super) fn check_upload(internal: InternalFormat, layout: (u32, u32)) -> Result {
-    // The extensions for the BC formats let a texture be given the texels that it decodes to.
+    // The extensions for the BC formats let a texture be given bytes or floats to compress.
     let is_decoded = |own: Compression| {
-        let fits = |(_, ty)| (internal.base, ty) == layout;
-        own.has_encoder() && layouts(own.decoded).any(fits)
+        let ty = match internal.color_type() {
+            FLOAT => FLOAT,
+            SIGNED_NORMALIZED => BYTE,
+            _ => UNSIGNED_BYTE,
+        };
+        own.has_encoder() && layout == (internal.base, ty)
     };
     ensure!(
         layouts(internal.name).any(|own| own == layout)

@@ -292,6 +292,11 @@ impl InternalFormat {
         }
     }
 
+    /// The type that its colour components share.
+    pub fn color_type(self) -> u32 {
+        self.component_type(RED).max(self.component_type(ALPHA))
+    }
+
     /// The format and type of pixels that are most like its texels.
     pub fn natural_layout(self) -> (u32, u32) {
         let decoded = self.compression().map_or(self.name, |own| own.decoded);
@@ -300,13 +305,11 @@ impl InternalFormat {
             given.is_ok_and(|given| given.channels[0].bits == self.texels.channels[0].bits)
         };
         let found = super::es::layouts(decoded).find(is_alike);
-        found.unwrap_or(
-            match self.component_type(RED).max(self.component_type(ALPHA)) {
-                _ if !self.is_color() => (self.base, UNSIGNED_INT),
-                ty @ (INT | UNSIGNED_INT) => (RGBA_INTEGER, ty),
-                FLOAT => (RGBA, FLOAT),
-                _ => (RGBA, UNSIGNED_BYTE),
-            },
-        )
+        found.unwrap_or(match self.color_type() {
+            _ if !self.is_color() => (self.base, UNSIGNED_INT),
+            ty @ (INT | UNSIGNED_INT) => (RGBA_INTEGER, ty),
+            FLOAT => (RGBA, FLOAT),
+            _ => (RGBA, UNSIGNED_BYTE),
+        })
     }
 }

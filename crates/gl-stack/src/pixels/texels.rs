@@ -49,7 +49,7 @@ impl Context {
         texture.check_level(level)?;
         texel_format(layout)?;
         let is_3d = axes(texture.target).0 == 3;
-        let Ok(level) = texture.level_mut(level) else {
+        let Ok(level) = texture.level_mut(level, face) else {
             return Ok(());
         };
         if face.is_none() {
@@ -71,7 +71,7 @@ impl Context {
         let texture = self.texture(Object::Named(name))?;
         let mut texture = texture.lock();
         let is_3d = axes(texture.target).0 == 3 || texture.target == TEXTURE_CUBE_MAP;
-        let level = texture.level_mut(level)?;
+        let level = texture.level_mut(level, None)?;
         self.download(level, level.region(offset, size)?, layout, is_3d, data)
     }
 
@@ -86,7 +86,7 @@ impl Context {
     ) -> Result {
         let texture = self.texture(Object::Named(name))?;
         let mut texture = texture.lock();
-        let level = texture.level_mut(level)?;
+        let level = texture.level_mut(level, None)?;
         ensure!(
             !level.format.is_compressed(),
             INVALID_OPERATION,

@@ -70,8 +70,11 @@ pub(crate) fn wrong_target(texture: Object, target: u32) -> crate::Error {
 }
 
 impl Texture {
-    pub(super) fn level_mut(&mut self, number: i32) -> Result<&mut Level> {
+    pub(super) fn level_mut(&mut self, number: i32, face: Option<u32>) -> Result<&mut Level> {
         let number = self.check_level(number)?;
+        if let Some(face) = face {
+            self.choose_face(number, face);
+        }
         let level = self
             .levels
             .get_mut(number as usize)
@@ -105,11 +108,10 @@ impl Texture {
         );
         let mut new = shape.allocate(device, &level_name(name, number))?;
         if let Some(face) = face {
-            // The faces of a level are one image, so a face of another size or format drops the rest.
             let same = |old: &&Level| old.format == format && old.size() == new.size();
             new = self
-                .level(number)
-                .filter(same)
+                .images_of(number)
+                .find(same)
                 .cloned()
                 .unwrap_or(Level { faces: 0, ..new });
             new.faces |= 1 << face;
@@ -135,7 +137,7 @@ impl Texture {
         for &side in size {
             not_negative("size", side)?;
         }
-        let level = self.level_mut(level)?;
+        let level = self.level_mut(level, face)?;
         level.check_faces(face)?;
         let region = level.region(padded(offset, face.unwrap_or(0) as i32), padded(size, 1))?;
         Ok((level, region))
@@ -244,7 +246,7 @@ impl Context {
         let number = texture.check_level(level)?;
         let (new, region) = texture.new_level(self.device(), [name, number], face, format, size)?;
         fill(self, &new, region)?;
-        texture.set_level(number, new);
+        texture.set_faces(number, new);
         Ok(())
     }
 
@@ -357,6 +359,7 @@ impl Context {
             made.len()
         );
         (texture.levels, texture.immutable) = (made, true);
+        texture.odd_faces.clear();
         Ok(())
     }
 

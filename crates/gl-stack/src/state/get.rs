@@ -373,8 +373,11 @@ impl Context {
             SAMPLES => samples,
             RGBA_INTEGER_MODE_EXT => draw
                 .as_ref()
-                .and_then(|draw| draw.draw_target(0))
-                .is_some_and(|target| target.format.is_integer())
+                .is_some_and(|draw| {
+                    (0..draw.draw_buffers.len())
+                        .filter_map(|index| draw.draw_target(index))
+                        .any(|target| target.format.is_integer())
+                })
                 .into(),
             SAMPLE_BUFFERS => samples.min(1),
             DRAW_BUFFER => buffer(0)?,

@@ -109,7 +109,10 @@ impl Context {
             ("gl_Point", "size") => vec![self.state.point_size.into()],
             ("gl_Point", "sizeMin") => point(POINT_SIZE_MIN).to_vec(),
             ("gl_Point", "sizeMax") => point(POINT_SIZE_MAX).to_vec(),
-            ("gl_Point", "fadeThresholdSize") => vec![1.0],
+            ("gl_Point", "fadeThresholdSize") => self
+                .unused_state(POINT_FADE_THRESHOLD_SIZE)?
+                .numbers()
+                .to_vec(),
             ("gl_Point", "distanceConstantAttenuation") => vec![attenuation(0)],
             ("gl_Point", "distanceLinearAttenuation") => vec![attenuation(1)],
             ("gl_Point", _) => vec![attenuation(2)],
@@ -140,7 +143,6 @@ impl Context {
                     .chain([material(name)[3]])
                     .collect()
             }
-            ("gl_Fog", "scale") if fog(FOG_END) == fog(FOG_START) => vec![1.0],
             ("gl_Fog", "scale") => vec![1.0 / (fog(FOG_END)[0] - fog(FOG_START)[0])],
             ("gl_Fog", _) => fog(parameter_name(field)?).to_vec(),
             _ if let Some((coordinate, name)) = generation_plane(variable) => {

@@ -1,11 +1,11 @@
 //! Buffers and transform feedback.
 
 use gl_stack::Object::{Bound, Named};
+use gl_stack::Result;
 use gl_stack::gl::*;
-use gl_stack::{Kind, Result};
 
 use super::{Answer, BOUND, NAMED, answer, object};
-use crate::client::{Client, bad_enum, count, one_of, refuse};
+use crate::client::{Client, bad_enum, count, one_of};
 use crate::memory::{In, Out};
 use crate::table::Table;
 
@@ -53,18 +53,6 @@ fn pointer<const FORM: bool>(
     value.put([client
         .buffer_pointer(object::<FORM>(buffer))?
         .expose_provenance()])
-}
-
-/// Keeping the contents is one way to leave them undefined.
-fn invalidate(client: &mut Client, buffer: u32, offset: isize, length: isize) -> Result {
-    if !client.is(Kind::Buffer, buffer) {
-        return refuse(INVALID_VALUE, format!("{buffer} is not a buffer"));
-    }
-    let size = client.buffer_parameter(Named(buffer), BUFFER_SIZE)? as isize;
-    match offset >= 0 && length >= 0 && length <= size - offset {
-        true => Ok(()),
-        false => refuse(INVALID_VALUE, "the range is outside the buffer"),
-    }
 }
 
 /// Like `glBindBufferRange` for each buffer, but the target's own binding stays.
@@ -164,8 +152,10 @@ fn add_contents(table: &mut Table) {
     table.glGetNamedBufferParameteriv(parameter::<NAMED, _>);
     table.glGetBufferParameteri64v(parameter::<BOUND, _>);
     table.glGetNamedBufferParameteri64v(parameter::<NAMED, _>);
-    table.glInvalidateBufferData(|c, name| invalidate(c, name, 0, 0));
-    table.glInvalidateBufferSubData(invalidate);
+    table.glInvalidateBufferData(|c, name| c.invalidate_buffer(name, None));
+    table.glInvalidateBufferSubData(|c, name, offset, size| {
+        c.invalidate_buffer(name, Some((offset, size)))
+    });
 }
 
 fn add_mapping(table: &mut Table) {

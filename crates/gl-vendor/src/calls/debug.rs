@@ -99,6 +99,7 @@ fn check_object(client: &Client, identifier: u32, name: u32) -> Result {
         QUERY => client.is(Kind::Query, name),
         PROGRAM_PIPELINE => client.is(Kind::Pipeline, name),
         TRANSFORM_FEEDBACK => client.is(Kind::TransformFeedback, name),
+        DISPLAY_LIST => client.lists.has(name),
         SYNC_FENCE => is_fence(client, name as usize),
         _ => return bad_enum("a kind of object", identifier),
     };

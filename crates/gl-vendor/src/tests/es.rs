@@ -110,3 +110,16 @@ fn a_draw_is_refused_while_two_types_of_sampler_share_a_unit() {
         assert_eq!(error(), code);
     }
 }
+
+#[test]
+fn the_default_framebuffer_takes_exactly_one_draw_buffer() {
+    start_es();
+    for (count, code) in [
+        (0, INVALID_OPERATION),
+        (1, NO_ERROR),
+        (2, INVALID_OPERATION),
+    ] {
+        call!(glDrawBuffers(count, [BACK, NONE].as_ptr()));
+        assert_eq!(error(), code);
+    }
+}

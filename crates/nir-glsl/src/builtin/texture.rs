@@ -73,6 +73,9 @@ fn read_filtering_name(mut name: &str) -> Option<Name> {
         () => TextureOp::Sample,
     };
     let feature = match (legacy.map(|kind| (kind.dimension, kind.array)), op, name) {
+        (None, TextureOp::Sample | TextureOp::SampleLod, "") if !shadow && !projective => {
+            V130.or(X::CUBE_MAP_ARRAY)
+        }
         (None, _, "" | "Offset") if !shadow => V130,
         (None, ..)
         | (Some((Dimension::Buffer | Dimension::Multisample, _) | (Dimension::Cube, true)), ..) => {
@@ -179,7 +182,13 @@ pub(super) fn signatures(
     language: &Language,
 ) -> Option<Vec<Signature>> {
     let Name { lookup, legacy, .. } = read_name(name).filter(|name| name.is_in(language))?;
-    if legacy.is_some_and(|only| only != kind) || !takes(lookup, kind, language) {
+    // Before GLSL 1.30, only a cube array has the functions whose names have no dimension.
+    let is_cube_array = kind.dimension == Dimension::Cube && kind.array;
+    let is_early = legacy.is_none()
+        && matches!(lookup.op, TextureOp::Sample | TextureOp::SampleLod)
+        && !language.has(V130)
+        && !is_cube_array;
+    if is_early || legacy.is_some_and(|only| only != kind) || !takes(lookup, kind, language) {
         return None;
     }
     let (floats, integers) = (

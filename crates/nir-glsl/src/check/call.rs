@@ -152,7 +152,7 @@ impl<'a> Checker<'a> {
             }
             _ if own.is_empty() && !builtin::exists(name.text, &self.language) => {
                 if let Some(feature) =
-                    feature_of(name.text).or_else(|| builtin::feature_of(name.text))
+                    builtin::feature_of(name.text).or_else(|| feature_of(name.text))
                 {
                     self.language.require(feature, name.at, name)?;
                 }

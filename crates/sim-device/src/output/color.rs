@@ -90,7 +90,7 @@ impl ColorStage {
         let mut sources = [0, 1].map(|index| channel_sources(outputs, buffer, index));
         let is_written = sources[0] != [None; 4];
         if state.alpha_to_one && format.base() == Base::Float {
-            sources[0][3] = None;
+            (sources[0][3], sources[1][3]) = (None, None);
         }
         // A logic operation turns blending off, even for the formats that it does not apply to.
         let logic_op = state.logic_op.map(u32::from);

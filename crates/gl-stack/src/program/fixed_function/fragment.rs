@@ -177,7 +177,10 @@ impl Context {
 
     fn write_fog(&self, body: &mut String) {
         let factor = match self.legacy.choice(Owner::Fog, FOG_MODE) {
-            LINEAR => "(gl_Fog.end - gl_FogFragCoord) * gl_Fog.scale",
+            // With no distance between its ends, the scale is infinite.
+            LINEAR => {
+                "(gl_Fog.end - gl_FogFragCoord) * (gl_Fog.end == gl_Fog.start ? 1.0 : gl_Fog.scale)"
+            }
             EXP => "exp(-depth)",
             _ => "exp(-depth * depth)",
         };
