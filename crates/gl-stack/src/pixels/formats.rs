@@ -294,7 +294,8 @@ impl InternalFormat {
 
     /// The type that its colour components share.
     pub fn color_type(self) -> u32 {
-        self.component_type(RED).max(self.component_type(ALPHA))
+        let types = [RED, ALPHA, LUMINANCE, INTENSITY].map(|own| self.component_type(own));
+        types.into_iter().fold(NONE, u32::max)
     }
 
     /// The format and type of pixels that are most like its texels.
