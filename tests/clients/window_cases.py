@@ -152,6 +152,19 @@ class Glx(Case):
         self.assertGreaterEqual(depth_bits[0], 24)
         GL.glXDestroyPbuffer(self.display, pbuffer)
 
+    def test_a_pixmap_changes_at_a_flush(self):
+        config = self.config(0x8010, 7, GLX_DOUBLEBUFFER, 0)
+        create = function(X, "XCreatePixmap", ID, POINTER, ID, *[c.c_int] * 3)
+        pixmap = ID(create(self.display, self.server.window(1, 1), 32, 32, 24))
+        wrap = function(GL, "glXCreatePixmap", ID, POINTER, POINTER, ID, POINTER)
+        drawable = ID(wrap(self.display, config, pixmap, None))
+        context = GL.glXCreateNewContext(self.display, config, 0x8014, None, 1)
+        self.assertTrue(GL.glXMakeCurrent(self.display, drawable, context))
+        draw_flag()
+        GL.glXWaitGL()
+        self.assert_flag(pixmap)
+        GL.glXDestroyPixmap(self.display, drawable)
+
     def test_what_no_configuration_has_matches_nothing(self):
         self.assertIsNone(self.config(GLX_DEPTH_SIZE, 64))
         self.assertFalse(GL.glXChooseVisual(self.display, 0, ints(GLX_RGBA, GLX_SAMPLES, 99, 0)))

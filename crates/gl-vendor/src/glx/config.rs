@@ -78,7 +78,7 @@ impl Config {
         FORMATS[self.index]
     }
 
-    fn visual(self, visuals: &[XVisualInfo]) -> Option<XVisualInfo> {
+    pub fn visual(self, visuals: &[XVisualInfo]) -> Option<XVisualInfo> {
         Some(visuals[self.index.checked_rem(visuals.len())?])
     }
 
@@ -99,7 +99,7 @@ impl Config {
             FRAMEBUFFER_SRGB_CAPABLE_ARB => format.is_srgb.into(),
             USE_GL | RGBA | X_RENDERABLE => 1,
             RENDER_TYPE => RGBA_BIT,
-            DRAWABLE_TYPE => WINDOW_BIT | PBUFFER_BIT,
+            DRAWABLE_TYPE => WINDOW_BIT | PIXMAP_BIT | PBUFFER_BIT,
             X_VISUAL_TYPE => TRUE_COLOR,
             CONFIG_CAVEAT | TRANSPARENT_TYPE => NONE,
             MAX_PBUFFER_WIDTH | MAX_PBUFFER_HEIGHT => MAX_SIZE,

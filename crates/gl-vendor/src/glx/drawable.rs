@@ -1,6 +1,8 @@
-//! GLX's calls on windows and pbuffers.
+//! GLX's calls on windows, pixmaps and pbuffers.
 
 use std::sync::Mutex;
+
+use x11_dl::xlib::XVisualInfo;
 
 use super::config::Config;
 use super::enums::*;
@@ -13,7 +15,7 @@ use crate::winsys::{self, Drawable, MAX_SIZE, SharedDrawable};
 
 const MAX_SWAP_INTERVAL: i32 = 1000;
 
-/// A `GLXWindow` has the id of its X window, so a client may use either.
+/// A `GLXWindow` or `GLXPixmap` has the id of its X drawable, so a client may use either.
 struct Entry {
     connection: Connection,
     id: Id,
@@ -49,7 +51,7 @@ fn add(connection: &Connection, id: Id, config: Config, drawable: SharedDrawable
     // A client does not tell GLX when it destroys a plain X window, so this is where we notice.
     entries.retain(|entry| match &lock(&entry.drawable).window {
         Some(window) if entry.connection == *connection => {
-            entry.id != id && window.size().is_some()
+            entry.id != id && (window.is_pixmap || window.size().is_some())
         }
         _ => entry.connection.is_open(),
     });
@@ -135,18 +137,46 @@ pub extern "C" fn destroy_pbuffer(display: NativeDisplay, id: Id) {
     })
 }
 
-/// No configuration is for pixmaps.
-pub extern "C" fn create_pixmap(display: NativeDisplay) -> Id {
-    call(display, Opcode::CreatePixmap, |_| Err(Error::Match))
+fn is_pixmap(drawable: &SharedDrawable) -> bool {
+    (lock(drawable).window.as_ref()).is_some_and(|own| own.is_pixmap)
 }
 
-pub extern "C" fn destroy_pixmap(display: NativeDisplay, _: Id) {
-    call(display, Opcode::DestroyPixmap, |_| Err(Error::Pixmap))
+fn adopt_pixmap(connection: &Connection, id: Id, config: Config) -> Result<Id> {
+    let visual = config.visual(&connection.visuals(config.screen));
+    let pixmap = visual.and_then(|visual| Window::pixmap(connection, id, &visual));
+    let drawable = Drawable::for_window(config.format(), pixmap.ok_or(Error::Match)?);
+    add(connection, id, config, drawable.ok_or(Error::Alloc)?);
+    Ok(id)
+}
+
+pub extern "C" fn create_pixmap(display: NativeDisplay, config: Handle, id: Id, _: In<i32>) -> Id {
+    call(display, Opcode::CreatePixmap, |connection| {
+        adopt_pixmap(connection, id, Config::new(config)?)
+    })
+}
+
+pub extern "C" fn create_visual_pixmap(
+    display: NativeDisplay,
+    visual: In<XVisualInfo>,
+    id: Id,
+) -> Id {
+    call(display, Opcode::CreatePixmap, |connection| {
+        let config = Config::of_visual(connection, visual).ok_or(Error::Value)?;
+        adopt_pixmap(connection, id, config)
+    })
+}
+
+pub extern "C" fn destroy_pixmap(display: NativeDisplay, id: Id) {
+    call(display, Opcode::DestroyPixmap, |connection| {
+        let pixmap = find(connection, id).filter(is_pixmap);
+        (pixmap.and_then(|_| remove(connection, id, true))).ok_or(Error::Pixmap)
+    })
 }
 
 pub extern "C" fn swap(display: NativeDisplay, id: Id) {
     call(display, Opcode::SwapBuffers, |connection| {
         match find(connection, id) {
+            Some(drawable) if is_pixmap(&drawable) => Ok(()),
             Some(drawable) => require(winsys::swap(&drawable), Error::Drawable),
             None => plain_window(connection, id).map(drop),
         }

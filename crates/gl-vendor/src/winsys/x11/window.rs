@@ -1,12 +1,13 @@
-//! Shows pixels in a window.
+//! Shows pixels in a window or a pixmap.
 
+use std::ffi::c_ulong;
 use std::ptr::null_mut;
 
 use x11_dl::xlib;
 
 use super::{Connection, Id};
 
-/// A TrueColor window of the client's.
+/// A TrueColor window of the client's, or a pixmap.
 #[derive(Clone, PartialEq)]
 pub struct Window {
     connection: Connection,
@@ -14,6 +15,7 @@ pub struct Window {
     depth: i32,
     /// The bits of red, green, blue and alpha in a pixel.
     masks: [u32; 4],
+    pub is_pixmap: bool,
 }
 
 /// An 8-bit channel in the bits of a mask, which may be fewer or more.
@@ -31,19 +33,40 @@ impl Window {
             ((x.XGetWindowAttributes)(display, id, &mut found) != 0).then_some(())?;
             Some((found.depth, *found.visual.as_ref()?))
         })?;
-        let [red, green, blue] =
-            [visual.red_mask, visual.green_mask, visual.blue_mask].map(|mask| mask as u32);
+        let masks = [visual.red_mask, visual.green_mask, visual.blue_mask];
+        matches!(visual.class, xlib::TrueColor | xlib::DirectColor)
+            .then(|| Self::new(connection, id, depth, masks))
+    }
+
+    fn new(connection: &Connection, id: Id, depth: i32, masks: [c_ulong; 3]) -> Self {
+        let [red, green, blue] = masks.map(|mask| mask as u32);
         let alpha = u32::MAX.unbounded_shr(32 - depth as u32) & !(red | green | blue);
-        matches!(visual.class, xlib::TrueColor | xlib::DirectColor).then(|| Self {
+        Self {
             connection: connection.clone(),
             id,
             depth,
             masks: [red, green, blue, alpha],
-        })
+            is_pixmap: false,
+        }
+    }
+
+    /// `None` means that there is no such pixmap, or that it lacks the visual's depth.
+    pub fn pixmap(connection: &Connection, id: Id, visual: &xlib::XVisualInfo) -> Option<Self> {
+        let masks = [visual.red_mask, visual.green_mask, visual.blue_mask];
+        let pixmap = Self {
+            is_pixmap: true,
+            ..Self::new(connection, id, visual.depth, masks)
+        };
+        (pixmap.geometry()?.1 == visual.depth).then_some(pixmap)
     }
 
     /// Its width and height, unless it is gone.
     pub fn size(&self) -> Option<[i32; 2]> {
+        Some(self.geometry()?.0)
+    }
+
+    /// Its size and depth.
+    fn geometry(&self) -> Option<([i32; 2], i32)> {
         let (mut root, [mut x0, mut y0]) = (0, [0; 2]);
         let [mut width, mut height, mut border, mut depth] = [0; 4];
         // SAFETY: the display is open.
@@ -59,7 +82,7 @@ impl Window {
                 &mut border,
                 &mut depth,
             );
-            (status != 0).then_some([width as i32, height as i32])
+            (status != 0).then_some(([width as i32, height as i32], depth as i32))
         })
     }
 
