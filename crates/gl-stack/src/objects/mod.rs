@@ -1,6 +1,7 @@
 //! GL's objects, and the calls that make, bind and delete them.
 
 mod buffer;
+mod buffer_bindings;
 mod completeness;
 mod cube;
 mod feedback;
@@ -19,6 +20,7 @@ mod vertex_array;
 mod view;
 
 pub(crate) use buffer::*;
+pub(crate) use buffer_bindings::*;
 pub(crate) use completeness::*;
 pub(crate) use feedback::*;
 pub(crate) use framebuffer::*;
