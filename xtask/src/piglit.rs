@@ -16,7 +16,7 @@ pub const FLUSHING_GPU: &str = "ffma-none";
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// `first`, `execution`, `beyond`, `integers`, `stages`, or a file of paths that are relative to piglit's folder
+    /// `first`, `execution`, `beyond`, `integers`, `stages`, `extensions`, or a file of paths that are relative to piglit's folder
     list: String,
     /// Run it on all three engines, which must give the same bits
     #[arg(long)]
