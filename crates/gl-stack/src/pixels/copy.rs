@@ -96,7 +96,7 @@ impl Context {
             buffer: None,
             rows,
         };
-        let kind = target.format.component_type(RED);
+        let kind = target.format.color_type();
         let is_color = target.format.is_color() && !target.format.is_integer();
         let clamps = match self.state.clamp_read_color {
             FIXED_ONLY => kind != FLOAT && self.api != Api::Es,

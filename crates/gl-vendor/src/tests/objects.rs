@@ -200,3 +200,19 @@ fn a_display_list_has_its_label_until_it_is_deleted() {
     define();
     assert_eq!(label_length(), 0);
 }
+
+#[test]
+fn floats_without_red_are_read_unclamped() {
+    start();
+    for (format, read) in [
+        (LUMINANCE32F_ARB, LUMINANCE),
+        (INTENSITY32F_ARB, RED),
+        (ALPHA32F_ARB, ALPHA),
+    ] {
+        draw_to(0, &[format]);
+        call!(glClearBufferfv(COLOR, 0, [-2f32; 4].as_ptr()));
+        let mut value = 0f32;
+        call!(glReadPixels(0, 0, 1, 1, read, FLOAT, &raw mut value));
+        assert_eq!((error(), value), (NO_ERROR, -2.0), "{}", name_of(format));
+    }
+}
