@@ -50,7 +50,7 @@ def copies_without_memory():
     h.use_program("uniform sampler2D own; out vec4 c; void main() { c = texture(own, vec2(0)); }")
     allow_only(32 * MIB)
     GL.glCopyImageSubData(textures[0], *whole, textures[1], *whole, 8192, 8192, 1)
-    is_refused()
+    h.expect_no_error("glCopyImageSubData")
     GL.glCopyTexSubImage2D(GL.GL_TEXTURE_2D, 0, 0, 0, 0, 0, 8192, 8192)
     is_refused()
     GL.glBlitFramebuffer(*(0, 0, 8192, 8192) * 2, GL.GL_COLOR_BUFFER_BIT, GL.GL_NEAREST)

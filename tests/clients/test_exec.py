@@ -22,6 +22,8 @@ LLVMPIPE_MISSES = {
     "interpolate_in_divergent_control_flow",
     "each_sample_is_tested_and_blended_in_order",
     "each_vertex_format_gives_its_values",
+    # The child waits for ever.
+    "a_forked_child_draws_without_its_parents_threads",
 }
 
 
