@@ -30,10 +30,9 @@ fn column(records: &[Value], key: &str) -> Vec<String> {
 fn the_known_kinds_of_fault_pass_on_every_gpu_and_engine() {
     let folder = Folder::new();
     for gpu in GPUS {
-        // The check is of the compiler, so one engine is enough for it.
-        for engine in ["jit --check-floats", "portable", "reference"] {
+        for engine in ["jit", "portable", "reference"] {
             let records = folder.records(&format!(
-                "run tests/cases/*.shader_test --gpu {gpu} --engine {engine}"
+                "run tests/cases/*.shader_test --check-floats --gpu {gpu} --engine {engine}"
             ));
             let misses: Vec<Value> = records
                 .iter()
