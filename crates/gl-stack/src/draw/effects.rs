@@ -4,7 +4,7 @@ use sim_device::{RasterEffects, Topology};
 use sim_runtime::Encoding;
 
 use crate::gl::*;
-use crate::objects::{Complete, DRAW_BUFFERS, VertexArray, slot_index};
+use crate::objects::{Complete, VertexArray, slot_index};
 use crate::state::{Owner, VertexSource};
 use crate::{Api, Context, VertexArraySlot, limits};
 
@@ -52,8 +52,7 @@ impl Context {
     /// Whether fragment colours are clamped, where their targets would not do that anyway.
     pub(super) fn clamps_fragment_colors(&self, framebuffer: &Complete) -> bool {
         let has = |encoding| {
-            let mut targets = (0..DRAW_BUFFERS).filter_map(|index| framebuffer.draw_target(index));
-            targets.any(|own| {
+            framebuffer.draw_targets().any(|own| {
                 own.format
                     .texels
                     .channels

@@ -55,14 +55,14 @@ impl Buffer {
         Ok(self.store.clone())
     }
 
-    /// Some bytes of the store, which only a mapping of any of them forbids.
-    fn unmapped_span(&self, range: Range<usize>) -> Result<sim_device::Span> {
+    /// Likewise for some of its bytes, which only a mapping of any of them forbids.
+    fn unmapped_in(&self, range: &Range<usize>) -> Result<sim_device::Buffer> {
         let is_apart =
             |(own, _): &(Range<usize>, u32)| own.end <= range.start || range.end <= own.start;
-        if !self.mapping.as_ref().is_some_and(is_apart) {
-            self.unmapped()?;
+        match self.mapping.as_ref().is_some_and(is_apart) {
+            true => Ok(self.store.clone()),
+            false => self.unmapped(),
         }
-        Ok(self.store.span(range.start, range.len()))
     }
 
     /// The store, for a command that takes `size` bytes at `offset`.
@@ -189,9 +189,7 @@ impl Context {
             "the buffer is not dynamic"
         );
         let bytes = data.bytes(range.len()).unwrap_or_default();
-        let offset = range.start;
-        buffer.unmapped_span(range)?;
-        self.write_buffer(&buffer.store, offset, bytes)
+        self.write_buffer(&buffer.unmapped_in(&range)?, range.start, bytes)
     }
 
     /// `glGetBufferSubData`.
@@ -251,7 +249,7 @@ impl Context {
             "the range does not hold whole texels"
         );
         self.submit(Command::FillBuffer {
-            to: buffer.unmapped_span(range)?,
+            to: buffer.unmapped_in(&range)?.span(range.start, range.len()),
             pattern: texel,
         })
     }
@@ -263,7 +261,7 @@ impl Context {
         let buffer = buffer.ok_or_else(|| error!(INVALID_VALUE, "{name} is not a buffer"))?;
         let buffer = buffer.lock();
         let (offset, size) = range.unwrap_or((0, buffer.size() as isize));
-        buffer.unmapped_span(buffer.range(offset, size)?).map(drop)
+        buffer.unmapped_in(&buffer.range(offset, size)?).map(drop)
     }
 
     /// `glMapBufferRange`. The address is good until the buffer is unmapped, resized or deleted.

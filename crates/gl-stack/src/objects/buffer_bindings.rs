@@ -144,8 +144,7 @@ impl Context {
         one_of("a buffer target", target, &TARGETS)?;
         match (target, self.buffer_for_binding(name)?) {
             (ELEMENT_ARRAY_BUFFER, buffer) => self.arrays.bound.lock().elements = buffer,
-            (_, Some(buffer)) => drop(self.buffers.bound.insert(target, buffer)),
-            (_, None) => drop(self.buffers.bound.remove(&target)),
+            (_, buffer) => drop(self.buffers.replace(target, buffer)),
         }
         Ok(())
     }

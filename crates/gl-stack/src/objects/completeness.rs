@@ -88,6 +88,11 @@ impl Complete {
         self.targets[color_point(self.draw_buffers[index])?].as_ref()
     }
 
+    /// Those of all draw buffers that have one.
+    pub fn draw_targets(&self) -> impl Iterator<Item = &Target> {
+        (0..DRAW_BUFFERS).filter_map(|index| self.draw_target(index))
+    }
+
     pub fn read_target(&self) -> Option<&Target> {
         self.targets[color_point(self.read_buffer)?].as_ref()
     }

@@ -373,11 +373,7 @@ impl Context {
             SAMPLES => samples,
             RGBA_INTEGER_MODE_EXT => draw
                 .as_ref()
-                .is_some_and(|draw| {
-                    (0..draw.draw_buffers.len())
-                        .filter_map(|index| draw.draw_target(index))
-                        .any(|target| target.format.is_integer())
-                })
+                .is_some_and(|draw| draw.draw_targets().any(|target| target.format.is_integer()))
                 .into(),
             SAMPLE_BUFFERS => samples.min(1),
             DRAW_BUFFER => buffer(0)?,
