@@ -203,13 +203,17 @@ impl Unit {
                     );
                 }
             }
-            Self::Atomic(Space::Storage, op, 32) => storage_atomics(
-                op,
-                resources.bindings,
-                sources,
-                &mut results[0],
-                executing & !helpers,
-            ),
+            Self::Atomic(Space::Storage, op, 32) => {
+                let [slots, offsets, data, expected] =
+                    sources.first_chunk().expect("they are four");
+                results[0] = Row::ZERO;
+                for lane in lanes(executing & !helpers) {
+                    let memory = resources.bindings.buffer(Space::Storage, slots.0[lane]);
+                    let index = offsets.0[lane] as usize / 4;
+                    results[0].0[lane] =
+                        memory.atomic_at(op, index, data.0[lane], expected.0[lane]);
+                }
+            }
             Self::Atomic(space, op, bits) => {
                 let (slots, rest) = address(space);
                 results[..2].fill(Row::ZERO);
@@ -285,41 +289,6 @@ impl Unit {
                 let texture = texture.with_sampling(target.sampling);
                 texture.execute(sources, results, executing, helpers, resources.bindings)
             }
-        }
-    }
-}
-
-/// A locked instruction waits for all earlier stores, so eight results are stored together.
-#[inline(never)]
-fn storage_atomics(
-    op: AtomicOp,
-    bindings: &Bindings,
-    sources: &[Row],
-    results: &mut Row,
-    executing: u64,
-) {
-    let [slots, offsets, data, expected] =
-        sources.first_chunk().expect("an atomic has its operands");
-    let eights = results
-        .0
-        .as_chunks_mut::<8>()
-        .0
-        .iter_mut()
-        .zip(executing.to_le_bytes());
-    for (index, (results, live)) in eights.enumerate() {
-        let [slots, offsets, data, expected] =
-            [slots, offsets, data, expected].map(|row| &row.0.as_chunks::<8>().0[index]);
-        let atomic = |memory: BufferRange, op, lane: usize| {
-            memory.atomic_at(op, offsets[lane] as usize / 4, data[lane], expected[lane])
-        };
-        if op == AtomicOp::Add && live == u8::MAX && *slots == [slots[0]; 8] {
-            let memory = bindings.buffer(Space::Storage, slots[0]);
-            *results = std::array::from_fn(|lane| atomic(memory, AtomicOp::Add, lane));
-            continue;
-        }
-        *results = [0; 8];
-        for lane in lanes(live.into()) {
-            results[lane] = atomic(bindings.buffer(Space::Storage, slots[lane]), op, lane);
         }
     }
 }

@@ -18,16 +18,19 @@ pub struct Program {
 impl Program {
     /// Its attributes, uniforms, blocks and outputs, and where each lies.
     #[doc(hidden)]
+    #[inline]
     pub fn interface(&self) -> &Interface {
         &self.interface
     }
 
     /// Its stages, in the order in which they run.
+    #[inline]
     pub fn stages(&self) -> &[CompiledStage] {
         &self.stages
     }
 
     /// One of its stages.
+    #[inline]
     pub fn stage(&self, stage: Stage) -> Option<&CompiledStage> {
         self.stages
             .iter()

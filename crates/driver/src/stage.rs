@@ -123,6 +123,7 @@ impl CompiledStage {
     }
 
     /// Which stage it is.
+    #[inline]
     pub fn stage(&self) -> Stage {
         self.shader.stage
     }
@@ -134,6 +135,7 @@ impl CompiledStage {
 
     /// The options that it was compiled with, and runs with.
     #[doc(hidden)]
+    #[inline]
     pub fn options(&self) -> &Options {
         &self.options
     }
@@ -145,6 +147,7 @@ impl CompiledStage {
 
     /// The facts about the whole shader.
     #[doc(hidden)]
+    #[inline]
     pub fn info(&self) -> &ShaderInfo {
         &self.shader.info
     }
@@ -155,6 +158,7 @@ impl CompiledStage {
     }
 
     /// What it costs on the simulated GPU.
+    #[inline]
     pub fn stats(&self) -> Stats {
         self.stats
     }

@@ -6,9 +6,11 @@ use driver::{Api, Compiler};
 use sim_device::{Command, Device, Queue};
 
 use crate::Result;
+use crate::draw::LatestDraw;
 use crate::objects::*;
 use crate::pixels::PixelStore;
 use crate::program::{FixedFunction, Pipeline, Program, ProgramNames, SubroutineChoice};
+use crate::stamped::Stamped;
 use crate::state::{Legacy, RenderState};
 
 /// The objects that contexts can share.
@@ -30,8 +32,8 @@ pub struct Context {
     pub(crate) rules: Api,
     pub(crate) queue: Queue,
     pub(crate) shared: Arc<Shared>,
-    pub(crate) state: RenderState,
-    pub(crate) legacy: Legacy,
+    pub(crate) state: Stamped<RenderState>,
+    pub(crate) legacy: Stamped<Legacy>,
     pub(crate) pack: PixelStore,
     pub(crate) unpack: PixelStore,
     pub(crate) buffers: BufferBindings,
@@ -46,6 +48,7 @@ pub struct Context {
     /// By [`nir_core::Stage`].
     pub(crate) subroutines: [SubroutineChoice; crate::program::STAGE_COUNT],
     pub(crate) fixed_function: FixedFunction,
+    pub(crate) latest_draw: LatestDraw,
 }
 
 impl Context {
@@ -65,8 +68,8 @@ impl Context {
             rules: api,
             queue: Queue::new(device.clone()),
             shared,
-            state: RenderState::new(api),
-            legacy: Legacy::default(),
+            state: Stamped::new(RenderState::new(api)),
+            legacy: Stamped::default(),
             pack: PixelStore::default(),
             unpack: PixelStore::default(),
             buffers: BufferBindings::default(),
@@ -80,6 +83,7 @@ impl Context {
             pipeline: None,
             subroutines: Default::default(),
             fixed_function: FixedFunction::default(),
+            latest_draw: LatestDraw::default(),
         }
     }
 

@@ -30,6 +30,7 @@ mod objects;
 mod pixels;
 mod pointer;
 mod program;
+mod stamped;
 mod state;
 pub mod tables;
 

@@ -1,16 +1,17 @@
 //! Gathers the buffers, textures and images that a program's slots and handles mean.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicU32;
 
 use driver::CompiledStage;
-use nir_core::{Stage, TextureKind};
+use nir_core::Stage;
 use sim_runtime::{Bindings, Buffer, BufferRange, Format, Image, ImageView, TextureUnit};
+use smallvec::SmallVec;
 
-use crate::{
-    BoundProgram, Device, Error, Layer, Result, Span, StorageImage, Texels, Texture, View,
-};
+use crate::sampled::Sampled;
+use crate::{BoundProgram, Device, Error, Layer, Result, Span, StorageImage, Texels, View};
 
-struct HeldSpan(Arc<Buffer>, Span);
+pub(crate) struct HeldSpan(Arc<Buffer>, Span);
 
 impl HeldSpan {
     fn new(device: &Device, span: Span) -> Result<Self> {
@@ -22,20 +23,20 @@ impl HeldSpan {
     }
 }
 
-enum HeldTexels {
+pub(crate) enum HeldTexels {
     Image(Arc<Image>),
     Buffer(HeldSpan, Format),
 }
 
 impl HeldTexels {
-    fn new(device: &Device, texels: Texels) -> Result<Self> {
+    pub fn new(device: &Device, texels: Texels) -> Result<Self> {
         Ok(match texels {
             Texels::Image(image) => Self::Image(device.image(image)?),
             Texels::Buffer(span, format) => Self::Buffer(HeldSpan::new(device, span)?, format),
         })
     }
 
-    fn view(&self, part: Option<View>) -> Option<ImageView<'_>> {
+    pub fn view(&self, part: Option<View>) -> Option<ImageView<'_>> {
         let whole = match self {
             Self::Image(image) => image.view(),
             Self::Buffer(span, format) => ImageView::of_buffer(*format, span.words(), span.1.size),
@@ -74,58 +75,27 @@ pub(crate) fn try_map<'a, T, U>(
 
 /// Holds each entry of a list that is bound.
 #[inline(always)]
-fn hold_all<T: Copy, U>(
+pub(crate) fn hold_all<T: Copy, U>(
     list: &[Option<T>],
     hold: impl Fn(T) -> Result<U>,
 ) -> Result<Vec<Option<U>>> {
     try_map(list, |own| own.map(&hold).transpose())
 }
 
-struct HeldTexture<'a>(&'a Texture, Vec<Option<HeldTexels>>);
-
-impl<'a> HeldTexture<'a> {
-    fn new(device: &Device, texture: &'a Texture) -> Result<Self> {
-        let levels = hold_all(&texture.levels, |own| HeldTexels::new(device, own))?;
-        Ok(Self(texture, levels))
-    }
-
-    fn unit(&self, kind: TextureKind) -> TextureUnit<'_> {
-        let Self(texture, levels) = self;
-        let level = |number: u32| {
-            let level = levels.get((number - texture.parameters.base_level) as usize)?;
-            level.as_ref()?.view(texture.view)
-        };
-        TextureUnit::new(kind, level, &texture.parameters, &texture.sampler)
-    }
-}
-
-impl Texture {
-    /// Whether a sampler of a kind would read it.
-    pub fn is_complete(&self, device: &Device, kind: TextureKind) -> bool {
-        HeldTexture::new(device, self).is_ok_and(|held| held.unit(kind).is_complete())
-    }
-
-    /// The levels that lookups can reach.
-    pub fn sampled_levels(&self) -> impl Iterator<Item = Texels> {
-        let count = self.sampler.mip_filter.map_or(1, |_| usize::MAX);
-        self.levels.iter().take(count).flatten().copied()
-    }
-}
-
 /// Keeps all that a program uses alive, with nothing locked.
 pub(crate) struct Held<'a> {
     bound: &'a BoundProgram,
     pub code: Arc<driver::Program>,
-    uniforms: Buffer,
+    uniforms: Vec<AtomicU32>,
     uniform_buffers: Vec<Option<HeldSpan>>,
     storage_buffers: Vec<Option<HeldSpan>>,
-    textures: Vec<HeldTexture<'a>>,
+    textures: Vec<Arc<Sampled>>,
     images: Vec<Option<HeldTexels>>,
 }
 
 /// What [`Bindings`] borrows.
 pub(crate) struct Views<'a> {
-    uniform_buffers: Vec<BufferRange<'a>>,
+    uniform_buffers: SmallVec<[BufferRange<'a>; 4]>,
     storage_buffers: Vec<BufferRange<'a>>,
     textures: Vec<TextureUnit<'a>>,
     images: Vec<Option<ImageView<'a>>>,
@@ -135,14 +105,19 @@ impl<'a> Held<'a> {
     #[inline(always)]
     pub fn new(device: &Device, bound: &'a BoundProgram) -> Result<Self> {
         let span = |span| HeldSpan::new(device, span);
-        let texture = |texture| HeldTexture::new(device, texture);
+        let code = device.program(bound.program)?;
+        let mut textures = Vec::with_capacity(bound.textures.len());
+        for (texture, sampler) in (bound.textures.iter()).zip(&code.interface().resources.samplers)
+        {
+            textures.push(Sampled::get(device, texture, sampler.kind)?);
+        }
         Ok(Self {
             bound,
-            code: device.program(bound.program)?,
-            uniforms: Buffer::from_words(&bound.uniforms),
+            code,
+            uniforms: bound.uniforms.iter().map(|&word| word.into()).collect(),
             uniform_buffers: hold_all(&bound.uniform_buffers, span)?,
             storage_buffers: hold_all(&bound.storage_buffers, span)?,
-            textures: try_map(&bound.textures, texture)?,
+            textures,
             images: hold_all(&bound.images, |own| HeldTexels::new(device, own.texels))?,
         })
     }
@@ -162,21 +137,27 @@ impl<'a> Held<'a> {
         fn words(span: &Option<HeldSpan>) -> BufferRange<'_> {
             span.as_ref().map(HeldSpan::words).unwrap_or_default()
         }
-        let samplers = &self.code.interface().resources.samplers;
-        let images = self.images.iter().zip(&self.bound.images);
-        Views {
-            uniform_buffers: [self.uniforms.all()]
-                .into_iter()
-                .chain(self.uniform_buffers.iter().map(words))
-                .collect(),
-            storage_buffers: self.storage_buffers.iter().map(words).collect(),
-            textures: (self.textures.iter().zip(samplers))
-                .map(|(texture, sampler)| texture.unit(sampler.kind))
-                .collect(),
-            images: images
-                .map(|(texels, binding)| texels.as_ref()?.storage_view(binding.as_ref()?))
-                .collect(),
+        let mut views = Views {
+            uniform_buffers: SmallVec::new(),
+            storage_buffers: Vec::new(),
+            textures: Vec::with_capacity(self.textures.len()),
+            images: Vec::new(),
+        };
+        (views.uniform_buffers).push(BufferRange::new(&self.uniforms));
+        for span in &self.uniform_buffers {
+            views.uniform_buffers.push(words(span));
         }
+        for span in &self.storage_buffers {
+            views.storage_buffers.push(words(span));
+        }
+        for texture in &self.textures {
+            views.textures.push(texture.borrow_dependent().clone());
+        }
+        for (texels, binding) in self.images.iter().zip(&self.bound.images) {
+            let both = texels.as_ref().zip(binding.as_ref());
+            (views.images).push(both.and_then(|(texels, own)| texels.storage_view(own)));
+        }
+        views
     }
 }
 

@@ -3,6 +3,8 @@
 //! Captures store these types by the names of their fields and variants. So a new field needs
 //! `#[serde(default)]`, and a new name or meaning needs a new version of the capture format.
 
+use std::sync::Arc;
+
 use nir_core::Stage;
 use serde::{Deserialize, Serialize};
 use sim_runtime::{Filter, Format};
@@ -70,7 +72,7 @@ pub enum Command {
 }
 
 /// Which vertices and instances a draw takes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Extent {
     /// The first vertex, or the first index.
     pub first: u32,
@@ -121,8 +123,8 @@ pub struct Draw {
     pub first_provokes: bool,
     /// Where vertex outputs are recorded.
     pub feedback: Option<Feedback>,
-    /// Without it, nothing is rasterised.
-    pub fragments: Option<FragmentState>,
+    /// Without it, nothing is rasterised. Draws that share one are cheaper.
+    pub fragments: Option<Arc<FragmentState>>,
 }
 
 impl Draw {

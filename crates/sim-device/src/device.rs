@@ -7,6 +7,7 @@ use driver::Compiler;
 use hashbrown::HashMap;
 
 use crate::error::ensure;
+use crate::texels::{ImageCell, Stored};
 use crate::{
     BufferId, Command, Error, ImageId, ImageShape, ProgramId, ProgramSource, Resource, Result,
     Span, limits,
@@ -36,9 +37,6 @@ pub trait Listener: Send + Sync {
     /// The last handle of a resource is being dropped.
     fn destroyed(&self, device: &Device, resource: Resource) {}
 }
-
-/// A draw shares the images that it reads, and locks those that it writes.
-pub(crate) type ImageCell = Arc<Mutex<Arc<sim_runtime::Image>>>;
 
 enum Contents {
     Buffer(Arc<sim_runtime::Buffer>),
@@ -153,7 +151,7 @@ fn check_allocation(what: &str, bytes: u64) -> Result {
     Ok(())
 }
 
-fn missing(resource: Resource) -> Error {
+pub(crate) fn missing(resource: Resource) -> Error {
     Error::Invalid(format!("{resource:?} does not exist"))
 }
 
@@ -251,7 +249,7 @@ impl Device {
         let bytes = shape.whole().count().saturating_mul(shape.texel_bytes());
         check_allocation("an image", bytes as u64)?;
         let image = sim_runtime::Image::multisampled(shape.format, shape.size, shape.samples)?;
-        let contents = Contents::Image(Arc::new(Mutex::new(Arc::new(image))), shape);
+        let contents = Contents::Image(Arc::new(Mutex::new(Stored::new(image))), shape);
         Ok(Image {
             id,
             shape,
@@ -332,12 +330,15 @@ impl Device {
 
     /// An image's format, size and samples.
     pub fn shape(&self, id: ImageId) -> Result<ImageShape> {
-        Ok(self.image_cell(id)?.1)
+        self.find(Resource::Image(id), |contents| match contents {
+            Contents::Image(_, shape) => Some(*shape),
+            _ => None,
+        })
     }
 
     /// An image's texels. Drawing to it is slow while they are held.
     pub fn image(&self, id: ImageId) -> Result<Arc<sim_runtime::Image>> {
-        Ok(lock(&self.image_cell(id)?.0).clone())
+        Ok(lock(&self.image_cell(id)?.0).shared().clone())
     }
 
     /// A program's code.

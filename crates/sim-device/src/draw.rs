@@ -1,5 +1,7 @@
 //! Takes a draw through the stages of the pipeline, a batch of primitives at a time.
 
+use std::sync::Arc;
+
 use nir_core::Stage;
 use smallvec::SmallVec;
 
@@ -10,7 +12,7 @@ use crate::geometry::{
 };
 use crate::raster::Primitives;
 use crate::rasterizer::{Progress, Rasterizers, Shaders};
-use crate::texels::with_planes;
+use crate::texels::{Targets, with_planes};
 use crate::threads::Workers;
 use crate::{Counters, Device, Draw, Error, FragmentState, Result, Texels, Texture, Topology};
 
@@ -48,7 +50,7 @@ struct Viewports<'a> {
     shaders: Shaders<'a>,
     router: Router,
     /// The state for each viewport.
-    states: Vec<FragmentState>,
+    states: Vec<Arc<FragmentState>>,
     rasterizers: &'a mut Rasterizers,
 }
 
@@ -91,8 +93,12 @@ pub(crate) fn execute(
 ) -> Result {
     let extent = draw.resolved_extent(device)?;
     let elements = Elements::new(device, draw, extent)?;
-    let held = try_map(&draw.programs, |bound| Held::new(device, bound))?;
-    let views: Vec<_> = held.iter().map(Held::views).collect();
+    let mut held = SmallVec::<[_; 2]>::new();
+    for bound in &draw.programs {
+        held.push(Held::new(device, bound)?);
+    }
+    let mut views = SmallVec::<[_; 2]>::new();
+    held.iter().for_each(|own| views.push(own.views()));
     let vertex_stage = |&(stage, index): &(Stage, usize)| {
         let missing = || Error::Invalid(format!("the draw has no program for its {stage} stage"));
         held.get(index)
@@ -108,7 +114,8 @@ pub(crate) fn execute(
             draws_points: last.corners().unwrap_or(draw.topology.corners()) == 1,
         });
     }
-    let bindings: SmallVec<[_; 2]> = views.iter().map(|own| own.bindings(shader)).collect();
+    let mut bindings = SmallVec::<[_; 2]>::new();
+    (views.iter()).for_each(|own| bindings.push(own.bindings(shader)));
     let stage = VertexStage::new(device, (shader, interface), &bindings[0], draw, extent)?;
     let mut recorder = Recorder::new(device, draw)?;
     let rest = draw.fragments.as_ref().map(|state| -> Result<_> {
@@ -151,13 +158,14 @@ pub(crate) fn execute(
             }
             None => None,
         };
-        let attachments = rasterizer.map_or(&[][..], |own| own.0.attachments());
+        let none = Targets::default();
+        let targets = rasterizer.map_or(&none, |own| &own.0.targets);
         let project = rasterizer.map(|(own, _)| {
             move |waves: &[_], words: (&[_], _), projected: &mut [_]| {
                 own.project(waves, words, projected)
             }
         });
-        return with_planes(device, attachments, |planes| {
+        return targets.lend(|planes| {
             batch.assemble(draw, extent, &elements, &mut |batch| {
                 stage.shade(
                     &batch.vertices,
@@ -183,7 +191,7 @@ pub(crate) fn execute(
         router,
         states: match &state.viewports[..] {
             [] => vec![state.clone()],
-            each => each.iter().map(|&own| state.through(own)).collect(),
+            each => each.iter().map(|&own| state.through(own).into()).collect(),
         },
         rasterizers,
     });

@@ -36,6 +36,7 @@ mod queue;
 mod raster;
 mod rasterizer;
 mod resource;
+mod sampled;
 mod source;
 mod state;
 pub mod texels;

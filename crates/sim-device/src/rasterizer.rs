@@ -11,7 +11,7 @@ use crate::error::ensure;
 use crate::fragment::{FragmentPipeline, FragmentShader};
 use crate::geometry::{Assembled, Projected, Vertices, cull_distances, survivors};
 use crate::raster::{Primitives, Setup};
-use crate::texels::Plane;
+use crate::texels::{Plane, Targets};
 use crate::threads::Workers;
 use crate::{Attachment, Counters, Device, FragmentState, Result, limits};
 
@@ -36,7 +36,8 @@ pub(crate) struct Progress<'a> {
 
 /// For one viewport.
 pub(crate) struct Rasterizer {
-    state: FragmentState,
+    /// Those of [`Self::attachments`].
+    pub targets: Targets,
     cull_distances: Range<usize>,
     setup: Setup,
     pipeline: FragmentPipeline,
@@ -55,10 +56,11 @@ impl Rasterizer {
             (vertex, setup.planes()),
             (fragment.code, fragment.interface),
         );
+        let pipeline = FragmentPipeline::new(device, state, before, shader)?;
         Ok(Self {
-            state: state.clone(),
+            targets: Targets::new(device, &pipeline.attachments)?,
             cull_distances: cull_distances(vertex),
-            pipeline: FragmentPipeline::new(device, state, before, shader)?,
+            pipeline,
             setup,
         })
     }
@@ -99,6 +101,7 @@ struct Entry {
     /// They keep any other program from getting the same address.
     programs: [Weak<Program>; 2],
     stage: nir_core::Stage,
+    state: Arc<FragmentState>,
     rasterizer: Box<Rasterizer>,
 }
 
@@ -111,23 +114,30 @@ impl Rasterizers {
     pub fn get(
         &mut self,
         device: &Device,
-        state: &FragmentState,
+        state: &Arc<FragmentState>,
         shaders: Shaders,
     ) -> Result<&Rasterizer> {
         let (addresses, stage) = (shaders.programs.map(Arc::as_ptr), shaders.vertex.stage);
         let suits = |own: &Entry| {
             own.programs.each_ref().map(Weak::as_ptr) == addresses
                 && own.stage == stage
-                && own.rasterizer.state == *state
+                && (Arc::ptr_eq(&own.state, state) || own.state == *state)
         };
         match self.0.iter().rposition(suits) {
-            Some(index) => self.0[index..].rotate_left(1),
+            Some(index)
+                if index + 1 == self.0.len() && Arc::ptr_eq(&self.0[index].state, state) => {}
+            Some(index) => {
+                // Later draws are likely to share this copy of the state.
+                self.0[index].state = state.clone();
+                self.0[index..].rotate_left(1);
+            }
             None => {
                 let rasterizer = Box::new(Rasterizer::new(device, state, shaders)?);
                 self.0.drain(..self.0.len().saturating_sub(KEPT - 1));
                 self.0.push(Entry {
                     programs: shaders.programs.map(Arc::downgrade),
                     stage,
+                    state: state.clone(),
                     rasterizer,
                 });
             }

@@ -1,5 +1,7 @@
 //! The state of a draw or dispatch. Captures store it, as they store [commands](crate::Command).
 
+use std::sync::Arc;
+
 use nir_core::Primitive;
 use serde::{Deserialize, Serialize};
 use sim_runtime::{Channel, Comparison, Format, Sampler, TextureParameters};
@@ -7,7 +9,7 @@ use sim_runtime::{Channel, Comparison, Format, Sampler, TextureParameters};
 use crate::{Attachment, BufferId, ImageId, Layer, ProgramId, Rect, Span};
 
 /// A program, and what its slots and handles mean. `None` is unbound.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct BoundProgram {
     /// The program.
     pub program: ProgramId,
@@ -18,7 +20,7 @@ pub struct BoundProgram {
     /// By slot.
     pub storage_buffers: Vec<Option<Span>>,
     /// By a sampler's handle.
-    pub textures: Vec<Texture>,
+    pub textures: Vec<Arc<Texture>>,
     /// By an image's handle.
     pub images: Vec<Option<StorageImage>>,
 }

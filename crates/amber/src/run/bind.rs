@@ -1,5 +1,7 @@
 //! Fills a program's slots and handles from a pipeline's descriptors.
 
+use std::sync::Arc;
+
 use nir_core::FIRST_ADDRESSED_SLOT;
 use nir_link::{Descriptor, DescriptorUse};
 use sim_capture::{Block, Role};
@@ -56,7 +58,7 @@ impl Runner<'_> {
             uniforms: resources.initial_words.clone(),
             uniform_buffers: vec![None; resources.uniform_blocks.len()],
             storage_buffers: vec![None; resources.storage_blocks.len()],
-            textures: vec![fetching(); resources.samplers.len()],
+            textures: resources.samplers.iter().map(|_| fetching().into()).collect(),
             images: vec![None; resources.images.len()],
         };
         for (number, &buffer) in (1..).zip(&self.model.addressed) {
@@ -160,7 +162,7 @@ impl Runner<'_> {
             ) => {
                 let (levels, texture) = (
                     self.texels(buffer, is_buffer, level)?,
-                    &mut bound.textures[handle as usize],
+                    Arc::make_mut(&mut bound.textures[handle as usize]),
                 );
                 texture.parameters.max_level = levels.len() as u32 - 1;
                 texture.levels = levels.into_iter().map(Some).collect();
@@ -173,7 +175,8 @@ impl Runner<'_> {
                     ..
                 },
             ) => {
-                bound.textures[handle as usize].sampler = self.model.samplers[sampler];
+                Arc::make_mut(&mut bound.textures[handle as usize]).sampler =
+                    self.model.samplers[sampler];
             }
             (
                 DescriptorUse::Sampler(_),

@@ -272,7 +272,7 @@ impl Runner<'_> {
             first_provokes: true,
             feedback: None,
             fragments: (self.model.pipelines[pipeline].shaders.len() > 1)
-                .then(|| self.fragment_state(state))
+                .then(|| self.fragment_state(state).map(Into::into))
                 .transpose()?,
         };
         self.shade(Command::Draw(Box::new(draw)))?;

@@ -130,6 +130,7 @@ pub enum Region {
 
 impl Region {
     /// The address of its words, of which there is at least one.
+    #[inline]
     pub fn address(self, resources: &Resources, textures: &[Texels]) -> *const u32 {
         static STAND_IN: u32 = 0;
         let words = match self {
@@ -137,7 +138,7 @@ impl Region {
             Self::Level(number, level) => textures[number]
                 .levels()
                 .get(level)
-                .and_then(ImageView::words)
+                .map(ImageView::words_onward)
                 .unwrap_or_default(),
             Self::Table(_) | Self::Slots(_) => &[],
             Self::Srgb => return srgb_values().as_ptr().cast(),

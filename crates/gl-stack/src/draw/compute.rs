@@ -14,7 +14,8 @@ impl Context {
         let linked = self.stage_program(Stage::Compute).ok_or_else(missing)?;
         self.check_pipeline_in_use()?;
         let mut kept = Kept::default();
-        let program = self.bound_program(&linked, 0, &mut kept)?;
+        let mut program = Default::default();
+        self.bind_program((&linked, 0), &mut program, &mut kept)?;
         let dispatch = Box::new(Dispatch { program, groups });
         let counts = dispatch.resolved_groups(self.device())?;
         for (count, limit) in counts.into_iter().zip(limits::MAX_COMPUTE_WORK_GROUP_COUNT) {

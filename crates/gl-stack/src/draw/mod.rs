@@ -6,10 +6,12 @@ mod effects;
 mod feedback;
 mod fragments;
 mod host;
+mod latest;
 mod resources;
 mod stages;
 mod vertices;
 
+use std::mem::take;
 use std::sync::Arc;
 
 use nir_core::Stage;
@@ -24,7 +26,9 @@ use crate::{Api, Context, Object, Offset, Pointer, Result, VertexArraySlot};
 pub use dereference::Vertices;
 pub use fragments::{BLEND_EQUATIONS, BLEND_FACTORS, STENCIL_OPERATIONS};
 pub(crate) use host::HostVertex;
-use resources::Kept;
+pub(crate) use latest::LatestDraw;
+use latest::Room;
+pub(crate) use resources::KnownSampling;
 pub(crate) use vertices::texel_format;
 
 /// Each mode of drawing, and the primitives that it makes.
@@ -97,18 +101,14 @@ impl Context {
 
     /// The programs of the two stages. No fragment stage means that nothing is rasterised.
     fn draw_programs(&mut self, has_samples: bool) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
-        let only_computes = self.program.is_some() && self.stage_program(Stage::Compute).is_some();
-        ensure!(
-            !only_computes,
-            INVALID_OPERATION,
-            "the program in use is for compute"
-        );
-        let fragment = match self.stage_program(Stage::Fragment) {
+        let [vertex, fragment] = self.outer_programs()?;
+        let is_pixels = matches!(self.legacy.vertex_source, VertexSource::Pixels);
+        let fragment = match fragment {
             _ if !has_samples || self.state.is_on(RASTERIZER_DISCARD) => None,
             None => Some(self.fixed_fragment_stage()?),
             own => own,
         };
-        let vertex = match self.vertex_program() {
+        let vertex = match vertex.filter(|_| !is_pixels) {
             Some(own) => own,
             None if self.api == Api::Compatibility => self.fixed_vertex_stage(
                 fragment
@@ -146,13 +146,27 @@ impl Context {
         &mut self,
         topology: Topology,
         indices: Option<(u32, &dyn Pointer)>,
+        extent: (Extent, Option<Span>),
+        number: u32,
+    ) -> Result {
+        let mut room = self.latest_draw.room.take().unwrap_or_default();
+        let result = self.submit_in(&mut room, topology, indices, extent, number);
+        room.kept.clear();
+        self.latest_draw.room = Some(room);
+        result
+    }
+
+    fn submit_in(
+        &mut self,
+        Room { command, kept }: &mut Room,
+        topology: Topology,
+        indices: Option<(u32, &dyn Pointer)>,
         (extent, stored): (Extent, Option<Span>),
         number: u32,
     ) -> Result {
         extent.check_limit()?;
-        let mut kept = Kept::default();
         let indices = indices
-            .map(|(ty, pointer)| self.indices(ty, pointer, extent, &mut kept))
+            .map(|(ty, pointer)| self.indices(ty, pointer, extent, kept))
             .transpose()?;
         if self.queries.discards() {
             return Ok(());
@@ -182,9 +196,12 @@ impl Context {
             check_units(programs.iter().map(|own| &***own))
                 .map_err(|log| error!(INVALID_OPERATION, "{log}"))?;
         }
-        let mut bound = Vec::with_capacity(programs.len());
-        for linked in &programs {
-            bound.push(self.bound_program(linked, samples, &mut kept)?);
+        let Command::Draw(draw) = command else {
+            unreachable!("the room has a draw")
+        };
+        draw.programs.resize_with(programs.len(), Default::default);
+        for (linked, bound) in programs.iter().zip(&mut draw.programs) {
+            self.bind_program((linked, samples), bound, kept)?;
         }
         drop(programs);
         let last = middle.last_interface(&vertex);
@@ -192,31 +209,40 @@ impl Context {
         let flags = self
             .uses_edge_flags(topology, &arrays)
             .then_some(VertexArraySlot::EdgeFlag);
-        let mut inputs = self.inputs((&vertex, flags), &arrays, (indices, extent), &mut kept)?;
+        self.list_inputs(
+            (&vertex, flags),
+            &arrays,
+            (indices, extent),
+            (&mut draw.inputs, kept),
+        )?;
         drop(arrays);
-        let mut command = Box::new(sim_device::Draw {
-            programs: bound,
+        **draw = sim_device::Draw {
+            programs: take(&mut draw.programs),
             middle_stages,
             topology,
             patches: self.state.patches,
-            edge_flags: flags.and_then(|_| inputs.pop()),
-            inputs,
+            edge_flags: flags.and_then(|_| draw.inputs.pop()),
+            inputs: take(&mut draw.inputs),
             indices,
             extent: stored.map_or(Counts::Direct(extent), Counts::Indirect),
             number,
             first_provokes: self.state.provoking_vertex == FIRST_VERTEX_CONVENTION,
-            feedback: self.feedback_state(middle.corners, &mut kept)?,
+            feedback: self.feedback_state(middle.corners, kept)?,
             fragments: None,
-        });
+        };
         if let Some(last) = last.filter(|_| self.legacy.render_mode.intercepts()) {
-            let primitives = self.primitives_on_host(command, (last, middle.corners.into()))?;
+            let primitives =
+                self.primitives_on_host(draw.clone(), (last, middle.corners.into()))?;
             self.intercept(&primitives, topology != Topology::Lines);
             return Ok(());
         }
         let drawn_to = fragment.as_ref().and(framebuffer.as_deref());
         let counters = self.with_one_depth_stencil(drawn_to, |context, framebuffer| {
-            command.fragments = framebuffer.map(|own| context.fragment_state(own, last));
-            Ok(context.queue.submit(&Command::Draw(command))?)
+            if let (Command::Draw(draw), Some(own)) = (&mut *command, framebuffer) {
+                draw.fragments =
+                    Some(context.shared_fragment_state(own, (vertex.program.id(), last)));
+            }
+            Ok(context.queue.submit(command)?)
         })?;
         self.queries.totals += counters;
         if let Some(recording) = &mut self.feedback.bound.lock().recording {

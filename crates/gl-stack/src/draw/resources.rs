@@ -1,24 +1,32 @@
 //! Finds the buffers, textures and images that a program's units and binding points hold.
 
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+
 use nir_core::TextureKind;
 use sim_device::{BoundProgram, BufferId, Layer, Span, StorageImage, Texels};
 use sim_runtime::{BufferRange, Filter, Sampler};
-use smallvec::SmallVec;
 
 use crate::gl::*;
 use crate::objects::{ALL_FACES, BoundRange, Level, Texture, lock, target_of};
 use crate::pixels::InternalFormat;
 use crate::program::Linked;
+use crate::stamped::{Memo, Stamp};
 use crate::{Api, Context, Owner, Result};
 
 /// Keeps what a command names alive until it has run, whatever other contexts delete meanwhile.
 #[derive(Default)]
 pub(super) struct Kept {
-    buffers: SmallVec<[sim_device::Buffer; 8]>,
-    images: SmallVec<[sim_device::Image; 4]>,
+    buffers: Vec<sim_device::Buffer>,
+    images: Vec<sim_device::Image>,
 }
 
 impl Kept {
+    pub fn clear(&mut self) {
+        self.buffers.clear();
+        self.images.clear();
+    }
+
     pub fn buffer(&mut self, buffer: sim_device::Buffer) -> BufferId {
         let id = buffer.all().buffer;
         self.buffers.push(buffer);
@@ -63,23 +71,34 @@ fn es_can_filter(format: InternalFormat, sampler: &Sampler, reads_stencil: bool)
         || !filters.contains(&Some(Filter::Linear))
 }
 
-impl Context {
-    fn bound_texture(
-        &self,
-        (kind, unit): (TextureKind, u32),
-        (version, is_fetched): (u32, impl Fn() -> bool),
-        kept: &mut Kept,
-    ) -> sim_device::Texture {
-        let texture = self.textures.at(unit, target_of(kind)).lock();
-        let object = self.textures.samplers.get(&unit).and_then(Option::as_ref);
-        let state = object.map_or(texture.sampler, |object| *object.lock());
-        let mut sampler = state.sampler;
-        sampler.seamless = self.api == Api::Es || self.state.is_on(TEXTURE_CUBE_MAP_SEAMLESS);
-        let control = Owner::TexEnv(unit, TEXTURE_FILTER_CONTROL);
-        sampler.lod_bias += self.legacy.parameter(control, TEXTURE_LOD_BIAS)[0] as f32;
-        // Only the `shadow` functions, which GLSL 1.30 has replaced, give a vector.
-        let scalar = kind.shadow && !(110..130).contains(&version);
-        let parameters = texture.effective_parameters(self.api, scalar);
+/// All that decides what a sampler reads of a texture.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) struct Sampling {
+    texture: Stamp,
+    /// The context's dialect, and that of its rules.
+    apis: [Api; 2],
+    sampler: Sampler,
+    /// A lookup gives one depth or comparison.
+    is_scalar: bool,
+    decodes_srgb: bool,
+}
+
+/// What the latest draw has read of a texture, unless its texels must be found anew for each.
+pub(crate) type KnownSampling = Memo<Sampling, Option<Arc<sim_device::Texture>>>;
+
+impl Sampling {
+    /// `texels` finds those of a level, by its number.
+    fn apply(
+        self,
+        texture: &Texture,
+        mut texels: impl FnMut(u32) -> Option<Texels>,
+    ) -> Arc<sim_device::Texture> {
+        let Self {
+            sampler,
+            apis: [api, rules],
+            ..
+        } = self;
+        let parameters = texture.effective_parameters(api, self.is_scalar);
         let last = parameters
             .max_level
             .min(texture.levels.len() as u32)
@@ -87,24 +106,61 @@ impl Context {
         let base = texture.level(parameters.base_level);
         let is_usable = |own: &Level| {
             let is_alike = base.is_some_and(|base| base.format == own.format);
-            let is_filtered = own.samples == 0 && self.rules == Api::Es;
+            let is_filtered = own.samples == 0 && rules == Api::Es;
             is_alike && (!is_filtered || es_can_filter(own.format, &sampler, parameters.stencil))
         };
         let levels = (parameters.base_level..=last).map(|number| match texture.level(number) {
             Some(level) if !is_usable(level) => None,
+            _ => texels(number),
+        });
+        Arc::new(sim_device::Texture {
+            levels: levels.collect(),
+            view: (base.filter(|own| !own.decodes_anew()))
+                .and_then(|own| own.view(texture.target, self.decodes_srgb)),
+            parameters,
+            sampler,
+        })
+    }
+}
+
+impl Context {
+    fn bound_texture(
+        &self,
+        (kind, unit): (TextureKind, u32),
+        (version, is_fetched): (u32, impl Fn() -> bool),
+        kept: &mut Kept,
+    ) -> Arc<sim_device::Texture> {
+        let texture = self.textures.at(unit, target_of(kind)).lock();
+        let object = self.textures.samplers.get(&unit).and_then(Option::as_ref);
+        let state = object.map_or(texture.sampler, |object| **object.lock());
+        let mut sampler = state.sampler;
+        sampler.seamless = self.api == Api::Es || self.state.is_on(TEXTURE_CUBE_MAP_SEAMLESS);
+        let control = Owner::TexEnv(unit, TEXTURE_FILTER_CONTROL);
+        sampler.lod_bias += self.legacy.parameter(control, TEXTURE_LOD_BIAS)[0] as f32;
+        let sampling = Sampling {
+            texture: texture.stamp(),
+            apis: [self.api, self.rules],
+            sampler,
+            // Only the `shadow` functions, which GLSL 1.30 has replaced, give a vector.
+            is_scalar: kind.shadow && !(110..130).contains(&version),
+            // `GL_EXT_texture_sRGB_decode` cannot turn decoding off for `texelFetch`.
+            decodes_srgb: state.decodes_srgb || is_fetched(),
+        };
+        let levels = || texture.levels.iter().flatten();
+        let known = texture.sampled.get(sampling, || {
+            let lasts = texture.buffer.is_none() && !levels().any(Level::decodes_anew);
+            lasts.then(|| sampling.apply(&texture, |number| kept.texels(&texture, number)))
+        });
+        if let Some(known) = known {
+            levels().for_each(|level| kept.images.push(level.image.clone()));
+            return known;
+        }
+        sampling.apply(&texture, |number| match texture.level(number) {
             Some(level) if level.decodes_anew() => {
                 Some(kept.image(self.staged(level, level.window).ok()?.image))
             }
             _ => kept.texels(&texture, number),
-        });
-        sim_device::Texture {
-            levels: levels.collect(),
-            // `GL_EXT_texture_sRGB_decode` cannot turn decoding off for `texelFetch`.
-            view: (base.filter(|own| !own.decodes_anew()))
-                .and_then(|own| own.view(texture.target, state.decodes_srgb || is_fetched())),
-            parameters,
-            sampler,
-        }
+        })
     }
 
     fn bound_image(&self, unit: u32, kept: &mut Kept) -> Option<StorageImage> {
@@ -133,9 +189,11 @@ impl Context {
             .is_complete(self.device(), kind)
     }
 
-    /// The default uniform block, with this context's state in it.
-    fn uniform_words(&self, linked: &Linked, samples: u32) -> Vec<u32> {
-        let read = |words: BufferRange| (0..words.words().len()).map(|at| words.word(at)).collect();
+    /// Copies out the default uniform block, with this context's state in it.
+    fn read_uniforms(&self, linked: &Linked, samples: u32, into: &mut Vec<u32>) {
+        let mut read = |words: BufferRange| {
+            into.extend(words.words().iter().map(|word| word.load(Relaxed)));
+        };
         if linked.builtin_uniforms.is_empty() && linked.resources().subroutine_uniforms.is_empty() {
             return read(linked.words.all());
         }
@@ -145,50 +203,51 @@ impl Context {
         read(words.all())
     }
 
-    pub(super) fn bound_program(
+    /// Fills in a program's resources. Of what `bound` held, only the memory is used.
+    pub(super) fn bind_program(
         &self,
-        linked: &Linked,
-        samples: u32,
+        (linked, samples): (&Linked, u32),
+        bound: &mut BoundProgram,
         kept: &mut Kept,
-    ) -> Result<BoundProgram> {
-        let uniforms = self.uniform_words(linked, samples);
+    ) -> Result {
+        let BoundProgram {
+            program,
+            uniforms,
+            uniform_buffers,
+            storage_buffers,
+            textures,
+            images,
+        } = bound;
+        *program = linked.program.id();
+        uniforms.clear();
+        self.read_uniforms(linked, samples, uniforms);
         let (resources, units) = (linked.resources(), lock(&linked.units));
         let mut span = |target, binding| {
             let range = self.bound_range(target, binding)?;
             range.map(|range| kept.range(&range)).transpose()
         };
-        let (mut uniform_buffers, mut storage_buffers) = (Vec::new(), Vec::new());
+        uniform_buffers.clear();
         for &binding in &units.uniform_blocks {
             uniform_buffers.push(span(UNIFORM_BUFFER, binding)?);
         }
+        storage_buffers.clear();
         for &binding in &units.storage_blocks {
             storage_buffers.push(span(SHADER_STORAGE_BUFFER, binding)?);
         }
         for counters in &resources.counter_buffers {
             storage_buffers.push(span(ATOMIC_COUNTER_BUFFER, counters.binding)?);
         }
-        let samplers = resources.samplers.iter().zip(&units.samplers);
-        let version = (linked.code.stages().last()).map_or(0, |stage| stage.info().version);
-        Ok(BoundProgram {
-            program: linked.program.id(),
-            uniforms,
-            uniform_buffers,
-            storage_buffers,
-            textures: (samplers.zip(0..))
-                .map(|((sampler, &unit), handle)| {
-                    let is_fetched = || {
-                        linked
-                            .code
-                            .stages()
-                            .iter()
-                            .any(|own| own.fetches_through(handle))
-                    };
-                    self.bound_texture((sampler.kind, unit), (version, is_fetched), kept)
-                })
-                .collect(),
-            images: (units.images.iter())
-                .map(|&unit| self.bound_image(unit, kept))
-                .collect(),
-        })
+        textures.clear();
+        let stages = linked.code.stages();
+        for ((sampler, &unit), handle) in resources.samplers.iter().zip(&units.samplers).zip(0..) {
+            let version = stages.last().map_or(0, |stage| stage.info().version);
+            let is_fetched = || stages.iter().any(|own| own.fetches_through(handle));
+            textures.push(self.bound_texture((sampler.kind, unit), (version, is_fetched), kept));
+        }
+        images.clear();
+        for &unit in &units.images {
+            images.push(self.bound_image(unit, kept));
+        }
+        Ok(())
     }
 }

@@ -112,15 +112,16 @@ impl Context {
         Ok(())
     }
 
-    /// What feeds each location of a program's attributes, and then perhaps one more slot.
-    pub(super) fn inputs(
+    /// Lists what feeds each location of a program's attributes, and then perhaps one more slot.
+    pub(super) fn list_inputs(
         &self,
         (linked, more): (&Linked, Option<VertexArraySlot>),
         arrays: &VertexArray,
         (indices, extent): (Option<Indices>, Extent),
-        kept: &mut Kept,
-    ) -> Result<Vec<VertexInput>> {
-        let (mut inputs, mut vertex_bounds) = (Vec::new(), None);
+        (inputs, kept): (&mut Vec<VertexInput>, &mut Kept),
+    ) -> Result {
+        let mut vertex_bounds = None;
+        inputs.clear();
         let interface = linked.code.interface().vertex().into_iter();
         let attributes = interface.flat_map(|vertex| &vertex.attributes);
         let slots = attributes.flat_map(|own| {
@@ -165,6 +166,6 @@ impl Context {
             }
             inputs.push(VertexInput::Array(array));
         }
-        Ok(inputs)
+        Ok(())
     }
 }

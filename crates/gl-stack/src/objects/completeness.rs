@@ -1,12 +1,16 @@
 //! Whether a framebuffer is complete.
 
+use std::sync::Arc;
+
 use sim_device::{Layer, Rect, Region};
+use smallvec::SmallVec;
 
 use super::*;
 use crate::Api;
 use crate::error::error;
 use crate::gl::*;
 use crate::pixels::InternalFormat;
+use crate::stamped::{Memo, Stamp, Stamped};
 
 /// An attachment of a complete framebuffer.
 #[derive(Clone)]
@@ -120,9 +124,22 @@ pub(super) fn layers(target: u32, level: &Level) -> ([u32; 2], u32) {
 }
 
 /// The complete framebuffer, or the status that says why it is not.
-fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Complete>, u32> {
-    let framebuffer = handle.lock();
-    let mut complete = Box::new(Complete {
+type Status = std::result::Result<Arc<Stamped<Complete>>, u32>;
+
+/// By the stamps of a framebuffer and of its textures.
+pub(crate) type KnownStatus = Memo<(Api, SmallVec<[Stamp; 4]>), Status>;
+
+fn status(handle: &Handle<Framebuffer>, api: Api) -> Status {
+    let (framebuffer, mut stamps) = (handle.lock(), SmallVec::new());
+    stamps.push(framebuffer.stamp());
+    for attachment in framebuffer.attachments.iter().flatten() {
+        stamps.push(attachment.texture.lock().stamp());
+    }
+    (framebuffer.status).get((api, stamps), || check(&framebuffer, handle.name(), api))
+}
+
+fn check(framebuffer: &Framebuffer, name: u32, api: Api) -> Status {
+    let mut complete = Complete {
         size: [0; 2],
         samples: 0,
         layers: 0,
@@ -130,7 +147,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Comp
         draw_buffers: framebuffer.draw_buffers,
         read_buffer: framebuffer.read_buffer,
         draws_twice: false,
-    });
+    };
     let mut common: Option<([u32; 2], u32)> = None;
     let mut fixed_locations = None;
     let (mut least_layers, mut color_target) = (None, None);
@@ -150,11 +167,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Comp
             _ => format.is_color() && format.is_renderable(api),
         };
         let has_faces = !framebuffer.layered[point] || level.faces == ALL_FACES;
-        if !fits
-            || !has_faces
-            || (size.contains(&0) && handle.name() != 0)
-            || attachment.layer >= layers
-        {
+        if !fits || !has_faces || (size.contains(&0) && name != 0) || attachment.layer >= layers {
             return Err(FRAMEBUFFER_INCOMPLETE_ATTACHMENT);
         }
         let (extent, samples) = common.get_or_insert((size, level.samples));
@@ -199,7 +212,7 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Comp
     }
     (complete.size, complete.samples) = match common {
         Some(common) => common,
-        None if handle.name() == 0 => return Err(FRAMEBUFFER_UNDEFINED),
+        None if name == 0 => return Err(FRAMEBUFFER_UNDEFINED),
         None if framebuffer.default_size.contains(&0) => {
             return Err(FRAMEBUFFER_INCOMPLETE_MISSING_ATTACHMENT);
         }
@@ -209,15 +222,15 @@ fn check(handle: &Handle<Framebuffer>, api: Api) -> std::result::Result<Box<Comp
         ),
     };
     complete.layers = least_layers.unwrap_or(framebuffer.default_layers);
-    if handle.name() == 0 && complete.targets[FRONT_POINT].is_some() {
+    if name == 0 && complete.targets[FRONT_POINT].is_some() {
         complete.separate_front();
     }
-    Ok(complete)
+    Ok(Arc::new(Stamped::new(complete)))
 }
 
 impl Context {
-    pub(crate) fn complete(&self, framebuffer: Object) -> Result<Box<Complete>> {
-        check(&self.framebuffer(framebuffer)?, self.rules).map_err(|status| {
+    pub(crate) fn complete(&self, framebuffer: Object) -> Result<Arc<Stamped<Complete>>> {
+        status(&self.framebuffer(framebuffer)?, self.rules).map_err(|status| {
             error!(
                 INVALID_FRAMEBUFFER_OPERATION,
                 "the framebuffer's status is {}",
@@ -228,7 +241,7 @@ impl Context {
 
     /// `glCheckFramebufferStatus`.
     pub fn framebuffer_status(&self, framebuffer: Object) -> Result<u32> {
-        Ok(check(&self.framebuffer(framebuffer)?, self.rules)
+        Ok(status(&self.framebuffer(framebuffer)?, self.rules)
             .err()
             .unwrap_or(FRAMEBUFFER_COMPLETE))
     }

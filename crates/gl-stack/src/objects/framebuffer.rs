@@ -1,6 +1,6 @@
 //! Framebuffer objects: their attachments, and their draw and read buffers.
 
-use super::{Handle, Names, Object, Surface, Texture, cube_face};
+use super::{Handle, KnownStatus, Names, Object, Surface, Texture, cube_face};
 use crate::error::{bad_enum, below, ensure, error};
 use crate::gl::*;
 use crate::pixels::{Accumulation, check_level};
@@ -19,7 +19,6 @@ pub(crate) struct Attachment {
     pub layer: u32,
 }
 
-#[derive(Clone)]
 pub(crate) struct Framebuffer {
     pub attachments: [Option<Attachment>; DRAW_BUFFERS + 2],
     pub draw_buffers: [u32; DRAW_BUFFERS],
@@ -31,6 +30,7 @@ pub(crate) struct Framebuffer {
     pub default_samples: u32,
     pub default_layers: u32,
     pub default_fixed_locations: bool,
+    pub(super) status: KnownStatus,
 }
 
 impl Default for Framebuffer {
@@ -52,7 +52,14 @@ impl Framebuffer {
             default_samples: 0,
             default_layers: 0,
             default_fixed_locations: false,
+            status: KnownStatus::default(),
         }
+    }
+
+    /// The known status goes, since it would keep the images that are taken out alive.
+    fn attachments_mut(&mut self) -> &mut [Option<Attachment>; DRAW_BUFFERS + 2] {
+        self.status = KnownStatus::default();
+        &mut self.attachments
     }
 }
 
@@ -139,7 +146,7 @@ impl Context {
     /// draw on also sets the viewport and the scissor box.
     pub fn set_surfaces(&mut self, draw: Option<&Surface>, read: Option<&Surface>) {
         for (framebuffer, surface) in self.framebuffers.defaults.iter().zip([draw, read]) {
-            framebuffer.lock().attachments =
+            *framebuffer.lock().attachments_mut() =
                 surface.map(|s| s.attachments.clone()).unwrap_or_default();
         }
         self.framebuffers.accumulation = draw.map(|own| own.accumulation.clone());
@@ -173,7 +180,7 @@ impl Context {
     /// Takes an image that is being deleted out of the bound framebuffers.
     pub(super) fn detach(&mut self, texture: &Handle<Texture>) {
         for framebuffer in [&self.framebuffers.draw, &self.framebuffers.read] {
-            for attachment in &mut framebuffer.lock().attachments {
+            for attachment in framebuffer.lock().attachments_mut() {
                 attachment.take_if(|attachment| attachment.texture == *texture);
             }
         }
@@ -220,7 +227,7 @@ impl Context {
         let framebuffer = self.framebuffer_object(framebuffer)?;
         let mut framebuffer = framebuffer.lock();
         framebuffer.layered[points.clone()].fill(false);
-        framebuffer.attachments[points].fill(attachment);
+        framebuffer.attachments_mut()[points].fill(attachment);
         Ok(())
     }
 

@@ -18,13 +18,13 @@ impl Context {
             "the default framebuffer has no {}",
             name_of(name)
         );
-        let own = handle.lock().clone();
+        let found = self.complete(framebuffer).ok();
+        let samples = found.as_ref().map_or(0, |found| found.samples);
+        let own = handle.lock();
         let [width, height] = own.default_size;
-        let samples = self.complete(framebuffer).map_or(0, |found| found.samples);
         Ok(match name {
             FRAMEBUFFER_DEFAULT_WIDTH => width,
             IMPLEMENTATION_COLOR_READ_FORMAT | IMPLEMENTATION_COLOR_READ_TYPE => {
-                let found = self.complete(framebuffer).ok();
                 let layout =
                     found.and_then(|found| Some(found.read_target()?.format.natural_layout()));
                 let (format, ty) = layout.unwrap_or((RGBA, UNSIGNED_BYTE));

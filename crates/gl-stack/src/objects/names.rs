@@ -6,6 +6,7 @@ use hashbrown::HashMap;
 
 use crate::Result;
 use crate::error::{ensure, error};
+use crate::stamped::Stamped;
 
 /// Locks a mutex. A panic in an earlier call must not make an object unusable.
 pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
@@ -14,18 +15,18 @@ pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 
 /// A reference to an object. Two are equal if they are the same object.
 #[derive(Default)]
-pub(crate) struct Handle<T>(Arc<(u32, Mutex<T>)>);
+pub(crate) struct Handle<T>(Arc<(u32, Mutex<Stamped<T>>)>);
 
 impl<T> Handle<T> {
     pub fn new(name: u32, object: T) -> Self {
-        Self(Arc::new((name, Mutex::new(object))))
+        Self(Arc::new((name, Mutex::new(Stamped::new(object)))))
     }
 
     pub fn name(&self) -> u32 {
         self.0.0
     }
 
-    pub fn lock(&self) -> MutexGuard<'_, T> {
+    pub fn lock(&self) -> MutexGuard<'_, Stamped<T>> {
         lock(&self.0.1)
     }
 

@@ -91,7 +91,7 @@ impl Queries {
         let query = query.filter(|query| query.lock().target.is_none_or(|own| own == target));
         let query = query
             .ok_or_else(|| error!(INVALID_OPERATION, "{name} is not a query of this target"))?;
-        *query.lock() = Query {
+        **query.lock() = Query {
             target: Some(target),
             value,
         };

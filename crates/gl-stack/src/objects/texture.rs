@@ -4,6 +4,7 @@ use nir_core::{Dimension, TextureKind};
 use sim_runtime::{Filter, Swizzle, TextureParameters, Wrap};
 
 use super::{BoundRange, Object, SamplerState, meaning};
+use crate::draw::KnownSampling;
 use crate::error::{bad_enum, ensure, not_negative, one_of};
 use crate::gl::*;
 use crate::pixels::{InternalFormat, chain, wrong_target};
@@ -134,6 +135,7 @@ pub(crate) struct Texture {
     /// `GL_GENERATE_MIPMAP`: a change of the base level renews the others.
     pub generates_mipmaps: bool,
     pub buffer: Option<(BoundRange, InternalFormat)>,
+    pub sampled: KnownSampling,
 }
 
 impl Default for Texture {
@@ -163,6 +165,7 @@ impl Texture {
             priority: 1.0,
             generates_mipmaps: false,
             buffer: None,
+            sampled: KnownSampling::default(),
         }
     }
 

@@ -110,7 +110,7 @@ impl Context {
         self.legacy.vertex_source = VertexSource::Pixels;
         let result = work(self);
         self.legacy.vertex_source = VertexSource::Client;
-        (self.state, self.arrays.current) = (state, current);
+        (*self.state, self.arrays.current) = (state, current);
         result
     }
 

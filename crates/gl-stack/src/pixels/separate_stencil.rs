@@ -7,6 +7,7 @@ use sim_runtime::{Channel, Encoding};
 use super::InternalFormat;
 use crate::gl::*;
 use crate::objects::{Complete, DEPTH_POINT, STENCIL_POINT, Target};
+use crate::stamped::Stamped;
 use crate::{Context, Result};
 
 impl Context {
@@ -66,14 +67,17 @@ impl Context {
     /// Runs a draw on a framebuffer whose depth and stencil are one image, if it tests both.
     pub(crate) fn with_one_depth_stencil<R>(
         &mut self,
-        framebuffer: Option<&Complete>,
-        draw: impl FnOnce(&mut Self, Option<&Complete>) -> Result<R>,
+        framebuffer: Option<&Stamped<Complete>>,
+        draw: impl FnOnce(&mut Self, Option<&Stamped<Complete>>) -> Result<R>,
     ) -> Result<R> {
         let tests_both = self.state.is_on(DEPTH_TEST) && self.state.is_on(STENCIL_TEST);
         let Some(own) = framebuffer.filter(|own| tests_both && own.has_separate_stencil()) else {
             return draw(self, framebuffer);
         };
-        let (joined, mut other) = (self.joined_depth_stencil(own)?, own.clone());
+        let (joined, mut other) = (
+            self.joined_depth_stencil(own)?,
+            Stamped::new(Complete::clone(own)),
+        );
         other.targets[DEPTH_POINT..=STENCIL_POINT].fill(Some(joined.clone()));
         let result = draw(self, Some(&other));
         self.exchange(own, &joined, false)?;

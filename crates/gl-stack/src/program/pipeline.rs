@@ -64,6 +64,22 @@ impl Context {
         }
     }
 
+    /// The programs that have the vertex and the fragment stage of a draw.
+    pub(crate) fn outer_programs(&self) -> Result<[Option<Arc<Linked>>; 2]> {
+        let Some(program) = &self.program else {
+            return Ok([Stage::Vertex, Stage::Fragment].map(|stage| self.stage_program(stage)));
+        };
+        let program = program.lock();
+        let with =
+            |stage| (program.executable.as_ref()).filter(|own| own.code.stage(stage).is_some());
+        ensure!(
+            with(Stage::Compute).is_none(),
+            INVALID_OPERATION,
+            "the program in use is for compute"
+        );
+        Ok([with(Stage::Vertex).cloned(), with(Stage::Fragment).cloned()])
+    }
+
     /// A quick test that spares most draws the search for geometry and tessellation shaders.
     pub(crate) fn may_have_middle_stages(&self) -> bool {
         let Some(program) = &self.program else {

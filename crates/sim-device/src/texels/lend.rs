@@ -1,15 +1,16 @@
 //! Lends the memory of images as plain bytes.
 
-use std::sync::Arc;
+use std::ops::Range;
+use std::sync::{Arc, Mutex, Weak};
 
 use sim_runtime::Image;
 use smallvec::SmallVec;
 
-use super::plane::Plane;
-use crate::device::lock;
+use super::{Plane, Stored};
+use crate::device::{lock, missing};
 use crate::error::ensure;
 use crate::threads::{HOST_CYCLE, Workers};
-use crate::{Attachment, Device, ImageId, ImageShape, Layer, Region, Result, memory};
+use crate::{Attachment, Device, ImageId, ImageShape, Layer, Region, Resource, Result, memory};
 
 /// A copy of some bytes of an image that a draw or dispatch is using, in this queue or another.
 ///
@@ -22,7 +23,8 @@ struct WorkingCopy {
 }
 
 impl WorkingCopy {
-    fn new(image: &Arc<Image>, start: usize, length: usize) -> Result<Self> {
+    fn new(image: &Arc<Image>, part: &Range<usize>) -> Result<Self> {
+        let (start, length) = (part.start, part.len());
         let (mut original, mut bytes) = (memory::zeroed(length)?, memory::zeroed(length)?);
         image.buffer().all().read(start, &mut original);
         bytes.copy_from_slice(&original);
@@ -34,7 +36,7 @@ impl WorkingCopy {
         })
     }
 
-    fn write_back(self) {
+    fn write_back(&self) {
         let (memory, size) = (
             self.image.buffer().all(),
             usize::from(self.image.format().bytes),
@@ -48,8 +50,7 @@ impl WorkingCopy {
     }
 }
 
-/// The first byte of a layer, and its length.
-fn layer_bytes(shape: ImageShape, layer: Layer) -> Result<(usize, usize)> {
+fn layer_bytes(shape: ImageShape, layer: Layer) -> Result<Range<usize>> {
     let [width, height, depth] = shape.size;
     let (number, count, rows) = match layer {
         Layer::Plane(z) => (z, depth, height),
@@ -57,7 +58,111 @@ fn layer_bytes(shape: ImageShape, layer: Layer) -> Result<(usize, usize)> {
     };
     ensure!(number < count, Invalid, "the image has no layer {number}");
     let length = width as usize * rows as usize * shape.texel_bytes();
-    Ok((number as usize * length, length))
+    Ok(number as usize * length..(number as usize + 1) * length)
+}
+
+/// The layers of one image that are lent.
+struct Target {
+    image: ImageId,
+    /// It does not keep the image alive.
+    cell: Weak<Mutex<Stored>>,
+    /// The bytes of each layer, in order, with the index of its attachment.
+    layers: Vec<(Range<usize>, usize)>,
+}
+
+/// Distinct attachments, found once for all the draws that use them.
+#[derive(Default)]
+pub(crate) struct Targets {
+    /// Locking in the order of the ids keeps two queues from a deadlock.
+    images: Vec<Target>,
+    /// One without bytes for each attachment.
+    planes: Vec<Plane<'static>>,
+}
+
+impl Targets {
+    pub fn new(device: &Device, attachments: &[Attachment]) -> Result<Self> {
+        let mut targets = Self::default();
+        for (index, &Attachment { image, layer }) in attachments.iter().enumerate() {
+            let (cell, shape) = device.image_cell(image)?;
+            let images = &mut targets.images;
+            let place = images.partition_point(|own| own.image < image);
+            if images.get(place).is_none_or(|own| own.image != image) {
+                let (cell, layers) = (Arc::downgrade(&cell), Vec::new());
+                images.insert(
+                    place,
+                    Target {
+                        image,
+                        cell,
+                        layers,
+                    },
+                );
+            }
+            let (bytes, layers) = (layer_bytes(shape, layer)?, &mut images[place].layers);
+            let overlaps =
+                |own: &(Range<usize>, _)| own.0.start < bytes.end && bytes.start < own.0.end;
+            ensure!(
+                !layers.iter().any(overlaps),
+                Invalid,
+                "two attachments overlap"
+            );
+            layers.insert(
+                layers.partition_point(|own| own.0.start < bytes.start),
+                (bytes, index),
+            );
+            targets.planes.push(Plane {
+                bytes: &mut [],
+                format: shape.format,
+                samples: shape.samples as usize,
+                stride: shape.size[0] as usize * shape.texel_bytes(),
+            });
+        }
+        Ok(targets)
+    }
+
+    /// Lends their pixels to `work`, in the order of the attachments.
+    pub fn lend<R>(&self, work: impl FnOnce(&mut [Plane]) -> R) -> Result<R> {
+        let mut cells = SmallVec::<[_; 4]>::new();
+        for Target { image, cell, .. } in &self.images {
+            cells.push((cell.upgrade()).ok_or_else(|| missing(Resource::Image(*image)))?);
+        }
+        let (mut guards, mut copies) = (SmallVec::<[_; 4]>::new(), Vec::new());
+        cells.iter().for_each(|cell| guards.push(lock(cell)));
+        let mut planes = SmallVec::<[Plane; 3]>::new();
+        for &Plane {
+            format,
+            samples,
+            stride,
+            ..
+        } in &self.planes
+        {
+            planes.push(Plane {
+                bytes: &mut [],
+                format,
+                samples,
+                stride,
+            });
+        }
+        for (target, stored) in self.images.iter().zip(&mut guards) {
+            if !stored.is_free() {
+                for (bytes, index) in &target.layers {
+                    copies.push((*index, WorkingCopy::new(stored.shared(), bytes)?));
+                }
+                continue;
+            }
+            let (mut rest, mut end) = (stored.bytes_mut().expect("the image is locked"), 0);
+            for (bytes, index) in &target.layers {
+                (planes[*index].bytes, rest) = rest[bytes.start - end..].split_at_mut(bytes.len());
+                end = bytes.end;
+            }
+        }
+        for (index, copy) in &mut copies {
+            planes[*index].bytes = &mut copy.bytes;
+        }
+        let result = work(&mut planes);
+        drop(planes);
+        copies.iter().for_each(|(_, copy)| copy.write_back());
+        Ok(result)
+    }
 }
 
 /// Lends the pixels of distinct attachments to `work`, in the order given.
@@ -66,58 +171,7 @@ pub(crate) fn with_planes<R>(
     attachments: &[Attachment],
     work: impl FnOnce(&mut [Plane]) -> R,
 ) -> Result<R> {
-    // Locking in the order of the ids keeps two queues from a deadlock.
-    let mut ids = SmallVec::<[_; 4]>::new();
-    for attachment in attachments {
-        if let Err(index) = ids.binary_search(&attachment.image) {
-            ids.insert(index, attachment.image);
-        }
-    }
-    let mut cells = SmallVec::<[_; 4]>::new();
-    for &id in &ids {
-        cells.push(device.image_cell(id)?);
-    }
-    let (mut guards, mut copies) = (SmallVec::<[_; 4]>::new(), Vec::new());
-    cells.iter().for_each(|(cell, _)| guards.push(lock(cell)));
-    let mut planes = SmallVec::<[Plane; 3]>::new();
-    attachments
-        .iter()
-        .for_each(|_| planes.push(Plane::default()));
-    for ((&id, &(_, shape)), image) in ids.iter().zip(&cells).zip(&mut guards) {
-        let mut parts = SmallVec::<[_; 2]>::new();
-        for (index, attachment) in attachments.iter().enumerate() {
-            if attachment.image == id {
-                parts.push((layer_bytes(shape, attachment.layer)?, index));
-                planes[index] = Plane {
-                    bytes: &mut [],
-                    format: shape.format,
-                    samples: shape.samples as usize,
-                    stride: shape.size[0] as usize * shape.texel_bytes(),
-                };
-            }
-        }
-        if Arc::strong_count(image) > 1 {
-            for &((start, length), index) in &parts {
-                copies.push((index, WorkingCopy::new(image, start, length)?));
-            }
-            continue;
-        }
-        parts.sort_unstable();
-        let image = Arc::get_mut(image).expect("the image is locked");
-        let (mut rest, mut end) = (image.bytes_mut(), 0);
-        for &((start, length), index) in &parts {
-            ensure!(start >= end, Invalid, "two attachments overlap");
-            (planes[index].bytes, rest) = rest[start - end..].split_at_mut(length);
-            end = start + length;
-        }
-    }
-    for (index, copy) in &mut copies {
-        planes[*index].bytes = &mut copy.bytes;
-    }
-    let result = work(&mut planes);
-    drop(planes);
-    copies.into_iter().for_each(|(_, copy)| copy.write_back());
-    Ok(result)
+    Targets::new(device, attachments)?.lend(work)
 }
 
 /// Visits the bytes of each row of a box, with the row's y and z within the box.
@@ -141,12 +195,12 @@ pub(crate) fn for_each_row(
     let (mut copy, mut original) = (Vec::new(), Vec::new());
     for (y, z) in region.rows() {
         let start = (((front + z) * height + bottom + y) * width + left) * texel;
-        if let Some(image) = Arc::get_mut(&mut image) {
-            visit(&mut image.bytes_mut()[start..][..length], y, z);
+        if let Some(bytes) = image.bytes_mut() {
+            visit(&mut bytes[start..][..length], y, z);
             continue;
         }
         // Another queue's draw may be storing to other texels.
-        let memory = image.buffer().all();
+        let memory = image.shared().buffer().all();
         original.resize(length, 0);
         memory.read(start, &mut original);
         copy.clone_from(&original);
@@ -167,7 +221,7 @@ pub(crate) fn share_rows<Item: Send>(
     visit: impl Fn(&mut [u8], Item) + Sync,
 ) -> Result {
     let (cell, shape) = device.image_cell(image)?;
-    if let Some(own) = Arc::get_mut(&mut lock(&cell))
+    if let Some(own) = lock(&cell).bytes_mut()
         && shape.contains(region)
         && region.count() > 0
     {
@@ -178,7 +232,6 @@ pub(crate) fn share_rows<Item: Send>(
         ] = [shape.size, region.offset, region.size].map(|own| own.map(|n| n as usize));
         let texel = shape.texel_bytes();
         let layers = own
-            .bytes_mut()
             .chunks_mut(height * width * texel)
             .skip(front)
             .take(layers);

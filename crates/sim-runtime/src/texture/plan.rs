@@ -136,8 +136,14 @@ impl<'a> ImageView<'a> {
             && self.words().is_some()
     }
 
+    /// The words from its first texel on. They hold all its texels if it has a plan.
+    #[inline]
+    pub fn words_onward(&self) -> &'a [AtomicU32] {
+        (self.memory.words().get(self.start / 4..)).unwrap_or_default()
+    }
+
     /// The words that hold its texels, if it begins with a word and has fewer than 2^31 bytes.
-    pub fn words(&self) -> Option<&'a [AtomicU32]> {
+    fn words(&self) -> Option<&'a [AtomicU32]> {
         let bytes = self.size.iter().try_fold(
             u32::from(self.format.bytes) * self.samples,
             |bytes, &size| bytes.checked_mul(size),

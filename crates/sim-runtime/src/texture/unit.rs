@@ -1,5 +1,7 @@
 //! A texture with its sampler, as a draw binds them.
 
+use std::sync::Arc;
+
 use nir_core::{Base, Dimension, TextureKind};
 
 use super::level::clamp;
@@ -14,7 +16,7 @@ use crate::{
 #[derive(Clone, Debug, Default)]
 pub struct TextureUnit<'a> {
     /// From the base level on. Empty if the texture is incomplete.
-    pub(super) levels: Vec<ImageView<'a>>,
+    pub(super) levels: Arc<[ImageView<'a>]>,
     pub(super) dimension: Option<Dimension>,
     /// Every level is fit for a [`LookupPlan`](crate::LookupPlan).
     pub(super) is_addressable: bool,
@@ -59,7 +61,7 @@ impl<'a> TextureUnit<'a> {
         }
         Self {
             is_addressable: levels.iter().all(|own| own.is_addressable(kind.dimension)),
-            levels,
+            levels: levels.into(),
             dimension: Some(kind.dimension),
             sampler,
             parameters: *parameters,

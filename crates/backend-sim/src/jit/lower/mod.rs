@@ -10,7 +10,7 @@ mod texture;
 
 use cranelift_entity::SecondaryMap;
 use hashbrown::HashMap;
-use nir_core::{AluOp, Space, Subgroup, TextureOp};
+use nir_core::{AluOp, AtomicOp, Space, Subgroup, TextureOp};
 use sim_runtime::LookupPlan;
 use smallvec::SmallVec;
 
@@ -210,6 +210,9 @@ impl Lowerer<'_> {
             }
             Operation::Load(space) => self.load(space, instruction.results[0].bits, sources),
             Operation::Store(space) => self.store(space, instruction.sources.last()?.bits, sources),
+            Operation::Atomic(space, AtomicOp::Add) if instruction.results[0].bits == 32 => {
+                self.atomic_add(space, sources)
+            }
             Operation::Texture(texture) => self.texture(instruction, texture, sources),
             Operation::Discard => {
                 let executing = self.flow.executing();

@@ -1,7 +1,7 @@
 //! Stores. Those to neighbouring words wait for each other, so that a lane writes a vector at once.
 
 use nir_core::Space;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::flow::mask_of;
 use super::memory::Access;
@@ -55,6 +55,25 @@ impl Lowerer<'_> {
             self.stores.push(word);
         }
         Some(Words::new())
+    }
+
+    /// One thread runs a whole workgroup, so its memory needs no lock.
+    pub(super) fn atomic_add(&mut self, space: Space, sources: &[Value]) -> Option<Words> {
+        let access = self.access(space, 32, sources)?;
+        let ((index, inside), writing) = (self.index(access, 0), self.writing_lanes());
+        let b = &mut self.b;
+        let mask = b.restrict(writing, inside);
+        b.effect(Op::Argument(0), &[index]);
+        b.effect(
+            Op::Argument(1),
+            &[sources[1 + usize::from(space.has_slots())]],
+        );
+        b.effect(
+            Op::AtomicAdd(access.memory, space != Space::Shared),
+            &[mask],
+        );
+        let old = b.in_place(Op::Result(0), &[], false);
+        Some(smallvec![b.and(old, mask)])
     }
 
     /// The lanes that may write to memory which others see.

@@ -133,11 +133,14 @@ pub enum Op {
     StoreVector(Memory),
     /// `(mask)`: stores so many words, from argument 1 on, at the indices of argument 0.
     Scatter(Memory, u8),
-    /// `(value)`: fills a row that `Call` or `Scatter` reads.
+    /// `(mask)`: adds argument 1 to the words at the indices of argument 0, lane by lane, and leaves
+    /// the old words as result 0. With `true`, other threads may do so at the same time.
+    AtomicAdd(Memory, bool),
+    /// `(value)`: fills a row that `Call`, `Scatter` or `AtomicAdd` reads.
     Argument(u8),
     /// `([mask])`: runs the unit with this number.
     Call(u32),
-    /// `([pairs])`: a row that the last `Call` wrote, or the `GatherPairs` that gave `pairs`.
+    /// `([pairs])`: a row that the last `Call` or `AtomicAdd` wrote, or the `GatherPairs` that gave `pairs`.
     Result(u8),
     Label(Label),
     /// A label that later code jumps back to, up to `EndLoop`.

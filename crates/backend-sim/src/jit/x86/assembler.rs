@@ -66,6 +66,8 @@ impl Scalar {
     pub const OR: Self = Self(true, &[0x09]);
     /// Into the second operand.
     pub const AND: Self = Self(true, &[0x21]);
+    /// Adds a word to the second operand, and takes what that held.
+    pub const EXCHANGE_ADD: Self = Self(false, &[0x0f, 0xc1]);
     pub const TEST: Self = Self(true, &[0x85]);
     pub const LOWEST_BIT: Self = Self(true, &[0xf3, 0x0f, 0xbc]);
 }
@@ -202,6 +204,11 @@ impl Assembler {
         }
         self.put(opcode);
         self.operand(register, rm, Some(1), 0);
+    }
+
+    /// Makes the next instruction atomic.
+    pub fn lock(&mut self) {
+        self.bytes.push(0xf0);
     }
 
     pub fn shift_left(&mut self, register: u8, count: u8) {

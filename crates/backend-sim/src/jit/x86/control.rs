@@ -7,7 +7,7 @@ use std::mem::offset_of;
 use sim_runtime::{LANES, Row};
 
 use super::assembler::general::*;
-use super::assembler::{Rm, Scalar, When};
+use super::assembler::{Assembler, Rm, Scalar, When};
 use super::emit::{Emitter, field};
 use super::opcodes::{self as x86, avx2, avx512};
 use super::registers::{Contents, FRAME, INPUTS, INVARIANTS, OUTPUTS, PASS, STEPS};
@@ -56,6 +56,11 @@ impl Control {
             passes: None,
         }
     }
+}
+
+/// The word of an argument for the lane whose number is in `RCX`.
+fn argument(row: usize) -> Rm {
+    Rm::Indexed(PASS, (Pass::ARGUMENTS + row * size_of::<Row>()) as i32, RCX)
 }
 
 impl Emitter<'_> {
@@ -199,6 +204,7 @@ impl Emitter<'_> {
                 }
             }
             (Op::Scatter(memory, words), Some(mask)) => self.scatter(memory, words.into(), mask),
+            (Op::AtomicAdd(memory, locks), Some(mask)) => self.atomic_add(memory, locks, mask),
             (Op::Call(unit), _) => self.call(unit, inst),
             _ => return false,
         }
@@ -292,29 +298,43 @@ impl Emitter<'_> {
         }
     }
 
-    fn scatter(&mut self, memory: Memory, words: usize, mask: Value) {
+    /// Emits `each` in a loop over the lanes of a mask. It gets the address of the lane's word in
+    /// `memory`, by argument 0, and finds the lane's number in `RCX`.
+    fn for_each_lane(&mut self, memory: Memory, mask: Value, each: impl Fn(&mut Assembler, Rm)) {
         self.lane_bits(mask);
         self.base(memory, RDI);
-        let argument =
-            |row: usize| Rm::Indexed(PASS, (Pass::ARGUMENTS + row * size_of::<Row>()) as i32, RCX);
         let assembler = self.assembler();
         assembler.scalar(Scalar::TEST, RAX, Rm::Register(RAX));
         let top = assembler.jump(When::Zero);
         assembler.scalar(Scalar::LOWEST_BIT, RCX, Rm::Register(RAX));
         assembler.scalar(Scalar::LOAD_WORD, RDX, argument(0));
-        for word in 0..words {
-            assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1 + word));
-            assembler.scalar(
-                Scalar::STORE_WORD,
-                RSI,
-                Rm::Indexed(RDI, 4 * word as i32, RDX),
-            );
-        }
+        each(assembler, Rm::Indexed(RDI, 0, RDX));
         assembler.scalar(Scalar::ADDRESS, RCX, Rm::At(RAX, -1));
         assembler.scalar(Scalar::AND, RCX, Rm::Register(RAX));
         let bottom = assembler.jump(When::NotZero);
         assembler.aim(bottom, top);
         assembler.aim(top, bottom);
+    }
+
+    fn scatter(&mut self, memory: Memory, words: usize, mask: Value) {
+        self.for_each_lane(memory, mask, |assembler, address| {
+            for word in 0..words {
+                assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1 + word));
+                assembler.scalar(Scalar::STORE_WORD, RSI, address.after(4 * word));
+            }
+        });
+    }
+
+    fn atomic_add(&mut self, memory: Memory, locks: bool, mask: Value) {
+        self.for_each_lane(memory, mask, |assembler, address| {
+            assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1));
+            if locks {
+                assembler.lock();
+            }
+            assembler.scalar(Scalar::EXCHANGE_ADD, RSI, address);
+            let result = Rm::Indexed(PASS, Pass::RESULTS as i32, RCX);
+            assembler.scalar(Scalar::STORE_WORD, RSI, result);
+        });
     }
 
     fn call(&mut self, unit: u32, inst: &Inst) {

@@ -71,7 +71,7 @@ impl Context {
         let texture = self.textures.at(unit, target).lock();
         let level = texture.level(texture.effective_parameters(self.api, false).base_level)?;
         let object = self.textures.samplers.get(&unit).and_then(Option::as_ref);
-        let state = object.map_or(texture.sampler, |object| *object.lock());
+        let state = object.map_or(texture.sampler, |object| **object.lock());
         let is_depth = level.format.has_depth();
         let lookup = Lookup {
             unit,

@@ -146,7 +146,7 @@ impl Context {
         let (array, contents) = saved.array;
         let exists = array.name() == 0 || self.is(Kind::VertexArray, array.name());
         if saved.groups & CLIENT_VERTEX_ARRAY_BIT != 0 && exists {
-            *array.lock() = contents;
+            **array.lock() = contents;
             self.arrays.bound = array;
             self.legacy.client_texture_unit = saved.texture_unit;
         }

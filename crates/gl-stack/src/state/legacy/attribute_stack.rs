@@ -118,7 +118,8 @@ impl Context {
             STACK_OVERFLOW,
             "the attribute stack is full"
         );
-        self.legacy.saved.push(self.save_attributes(groups));
+        let saved = self.save_attributes(groups);
+        self.legacy.saved.push(saved);
         Ok(())
     }
 

@@ -74,7 +74,8 @@ impl Context {
     /// `glVertexAttrib*`, `glColor*` and their like. After `glBegin` a position ends a vertex.
     pub fn set_current_attribute(&mut self, slot: VertexArraySlot, value: [f64; 4]) -> Result {
         use VertexArraySlot::{Color, Generic, Position};
-        let Some(immediate) = &mut self.legacy.immediate else {
+        let legacy = &mut *self.legacy;
+        let Some(immediate) = &mut legacy.immediate else {
             self.arrays.current[slot_index(slot)?] = value;
             return match slot {
                 Color => self.track_color(),
@@ -102,7 +103,7 @@ impl Context {
             column.push(current[slot]);
         }
         for (&index, column) in &mut immediate.materials {
-            let ((face, name), all) = (MATERIALS[index], &self.legacy.attributes.parameters);
+            let ((face, name), all) = (MATERIALS[index], &legacy.attributes.parameters);
             column.push(all.get(Owner::Material(face), name));
         }
         Ok(())
