@@ -243,12 +243,15 @@ def instances(stage: Stage) -> Run:
     return partial(GL.glDrawArraysInstanced, GL.GL_TRIANGLE_STRIP, 0, 4, 20_000)
 
 
-def draws(stage: Stage, changes: str) -> Run:
-    """Draw many small quads one at a time."""
-    draw(stage, DEEP)
+def draws(stage: Stage, changes: str, maps: int = 0) -> Run:
+    """Draw many small quads one at a time, which read so many mipmapped textures."""
+    draw(stage, DEEP, enable="SCISSOR_TEST" * (changes == "scissor"))
     textures = [stage.texture(**TRILINEAR) for _ in range(2)]  # type: ignore[arg-type]
-    body = "color = texture(map, uv / 64.);" if changes == "texture" else GRADIENT
-    program = stage.program(body, "uniform sampler2D map;", QUAD)
+    for unit in reversed(range(maps)):
+        stage.texture(unit=unit, **TRILINEAR)
+    lookups = " + ".join(f"texture(maps[{unit}], uv / 64.)" for unit in range(maps))
+    body = f"color = {lookups};" if maps else GRADIENT
+    program = stage.program(body, "layout(binding = 0) uniform sampler2D maps[4];", QUAD)
     shift = GL.glGetUniformLocation(program, "shift")
 
     def run() -> None:
@@ -257,6 +260,8 @@ def draws(stage: Stage, changes: str) -> Run:
                 GL.glUniform2f(shift, number % 50 / 50, number // 50 / 20)
             if changes == "texture":
                 GL.glBindTexture(GL.GL_TEXTURE_2D, textures[number % 2])
+            elif changes == "scissor":
+                GL.glScissor(number % 50, number // 50, 450, 450)
             GL.glDrawArrays(GL.GL_TRIANGLE_STRIP, 0, 4)
 
     return run
@@ -281,7 +286,9 @@ add("vertex, unaligned", fetch, 3, "FLOAT", 13, 1)
 add("vertex, transform feedback", fetch, 3, "FLOAT", 12, feedback=True)
 add("draws", draws, "")
 add("draws, each with a uniform", draws, "uniform")
-add("draws, each with a texture", draws, "texture")
+add("draws, each with a texture", draws, "texture", 1)
+add("draws, each with a scissor box", draws, "scissor")
+add("draws that share four textures", draws, "uniform", 4)
 
 SAMPLERS = {
     "2D_ARRAY": "2DArray",
@@ -456,6 +463,7 @@ add("shader uniform array", shader, "sum += blocks[0].v[n & 255].x", BLOCKS)
 add("shader array of blocks", shader, "sum += blocks[i].v[n & 255].x", BLOCKS)
 add("shader storage", shader, "words[n] = uint(i); sum += float(words[n]) * .3", STORAGE)
 add("shader atomics", shader, "atomicAdd(words[n & 255], 1u)", STORAGE)
+add("shader atomic maximum", shader, "atomicMax(words[n & 255], uint(n))", STORAGE)
 add(
     "shader image load and store",
     shader,

@@ -203,17 +203,12 @@ impl Unit {
                     );
                 }
             }
-            Self::Atomic(Space::Storage, op, 32) => {
-                let [slots, offsets, data, expected] =
-                    sources.first_chunk().expect("they are four");
-                results[0] = Row::ZERO;
-                for lane in lanes(executing & !helpers) {
-                    let memory = resources.bindings.buffer(Space::Storage, slots.0[lane]);
-                    let index = offsets.0[lane] as usize / 4;
-                    results[0].0[lane] =
-                        memory.atomic_at(op, index, data.0[lane], expected.0[lane]);
-                }
-            }
+            Self::Atomic(Space::Storage, op, 32) => storage_atomics(
+                op,
+                resources.bindings,
+                (sources, &mut results[0]),
+                executing & !helpers,
+            ),
             Self::Atomic(space, op, bits) => {
                 let (slots, rest) = address(space);
                 results[..2].fill(Row::ZERO);
@@ -290,6 +285,39 @@ impl Unit {
                 texture.execute(sources, results, executing, helpers, resources.bindings)
             }
         }
+    }
+}
+
+#[inline(never)]
+fn storage_atomics(
+    op: AtomicOp,
+    bindings: &Bindings,
+    (sources, results): (&[Row], &mut Row),
+    executing: u64,
+) {
+    let [slots, offsets, data, expected] =
+        sources.first_chunk().expect("an atomic has its operands");
+    *results = Row::ZERO;
+    let mut each = std::convert::identity(
+        #[inline(always)]
+        |op| {
+            for lane in lanes(executing) {
+                let (memory, index) = (
+                    bindings.buffer(Space::Storage, slots.0[lane]),
+                    offsets.0[lane] as usize / 4,
+                );
+                results.0[lane] = memory.atomic_at(op, index, data.0[lane], expected.0[lane]);
+            }
+        },
+    );
+    // These seldom change their word, so telling the operation in each lane would be most of their cost.
+    match op {
+        AtomicOp::UMin => each(AtomicOp::UMin),
+        AtomicOp::UMax => each(AtomicOp::UMax),
+        AtomicOp::IMin => each(AtomicOp::IMin),
+        AtomicOp::IMax => each(AtomicOp::IMax),
+        AtomicOp::Or => each(AtomicOp::Or),
+        op => each(op),
     }
 }
 

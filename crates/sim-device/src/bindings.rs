@@ -79,6 +79,9 @@ pub(crate) fn hold_all<T: Copy, U>(
     list: &[Option<T>],
     hold: impl Fn(T) -> Result<U>,
 ) -> Result<Vec<Option<U>>> {
+    if list.is_empty() {
+        return Ok(Vec::new());
+    }
     try_map(list, |own| own.map(&hold).transpose())
 }
 
@@ -99,6 +102,7 @@ pub(crate) struct Views<'a> {
     storage_buffers: Vec<BufferRange<'a>>,
     textures: Vec<TextureUnit<'a>>,
     images: Vec<Option<ImageView<'a>>>,
+    step_budget: u64,
 }
 
 impl<'a> Held<'a> {
@@ -142,6 +146,7 @@ impl<'a> Held<'a> {
             storage_buffers: Vec::new(),
             textures: Vec::with_capacity(self.textures.len()),
             images: Vec::new(),
+            step_budget: (self.code.stages().first()).map_or(0, |own| own.options().step_budget),
         };
         (views.uniform_buffers).push(BufferRange::new(&self.uniforms));
         for span in &self.uniform_buffers {
@@ -162,13 +167,13 @@ impl<'a> Held<'a> {
 }
 
 impl Views<'_> {
-    pub fn bindings(&self, stage: &CompiledStage) -> Bindings<'_> {
+    pub fn bindings(&self) -> Bindings<'_> {
         Bindings {
             uniform_buffers: &self.uniform_buffers,
             storage_buffers: &self.storage_buffers,
             textures: &self.textures,
             images: &self.images,
-            step_budget: stage.options().step_budget,
+            step_budget: self.step_budget,
         }
     }
 }

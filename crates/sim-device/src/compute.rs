@@ -123,7 +123,7 @@ pub(crate) fn execute(device: &Device, dispatch: &Dispatch, workers: &mut Worker
         local: (0..waves).map(rows).collect(),
     };
     let views = held.views();
-    let bindings = views.bindings(shader);
+    let bindings = views.bindings();
     let reversed = (shader.options().instrument.as_ref()).is_some_and(|instrument| {
         instrument.begin(driver::Launch::default());
         instrument.reverses_workgroups()

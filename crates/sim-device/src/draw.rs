@@ -1,11 +1,12 @@
 //! Takes a draw through the stages of the pipeline, a batch of primitives at a time.
 
+use std::slice::from_ref;
 use std::sync::Arc;
 
 use nir_core::Stage;
-use smallvec::SmallVec;
+use sim_runtime::Bindings;
 
-use crate::bindings::{Held, try_map};
+use crate::bindings::{Held, Views, try_map};
 use crate::fragment::FragmentShader;
 use crate::geometry::{
     Amplifier, Assembled, Batch, Elements, Recorder, Router, VertexStage, Vertices, flagged,
@@ -91,14 +92,29 @@ pub(crate) fn execute(
     scratch: &mut Scratch,
     counters: &mut Counters,
 ) -> Result {
+    // Most draws have one program, which needs no lists.
+    if let [bound] = &draw.programs[..] {
+        let held = Held::new(device, bound)?;
+        let views = held.views();
+        let programs = (from_ref(&held), &[views.bindings()][..]);
+        return execute_with(device, draw, programs, workers, scratch, counters);
+    }
+    let held = try_map(&draw.programs, |bound| Held::new(device, bound))?;
+    let views: Vec<_> = held.iter().map(Held::views).collect();
+    let bindings: Vec<_> = views.iter().map(Views::bindings).collect();
+    execute_with(device, draw, (&held, &bindings), workers, scratch, counters)
+}
+
+fn execute_with(
+    device: &Device,
+    draw: &Draw,
+    (held, bindings): (&[Held], &[Bindings]),
+    workers: &mut Workers,
+    scratch: &mut Scratch,
+    counters: &mut Counters,
+) -> Result {
     let extent = draw.resolved_extent(device)?;
     let elements = Elements::new(device, draw, extent)?;
-    let mut held = SmallVec::<[_; 2]>::new();
-    for bound in &draw.programs {
-        held.push(Held::new(device, bound)?);
-    }
-    let mut views = SmallVec::<[_; 2]>::new();
-    held.iter().for_each(|own| views.push(own.views()));
     let vertex_stage = |&(stage, index): &(Stage, usize)| {
         let missing = || Error::Invalid(format!("the draw has no program for its {stage} stage"));
         held.get(index)
@@ -114,8 +130,6 @@ pub(crate) fn execute(
             draws_points: last.corners().unwrap_or(draw.topology.corners()) == 1,
         });
     }
-    let mut bindings = SmallVec::<[_; 2]>::new();
-    (views.iter()).for_each(|own| bindings.push(own.bindings(shader)));
     let stage = VertexStage::new(device, (shader, interface), &bindings[0], draw, extent)?;
     let mut recorder = Recorder::new(device, draw)?;
     let rest = draw.fragments.as_ref().map(|state| -> Result<_> {
@@ -158,8 +172,7 @@ pub(crate) fn execute(
             }
             None => None,
         };
-        let none = Targets::default();
-        let targets = rasterizer.map_or(&none, |own| &own.0.targets);
+        let targets = rasterizer.map_or(Targets::NONE, |own| &own.0.targets);
         let project = rasterizer.map(|(own, _)| {
             move |waves: &[_], words: (&[_], _), projected: &mut [_]| {
                 own.project(waves, words, projected)

@@ -8,7 +8,7 @@ use crate::threads::Workers;
 use crate::{Command, Counters, Device, Result, compute, draw, transfer};
 
 /// Executes commands on a device, with threads and memory of its own. Each is complete when its
-/// call returns.
+/// call returns. The caller must have IEEE arithmetic; see [`nir_core::FloatMode`].
 pub struct Queue {
     device: Device,
     memory: Mutex<(Workers, Scratch)>,
@@ -50,7 +50,6 @@ impl Queue {
         for listener in listeners {
             listener.before(device, command, given);
         }
-        let _mode = nir_core::FloatMode::standard();
         let mut counters = Counters::default();
         let start = log::log_enabled!(log::Level::Trace).then(std::time::Instant::now);
         let result = match command {

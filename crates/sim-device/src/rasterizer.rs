@@ -13,7 +13,7 @@ use crate::geometry::{Assembled, Projected, Vertices, cull_distances, survivors}
 use crate::raster::{Primitives, Setup};
 use crate::texels::{Plane, Targets};
 use crate::threads::Workers;
-use crate::{Attachment, Counters, Device, FragmentState, Result, limits};
+use crate::{Attachment, Counters, Device, FragmentState, RasterState, Result, limits};
 
 /// How many a queue keeps.
 const KEPT: usize = 32;
@@ -109,6 +109,31 @@ struct Entry {
 #[derive(Default)]
 pub(crate) struct Rasterizers(Vec<Entry>);
 
+impl Entry {
+    /// Whether it serves for a state, once it has that one's viewport and scissor box. User interfaces
+    /// change those for almost every draw.
+    fn fits(&self, state: &FragmentState) -> bool {
+        let FragmentState {
+            raster,
+            output,
+            layers,
+            viewports,
+        } = &*self.state;
+        let &RasterState {
+            viewport, scissor, ..
+        } = &state.raster;
+        // A GPU's own planes are made for one viewport.
+        (raster.viewport == viewport || self.rasterizer.setup.planes().is_none())
+            && (output, layers, viewports) == (&state.output, &state.layers, &state.viewports)
+            && state.raster
+                == RasterState {
+                    viewport,
+                    scissor,
+                    ..raster.clone()
+                }
+    }
+}
+
 impl Rasterizers {
     /// One that is kept, or else a new one.
     pub fn get(
@@ -121,16 +146,11 @@ impl Rasterizers {
         let suits = |own: &Entry| {
             own.programs.each_ref().map(Weak::as_ptr) == addresses
                 && own.stage == stage
-                && (Arc::ptr_eq(&own.state, state) || own.state == *state)
+                && (Arc::ptr_eq(&own.state, state) || own.fits(state))
         };
         match self.0.iter().rposition(suits) {
-            Some(index)
-                if index + 1 == self.0.len() && Arc::ptr_eq(&self.0[index].state, state) => {}
-            Some(index) => {
-                // Later draws are likely to share this copy of the state.
-                self.0[index].state = state.clone();
-                self.0[index..].rotate_left(1);
-            }
+            Some(index) if index + 1 == self.0.len() => {}
+            Some(index) => self.0[index..].rotate_left(1),
             None => {
                 let rasterizer = Box::new(Rasterizer::new(device, state, shaders)?);
                 self.0.drain(..self.0.len().saturating_sub(KEPT - 1));
@@ -142,6 +162,11 @@ impl Rasterizers {
                 });
             }
         }
-        Ok(&self.0[self.0.len() - 1].rasterizer)
+        let entry = self.0.last_mut().expect("it has just been put there");
+        if !Arc::ptr_eq(&entry.state, state) {
+            (entry.rasterizer.setup).set_window(state.raster.viewport, state.raster.scissor);
+            entry.state = state.clone();
+        }
+        Ok(&entry.rasterizer)
     }
 }

@@ -91,3 +91,50 @@ impl Texture {
         self.levels.iter().take(count).flatten().copied()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use nir_core::Dimension;
+    use sim_runtime::Format;
+
+    use super::*;
+    use crate::{Image, ImageShape};
+
+    #[test]
+    fn a_lease_lasts_until_any_level_is_written_or_destroyed() {
+        let device = Device::new(driver::Compiler::new(Default::default()));
+        let [base, last] = [2, 1].map(|size| {
+            let shape = ImageShape {
+                format: Format::RGBA8,
+                size: [size, size, 1],
+                samples: 1,
+            };
+            device.create_image(shape, "a level").unwrap()
+        });
+        let level = |image: &Image| Some(Texels::Image(image.id()));
+        let texture = Texture {
+            levels: vec![level(&base), level(&last)],
+            ..Texture::default()
+        };
+        let kind = TextureKind {
+            dimension: Dimension::D2,
+            array: false,
+            shadow: false,
+            texel: nir_core::Base::Float,
+        };
+        let get = || Arc::downgrade(&Sampled::get(&device, &texture.clone().into(), kind).unwrap());
+
+        let first = get();
+        assert!(first.strong_count() == 1 && first.ptr_eq(&get()));
+        assert!(
+            lock(&device.image_cell(last.id()).unwrap().0)
+                .bytes_mut()
+                .is_some()
+        );
+        assert_eq!(first.strong_count(), 0);
+
+        let (second, memory) = (get(), Arc::downgrade(&device.image(last.id()).unwrap()));
+        drop(last);
+        assert_eq!([second.strong_count(), memory.strong_count()], [0, 0]);
+    }
+}

@@ -83,6 +83,7 @@ impl Buffer {
     }
 
     /// The contents as plain bytes. They never move.
+    #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         &mut self.memory[self.words.clone()].as_mut_bytes()[..self.len]
     }
@@ -100,11 +101,13 @@ impl Buffer {
     }
 
     /// The whole buffer.
+    #[inline]
     pub fn all(&self) -> BufferRange<'_> {
         BufferRange::new(&self.memory[self.words.clone()])
     }
 
     /// The words that hold `size` bytes from `offset`, a multiple of 4, as far as the buffer goes.
+    #[inline]
     pub fn range(&self, offset: usize, size: usize) -> BufferRange<'_> {
         let rest = self.memory[self.words.clone()]
             .get(offset / 4..)

@@ -100,8 +100,9 @@ impl Workspace {
             self.rows.resize(rows, Row::ZERO);
         }
         self.shared.clear();
-        self.shared
-            .resize_with(shared_bytes.div_ceil(4) as usize, AtomicU32::default);
+        if shared_bytes > 0 {
+            (self.shared).resize_with(shared_bytes.div_ceil(4) as usize, AtomicU32::default);
+        }
         (&mut self.rows[..rows], BufferRange::new(&self.shared))
     }
 }

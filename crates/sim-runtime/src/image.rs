@@ -53,6 +53,7 @@ impl Image {
     }
 
     /// Its memory as plain bytes.
+    #[inline]
     pub fn bytes_mut(&mut self) -> &mut [u8] {
         self.buffer.bytes_mut()
     }

@@ -17,21 +17,28 @@ impl<'a> BufferRange<'a> {
         })
     }
 
-    /// A faster way to the same, if it has 16 bytes and `simd` includes AVX2.
+    /// The four doubles from any offset on, rounded to floats.
+    pub fn narrowed_quad(self, offset: usize) -> [u32; 4] {
+        let words = [self.quad(offset), self.quad(offset.saturating_add(16))];
+        let doubles: [f64; 4] = zerocopy::transmute!(words);
+        doubles.map(|double| (double as f32).to_bits())
+    }
+
+    /// A faster way to the first, or with `DOUBLES` to the second. It needs AVX2, and room for one load.
     #[inline]
-    pub fn quads(self, simd: Simd) -> Option<Quads<'a>> {
+    pub fn quads<const DOUBLES: bool>(self, simd: Simd) -> Option<Quads<'a, DOUBLES>> {
         Some(Quads {
             isa: Isa::avx2(simd)?,
             words: self.words(),
-            last: size_of_val(self.words()).checked_sub(16)?,
+            last: size_of_val(self.words()).checked_sub(if DOUBLES { 32 } else { 16 })?,
             greatest: 0,
         })
     }
 }
 
-/// Loads 16 bytes at a time without a branch, and tells afterwards whether all lay in the range.
+/// Loads four numbers at a time without a branch, and tells afterwards whether all lay in the range.
 #[derive(Clone, Copy)]
-pub struct Quads<'a> {
+pub struct Quads<'a, const DOUBLES: bool> {
     isa: Isa<true>,
     words: &'a [AtomicU32],
     /// The greatest offset within the range.
@@ -40,13 +47,13 @@ pub struct Quads<'a> {
     greatest: usize,
 }
 
-impl Quads<'_> {
+impl<const DOUBLES: bool> Quads<'_, DOUBLES> {
     /// The instructions that it needs.
     pub fn isa(&self) -> Isa<true> {
         self.isa
     }
 
-    /// What [`BufferRange::quad`] gives, or anything if that reaches outside the range.
+    /// What the slower way gives, or anything if that reaches outside the range.
     #[inline(always)]
     pub fn at(&mut self, offset: usize) -> [u32; 4] {
         self.greatest = self.greatest.max(offset);
@@ -55,17 +62,28 @@ impl Quads<'_> {
         // SAFETY: the bytes lie within the words, and `isa` shows that the host has AVX.
         unsafe {
             let quad: std::arch::x86_64::__m128i;
-            std::arch::asm!(
-                "vmovups {quad}, [{base} + {offset}]",
-                quad = out(xmm_reg) quad,
-                base = in(reg) self.words.as_ptr(),
-                offset = in(reg) offset,
-                options(pure, readonly, nostack, preserves_flags),
-            );
+            macro_rules! load {
+                ($instruction:literal) => {
+                    std::arch::asm!(
+                        $instruction,
+                        quad = out(xmm_reg) quad,
+                        base = in(reg) self.words.as_ptr(),
+                        offset = in(reg) offset,
+                        options(pure, readonly, nostack, preserves_flags),
+                    )
+                };
+            }
+            match DOUBLES {
+                true => load!("vcvtpd2ps {quad}, ymmword ptr [{base} + {offset}]"),
+                false => load!("vmovups {quad}, [{base} + {offset}]"),
+            }
             std::mem::transmute::<std::arch::x86_64::__m128i, [u32; 4]>(quad)
         }
         #[cfg(not(target_arch = "x86_64"))]
-        BufferRange::new(self.words).quad(offset)
+        match DOUBLES {
+            true => BufferRange::new(self.words).narrowed_quad(offset),
+            false => BufferRange::new(self.words).quad(offset),
+        }
     }
 
     /// Whether all loads so far have given the right bytes.
@@ -138,11 +156,18 @@ mod tests {
         expected.resize(600, 0);
         for offset in 0..220 {
             let quad: [u8; 16] = zerocopy::transmute!(range.quad(offset));
-            for mut quads in Simd::available().filter_map(|simd| range.quads(simd)) {
+            for mut quads in Simd::available().filter_map(|simd| range.quads::<false>(simd)) {
                 let words = quads.at(offset);
                 assert_eq!(
                     quads.were_inside().then_some(words),
                     (offset <= 184).then(|| range.quad(offset))
+                );
+            }
+            for mut quads in Simd::available().filter_map(|simd| range.quads::<true>(simd)) {
+                let words = quads.at(offset);
+                assert_eq!(
+                    quads.were_inside().then_some(words),
+                    (offset <= 168).then(|| range.narrowed_quad(offset))
                 );
             }
             let mut long = [9; 300];

@@ -58,7 +58,11 @@ impl Runner<'_> {
             uniforms: resources.initial_words.clone(),
             uniform_buffers: vec![None; resources.uniform_blocks.len()],
             storage_buffers: vec![None; resources.storage_blocks.len()],
-            textures: resources.samplers.iter().map(|_| fetching().into()).collect(),
+            textures: resources
+                .samplers
+                .iter()
+                .map(|_| fetching().into())
+                .collect(),
             images: vec![None; resources.images.len()],
         };
         for (number, &buffer) in (1..).zip(&self.model.addressed) {

@@ -105,6 +105,7 @@ pub struct Function {
     units: Vec<Unit>,
     supplies: Vec<(u32, Supply)>,
     regions: Vec<Region>,
+    has_tables: bool,
     assumptions: Vec<Assumption>,
     catalogues: Vec<Catalogue>,
 }
@@ -145,6 +146,8 @@ impl Function {
             invariant_rows: (lowered.code.invariants as usize * width.vector).div_ceil(LANES),
             units: lowered.units,
             supplies: lowered.supplies,
+            has_tables: !lowered.catalogues.is_empty()
+                || (lowered.regions.iter()).any(|own| matches!(own, Region::Slots(_))),
             regions: lowered.regions,
             assumptions: lowered.assumptions,
             catalogues: lowered.catalogues,
@@ -176,6 +179,33 @@ impl Function {
                 return false;
             }
             textures.extend(texels);
+        }
+        true
+    }
+
+    /// Makes the tables that some regions stand for, and tells whether the code has all their cases.
+    #[inline(never)]
+    fn fill_tables(
+        &self,
+        resources: &Resources,
+        addresses: &mut Addresses,
+        tables: &mut Vec<Vec<u32>>,
+    ) -> bool {
+        for catalogue in &self.catalogues {
+            let Some(table) = catalogue.table(resources, addresses) else {
+                return false;
+            };
+            tables.push(table.into_flattened());
+        }
+        for (index, &region) in self.regions.iter().enumerate() {
+            addresses[index] = match region {
+                Region::Table(number) => tables[number].as_ptr(),
+                Region::Slots(space) => {
+                    let table = slot_table(space, resources, addresses);
+                    tables.push_mut(table.into_flattened()).as_ptr()
+                }
+                Region::Buffer(..) | Region::Level(..) | Region::Srgb => continue,
+            };
         }
         true
     }
@@ -224,22 +254,8 @@ impl Function {
         for region in &self.regions {
             addresses.push(region.address(&resources, &textures));
         }
-        for catalogue in &self.catalogues {
-            let Some(table) = catalogue.table(&resources, &mut addresses) else {
-                return Ok(false);
-            };
-            tables.push(table);
-        }
-        let mut slot_tables = Vec::new();
-        for (index, &region) in self.regions.iter().enumerate() {
-            addresses[index] = match region {
-                Region::Table(number) => tables[number].as_ptr().cast(),
-                Region::Slots(space) => {
-                    let table = slot_table(space, &resources, &mut addresses);
-                    slot_tables.push_mut(table).as_ptr().cast()
-                }
-                Region::Buffer(..) | Region::Level(..) | Region::Srgb => continue,
-            };
+        if self.has_tables && !self.fill_tables(&resources, &mut addresses, &mut tables) {
+            return Ok(false);
         }
         let mut pass = Pass {
             frame: frames.as_mut_ptr(),

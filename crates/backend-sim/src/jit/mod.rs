@@ -73,11 +73,16 @@ impl Executable for Jit {
         workspace: &mut Workspace,
     ) -> Result<(), Fault> {
         let latest = self.latest.load(Relaxed);
-        for number in [latest].into_iter().chain(0..=VARIANTS) {
+        if let Some(Ok(function)) = self.variants[latest].get().map(|own| &**own)
+            && function.run(&self.program, waves, bindings, workspace)?
+        {
+            return Ok(());
+        }
+        for number in 0..=VARIANTS {
             let translate = || Box::new(self.translate((number < VARIANTS).then_some(bindings)));
             match &**self.variants[number].get_or_init(translate) {
                 Ok(function) if function.run(&self.program, waves, bindings, workspace)? => {
-                    if number != latest && number < VARIANTS {
+                    if number < VARIANTS {
                         self.latest.store(number, Relaxed);
                     }
                     return Ok(());

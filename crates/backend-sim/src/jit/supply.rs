@@ -106,6 +106,7 @@ pub enum Texels<'a> {
 }
 
 impl<'a> Texels<'a> {
+    #[inline]
     pub fn levels(self) -> &'a [ImageView<'a>] {
         match self {
             Self::Sampled(unit) => unit.levels(),

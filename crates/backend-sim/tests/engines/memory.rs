@@ -131,6 +131,25 @@ fn atomics_skip_helpers_and_lanes_that_have_discarded() {
 }
 
 #[test]
+fn an_atomic_sum_gives_each_lane_the_old_word_or_zero_out_of_range() {
+    // The offsets pass the end of both memories.
+    let body = "
+        %zero: 32 = const 0  %step: 32 = const 20  %lane: 32 = load_input.0  %at: 32 = imul %lane, %step
+        %first: 32 = atomic.storage.add %zero, %at, %lane  %second: 32 = atomic.storage.add %zero, %at, %step
+        %grown: 32 = isub %second, %first  store_output.0 %grown
+        %none: 32 = atomic.shared.add %at, %lane  %own: 32 = atomic.shared.add %at, %step
+        %sum: 32 = load.shared %at  store_output.1 %own  store_output.2 %sum";
+    let seen = check("compute", body, &[wave(1, 3, |_, lane| lane as u32)]);
+    for (lane, words) in (0..64).zip(seen) {
+        let (in_buffer, in_shared) = (u32::from(lane < 20), u32::from(lane < 52));
+        assert_eq!(
+            words[..3],
+            [lane * in_buffer, lane * in_shared, (lane + 20) * in_shared]
+        );
+    }
+}
+
+#[test]
 fn barriers_hold_a_workgroup_together() {
     // Each of 200 invocations takes its neighbour's word, three times over.
     let body = "

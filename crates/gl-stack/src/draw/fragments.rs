@@ -1,6 +1,8 @@
 //! Translates the state of rasterisation and of the per-fragment operations.
 
+use nir_core::BuiltIn;
 use nir_core::{AdvancedBlend, Stage};
+use nir_link::VertexInterface;
 use sim_device::BlendFactor::{Of, OneMinus};
 use sim_device::BlendOperand::*;
 use sim_device::*;
@@ -239,8 +241,12 @@ impl Context {
         })
     }
 
-    /// `chooses` if the stage before the rasteriser writes `gl_ViewportIndex`.
-    pub(super) fn fragment_state(&self, framebuffer: &Complete, chooses: bool) -> FragmentState {
+    /// `last` is the stage before the rasteriser.
+    pub(super) fn fragment_state(
+        &self,
+        framebuffer: &Complete,
+        last: Option<&VertexInterface>,
+    ) -> FragmentState {
         let state = &self.state;
         let multisample = framebuffer.samples > 0 && state.is_on(MULTISAMPLE);
         let color = |index: usize| {
@@ -279,6 +285,7 @@ impl Context {
             // The low bits of each operation's enumerant are its truth table.
             logic_op: (state.is_on(COLOR_LOGIC_OP)).then_some(state.logic_op as u8 & 15),
         };
+        let chooses = last.is_some_and(|own| own.built_in(BuiltIn::ViewportIndex).is_some());
         let viewports = 0..if chooses { state::VIEWPORTS } else { 0 };
         FragmentState {
             raster: self.raster_state(framebuffer, multisample),

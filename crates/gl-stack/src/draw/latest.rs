@@ -2,21 +2,21 @@
 
 use std::sync::Arc;
 
-use nir_core::BuiltIn;
 use nir_link::VertexInterface;
 use sim_device::{Command, Counts, Extent, FragmentState, ProgramId, Topology};
 
 use super::resources::Kept;
-use crate::Context;
 use crate::objects::Complete;
+use crate::program::Linked;
 use crate::stamped::{Memo, Stamp, Stamped};
+use crate::{Context, Result};
+
+type FragmentsKey = ([Stamp; 3], [ProgramId; 3]);
 
 #[derive(Default)]
 pub(crate) struct LatestDraw {
     pub(super) room: Option<Box<Room>>,
-    /// By the stamps of the state and the framebuffer, the vertex program, and whether the last
-    /// vertex stage chooses viewports.
-    fragments: Memo<([Stamp; 3], ProgramId, bool), Arc<FragmentState>>,
+    fragments: Memo<FragmentsKey, Result<Arc<FragmentState>>>,
 }
 
 /// Lists that each draw fills anew. They keep nothing alive between draws.
@@ -50,16 +50,19 @@ impl Default for Room {
 }
 
 impl Context {
-    /// [`Self::fragment_state`], which is that of the latest draw if nothing has changed.
+    /// The checked [`Self::fragment_state`], which is that of the latest draw if nothing has changed.
+    /// The programs have the vertex stage, the stage `last` before the rasteriser, and the fragment stage.
     pub(super) fn shared_fragment_state(
         &self,
         framebuffer: &Stamped<Complete>,
-        (vertex, last): (ProgramId, Option<&VertexInterface>),
-    ) -> Arc<FragmentState> {
-        let chooses = last.is_some_and(|own| own.built_in(BuiltIn::ViewportIndex).is_some());
+        programs @ [.., fragment]: [&Arc<Linked>; 3],
+        last: Option<&VertexInterface>,
+    ) -> Result<Arc<FragmentState>> {
         let stamps = [self.state.stamp(), self.legacy.stamp(), framebuffer.stamp()];
-        (self.latest_draw.fragments).get((stamps, vertex, chooses), || {
-            Arc::new(self.fragment_state(framebuffer, chooses))
+        let key = (stamps, programs.map(|own| own.program.id()));
+        self.latest_draw.fragments.get(key, || {
+            self.check_blending(fragment, framebuffer)?;
+            Ok(Arc::new(self.fragment_state(framebuffer, last)))
         })
     }
 }

@@ -11,7 +11,6 @@ mod resources;
 mod stages;
 mod vertices;
 
-use std::mem::take;
 use std::sync::Arc;
 
 use nir_core::Stage;
@@ -99,9 +98,12 @@ impl Context {
         self.stage_program(Stage::Vertex).filter(|_| !is_pixels)
     }
 
-    /// The programs of the two stages. No fragment stage means that nothing is rasterised.
-    fn draw_programs(&mut self, has_samples: bool) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
-        let [vertex, fragment] = self.outer_programs()?;
+    /// The programs of the two stages, given the client's. No fragment stage means that nothing is rasterised.
+    fn draw_programs(
+        &mut self,
+        [vertex, fragment]: [Option<Arc<Linked>>; 2],
+        has_samples: bool,
+    ) -> Result<(Arc<Linked>, Option<Arc<Linked>>)> {
         let is_pixels = matches!(self.legacy.vertex_source, VertexSource::Pixels);
         let fragment = match fragment {
             _ if !has_samples || self.state.is_on(RASTERIZER_DISCARD) => None,
@@ -171,10 +173,10 @@ impl Context {
         if self.queries.discards() {
             return Ok(());
         }
-        let array = self.vertex_array(Object::Bound(0))?;
+        self.check_bound_array()?;
         // Without a surface, a draw still runs its vertex shader, for transform feedback.
         let bound = Object::Bound(DRAW_FRAMEBUFFER);
-        let framebuffer = match self.complete(bound) {
+        let framebuffer = match self.drawn_framebuffer() {
             _ if self.legacy.render_mode.intercepts() => None,
             Err(_)
                 if self.state.is_on(RASTERIZER_DISCARD)
@@ -185,11 +187,9 @@ impl Context {
             complete => Some(complete?),
         };
         self.check_pipeline_in_use()?;
-        let middle = self.middle_stages(topology)?;
-        let (vertex, fragment) = self.draw_programs(framebuffer.is_some())?;
-        if let Some((linked, framebuffer)) = fragment.as_ref().zip(framebuffer.as_ref()) {
-            self.check_blending(linked, framebuffer)?;
-        }
+        let (outer, may_have_middle) = self.outer_programs()?;
+        let middle = self.middle_stages(topology, may_have_middle)?;
+        let (vertex, fragment) = self.draw_programs(outer, framebuffer.is_some())?;
         let samples = framebuffer.as_ref().map_or(0, |own| own.samples);
         let (programs, middle_stages) = middle.between(&vertex, fragment.as_ref());
         if self.rules == Api::Es {
@@ -205,7 +205,7 @@ impl Context {
         }
         drop(programs);
         let last = middle.last_interface(&vertex);
-        let arrays = array.lock();
+        let arrays = self.arrays.bound.lock();
         let flags = self
             .uses_edge_flags(topology, &arrays)
             .then_some(VertexArraySlot::EdgeFlag);
@@ -216,20 +216,27 @@ impl Context {
             (&mut draw.inputs, kept),
         )?;
         drop(arrays);
-        **draw = sim_device::Draw {
-            programs: take(&mut draw.programs),
-            middle_stages,
-            topology,
-            patches: self.state.patches,
-            edge_flags: flags.and_then(|_| draw.inputs.pop()),
-            inputs: take(&mut draw.inputs),
-            indices,
-            extent: stored.map_or(Counts::Direct(extent), Counts::Indirect),
-            number,
-            first_provokes: self.state.provoking_vertex == FIRST_VERTEX_CONVENTION,
-            feedback: self.feedback_state(middle.corners, kept)?,
-            fragments: None,
-        };
+        let sim_device::Draw {
+            programs: _,
+            inputs,
+            middle_stages: stages,
+            topology: mode,
+            patches,
+            edge_flags,
+            indices: elements,
+            extent: counts,
+            number: index,
+            first_provokes,
+            feedback,
+            fragments,
+        } = &mut **draw;
+        (*stages, *mode, *patches) = (middle_stages, topology, self.state.patches);
+        *edge_flags = flags.and_then(|_| inputs.pop());
+        (*elements, *index) = (indices, number);
+        *counts = stored.map_or(Counts::Direct(extent), Counts::Indirect);
+        *first_provokes = self.state.provoking_vertex == FIRST_VERTEX_CONVENTION;
+        (*feedback, *fragments) = (self.feedback_state(middle.corners, kept)?, None);
+        let records = feedback.is_some();
         if let Some(last) = last.filter(|_| self.legacy.render_mode.intercepts()) {
             let primitives =
                 self.primitives_on_host(draw.clone(), (last, middle.corners.into()))?;
@@ -238,14 +245,18 @@ impl Context {
         }
         let drawn_to = fragment.as_ref().and(framebuffer.as_deref());
         let counters = self.with_one_depth_stencil(drawn_to, |context, framebuffer| {
-            if let (Command::Draw(draw), Some(own)) = (&mut *command, framebuffer) {
-                draw.fragments =
-                    Some(context.shared_fragment_state(own, (vertex.program.id(), last)));
+            if let (Command::Draw(draw), Some((own, fragment))) =
+                (&mut *command, framebuffer.zip(fragment.as_ref()))
+            {
+                let programs = [&vertex, middle.last_program(&vertex), fragment];
+                draw.fragments = Some(context.shared_fragment_state(own, programs, last)?);
             }
             Ok(context.queue.submit(command)?)
         })?;
-        self.queries.totals += counters;
-        if let Some(recording) = &mut self.feedback.bound.lock().recording {
+        if !self.queries.active.is_empty() {
+            self.queries.totals += counters;
+        }
+        if records && let Some(recording) = &mut self.feedback.bound.lock().recording {
             for (vertices, primitives) in recording
                 .vertices_written
                 .iter_mut()

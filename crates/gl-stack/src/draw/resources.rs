@@ -152,7 +152,10 @@ impl Context {
             lasts.then(|| sampling.apply(&texture, |number| kept.texels(&texture, number)))
         });
         if let Some(known) = known {
-            levels().for_each(|level| kept.images.push(level.image.clone()));
+            // Only another context could replace a level during the draw.
+            if Arc::strong_count(&self.shared) > 1 {
+                levels().for_each(|level| kept.images.push(level.image.clone()));
+            }
             return known;
         }
         sampling.apply(&texture, |number| match texture.level(number) {

@@ -43,6 +43,11 @@ impl MiddleStages {
         (programs, indices)
     }
 
+    /// The program whose outputs are rasterised.
+    pub fn last_program<'a>(&'a self, vertex: &'a Arc<Linked>) -> &'a Arc<Linked> {
+        self.programs.last().map_or(vertex, |own| &own.1)
+    }
+
     /// The interface of the stage whose outputs are rasterised.
     pub fn last_interface<'a>(&'a self, vertex: &'a Linked) -> Option<&'a VertexInterface> {
         let (stage, linked) = self
@@ -55,10 +60,14 @@ impl MiddleStages {
 
 impl Context {
     /// The checks are those of OpenGL 4.5, sections 10.1.15 and 11.3.1.
-    pub(super) fn middle_stages(&self, topology: Topology) -> Result<MiddleStages> {
+    pub(super) fn middle_stages(
+        &self,
+        topology: Topology,
+        may_have_some: bool,
+    ) -> Result<MiddleStages> {
         let is_pixels = matches!(self.legacy.vertex_source, VertexSource::Pixels);
         let mut programs = Vec::new();
-        if !is_pixels && self.may_have_middle_stages() {
+        if !is_pixels && may_have_some {
             for stage in [Stage::TessControl, Stage::TessEvaluation, Stage::Geometry] {
                 programs.extend(self.stage_program(stage).map(|own| (stage, own)));
             }

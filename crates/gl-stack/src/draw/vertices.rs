@@ -122,17 +122,10 @@ impl Context {
     ) -> Result {
         let mut vertex_bounds = None;
         inputs.clear();
-        let interface = linked.code.interface().vertex().into_iter();
-        let attributes = interface.flat_map(|vertex| &vertex.attributes);
-        let slots = attributes.flat_map(|own| {
-            (0..own.locations)
-                .map(|column| (VertexArraySlot::of(own.source, column), own.name.as_str()))
-        });
-        for (slot, name) in slots.chain(more.map(|slot| (slot, "the edge flags"))) {
+        let mut input = |slot, name: &str| {
             let slot = slot_index(slot)?;
             let Some(enabled) = arrays.feeding(slot) else {
-                inputs.push(VertexInput::Constant(self.arrays.current[slot]));
-                continue;
+                return Ok(VertexInput::Constant(self.arrays.current[slot]));
             };
             let binding = &arrays.bindings[enabled.binding];
             let offset = (binding.offset).saturating_add(enabled.relative_offset as usize);
@@ -164,7 +157,16 @@ impl Context {
                     ));
                 }
             }
-            inputs.push(VertexInput::Array(array));
+            Ok(VertexInput::Array(array))
+        };
+        let vertex = linked.code.interface().vertex();
+        for own in vertex.map_or(&[][..], |vertex| &vertex.attributes) {
+            for column in 0..own.locations {
+                inputs.push(input(VertexArraySlot::of(own.source, column), &own.name)?);
+            }
+        }
+        if let Some(slot) = more {
+            inputs.push(input(slot, "the edge flags")?);
         }
         Ok(())
     }

@@ -230,7 +230,16 @@ fn check(framebuffer: &Framebuffer, name: u32, api: Api) -> Status {
 
 impl Context {
     pub(crate) fn complete(&self, framebuffer: Object) -> Result<Arc<Stamped<Complete>>> {
-        status(&self.framebuffer(framebuffer)?, self.rules).map_err(|status| {
+        self.completed(&self.framebuffer(framebuffer)?)
+    }
+
+    /// The one that is bound for drawing.
+    pub(crate) fn drawn_framebuffer(&self) -> Result<Arc<Stamped<Complete>>> {
+        self.completed(&self.framebuffers.draw)
+    }
+
+    fn completed(&self, framebuffer: &Handle<Framebuffer>) -> Result<Arc<Stamped<Complete>>> {
+        status(framebuffer, self.rules).map_err(|status| {
             error!(
                 INVALID_FRAMEBUFFER_OPERATION,
                 "the framebuffer's status is {}",

@@ -22,7 +22,7 @@ pub(crate) struct Queries {
     pub active: Vec<((u32, u32), Handle<Query>)>,
     /// During conditional rendering, whether commands take effect.
     condition: Option<bool>,
-    /// What all draws have counted.
+    /// What draws have counted while any query was active.
     pub totals: Counters,
     epoch: Instant,
 }

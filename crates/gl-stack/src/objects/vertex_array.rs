@@ -255,13 +255,17 @@ impl Context {
         if let Object::Named(name) = array {
             return self.arrays.names.get("vertex array", name);
         }
-        let usable = self.api != Api::Core || self.arrays.bound.name() != 0;
+        self.check_bound_array()?;
+        Ok(self.arrays.bound.clone())
+    }
+
+    pub(crate) fn check_bound_array(&self) -> Result {
         ensure!(
-            usable,
+            self.api != Api::Core || self.arrays.bound.name() != 0,
             INVALID_OPERATION,
             "a core context needs a vertex array object"
         );
-        Ok(self.arrays.bound.clone())
+        Ok(())
     }
 
     /// Likewise for the calls that set formats and bindings apart, which ES allows only on an object.

@@ -64,34 +64,30 @@ impl Context {
         }
     }
 
-    /// The programs that have the vertex and the fragment stage of a draw.
-    pub(crate) fn outer_programs(&self) -> Result<[Option<Arc<Linked>>; 2]> {
+    /// The programs that have the vertex and the fragment stage of a draw, and whether there may be
+    /// stages between those.
+    pub(crate) fn outer_programs(&self) -> Result<([Option<Arc<Linked>>; 2], bool)> {
         let Some(program) = &self.program else {
-            return Ok([Stage::Vertex, Stage::Fragment].map(|stage| self.stage_program(stage)));
+            let outer = [Stage::Vertex, Stage::Fragment].map(|stage| self.stage_program(stage));
+            return Ok((outer, self.pipeline.is_some()));
         };
-        let program = program.lock();
-        let with =
-            |stage| (program.executable.as_ref()).filter(|own| own.code.stage(stage).is_some());
-        ensure!(
-            with(Stage::Compute).is_none(),
-            INVALID_OPERATION,
-            "the program in use is for compute"
-        );
-        Ok([with(Stage::Vertex).cloned(), with(Stage::Fragment).cloned()])
-    }
-
-    /// A quick test that spares most draws the search for geometry and tessellation shaders.
-    pub(crate) fn may_have_middle_stages(&self) -> bool {
-        let Some(program) = &self.program else {
-            return self.pipeline.is_some();
-        };
-        let has_some = |own: &Arc<Linked>| {
-            own.code
-                .stages()
-                .iter()
-                .any(|own| own.stage().sees_primitives())
-        };
-        program.lock().executable.as_ref().is_some_and(has_some)
+        let (mut outer, mut has_middle) = ([None, None], false);
+        if let Some(linked) = &program.lock().executable {
+            for own in linked.code.stages() {
+                match own.stage() {
+                    Stage::Vertex => outer[0] = Some(linked.clone()),
+                    Stage::Fragment => outer[1] = Some(linked.clone()),
+                    Stage::Compute => {
+                        return Err(error!(
+                            INVALID_OPERATION,
+                            "the program in use is for compute"
+                        ));
+                    }
+                    _ => has_middle = true,
+                }
+            }
+        }
+        Ok((outer, has_middle))
     }
 
     /// The program whose outputs go to transform feedback and the rasteriser.

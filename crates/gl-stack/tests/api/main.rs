@@ -5,6 +5,7 @@ mod bounds;
 mod buffers;
 mod framebuffers;
 mod programs;
+mod reuse;
 mod stages;
 mod state;
 mod textures;

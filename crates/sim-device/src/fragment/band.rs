@@ -21,6 +21,8 @@ pub(super) struct Band<'a, 'p> {
     pub shader: FragmentShader<'a>,
     pub vertices: &'a Vertices,
     pub place: Place,
+    /// [`BAND_ROWS`], or half of them.
+    pub rows: i32,
     pub planes: &'a mut [Plane<'p>],
     pub worker: &'a mut Worker,
     /// The samples that have passed all tests.
@@ -124,22 +126,28 @@ impl<'a> Band<'a, '_> {
     ) -> Result<(), Fault> {
         let (pipeline, bottom) = (self.pipeline, self.place.bottom);
         let band = bottom as usize / BAND_ROWS;
-        let Some(open) = primitives.in_band(band).next().map(Patch::empty) else {
+        let Some(first) = primitives.in_band(band).next() else {
             return Ok(());
         };
         let mut waiting = Waiting {
             patches: SmallVec::new(),
             count: 0,
-            open,
+            open: Patch::empty(first),
         };
-        let area = Rect::from_box([0, bottom, i32::MAX, BAND_ROWS as i32]);
+        let area = Rect::from_box([0, bottom, i32::MAX, self.rows]);
         // The pixels that the waiting patches may write, if the shader reads them.
         let mut pending = Rect::default();
+        let is_half = self.rows < BAND_ROWS as i32;
         let only_tests = SAMPLES == 1
             && !pipeline.runs_shader
             && pipeline.polygon_holes.is_none()
             && pipeline.sample_mask & 1 != 0;
         for primitive in primitives.in_band(band) {
+            if is_half
+                && (primitive.bounds.low[1] >= area.high[1] || primitive.bounds.high[1] <= bottom)
+            {
+                continue;
+            }
             if only_tests
                 && let Some((stage, plane)) = pipeline.depth.as_ref().zip(self.planes.last_mut())
                 && let Some(passed) = stage.test_rows(plane, primitive, area)
@@ -189,7 +197,10 @@ impl<'a> Band<'a, '_> {
                 },
             )?;
         }
-        self.shade(waiting.take_all())
+        match (waiting.count, waiting.open.count) {
+            (0, 1..) => self.shade(std::slice::from_mut(&mut waiting.open)),
+            _ => self.shade(waiting.take_all()),
+        }
     }
 
     /// The samples of a block that go on to the shader.

@@ -65,11 +65,11 @@ pub(crate) struct FragmentPipeline {
 
 /// Their rows should stay in the first-level cache, unless the shader takes far longer than a miss.
 fn waves_in_a_call(shader: &CompiledStage, layout: &nir_link::WaveLayout) -> usize {
-    const CACHED_ROWS: usize = 96;
+    const CACHED_ROWS: usize = 144;
     // Two more hold the weights, and one the texels.
     let rows = usize::from(layout.input_words + layout.output_words) + 3;
     match shader.stats().cycles > 8 * rows as u64 {
-        true => MAX_WAVES / 2,
+        true => MAX_WAVES,
         false => (CACHED_ROWS / rows).clamp(4, MAX_WAVES),
     }
 }

@@ -173,6 +173,25 @@ impl Batch {
         Ok(())
     }
 
+    /// Adds points, a strip or a fan, whose vertices follow each other and so need no cache.
+    fn whole_run(&mut self, draw: &Draw, [first, instance]: [u32; 2], length: usize) {
+        let (mode, slot) = (draw.topology, self.vertices.len());
+        let total = primitive_count(mode, length);
+        for at in 0..if total > 0 { length as u32 } else { 0 } {
+            self.vertices.push([first.wrapping_add(at), instance]);
+        }
+        for number in 0..total {
+            let ([a, b, c], provoking, edges) = primitive(mode, number, length);
+            self.primitives.push(Assembled {
+                vertices: [(slot + a) as u32, (slot + b) as u32, (slot + c) as u32],
+                count: mode.corners(),
+                edges,
+                provoking: (slot + provoking[usize::from(!draw.first_provokes)]) as u32,
+                id: number as u32,
+            });
+        }
+    }
+
     /// Adds a list of triangles without restarts, which most meshes are.
     fn indexed_triangles(
         &mut self,
@@ -261,6 +280,16 @@ impl Batch {
                 continue;
             } else if is_list {
                 self.indexed_triangles([base, instance], indices, first_provokes, flush)?;
+                continue;
+            }
+            if let (
+                Points | LineStrip | TriangleStrip | TriangleFan,
+                &Elements::Range(first, length),
+            ) = (mode, elements)
+                && self.vertices.len() + length <= BATCH_SIZE
+            {
+                self.whole_run(draw, [first, instance], length);
+                self.flush_if_full(flush)?;
                 continue;
             }
             let mut id = 0;

@@ -139,47 +139,24 @@ impl Array {
     }
 
     /// Loads a word, or a double as a float, for each row. They start `skip` bytes into each element.
-    fn load(&self, elements: &[[u32; 2]], skip: usize, rows: &mut [Row]) {
+    fn load<const DOUBLES: bool>(&self, elements: &[[u32; 2]], skip: usize, rows: &mut [Row]) {
         let (memory, stride) = (self.memory.all(), self.layout.stride as usize);
         let start = (self.layout.offset as usize).wrapping_add(skip);
         // An address before the buffer wraps to one far past its end.
         let address = move |index: u32| (index as usize).wrapping_mul(stride).wrapping_add(start);
-        let has_doubles = matches!(self.decoding, Decoding::Doubles(_));
-        let as_floats = std::convert::identity(
-            #[inline(always)]
-            |words: [[u32; 4]; 2]| -> [u32; 4] {
-                let [a, b, c, d]: [f64; 4] = zerocopy::transmute!(words);
-                zerocopy::transmute!([a as f32, b as f32, c as f32, d as f32])
-            },
-        );
-        if let Some(quads) = memory.quads(Simd::preferred()) {
+        if let Some(quads) = memory.quads::<DOUBLES>(Simd::preferred()) {
             let (isa, rows) = (quads.isa(), &mut *rows);
             let is_inside = isa.run(
                 #[inline(always)]
                 move || {
                     let mut quads = quads;
-                    if has_doubles {
-                        gather(
-                            isa,
-                            elements,
-                            rows,
-                            #[inline(always)]
-                            |index| {
-                                as_floats([
-                                    quads.at(address(index)),
-                                    quads.at(address(index).wrapping_add(16)),
-                                ])
-                            },
-                        );
-                    } else {
-                        gather(
-                            isa,
-                            elements,
-                            rows,
-                            #[inline(always)]
-                            |index| quads.at(address(index)),
-                        );
-                    }
+                    gather(
+                        isa,
+                        elements,
+                        rows,
+                        #[inline(always)]
+                        |index| quads.at(address(index)),
+                    );
                     quads.were_inside()
                 },
             );
@@ -187,13 +164,9 @@ impl Array {
                 return;
             }
         }
-        gather(Isa::BASELINE, elements, rows, |index| {
-            match address(index) {
-                at if has_doubles => {
-                    as_floats([memory.quad(at), memory.quad(at.saturating_add(16))])
-                }
-                at => memory.quad(at),
-            }
+        gather(Isa::BASELINE, elements, rows, |index| match DOUBLES {
+            true => memory.narrowed_quad(address(index)),
+            false => memory.quad(address(index)),
         })
     }
 
@@ -207,14 +180,17 @@ impl Array {
     ) -> usize {
         let mut load = |count: usize, size: usize| {
             let filled = count.saturating_sub(first).min(rows.len());
-            self.load(elements, size * first, &mut rows[..filled]);
+            match size {
+                8 => self.load::<true>(elements, size * first, &mut rows[..filled]),
+                _ => self.load::<false>(elements, size * first, &mut rows[..filled]),
+            }
             filled
         };
         let filled = match &self.decoding {
             &Decoding::Words(count) => load(count, 4),
             &Decoding::Doubles(count) => load(count, 8),
             Decoding::Texels(words, codec) => {
-                self.load(elements, 0, &mut packed[..*words]);
+                self.load::<false>(elements, 0, &mut packed[..*words]);
                 codec.unpack_channels(packed, first, rows);
                 rows.len()
             }
@@ -240,6 +216,7 @@ impl Array {
 
 impl Fetch {
     /// `column` counts the attribute's locations.
+    #[inline(always)]
     pub fn new(
         device: &Device,
         attribute: &nir_link::Attribute,
@@ -306,11 +283,14 @@ impl Fetch {
     /// Gives some lanes one value.
     #[inline(always)]
     fn store(&self, value: [f64; 4], lanes: std::ops::Range<usize>, rows: &mut [Row]) {
-        let width = self.scalar.packed_size() as usize / 4;
-        for (rows, component) in rows.chunks_mut(width).zip(self.components.clone()) {
-            let bits = encode_scalar(self.scalar, value[component]);
-            for (row, shift) in rows.iter_mut().zip([0, 32]) {
-                row.0[lanes.clone()].fill((bits >> shift) as u32);
+        for (index, &component) in value[self.components.clone()].iter().enumerate() {
+            let bits = encode_scalar(self.scalar, component);
+            match self.scalar.bits {
+                64 => {
+                    rows[2 * index].0[lanes.clone()].fill(bits as u32);
+                    rows[2 * index + 1].0[lanes.clone()].fill((bits >> 32) as u32);
+                }
+                _ => rows[index].0[lanes.clone()].fill(bits as u32),
             }
         }
     }

@@ -1,6 +1,7 @@
 //! Counts the primitives of each stream, and writes their vertices to the transform feedback buffers.
 
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 use super::shaded::{Assembled, STREAMS, Vertices};
 use crate::{Counters, Device, Draw, Result, Span};
@@ -46,7 +47,7 @@ impl<'a> Recorder<'a> {
         })
     }
 
-    /// Records the primitives that fit whole in every buffer of their stream.
+    /// Records the primitives that fit whole in every buffer of their stream. They are of one kind.
     pub fn record(
         &mut self,
         stream: usize,
@@ -62,40 +63,47 @@ impl<'a> Recorder<'a> {
         else {
             return;
         };
-        let written = &mut self.vertices_written[stream];
+        let written = self.vertices_written[stream];
+        let corners = primitives.first().map_or(1, |own| usize::from(own.count));
+        let (fitting, dropped) =
+            primitives.split_at(primitives.len().min(room.saturating_sub(written) / corners));
+        for target in targets() {
+            target.write(written, (fitting, vertices), self.first_provokes);
+        }
+        self.vertices_written[stream] += fitting.len() * corners;
+        counters.primitives_written[stream] += fitting.len() as u64;
+        counters.primitives_dropped[stream] += dropped.len() as u64;
+    }
+}
+
+impl Target<'_> {
+    /// Writes primitives after so many vertices.
+    fn write(
+        &self,
+        written: usize,
+        (primitives, vertices): (&[Assembled], &Vertices),
+        first_provokes: bool,
+    ) {
+        let memory = self.memory.range(self.span.offset, self.span.size).words();
+        let rest = memory.get(written.saturating_mul(self.words.len())..);
+        let mut places = rest.unwrap_or_default().chunks(self.words.len().max(1));
         for primitive in primitives {
             let mut corners = primitive.vertices;
-            let corners = &mut corners[..primitive.count.into()];
-            if written.saturating_add(corners.len()) > room {
-                counters.primitives_dropped[stream] += 1;
-                continue;
-            }
             // Drawn as a list, a recorded triangle keeps its winding and its provoking vertex.
-            let provokes = |corners: &[u32]| {
-                corners[if self.first_provokes { 0 } else { 2 }] == primitive.provoking
-            };
-            while corners.len() == 3 && corners.contains(&primitive.provoking) && !provokes(corners)
+            while primitive.count == 3
+                && corners[if first_provokes { 0 } else { 2 }] != primitive.provoking
+                && corners.contains(&primitive.provoking)
             {
-                corners.rotate_left(1);
+                corners = [corners[1], corners[2], corners[0]];
             }
-            for vertex in corners.iter().map(|&vertex| vertices.get(vertex)) {
-                for Target {
-                    memory,
-                    span,
-                    words,
-                    ..
-                } in targets()
-                {
-                    let target = memory.range(span.offset, span.size);
-                    for (at, &word) in (*written * words.len()..).zip(*words) {
-                        let Some(word) = word else { continue };
-                        let value = vertex.get(usize::from(word)).copied().unwrap_or(0);
-                        target.store(4 * at as u32, 32, value.into());
+            for (&vertex, place) in corners[..primitive.count.into()].iter().zip(&mut places) {
+                let vertex = vertices.get(vertex);
+                for (target, &word) in place.iter().zip(self.words) {
+                    if let Some(word) = word {
+                        target.store(vertex.get(usize::from(word)).copied().unwrap_or(0), Relaxed);
                     }
                 }
-                *written += 1;
             }
-            counters.primitives_written[stream] += 1;
         }
     }
 }

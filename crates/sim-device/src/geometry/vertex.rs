@@ -57,6 +57,7 @@ pub(super) fn transpose(rows: &[Row], vertices: &mut [u32], stride: usize) {
 }
 
 impl<'a> VertexStage<'a> {
+    #[inline(always)]
     pub fn new(
         device: &Device,
         (shader, interface): (&'a CompiledStage, &'a VertexInterface),
@@ -64,18 +65,21 @@ impl<'a> VertexStage<'a> {
         draw: &Draw,
         extent: Extent,
     ) -> Result<Self> {
-        let columns = || {
-            let attributes = interface.attributes.iter();
-            attributes.flat_map(|own| (0..own.locations as usize).map(move |column| (own, column)))
-        };
+        let columns = interface
+            .attributes
+            .iter()
+            .map(|own| own.locations as usize);
         ensure!(
-            columns().count() == draw.inputs.len(),
+            columns.sum::<usize>() == draw.inputs.len(),
             Invalid,
             "the vertex inputs do not fit the program's attributes"
         );
         let mut fetches = Vec::with_capacity(draw.inputs.len());
-        for ((attribute, column), &input) in columns().zip(&draw.inputs) {
-            fetches.push(Fetch::new(device, attribute, column, input)?);
+        for attribute in &interface.attributes {
+            for column in 0..attribute.locations as usize {
+                let input = draw.inputs[fetches.len()];
+                fetches.push(Fetch::new(device, attribute, column, input)?);
+            }
         }
         Ok(Self {
             shader,
@@ -91,17 +95,18 @@ impl<'a> VertexStage<'a> {
     fn fill(&self, vertices: &[[u32; 2]], wave: &mut Wave, packed: &mut Rows) {
         (wave.active, wave.helpers) = (u64::MAX >> (LANES - vertices.len()), 0);
         for &(value, word) in &self.interface.layout.system_values {
-            for (target, &[vertex, instance]) in
-                wave.inputs[usize::from(word)].0.iter_mut().zip(vertices)
-            {
-                *target = match value {
-                    SystemValue::VertexId => vertex,
-                    SystemValue::InstanceId => instance,
-                    SystemValue::InstanceIndex => instance.wrapping_add(self.base_instance),
-                    SystemValue::BaseVertex => self.base_vertex,
-                    SystemValue::BaseInstance => self.base_instance,
-                    _ => self.draw_number,
-                };
+            let lanes = wave.inputs[usize::from(word)].0.iter_mut().zip(vertices);
+            // Each value is the vertex, the instance or neither, and a constant.
+            let ([vertex_mask, instance_mask], constant) = match value {
+                SystemValue::VertexId => ([u32::MAX, 0], 0),
+                SystemValue::InstanceId => ([0, u32::MAX], 0),
+                SystemValue::InstanceIndex => ([0, u32::MAX], self.base_instance),
+                SystemValue::BaseVertex => ([0; 2], self.base_vertex),
+                SystemValue::BaseInstance => ([0; 2], self.base_instance),
+                _ => ([0; 2], self.draw_number),
+            };
+            for (target, &[vertex, instance]) in lanes {
+                *target = (vertex & vertex_mask | instance & instance_mask).wrapping_add(constant);
             }
         }
         self.fetches
@@ -146,7 +151,9 @@ impl<'a> VertexStage<'a> {
                 project(waves, (words, stride), projected);
                 // The lanes past the last vertex hold anything.
                 if let (Some(eight), used @ 1..) = (projected.last_mut(), vertices.len() % 8) {
-                    eight.outcodes[used..].fill(u32::MAX);
+                    for (lane, outcode) in eight.outcodes.iter_mut().enumerate() {
+                        *outcode |= u32::from(lane >= used).wrapping_neg();
+                    }
                 }
             }
             Ok(0)

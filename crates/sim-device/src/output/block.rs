@@ -9,9 +9,6 @@ use crate::texels::vectors::{self, with_size};
 /// For each pair of rows, the vector of a wave that has its left half. The right one is 2 further on.
 const LEFT_HALVES: [usize; 4] = [0, 1, 4, 5];
 
-/// How many blocks ahead of one that is stored the rows are prefetched.
-const LOOKAHEAD: usize = 8;
-
 /// A block that lies wholly in a plane of one sample for each pixel.
 pub(super) struct Block<'a> {
     /// From its first texel on.
@@ -58,16 +55,6 @@ impl<'a> Block<'a> {
     #[inline(always)]
     pub fn store<const AVX2: bool>(&mut self, isa: Isa<AVX2>, packed: &[&Row; 4]) {
         let (size, stride) = (self.size, self.stride);
-        // The blocks to the right are likely to follow.
-        for line in 0..size.div_ceil(8) {
-            for row in 0..8 {
-                isa.prefetch(
-                    self.bytes
-                        .as_ptr()
-                        .wrapping_add(row * stride + 64 * line + LOOKAHEAD * 8 * size),
-                );
-            }
-        }
         if size == 16 {
             return self.store_wide(isa, packed);
         }
@@ -85,12 +72,15 @@ impl<'a> Block<'a> {
     /// Two texels fill a vector, so each row of a quad is stored by itself.
     #[inline(always)]
     fn store_wide<const AVX2: bool>(&mut self, isa: Isa<AVX2>, &[a, b, c, d]: &[&Row; 4]) {
-        for (pair, &left) in LEFT_HALVES.iter().enumerate() {
-            let (lower, upper) = self.bytes[2 * pair * self.stride..].split_at_mut(self.stride);
+        let (bytes, stride) = (&mut self.bytes[..7 * self.stride + 128], self.stride);
+        for pair in 0..4 {
+            let (lower, upper) = bytes[2 * pair * stride..].split_at_mut(stride);
             let rows = [
-                &mut lower.as_chunks_mut::<32>().0[..4],
-                &mut upper.as_chunks_mut().0[..4],
+                lower[..128].as_chunks_mut::<32>().0,
+                upper[..128].as_chunks_mut().0,
             ];
+            // As in `LEFT_HALVES`, in a form that needs no check of bounds.
+            let left = pair & 1 | (pair & 2) << 1;
             for half in 0..2 {
                 let at = left + 2 * half;
                 let words = [

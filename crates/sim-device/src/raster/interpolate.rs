@@ -6,16 +6,18 @@
 use driver::CompiledStage;
 use nir_core::{Interpolation, interpolant};
 use nir_link::{FragmentInterface, Sampling, SystemValue, Varying};
-use sim_runtime::{LANES, Row, Simd, Wave};
+use sim_runtime::{LANES, Row, Simd, Wave, with_isa};
 use wide::f32x4;
 
 use super::footprint::Footprint;
 use super::input::{Input, Place};
 use super::off_centre::OffCentre;
 use super::patch::Patch;
+use super::plain::{at_corners, blend_blocks, differences};
 use super::planes::Planes;
 use super::primitive::*;
 use super::run::{Run, weigh_blocks};
+use super::tiles::LANE_DISTANCES;
 use crate::RasterState;
 use crate::geometry::Vertices;
 use crate::texels::HALF;
@@ -41,7 +43,7 @@ pub(crate) struct Interpolator {
     pub per_sample: bool,
     /// The word of `gl_SampleMaskIn`, if each lane may have several samples.
     mask_input: Option<usize>,
-    /// Some input is not among `inputs`.
+    /// Some input is neither among `inputs`, nor the x or y of `gl_FragCoord`.
     has_other_values: bool,
 }
 
@@ -147,7 +149,7 @@ impl Interpolator {
         };
         Self {
             has_other_values: !(others.is_empty() && system.is_empty())
-                || position != [None; 4]
+                || position[2..] != [None; 2]
                 || mask_input.flatten().is_some(),
             plain: inputs.iter().filter_map(as_plain).collect(),
             others: (inputs.iter().filter(|own| as_plain(own).is_none()).copied()).collect(),
@@ -178,8 +180,12 @@ impl Interpolator {
         weights: &mut [[Row; 2]],
     ) {
         let has_varyings = !self.inputs.is_empty();
-        if has_varyings && patches.iter().any(|patch| patch.is_block) {
+        let has_blocks = has_varyings && patches.iter().any(|patch| patch.is_block);
+        if has_blocks {
             weigh_blocks(patches, place, weights);
+        }
+        if self.position[..2] != [None; 2] {
+            self.place_blocks(patches, place, waves);
         }
         Simd::preferred().run(
             #[inline(always)]
@@ -189,28 +195,55 @@ impl Interpolator {
                         self.fill_patch(patch, vertices, place, wave);
                     }
                 }
-                // Blocks of one primitive share the work on its vertices.
-                let share = |a: &Patch, b: &Patch| {
-                    a.is_block && b.is_block && a.quads[0].has_primitive_of(b.quads[0])
-                };
                 let mut end = 0;
-                for group in patches.chunk_by(share).take_while(|_| has_varyings) {
+                for group in patches
+                    .chunk_by(Patch::shares_primitive)
+                    .take_while(|_| has_blocks && !self.others.is_empty())
+                {
                     let own = end..end + group.len();
                     end = own.end;
                     if group[0].is_block {
                         let weights: &[[[f32; LANES]; 2]] =
                             zerocopy::transmute_ref!(&weights[own.clone()]);
                         let run = |index: usize| Run::of_block(group[index].quads[0], place);
-                        self.fill_varyings((run, weights), vertices, &mut waves[own]);
+                        self.fill_others((run, weights), vertices, &mut waves[own]);
                     }
                 }
             },
         );
+        if has_blocks {
+            blend_blocks(&self.plain, (patches, weights), vertices, waves);
+        }
         if let Some(planes) = &self.planes {
             for (wave, patch) in waves.iter_mut().zip(patches) {
                 planes.fill(&self.inputs, patch.footprint(), vertices, place, wave);
             }
         }
+    }
+
+    /// Fills the x and y of `gl_FragCoord` in the waves that are blocks. These sums are exact.
+    fn place_blocks(&self, patches: &[Patch], place: &Place, waves: &mut [Wave]) {
+        let [centre, y_sign, y_origin] = self.window;
+        with_isa!(|isa| for (wave, patch) in
+            waves.iter_mut().zip(patches).filter(|own| own.1.is_block)
+        {
+            let (first, [x, y]) = (patch.quads[0], patch.quads[0].shift());
+            let bottom = (i32::from(first.y) + place.bottom) as f32 + y;
+            let axes = [
+                (f32::from(first.x) + x + centre, 1.0),
+                (bottom * y_sign + y_origin, y_sign),
+            ];
+            for (axis, (start, sign)) in axes.into_iter().enumerate() {
+                let Some(word) = self.position[axis] else {
+                    continue;
+                };
+                let (row, start, sign) =
+                    (&mut wave.inputs[word], isa.fsplat(start), isa.fsplat(sign));
+                for (index, &distances) in LANE_DISTANCES[axis].as_chunks().0.iter().enumerate() {
+                    isa.floats(distances).fma(sign, start).store(row, index);
+                }
+            }
+        })
     }
 
     /// Of a block, it leaves out the varyings that are taken where the shader runs.
@@ -308,15 +341,27 @@ impl Interpolator {
         };
         self.fill_values(&run, wave);
         if !self.inputs.is_empty() {
-            self.fill_varyings(
-                (|_| run, &[run.weights()]),
-                vertices,
-                std::slice::from_mut(wave),
-            );
+            let weights = [run.weights()];
+            let ([s, t], corners) = (&weights[0], vertices.corners(primitive.source));
+            for &(word, source) in &self.plain {
+                let target = lanes::<N>(&mut wave.inputs[usize::from(word)], run.start);
+                match at_corners(corners, source) {
+                    ([bits, ..], true) => target.fill(bits),
+                    (bits, false) => {
+                        let [first, to_second, to_third] = differences(bits);
+                        store::<N>(target, |lane| {
+                            s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
+                        })
+                    }
+                }
+            }
+            if !self.others.is_empty() {
+                self.fill_others((|_| run, &weights), vertices, std::slice::from_mut(wave));
+            }
         }
     }
 
-    /// Fills the system values.
+    /// Fills the system values, but for the x and y of a block.
     #[inline(always)]
     fn fill_values<const N: usize>(&self, run: &Run<N>, wave: &mut Wave) {
         let &Run {
@@ -332,13 +377,13 @@ impl Interpolator {
         let low = primitive.bounds.low;
         let [centre, y_sign, y_origin] = self.window;
         // These sums are exact, in any order.
-        if let Some(word) = self.position[0] {
+        if let Some(word) = self.position[0].filter(|_| N < LANES) {
             let left = corner[0] + (low[0] as f32 + centre);
             store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
                 run.x[lane] + left
             });
         }
-        if let Some(word) = self.position[1] {
+        if let Some(word) = self.position[1].filter(|_| N < LANES) {
             let bottom = (corner[1] + low[1] as f32) * y_sign + y_origin;
             store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
                 run.y[lane].mul_add(y_sign, bottom)
@@ -381,9 +426,10 @@ impl Interpolator {
         }
     }
 
-    /// Fills the same lanes of some waves of one primitive, given the run and the weights of each.
+    /// Fills the varyings that are not plain, in the same lanes of some waves of one primitive, given
+    /// the run and the weights of each.
     #[inline(always)]
-    fn fill_varyings<'a, const N: usize>(
+    fn fill_others<'a, const N: usize>(
         &self,
         (run, weights): (impl Fn(usize) -> Run<'a, N>, &[[[f32; N]; 2]]),
         vertices: &Vertices,
@@ -394,8 +440,7 @@ impl Interpolator {
             start,
             ..
         } = run(0);
-        let [a, b, c] = primitive.source.vertices;
-        let corners = [vertices.get(a), vertices.get(b), vertices.get(c)];
+        let corners = vertices.corners(primitive.source);
         let repeat = std::convert::identity(
             #[inline(always)]
             |waves: &mut [Wave], word: usize, bits: u32| {
@@ -414,14 +459,6 @@ impl Interpolator {
                 }
             },
         );
-        for &(word, source) in &self.plain {
-            let source = usize::from(source);
-            let bits @ [a, b, c] = [corners[0][source], corners[1][source], corners[2][source]];
-            match (a ^ b) | (a ^ c) {
-                0 => repeat(waves, word.into(), a),
-                _ => blend(waves, word.into(), differences(bits)),
-            }
-        }
         for input in &self.others {
             let Some(source) = input.sources[usize::from(!primitive.front)] else {
                 repeat(waves, input.word, 0);
@@ -465,11 +502,4 @@ impl Interpolator {
             }
         }
     }
-}
-
-/// The first of three floats, and how much greater the others are.
-#[inline(always)]
-fn differences([a, b, c]: [u32; 3]) -> [f32; 3] {
-    let first = f32::from_bits(a);
-    [first, f32::from_bits(b) - first, f32::from_bits(c) - first]
 }

@@ -19,6 +19,7 @@ pub(crate) struct Patch<'a> {
 
 impl<'a> Patch<'a> {
     /// It has no quads. Any primitive will do.
+    #[inline(always)]
     pub fn empty(primitive: &'a Primitive) -> Self {
         Self {
             quads: [Quad {
@@ -32,6 +33,12 @@ impl<'a> Patch<'a> {
             covered: Covered::NONE,
             rasterized: Samples::NONE,
         }
+    }
+
+    /// Whether both are blocks of one primitive.
+    #[inline(always)]
+    pub fn shares_primitive(&self, other: &Self) -> bool {
+        self.is_block && other.is_block && self.quads[0].has_primitive_of(other.quads[0])
     }
 
     #[inline(always)]

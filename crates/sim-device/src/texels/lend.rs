@@ -80,6 +80,11 @@ pub(crate) struct Targets {
 }
 
 impl Targets {
+    pub const NONE: &Self = &Self {
+        images: Vec::new(),
+        planes: Vec::new(),
+    };
+
     pub fn new(device: &Device, attachments: &[Attachment]) -> Result<Self> {
         let mut targets = Self::default();
         for (index, &Attachment { image, layer }) in attachments.iter().enumerate() {

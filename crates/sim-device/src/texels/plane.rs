@@ -103,6 +103,22 @@ impl Default for Plane<'_> {
 }
 
 impl Plane<'_> {
+    /// One band of so many rows, by its number.
+    #[inline]
+    pub fn band(&mut self, rows: usize, number: usize) -> Plane<'_> {
+        let (length, rest) = (
+            rows * self.stride,
+            (self.bytes.get_mut(number * rows * self.stride..)).unwrap_or_default(),
+        );
+        let length = length.min(rest.len());
+        Plane {
+            bytes: &mut rest[..length],
+            format: self.format,
+            samples: self.samples,
+            stride: self.stride,
+        }
+    }
+
     /// Cuts it into bands of so many rows, from the band with the number `first` on.
     pub fn bands(&mut self, rows: usize, first: usize) -> impl Iterator<Item = Plane<'_>> {
         let (format, samples, stride) = (self.format, self.samples, self.stride);

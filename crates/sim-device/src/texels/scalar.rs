@@ -18,6 +18,7 @@ pub fn decode_scalar(scalar: Scalar, bits: u64) -> f64 {
 }
 
 /// A number as a scalar's bits. Integers wrap.
+#[inline]
 pub fn encode_scalar(scalar: Scalar, number: f64) -> u64 {
     match (scalar.base, scalar.bits) {
         (Base::Float, 64) => number.to_bits(),

@@ -15,7 +15,8 @@ use std::time::{Duration, Instant};
 
 use crate::device::lock;
 
-/// How long a thread polls before it sleeps.
+/// How long a thread polls before it lets others run, and before it sleeps.
+const SPINNING: Duration = Duration::from_micros(50);
 const POLLING: Duration = Duration::from_micros(200);
 
 const IDLE: u8 = 0;
@@ -40,7 +41,7 @@ pub(super) struct Helper {
 
 /// Polls until `is_done`. Once that has taken a while, it calls `sleep` between the polls.
 fn wait(is_done: impl Fn() -> bool, sleep: impl Fn()) {
-    let start = Instant::now();
+    let (start, mut next_yield) = (Instant::now(), SPINNING);
     loop {
         for _ in 0..64 {
             if is_done() {
@@ -48,9 +49,13 @@ fn wait(is_done: impl Fn() -> bool, sleep: impl Fn()) {
             }
             std::hint::spin_loop();
         }
-        match start.elapsed() < POLLING {
-            true => thread::yield_now(),
-            false => sleep(),
+        match start.elapsed() {
+            time if time >= POLLING => sleep(),
+            time if time >= next_yield => {
+                thread::yield_now();
+                next_yield += SPINNING;
+            }
+            _ => {}
         }
     }
 }

@@ -18,7 +18,12 @@ use helper::Helper;
 pub(crate) const HOST_CYCLE: u64 = 16;
 
 /// `n` threads get work of at least `n * n` times this, since each costs the caller a wake-up.
-const WORK_FOR_A_THREAD: u64 = 4000 * HOST_CYCLE;
+const WORK_FOR_A_THREAD: u64 = 2000 * HOST_CYCLE;
+
+/// Whether a second thread would get some of this work.
+pub(crate) fn is_worth_sharing(work: u64) -> bool {
+    work >= 4 * WORK_FOR_A_THREAD
+}
 
 /// The rows of an image that a thread takes at a time: a multiple of those of a block.
 pub(crate) const BAND_ROWS: usize = 16;
@@ -105,13 +110,20 @@ impl Workers {
         threads.min(self.workers.len())
     }
 
-    /// How many threads there are for some work, which is an estimate of lane-cycles.
+    /// The caller's own worker, if no other thread would take any of so many parts. `work` is an
+    /// estimate of their lane-cycles.
+    #[inline]
+    pub fn alone(&mut self, work: u64, parts: usize) -> Option<&mut Worker> {
+        (parts.min(self.jobs) <= 1 || !is_worth_sharing(work)).then(|| &mut self.workers[0])
+    }
+
+    /// How many threads there are for some work.
     #[inline]
     fn threads_for(&mut self, work: u64, parts: &impl Iterator) -> usize {
         let most = parts.size_hint().1.unwrap_or(usize::MAX).min(self.jobs);
-        match most > 1 && work >= 4 * WORK_FOR_A_THREAD {
-            true => self.start(((work / WORK_FOR_A_THREAD).isqrt() as usize).min(most)),
-            false => 1,
+        match self.alone(work, most) {
+            Some(_) => 1,
+            None => self.start(((work / WORK_FOR_A_THREAD).isqrt() as usize).min(most)),
         }
     }
 
@@ -151,6 +163,17 @@ impl Workers {
     pub fn run<Part: Send>(
         &mut self,
         (work, first): (u64, usize),
+        parts: impl Iterator<Item = Part>,
+        task: impl Fn(&mut Worker, Part) -> Result<u64, Fault> + Sync,
+    ) -> Result<u64, Fault> {
+        self.run_in_groups((work, first, 1), parts, task)
+    }
+
+    /// Like [`Self::run`], where each number is that of a group of `size` parts.
+    #[inline]
+    pub fn run_in_groups<Part: Send>(
+        &mut self,
+        (work, first, size): (u64, usize, usize),
         mut parts: impl Iterator<Item = Part>,
         task: impl Fn(&mut Worker, Part) -> Result<u64, Fault> + Sync,
     ) -> Result<u64, Fault> {
@@ -161,7 +184,7 @@ impl Workers {
         let parts: Vec<_> = parts.map(|part| Mutex::new(Some(part))).collect();
         let take = |thread: usize| {
             let own =
-                ((thread + threads - first % threads) % threads..parts.len()).step_by(threads);
+                (0..parts.len()).filter(move |index| (first + index / size) % threads == thread);
             // A part that is locked is being taken.
             let take = |number: usize| Some((number, parts[number].try_lock().ok()?.take()?));
             own.chain((0..parts.len()).rev()).filter_map(take)

@@ -16,10 +16,15 @@ use crate::{Aspect, Blit, BlitEnd, Device, Result, memory};
 
 impl Blit {
     /// Where the centre of a written pixel lies among the read ones, if inside them.
+    #[inline(always)]
     fn position(&self, axis: usize, pixel: i32) -> Option<f64> {
         let [(from, from_end), (to, to_end)] = [self.from.corners, self.to.corners]
             .map(|at| (f64::from(at[axis]), f64::from(at[axis + 2])));
-        let position = from + (f64::from(pixel) + 0.5 - to) * (from_end - from) / (to_end - to);
+        let (distance, lengths) = (f64::from(pixel) + 0.5 - to, [from_end - from, to_end - to]);
+        let position = match lengths {
+            [read, written] if read == written && read != 0.0 => from + distance,
+            [read, written] => from + distance * read / written,
+        };
         let [low, high] = [self.from.area.low, self.from.area.high].map(|at| f64::from(at[axis]));
         (low..high).contains(&position).then_some(position - low)
     }
@@ -48,7 +53,10 @@ impl Blit {
     fn taps(&self, axis: usize) -> (Range<usize>, Vec<Tap>) {
         let (from, to) = (self.from.area, self.to.area);
         let last = (from.high[axis] - from.low[axis] - 1) as u32;
-        let (mut taps, mut end) = (Vec::new(), 0);
+        let (mut taps, mut end) = (
+            Vec::with_capacity((to.high[axis] - to.low[axis]) as usize),
+            0,
+        );
         for pixel in to.low[axis]..to.high[axis] {
             let Some(position) = self.position(axis, pixel) else {
                 continue;
@@ -152,9 +160,12 @@ impl Steps {
             pixels: tap.pixels.map(|pixel| pixel * kept + sample % kept),
             ..tap
         };
-        let columns: Vec<_> = (columns.iter())
-            .flat_map(|&tap| (0..written).map(move |sample| of_sample(tap, sample)))
-            .collect();
+        let columns = match written {
+            1 => columns.to_vec(),
+            _ => (columns.iter())
+                .flat_map(|&tap| (0..written).map(move |sample| of_sample(tap, sample)))
+                .collect(),
+        };
         let [bits, all] = [to, blit.to.format].map(|own| channel_bits(&own, [true; 4]));
         Self {
             resolver,

@@ -85,11 +85,13 @@ impl<'a> TextureUnit<'a> {
     }
 
     /// Its levels, from the base on. Each is half as long as the last on every axis but that of layers.
+    #[inline]
     pub fn levels(&self) -> &[ImageView<'a>] {
         &self.levels
     }
 
     /// Its sampler.
+    #[inline]
     pub fn sampler(&self) -> &Sampler {
         &self.sampler
     }

@@ -53,10 +53,18 @@ pub struct Flow {
 
 /// A set of lanes as a mask.
 pub fn mask_of(b: &mut Builder, set: LaneSet) -> Value {
-    let (bits, own) = (
-        b.in_place(Op::LaneBits(set), &[], false),
-        b.table(|lane| 1 << lane),
-    );
+    let bits = b.in_place(Op::LaneBits(set), &[], false);
+    spread(b, bits)
+}
+
+/// Likewise, for one that no instruction changes.
+pub fn steady_mask_of(b: &mut Builder, set: LaneSet) -> Value {
+    let bits = b.reused(Op::LaneBits(set), &[], false);
+    spread(b, bits)
+}
+
+fn spread(b: &mut Builder, bits: Value) -> Value {
+    let own = b.table(|lane| 1 << lane);
     let chosen = b.and(bits, own);
     b.equal(chosen, own)
 }
@@ -92,6 +100,12 @@ impl Flow {
 
     pub fn executing(&self) -> Value {
         self.scope().mask
+    }
+
+    /// The innermost loop's exit, if the executing lanes are all that the loop has left.
+    fn direct_exit(&self) -> Option<Label> {
+        let open = self.loops.last()?;
+        (open.depth == self.scopes.len() && open.continued.is_none()).then_some(open.exit)
     }
 
     /// Whether every active lane is sure to be executing.
@@ -166,7 +180,21 @@ impl Lowerer<'_> {
 
     fn open_if(&mut self, index: usize, condition: Value) -> usize {
         use Operation::{Break, Else, EndIf};
+        let code = &self.program.code;
+        let next = [1, 2, 3]
+            .map(|step| (index + step < code.len()).then(|| code.get(index + step).operation));
+        // If all that it does is to break: for which truth of the condition, and its length.
+        let breaks = match next {
+            [Some(Break), Some(EndIf), _] => Some((true, 3)),
+            [Some(Else), Some(Break), Some(EndIf)] => Some((false, 4)),
+            _ => None,
+        };
         if !self.divergence.constructs[index].divergent {
+            if let Some(((when, length), exit)) = breaks.zip(self.flow.direct_exit()) {
+                let jump = if when { Op::JumpIfAny } else { Op::JumpIfNone };
+                self.b.effect(jump(exit), &[condition]);
+                return length;
+            }
             let next = self.b.label();
             self.b.effect(Op::JumpIfNone(next), &[condition]);
             self.flow.branches.push(OpenIf::Uniform { next });
@@ -177,22 +205,16 @@ impl Lowerer<'_> {
             self.b.and(condition, executing),
             self.b.and_not(condition, executing),
         );
-        let code = &self.program.code;
-        let next = [1, 2, 3]
-            .map(|step| (index + step < code.len()).then(|| code.get(index + step).operation));
-        let (staying, length) = match next {
-            [Some(Break), Some(EndIf), _] => (others, 3),
-            [Some(Else), Some(Break), Some(EndIf)] => (taken, 4),
-            _ => {
-                let (taken, other) = (self.new_mask(taken), self.new_mask(others));
-                self.flow.branches.push(OpenIf::Divergent {
-                    start: index,
-                    other,
-                });
-                self.open_branch(index, taken);
-                return 1;
-            }
+        let Some((when, length)) = breaks else {
+            let (taken, other) = (self.new_mask(taken), self.new_mask(others));
+            self.flow.branches.push(OpenIf::Divergent {
+                start: index,
+                other,
+            });
+            self.open_branch(index, taken);
+            return 1;
         };
+        let staying = if when { others } else { taken };
         self.go_on_with(staying);
         length
     }
@@ -295,16 +317,9 @@ impl Lowerer<'_> {
             self.flow.may_have_ended = true;
             self.include(self.flow.ended, mask);
         }
-        let target = match (jump, in_body) {
-            (Operation::Continue, Some(open)) => open.bottom,
-            (
-                _,
-                Some(OpenLoop {
-                    exit,
-                    continued: None,
-                    ..
-                }),
-            ) => exit,
+        let target = match (jump, in_body, self.flow.direct_exit()) {
+            (Operation::Continue, Some(open), _) => open.bottom,
+            (.., Some(exit)) => exit,
             _ => {
                 if let (Operation::Continue, Some(continued)) =
                     (jump, open.and_then(|open| open.continued))

@@ -69,6 +69,10 @@ impl Lowerer<'_> {
                 Memory::Scratch,
                 self.b.word(self.program.scratch_words as u32),
             ),
+            Space::Shared => (
+                self.bind(Region::Buffer(space, slot)),
+                self.b.word(self.program.shared_bytes.div_ceil(4)),
+            ),
             _ => (
                 self.bind(Region::Buffer(space, slot)),
                 self.supply(Supply::Length(space, slot)),
@@ -123,9 +127,12 @@ impl Lowerer<'_> {
         if word > 0 {
             index = b.add(index, word);
         }
-        let inside = b.greater(length, index);
+        let inside = match b.as_word(length) {
+            Some(length) if b.greatest(index) < length => b.word(u32::MAX),
+            _ => b.greater(length, index),
+        };
         // Word 0 of every memory can be read, even of an empty one.
-        index = b.and(index, inside);
+        index = b.restrict(index, inside);
         if memory == Memory::Scratch && !b.is_shared(index) {
             let row = b.shift_left(index, b.code.width.lanes().ilog2() as u8);
             let lane = b.in_place(Op::LaneNumber, &[], false);

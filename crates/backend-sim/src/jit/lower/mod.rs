@@ -90,18 +90,12 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         ..
     } = lowerer;
     let reads = code.remove_dead_code();
-    // Lanes that wait in a loop are wasted, and the layout of scratch memory is settled by now.
-    let waits = program
-        .code
-        .iter()
-        .zip(&divergence.constructs)
-        .any(|(at, construct)| at.operation == Operation::Loop && construct.divergent);
-    if !waits && program.scratch_words == 0 && code.is_bound_by_latency() {
-        // For the shortest code, entering it is much of the cost.
-        let most = if code.body.len() < 24 {
-            sim_runtime::LANES / vector
-        } else {
-            4
+    // The layout of scratch memory is settled by now.
+    if program.scratch_words == 0 && code.is_bound_by_latency() {
+        // Entering the code is much of the cost if it is short, or if barriers cut it up.
+        let most = match code.body.len() < 24 || program.has_barrier {
+            true => sim_runtime::LANES / vector,
+            false => 4,
         };
         code.width.copies = copies.max(most);
     }
@@ -109,6 +103,8 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
     if vector == 16 {
         code.use_mask_registers(&reads, zero);
     }
+    code.expand();
+    code.schedule();
     let needed = supplies.into_iter().filter(|&(value, ..)| reads[value] > 0);
     Lowered {
         code,
@@ -219,7 +215,7 @@ impl Lowerer<'_> {
                 let lanes = sources
                     .first()
                     .map_or(executing, |&flag| self.b.and(flag, executing));
-                self.b.effect(Op::Discard, &[lanes]);
+                self.b.effect_in(Op::Discard, lanes);
                 Some(Words::new())
             }
             // The lanes of a pass run in step, and the waiting stores have just been made.

@@ -3,7 +3,7 @@
 use nir_core::Space;
 use smallvec::{SmallVec, smallvec};
 
-use super::flow::mask_of;
+use super::flow::{mask_of, steady_mask_of};
 use super::memory::Access;
 use super::{Lowerer, Words};
 use crate::isa::Operation;
@@ -68,17 +68,17 @@ impl Lowerer<'_> {
             Op::Argument(1),
             &[sources[1 + usize::from(space.has_slots())]],
         );
-        b.effect(
-            Op::AtomicAdd(access.memory, space != Space::Shared),
-            &[mask],
-        );
+        b.effect_in(Op::AtomicAdd(access.memory, space != Space::Shared), mask);
         let old = b.in_place(Op::Result(0), &[], false);
         Some(smallvec![b.and(old, mask)])
     }
 
     /// The lanes that may write to memory which others see.
     pub(super) fn writing_lanes(&mut self) -> Value {
-        let helpers = mask_of(&mut self.b, LaneSet::Helpers);
+        let helpers = match self.divergence.discards {
+            true => mask_of(&mut self.b, LaneSet::Helpers),
+            false => steady_mask_of(&mut self.b, LaneSet::Helpers),
+        };
         self.b.and_not(helpers, self.flow.executing())
     }
 
@@ -167,7 +167,7 @@ impl Lowerer<'_> {
         for (row, &argument) in (0..).zip([indices].iter().chain(words)) {
             b.effect(Op::Argument(row), &[argument]);
         }
-        b.effect(Op::Scatter(memory, words.len() as u8), &[mask]);
+        b.effect_in(Op::Scatter(memory, words.len() as u8), mask);
         b.effect(Op::Label(done), &[]);
     }
 }

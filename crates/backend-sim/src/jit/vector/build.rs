@@ -1,25 +1,22 @@
 //! Writes vector code. Work on values that a whole run shares goes to the prologue by itself.
 
-use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use hashbrown::HashMap;
 
-use super::{Home, Inst, Label, Memory, Op, Value, ValueData, VectorCode, Width, Words};
+use super::known::KnownValues;
+use super::{
+    Home, Inst, Label, Memory, Op, Sources, Value, ValueData, VectorCode, Width, Words, pack,
+};
 use crate::jit::x86::{Opcode, opcodes as x86};
-
-type Sources = [PackedOption<Value>; 3];
 
 pub struct Builder {
     pub code: VectorCode,
     pairs: HashMap<u64, Value>,
     tables: HashMap<Words, Value>,
     hoisted: HashMap<(Op, Sources), Value>,
+    known: KnownValues,
     /// The instruction of the body that gives each value that is written once.
     origins: SecondaryMap<Value, Option<u32>>,
-}
-
-fn pack(sources: &[Value]) -> Sources {
-    std::array::from_fn(|index| sources.get(index).copied().into())
 }
 
 macro_rules! binary_operations {
@@ -69,6 +66,7 @@ impl Builder {
             pairs: HashMap::new(),
             tables: HashMap::new(),
             hoisted: HashMap::new(),
+            known: KnownValues::default(),
             origins: SecondaryMap::with_capacity(capacity),
         }
     }
@@ -77,15 +75,15 @@ impl Builder {
         self.code.values.push(ValueData {
             home,
             shared,
-            variable: false,
+            ..ValueData::TEMPORARY
         })
     }
 
     pub fn variable(&mut self, shared: bool) -> Value {
         self.code.values.push(ValueData {
-            home: Home::Frame,
             shared,
             variable: true,
+            ..ValueData::TEMPORARY
         })
     }
 
@@ -175,24 +173,30 @@ impl Builder {
     /// An operation whose result depends on its sources alone.
     pub fn pure(&mut self, op: Op, sources: &[Value]) -> Value {
         if !sources.iter().all(|&source| self.is_invariant(source)) {
-            return self.in_place(
+            return self.reused(
                 op,
                 sources,
                 sources.iter().all(|&source| self.is_shared(source)),
             );
         }
-        let sources = pack(sources);
-        if let Some(&value) = self.hoisted.get(&(op, sources)) {
+        if let Some(&value) = self.hoisted.get(&(op, pack(sources))) {
             return value;
         }
         let (value, _) = self.invariant();
-        self.code.prologue.push(Inst {
-            op,
-            result: value.into(),
-            sources,
-            once: true,
-        });
-        self.hoisted.insert((op, sources), value);
+        (self.code.prologue).push(Inst::new(op, Some(value), sources, true));
+        self.hoisted.insert((op, pack(sources)), value);
+        value
+    }
+
+    /// An operation that gives the same throughout a pass while its sources do.
+    pub fn reused(&mut self, op: Op, sources: &[Value], once: bool) -> Value {
+        let (key, position) = ((op, pack(sources)), self.code.body.len());
+        if let Some(value) = (self.known).find(key, position, |own| self.code.values[own].variable)
+        {
+            return value;
+        }
+        let value = self.in_place(op, sources, once);
+        self.known.add(key, value, position);
         value
     }
 
@@ -200,33 +204,29 @@ impl Builder {
     pub fn in_place(&mut self, op: Op, sources: &[Value], once: bool) -> Value {
         let value = self.value(Home::Frame, once);
         self.origins[value] = Some(self.code.body.len() as u32);
-        self.code.body.push(Inst {
-            op,
-            result: value.into(),
-            sources: pack(sources),
-            once,
-        });
+        (self.code.body).push(Inst::new(op, Some(value), sources, once));
         value
+    }
+
+    fn push(&mut self, inst: Inst) {
+        self.known.pass(&inst, self.code.body.len());
+        self.code.body.push(inst);
     }
 
     /// An operation with no result.
     pub fn effect(&mut self, op: Op, sources: &[Value]) {
-        self.code.body.push(Inst {
-            op,
-            result: None.into(),
-            sources: pack(sources),
-            once: false,
-        });
+        self.push(Inst::new(op, None, sources, false));
+    }
+
+    /// One that works lane by lane, in those of a mask.
+    pub fn effect_in(&mut self, op: Op, mask: Value) {
+        self.effect(Op::TakeLanes, &[mask]);
+        self.effect(op, &[]);
     }
 
     pub fn assign(&mut self, variable: Value, value: impl Source) {
-        let (sources, once) = (pack(&[value.value(self)]), self.is_shared(variable));
-        self.code.body.push(Inst {
-            op: Op::Move,
-            result: variable.into(),
-            sources,
-            once,
-        });
+        let (value, once) = (value.value(self), self.is_shared(variable));
+        self.push(Inst::new(Op::Move, Some(variable), &[value], once));
     }
 
     /// What `value` holds now, under a name that keeps it.
@@ -264,17 +264,15 @@ impl Builder {
             &mut self.code.body
         };
         let mut push = |op, result: Option<Value>, sources: &[Value]| {
-            list.push(Inst {
-                op,
-                result: result.into(),
-                sources: pack(sources),
-                once,
-            });
+            list.push(Inst::new(op, result, sources, once))
         };
         for (row, &argument) in (0..).zip(arguments) {
             push(Op::Argument(row), None, &[argument]);
         }
-        push(Op::Call(unit), None, mask.as_slice());
+        if let Some(mask) = mask {
+            push(Op::TakeLanes, None, &[mask]);
+        }
+        push(Op::Call(unit, mask.is_some()), None, &[]);
         for (row, &value) in (0..).zip(&values[..results]) {
             push(Op::Result(row), value, &[]);
         }
@@ -329,6 +327,12 @@ impl Builder {
     }
 
     pub fn shift_right(&mut self, a: Value, count: u8) -> Value {
+        // An index that was made an offset, and has lost no bit.
+        if let Some([index, ..]) = self.made_by(a, Op::Host(x86::SHIFT_LEFT, count))
+            && self.greatest(index.unwrap()).leading_zeros() >= count.into()
+        {
+            return index.unwrap();
+        }
         self.shift(x86::SHIFT_RIGHT, a, count)
     }
 

@@ -182,19 +182,16 @@ impl Lifetimes {
                 ];
             }
         }
-        let mut free = [Vec::new(), Vec::new()];
+        let mut free = Vec::new();
         for [beginning, ending] in heads {
             for value in std::iter::successors(beginning, |&value| links[value][0]) {
-                let shared = code.values[value].shared;
-                self.lives[value].slot = free[usize::from(shared)].pop().unwrap_or_else(|| {
-                    let slot = self.frame;
-                    self.frame += if shared { 1 } else { code.width.copies as u32 };
-                    slot
+                self.lives[value].slot = free.pop().unwrap_or_else(|| {
+                    self.frame += 1;
+                    self.frame - 1
                 });
             }
-            for value in std::iter::successors(ending, |&value| links[value][1]) {
-                free[usize::from(code.values[value].shared)].push(self.lives[value].slot);
-            }
+            let ended = std::iter::successors(ending, |&value| links[value][1]);
+            free.extend(ended.map(|value| self.lives[value].slot));
         }
     }
 }

@@ -1,12 +1,18 @@
 //! Vector code: the host's operations, on any number of values, with labels and jumps.
 //!
-//! A pass runs the lanes of a few vectors at once, and their instructions are interleaved to hide
-//! latency. So a value stands for one *copy* for each vector, unless all lanes share it.
+//! A pass runs the lanes of a few vectors at once, to hide latency. As it is built, a value stands
+//! for one *copy* for each vector, unless all lanes share it. `expand` then writes the copies out,
+//! and `schedule` interleaves them.
 
 mod build;
+mod dependences;
+mod expand;
+mod known;
 mod lifetimes;
 mod masks;
+mod schedule;
 mod signs;
+mod timing;
 
 pub use build::Builder;
 use cranelift_entity::packed_option::PackedOption;
@@ -63,6 +69,18 @@ pub struct ValueData {
     pub shared: bool,
     /// It may be written more than once.
     pub variable: bool,
+    /// Which copy it is, once they are written out.
+    pub copy: u8,
+}
+
+impl ValueData {
+    /// One that is written once, and differs between lanes.
+    const TEMPORARY: Self = Self {
+        home: Home::Frame,
+        shared: false,
+        variable: false,
+        copy: 0,
+    };
 }
 
 /// Words that the code indexes. Every index must be in range, in idle lanes too.
@@ -107,7 +125,9 @@ pub enum Op {
     LaneBits(LaneSet),
     /// Each lane's number in its pass.
     LaneNumber,
-    /// `(mask)`: adds lanes to the helpers and to the discarded.
+    /// `(mask)`: names the lanes of the `Discard`, `Scatter`, `AtomicAdd` or `Call` that follows at once.
+    TakeLanes,
+    /// Adds the lanes to the helpers and to the discarded.
     Discard,
     Output(u16),
     ReadOutput(u16),
@@ -131,15 +151,15 @@ pub enum Op {
     StoreScratch,
     /// `(index, value)`: stores a whole vector from its first lane's index on.
     StoreVector(Memory),
-    /// `(mask)`: stores so many words, from argument 1 on, at the indices of argument 0.
+    /// Stores so many words, from argument 1 on, at the indices of argument 0.
     Scatter(Memory, u8),
-    /// `(mask)`: adds argument 1 to the words at the indices of argument 0, lane by lane, and leaves
+    /// Adds argument 1 to the words at the indices of argument 0, lane by lane, and leaves
     /// the old words as result 0. With `true`, other threads may do so at the same time.
     AtomicAdd(Memory, bool),
     /// `(value)`: fills a row that `Call`, `Scatter` or `AtomicAdd` reads.
     Argument(u8),
-    /// `([mask])`: runs the unit with this number.
-    Call(u32),
+    /// Runs the unit with this number. With `false`, it runs in all lanes.
+    Call(u32, bool),
     /// `([pairs])`: a row that the last `Call` or `AtomicAdd` wrote, or the `GatherPairs` that gave `pairs`.
     Result(u8),
     Label(Label),
@@ -157,6 +177,46 @@ pub enum Op {
 }
 
 impl Op {
+    /// Whether it ends a block, so that nothing moves past it.
+    pub fn is_control(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            TakeLanes
+                | Discard
+                | Choose(_)
+                | Scatter(..)
+                | AtomicAdd(..)
+                | Call(..)
+                | Label(_)
+                | Loop(_)
+                | EndLoop
+                | Jump(_)
+                | JumpIfNone(_)
+                | JumpIfAny(_)
+                | Step(..)
+                | Barrier
+        )
+    }
+
+    /// Whether it reads or writes more of its own vector than values: rows, scratch memory or a mask register.
+    fn has_private_state(self) -> bool {
+        use Op::*;
+        self.memory() == Some(Memory::Scratch)
+            || matches!(
+                self,
+                Test(..)
+                    | Blend
+                    | Output(_)
+                    | ReadOutput(_)
+                    | GatherPairs(..)
+                    | LoadScratch
+                    | StoreScratch
+                    | Argument(_)
+                    | Result(_)
+            )
+    }
+
     /// The memory that each copy indexes by itself.
     pub fn memory(self) -> Option<Memory> {
         use Op::*;
@@ -172,16 +232,34 @@ impl Op {
     }
 }
 
+type Sources = [PackedOption<Value>; 3];
+
+fn pack(sources: &[Value]) -> Sources {
+    std::array::from_fn(|index| sources.get(index).copied().into())
+}
+
 #[derive(Clone, Copy)]
 pub struct Inst {
     pub op: Op,
     pub result: PackedOption<Value>,
-    pub sources: [PackedOption<Value>; 3],
+    pub sources: Sources,
     /// It runs for one vector, and not for each.
     pub once: bool,
+    /// The vector that it is for, once the copies are written out.
+    pub copy: u8,
 }
 
 impl Inst {
+    fn new(op: Op, result: Option<Value>, sources: &[Value], once: bool) -> Self {
+        Self {
+            op,
+            result: result.into(),
+            sources: pack(sources),
+            once,
+            copy: 0,
+        }
+    }
+
     pub fn sources(&self) -> impl Iterator<Item = Value> {
         self.sources.iter().map_while(|source| source.expand())
     }
@@ -204,23 +282,28 @@ pub struct VectorCode {
 }
 
 impl VectorCode {
-    /// Whether more copies would pay for the registers and the code that they take: it is small, and
-    /// many of its instructions need the result of the one before. Gathers keep the host busy anyway.
+    /// Whether more copies would pay for the registers and the code that they take. They do in a
+    /// small loop, whose iterations wait for each other, and if many instructions need the result of
+    /// the one before. Gathers outside a loop keep the host busy anyway.
     pub fn is_bound_by_latency(&self) -> bool {
         let follows = |pair: &&[Inst]| {
             pair[1]
                 .sources()
                 .any(|source| pair[0].result == source.into())
         };
-        let gathers = self.body.iter().any(|inst| {
+        let has = |test: fn(Op) -> bool| self.body.iter().any(|inst| test(inst.op));
+        let gathers = |op| {
             matches!(
-                inst.op,
+                op,
                 Op::GatherPairs(..) | Op::GatherQuads(..) | Op::Gather(_, 1..)
             )
-        });
-        let length = self.body.len();
-        !gathers
-            && length < 2000
-            && (length < 50 || 3 * self.body.windows(2).filter(follows).count() > length)
+        };
+        match self.body.len() {
+            ..700 if has(|op| matches!(op, Op::Loop(_))) => true,
+            _ if has(gathers) => false,
+            ..50 => true,
+            length @ ..2000 => 3 * self.body.windows(2).filter(follows).count() > length,
+            _ => false,
+        }
     }
 }

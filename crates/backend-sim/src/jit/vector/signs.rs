@@ -1,7 +1,7 @@
-//! What the last few instructions show about the signs of words, and whether they are NaN. A NaN's
-//! sign is of no account.
+//! What the last few instructions show about the signs and sizes of words, and whether they are NaN.
+//! A NaN's sign is of no account.
 
-use super::{Builder, Op, Value};
+use super::{Builder, Home, Op, Value};
 use crate::jit::x86::opcodes as x86;
 
 /// How many instructions back a question looks.
@@ -22,11 +22,27 @@ impl Builder {
 
     /// Whether an integer is plainly below 2^31.
     pub fn is_small_integer(&self, value: Value) -> bool {
-        let is_small = |value| self.as_word(value).is_some_and(|word| word >> 31 == 0);
-        match self.look_back(value, 0) {
-            Some((Op::Host(x86::AND, _), [a, b, _])) => is_small(a) || is_small(b),
-            Some((Op::Host(x86::SHIFT_RIGHT, 1..), _)) => true,
-            _ => is_small(value),
+        self.greatest(value) >> 31 == 0
+    }
+
+    /// What no word of a value exceeds as an unsigned integer, in idle lanes too.
+    pub fn greatest(&self, value: Value) -> u32 {
+        self.upper_bound(value, 0)
+    }
+
+    fn upper_bound(&self, value: Value, depth: u8) -> u32 {
+        let of = |value| self.upper_bound(value, depth + 1);
+        match (self.code.values[value].home, self.look_back(value, depth)) {
+            (Home::Constant(index), _) => self.code.constants[index as usize]
+                .into_iter()
+                .fold(0, u32::max),
+            (_, Some((Op::Host(x86::AND | x86::MIN_UNSIGNED, _), [a, b, _]))) => of(a).min(of(b)),
+            (_, Some((Op::Host(x86::ADD, _), [a, b, _]))) => of(a).saturating_add(of(b)),
+            (_, Some((Op::Host(x86::SHIFT_RIGHT, count @ ..32), [a, ..]))) => of(a) >> count,
+            (_, Some((Op::Host(x86::SHIFT_LEFT, count @ ..32), [a, ..]))) => {
+                of(a).saturating_mul(1 << count)
+            }
+            _ => u32::MAX,
         }
     }
 

@@ -1,4 +1,4 @@
-//! Entry and exit, jumps, calls, and the other operations that take all copies at once.
+//! Entry and exit, jumps, calls, and the other operations that end a block.
 //!
 //! The first jump to a label fixes what the registers hold there, and later ones conform to that.
 
@@ -9,7 +9,7 @@ use sim_runtime::{LANES, Row};
 use super::assembler::general::*;
 use super::assembler::{Assembler, Rm, Scalar, When};
 use super::emit::{Emitter, field};
-use super::opcodes::{self as x86, avx2, avx512};
+use super::opcodes::{avx2, avx512};
 use super::registers::{Contents, FRAME, INPUTS, INVARIANTS, OUTPUTS, PASS, STEPS};
 use crate::jit::entry::{Pass, Status};
 use crate::jit::vector::{Inst, Label, Memory, Op, Value};
@@ -159,15 +159,17 @@ impl Emitter<'_> {
         }
     }
 
-    /// Emits an instruction, if it is one of those that this file takes.
-    pub fn control(&mut self, insts: &[Inst], position: usize) -> bool {
+    /// Emits an instruction that ends a block.
+    pub fn control(&mut self, insts: &[Inst], position: usize) {
         let inst = &insts[position];
         let mask = inst.sources[0].expand();
         match (inst.op, mask) {
             (Op::Label(label), _) => self.place_label(label),
             (Op::Loop(label), _) => {
                 let bounds = self.registers.lifetimes.labels[label.0 as usize];
-                let start = &insts[position..(position + LOOKAHEAD).min(bounds.1 as usize)];
+                let start = &insts[position
+                    ..(position + LOOKAHEAD * self.registers.code.width.copies)
+                        .min(bounds.1 as usize)];
                 self.registers.prepare_loop(bounds, start);
                 self.place_label(label);
             }
@@ -189,7 +191,7 @@ impl Emitter<'_> {
                     .push((end, Status::FIRST_LOOP + instruction));
             }
             (Op::Choose(first), Some(number)) => {
-                self.first_word(self.registers.part(number, 0));
+                self.first_word(number);
                 let assembler = self.assembler();
                 assembler.shift_left(RAX, 1);
                 assembler.scalar(Scalar::LOAD, RDX, field(offset_of!(Pass, addresses)));
@@ -197,18 +199,17 @@ impl Emitter<'_> {
                 assembler.scalar(Scalar::STORE, RDX, field(offset_of!(Pass, chosen)));
             }
             (Op::Barrier, _) => self.barrier(),
-            (Op::Discard, Some(mask)) => {
-                self.lane_bits(mask);
+            (Op::TakeLanes, Some(mask)) => self.take_lanes(mask, inst.copy.into()),
+            (Op::Discard, _) => {
                 for set in [offset_of!(Pass, helpers), offset_of!(Pass, discarded)] {
                     self.assembler().scalar(Scalar::OR, RAX, field(set));
                 }
             }
-            (Op::Scatter(memory, words), Some(mask)) => self.scatter(memory, words.into(), mask),
-            (Op::AtomicAdd(memory, locks), Some(mask)) => self.atomic_add(memory, locks, mask),
-            (Op::Call(unit), _) => self.call(unit, inst),
-            _ => return false,
+            (Op::Scatter(memory, words), _) => self.scatter(memory, words.into()),
+            (Op::AtomicAdd(memory, locks), _) => self.atomic_add(memory, locks),
+            (Op::Call(unit, has_lanes), _) => self.call(unit, has_lanes, inst.once),
+            _ => unreachable!("the operation ends no block"),
         }
-        true
     }
 
     fn position(&self, label: Label) -> u32 {
@@ -247,20 +248,7 @@ impl Emitter<'_> {
         if !self.control.reachable {
             return;
         }
-        let copies = if self.registers.code.values[mask].shared {
-            1
-        } else {
-            self.registers.code.width.copies
-        };
-        let mut any = self.registers.load(self.registers.part(mask, 0));
-        if copies > 1 {
-            let union = self.registers.claim();
-            for copy in 1..copies {
-                let other = self.registers.operand(self.registers.part(mask, copy));
-                self.assembler().vector(x86::OR, union, any, other, 0);
-                any = union;
-            }
-        }
+        let any = self.registers.load(mask);
         let assembler = self.assembler();
         if assembler.evex {
             assembler.vector(avx512::SIGNS_TO_MASK, 1, 0, Rm::Register(any), 0);
@@ -279,29 +267,28 @@ impl Emitter<'_> {
         }
     }
 
-    /// Puts a mask in `RAX`, a bit for each lane.
-    fn lane_bits(&mut self, mask: Value) {
-        let width = self.registers.code.width;
-        for copy in 0..width.copies {
-            let source = Rm::Register(self.registers.load(self.registers.part(mask, copy)));
-            let (assembler, bits) = (self.assembler(), if copy == 0 { RAX } else { RCX });
-            if assembler.evex {
-                assembler.vector(avx512::SIGNS_TO_MASK, 1, 0, source, 0);
-                assembler.read_mask(bits);
-            } else {
-                assembler.vector(avx2::SIGN_BITS, bits, 0, source, 0);
-            }
-            if copy > 0 {
-                assembler.shift_left(RCX, (copy * width.vector) as u8);
-                assembler.scalar(Scalar::OR, RCX, Rm::Register(RAX));
-            }
+    /// Gathers the copies of a mask in `RAX`, a bit for each lane.
+    fn take_lanes(&mut self, mask: Value, copy: usize) {
+        let (width, source) = (
+            self.registers.code.width,
+            Rm::Register(self.registers.load(mask)),
+        );
+        let (assembler, bits) = (self.assembler(), if copy == 0 { RAX } else { RCX });
+        if assembler.evex {
+            assembler.vector(avx512::SIGNS_TO_MASK, 1, 0, source, 0);
+            assembler.read_mask(bits);
+        } else {
+            assembler.vector(avx2::SIGN_BITS, bits, 0, source, 0);
+        }
+        if copy > 0 {
+            assembler.shift_left(RCX, (copy * width.vector) as u8);
+            assembler.scalar(Scalar::OR, RCX, Rm::Register(RAX));
         }
     }
 
-    /// Emits `each` in a loop over the lanes of a mask. It gets the address of the lane's word in
+    /// Emits `each` in a loop over the lanes in `RAX`. It gets the address of the lane's word in
     /// `memory`, by argument 0, and finds the lane's number in `RCX`.
-    fn for_each_lane(&mut self, memory: Memory, mask: Value, each: impl Fn(&mut Assembler, Rm)) {
-        self.lane_bits(mask);
+    fn for_each_lane(&mut self, memory: Memory, each: impl Fn(&mut Assembler, Rm)) {
         self.base(memory, RDI);
         let assembler = self.assembler();
         assembler.scalar(Scalar::TEST, RAX, Rm::Register(RAX));
@@ -316,8 +303,8 @@ impl Emitter<'_> {
         assembler.aim(top, bottom);
     }
 
-    fn scatter(&mut self, memory: Memory, words: usize, mask: Value) {
-        self.for_each_lane(memory, mask, |assembler, address| {
+    fn scatter(&mut self, memory: Memory, words: usize) {
+        self.for_each_lane(memory, |assembler, address| {
             for word in 0..words {
                 assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1 + word));
                 assembler.scalar(Scalar::STORE_WORD, RSI, address.after(4 * word));
@@ -325,8 +312,8 @@ impl Emitter<'_> {
         });
     }
 
-    fn atomic_add(&mut self, memory: Memory, locks: bool, mask: Value) {
-        self.for_each_lane(memory, mask, |assembler, address| {
+    fn atomic_add(&mut self, memory: Memory, locks: bool) {
+        self.for_each_lane(memory, |assembler, address| {
             assembler.scalar(Scalar::LOAD_WORD, RSI, argument(1));
             if locks {
                 assembler.lock();
@@ -337,16 +324,11 @@ impl Emitter<'_> {
         });
     }
 
-    fn call(&mut self, unit: u32, inst: &Inst) {
+    fn call(&mut self, unit: u32, has_lanes: bool, once: bool) {
         let width = self.registers.code.width;
-        let lanes = if inst.once {
-            width.vector
-        } else {
-            width.lanes()
-        };
-        match inst.sources[0].expand() {
-            Some(mask) => self.lane_bits(mask),
-            None => self.assembler().set(RAX, u64::MAX >> (64 - lanes)),
+        let lanes = if once { width.vector } else { width.lanes() };
+        if !has_lanes {
+            self.assembler().set(RAX, u64::MAX >> (64 - lanes));
         }
         self.registers.vacate();
         let assembler = self.assembler();

@@ -3,18 +3,22 @@
 use std::mem::offset_of;
 
 use sim_runtime::Row;
+use smallvec::SmallVec;
 use zerocopy::IntoBytes;
 
 use super::assembler::general::*;
 use super::assembler::{Assembler, Rm, Scalar};
 use super::control::Control;
 use super::opcodes::{self as x86, Form, Opcode, avx2, avx512};
-use super::registers::{FRAME, OUTPUTS, PASS, Part, Registers};
+use super::registers::{FRAME, OUTPUTS, PASS, Registers};
 use crate::jit::entry::Pass;
 use crate::jit::vector::{Home, Inst, LaneSet, Lifetimes, Memory, NEVER, Op, Value, VectorCode};
 
 /// The mask register that the first copy of a `Test` writes. All else uses register 1.
 const FIRST_TEST_MASK: u8 = 2;
+
+/// Within so many instructions.
+const SOON: u32 = 16;
 
 /// The constant pool, and then two functions.
 pub struct HostCode {
@@ -29,7 +33,7 @@ pub struct HostCode {
 pub fn emit(code: &VectorCode) -> HostCode {
     let width = code.width;
     let capacity = code.constants.len() * width.vector_bytes()
-        + 8 * (code.prologue.len() + width.copies * code.body.len())
+        + 8 * (code.prologue.len() + code.body.len())
         + 256;
     let mut assembler = Assembler {
         bytes: Vec::with_capacity(capacity),
@@ -69,15 +73,16 @@ fn function(
         registers: Registers::new(assembler, code, lifetimes),
         control: Control::new(code.labels),
         scratch: frame_bytes as i32,
+        addressed: None,
     };
     emitter.enter(insts, repeats);
     for (position, inst) in insts.iter().enumerate() {
         let next_uses = emitter.registers.lifetimes.next_uses[position];
-        if !emitter.control(insts, position) {
-            let copies = if inst.once { 1 } else { code.width.copies };
-            for copy in 0..copies {
-                emitter.one_copy(inst, next_uses, copy, copy + 1 == copies);
-            }
+        if inst.op.is_control() {
+            emitter.control(insts, position);
+            emitter.addressed = None;
+        } else {
+            emitter.instruction(inst, position as u32, next_uses);
         }
         emitter.registers.unlock();
         for (source, next) in inst
@@ -100,12 +105,14 @@ pub(super) struct Emitter<'a> {
     pub control: Control,
     /// Where in the frame the scratch memory begins.
     scratch: i32,
+    /// The memory whose address `RDX` has.
+    addressed: Option<Memory>,
 }
 
-/// A source of the copy at hand.
+/// A source of the instruction at hand.
 #[derive(Clone, Copy)]
 struct Use {
-    part: Part,
+    value: Value,
     /// Nothing reads it afterwards.
     dies: bool,
 }
@@ -120,40 +127,31 @@ impl Emitter<'_> {
         &mut self.registers.assembler
     }
 
-    fn one_copy(&mut self, inst: &Inst, next_uses: [u32; 4], copy: usize, is_last: bool) {
-        let code = self.registers.code;
-        let mut uses = [Use {
-            part: Part {
-                value: Value::from_u32(0),
-                copy: 0,
-            },
-            dies: false,
-        }; 3];
-        let mut count = 0;
+    fn instruction(&mut self, inst: &Inst, position: u32, next_uses: [u32; 4]) {
+        let (code, copy) = (self.registers.code, usize::from(inst.copy));
+        let mut uses = SmallVec::<[Use; 3]>::new();
         for (value, next) in inst.sources().zip(next_uses) {
-            let part = self.registers.part(value, copy);
-            self.registers.operand(part);
-            uses[count] = Use {
-                part,
-                dies: next == NEVER && (is_last || !code.values[value].shared),
-            };
-            count += 1;
+            self.registers.operand(value);
+            uses.push(Use {
+                value,
+                dies: next == NEVER,
+            });
         }
-        let uses = &uses[..count];
-        // One load serves all copies, if that pushes nothing out.
-        for source in uses.iter().filter(|source| {
-            !is_last && inst.op != Op::Move && code.values[source.part.value].shared
-        }) {
-            if self.registers.has_room(2) {
-                self.registers.load(source.part);
+        // One load serves the reads that follow soon, if that pushes nothing out.
+        for (value, next) in inst.sources().zip(next_uses) {
+            if next - position <= SOON && inst.op != Op::Move && self.registers.has_room(2) {
+                self.registers.load(value);
             }
         }
         if let Some(result) = inst.result.expand() {
-            self.registers.favour(self.registers.part(result, copy));
+            self.registers.favour(result);
         }
-        if let Some(memory) = inst.op.memory().filter(|_| copy == 0) {
+        if let Some(memory) = inst.op.memory()
+            && self.addressed.replace(memory) != Some(memory)
+        {
             self.base(memory, RDX);
         }
+        let uses = &uses[..];
         let offset = copy * code.width.vector_bytes();
         let row = |number: usize| number * size_of::<Row>() + offset;
         let result = match inst.op {
@@ -178,8 +176,8 @@ impl Emitter<'_> {
             Op::Select => Some(self.select(uses)),
             Op::Test(opcode, immediate) => {
                 let (first, second) = (
-                    self.registers.load(uses[0].part),
-                    self.registers.operand(uses[1].part),
+                    self.registers.load(uses[0].value),
+                    self.registers.operand(uses[1].value),
                 );
                 self.assembler().vector(
                     opcode,
@@ -192,8 +190,8 @@ impl Emitter<'_> {
             }
             Op::Blend => {
                 let (clear, set) = (
-                    self.registers.load(uses[1].part),
-                    self.registers.operand(uses[0].part),
+                    self.registers.load(uses[1].value),
+                    self.registers.operand(uses[0].value),
                 );
                 let result = self.destination(uses);
                 self.assembler().masked(
@@ -233,32 +231,30 @@ impl Emitter<'_> {
             Op::Result(number) => {
                 Some(self.read(x86::LOAD, field(Pass::RESULTS + row(number.into())), &[]))
             }
-            Op::Gather(_, word) => Some(self.gather_words(uses[0].part, word)),
-            Op::GatherQuads(_, lane) => Some(self.gather_quads(uses[0].part, lane)),
+            Op::Gather(_, word) => Some(self.gather_words(uses[0].value, word)),
+            Op::GatherQuads(_, lane) => Some(self.gather_quads(uses[0].value, lane)),
             Op::GatherPairs(_, half) => {
-                if let Some(skip) = uses.get(1).filter(|_| copy == 0) {
-                    self.first_word(skip.part);
+                if let Some(skip) = uses.get(1) {
+                    self.first_word(skip.value);
                     self.assembler()
                         .scalar(Scalar::ADDRESS, RSI, Rm::Indexed(RDX, 0, RAX));
                 }
                 let second = uses.get(1).map(|_| field(Pass::RESULTS + row(half.into())));
-                Some(self.gather_pairs(uses[0].part, half, second))
+                Some(self.gather_pairs(uses[0].value, half, second))
             }
-            Op::GatherNear(_) => Some(self.gather_near([0, 1, 2].map(|index| uses[index].part))),
+            Op::GatherNear(_) => Some(self.gather_near([0, 1, 2].map(|index| uses[index].value))),
             Op::StoreVector(_) => {
-                self.first_word(uses[0].part);
+                self.first_word(uses[0].value);
                 self.write(uses[1], Rm::Indexed(RDX, 0, RAX))
             }
             Op::Broadcast(_) => {
-                self.first_word(uses[0].part);
+                self.first_word(uses[0].value);
                 Some(self.read(x86::BROADCAST, Rm::Indexed(RDX, 0, RAX), uses))
             }
             Op::LoadScratch | Op::StoreScratch => {
-                if copy == 0 {
-                    self.first_word(uses[0].part);
-                    self.assembler()
-                        .shift_left(RAX, code.width.lanes().ilog2() as u8);
-                }
+                self.first_word(uses[0].value);
+                self.assembler()
+                    .shift_left(RAX, code.width.lanes().ilog2() as u8);
                 let address = Rm::Indexed(FRAME, self.scratch + offset as i32, RAX);
                 match uses.get(1) {
                     Some(&value) => self.write(value, address),
@@ -268,19 +264,14 @@ impl Emitter<'_> {
             _ => unreachable!("`control` takes the other operations"),
         };
         for source in uses.iter().filter(|source| source.dies) {
-            self.registers.forget(source.part);
+            self.registers.forget(source.value);
         }
         if let (Some(number), Some(value)) = (result, inst.result.expand()) {
-            self.registers
-                .hold(number, self.registers.part(value, copy), true);
-            // The result's other copies must not give way before the instruction's sources do.
-            self.registers
-                .set_next_use(value, next_uses[3].min(NEVER - 1));
+            self.registers.hold(number, value, true);
             if matches!(code.values[value].home, Home::Invariant(_)) {
                 self.registers.clean(number);
             }
         }
-        self.registers.unlock();
     }
 
     /// A register for a result that is written after the sources are read.
@@ -288,7 +279,7 @@ impl Emitter<'_> {
         let dying = || {
             uses.iter()
                 .filter(|source| source.dies)
-                .filter_map(|source| self.registers.place(source.part))
+                .filter_map(|source| self.registers.place(source.value))
         };
         let favoured = self.registers.favoured.filter(|&number| {
             self.registers.is_free(number) || dying().any(|other| other == number)
@@ -300,7 +291,7 @@ impl Emitter<'_> {
 
     /// A register that holds the source and may be overwritten.
     fn writable(&mut self, source: Use) -> u8 {
-        match self.registers.operand(source.part) {
+        match self.registers.operand(source.value) {
             Rm::Register(number) if source.dies => number,
             rm => self.read(x86::LOAD, rm, &[]),
         }
@@ -313,13 +304,13 @@ impl Emitter<'_> {
     }
 
     fn write(&mut self, source: Use, address: Rm) -> Option<u8> {
-        let number = self.registers.load(source.part);
+        let number = self.registers.load(source.value);
         self.assembler().vector(x86::STORE, number, 0, address, 0);
         None
     }
 
     fn in_register(&self, source: Use) -> bool {
-        self.registers.place(source.part).is_some()
+        self.registers.place(source.value).is_some()
     }
 
     fn host(&mut self, opcode: Opcode, immediate: u8, uses: &[Use]) -> u8 {
@@ -330,7 +321,10 @@ impl Emitter<'_> {
             {
                 (a, b) = (b, a);
             }
-            let (first, second) = (self.registers.load(a.part), self.registers.operand(b.part));
+            let (first, second) = (
+                self.registers.load(a.value),
+                self.registers.operand(b.value),
+            );
             let result = self.destination(&[a, b]);
             if opcode.form == Form::Compare && self.assembler().evex {
                 self.assembler().vector(opcode, 1, first, second, immediate);
@@ -347,9 +341,12 @@ impl Emitter<'_> {
             return result;
         }
         if matches!(opcode.form, Form::Shift(_) | Form::Storing) {
-            self.registers.load(uses[0].part);
+            self.registers.load(uses[0].value);
         }
-        let (source, result) = (self.registers.operand(uses[0].part), self.destination(uses));
+        let (source, result) = (
+            self.registers.operand(uses[0].value),
+            self.destination(uses),
+        );
         match (opcode.form, source) {
             (Form::Shift(number), _) => self
                 .assembler()
@@ -370,7 +367,7 @@ impl Emitter<'_> {
     fn arrange(&mut self, uses: &[Use]) -> ([usize; 3], u8, u8, Rm) {
         let cost = |&index: &usize| match (self.in_register(uses[index]), uses[index].dies) {
             (true, true) => {
-                u8::from(self.registers.place(uses[index].part) != self.registers.favoured)
+                u8::from(self.registers.place(uses[index].value) != self.registers.favoured)
             }
             (false, _) => 2,
             (true, false) => 3,
@@ -380,8 +377,8 @@ impl Emitter<'_> {
         if !self.in_register(uses[second]) && (self.in_register(uses[third]) || uses[third].dies) {
             (second, third) = (third, second);
         }
-        let register = self.registers.load(uses[second].part);
-        let rm = self.registers.operand(uses[third].part);
+        let register = self.registers.load(uses[second].value);
+        let rm = self.registers.operand(uses[third].value);
         (
             [first, second, third],
             self.writable(uses[first]),
@@ -429,10 +426,10 @@ impl Emitter<'_> {
             return result;
         }
         let (mask, clear) = (
-            self.registers.load(uses[0].part),
-            self.registers.load(uses[2].part),
+            self.registers.load(uses[0].value),
+            self.registers.load(uses[2].value),
         );
-        let set = self.registers.operand(uses[1].part);
+        let set = self.registers.operand(uses[1].value);
         let result = self.destination(&[uses[2], uses[1], uses[0]]);
         self.assembler()
             .vector(avx2::BLEND_BY_SIGN, result, clear, set, mask << 4);
@@ -455,7 +452,7 @@ impl Emitter<'_> {
     }
 
     /// Puts a source's first word in `RAX`.
-    pub fn first_word(&mut self, source: Part) {
+    pub fn first_word(&mut self, source: Value) {
         match self.registers.operand(source) {
             Rm::Register(number) => {
                 self.assembler()

@@ -4,7 +4,7 @@ use super::assembler::general::*;
 use super::assembler::{Assembler, Rm, Scalar, When};
 use super::emit::Emitter;
 use super::opcodes::{self as x86, Form, Opcode, avx2, avx512};
-use super::registers::Part;
+use crate::jit::vector::Value;
 
 /// The registers of a gather. Indices come straight from theirs: reading them back from memory
 /// would wait for the store.
@@ -120,7 +120,7 @@ fn take_pair(assembler: &mut Assembler, indices: u8, half: u8) {
 }
 
 impl Emitter<'_> {
-    fn prepare_gather(&mut self, indices: Part) -> Gather {
+    fn prepare_gather(&mut self, indices: Value) -> Gather {
         Gather {
             indices: self.registers.load(indices),
             result: self.registers.claim(),
@@ -128,14 +128,14 @@ impl Emitter<'_> {
         }
     }
 
-    pub fn gather_words(&mut self, indices: Part, word: u8) -> u8 {
+    pub fn gather_words(&mut self, indices: Value, word: u8) -> u8 {
         let gather = self.prepare_gather(indices);
         gather.words(self.assembler(), word);
         gather.result
     }
 
     /// With a `second` place, it stores there the pairs of the memory at `RSI`.
-    pub fn gather_pairs(&mut self, indices: Part, half: u8, second: Option<Rm>) -> u8 {
+    pub fn gather_pairs(&mut self, indices: Value, half: u8, second: Option<Rm>) -> u8 {
         let gather = self.prepare_gather(indices);
         if gathers_are_fast(self.assembler()) {
             return self.pairs_at_once(gather, half, second);
@@ -181,7 +181,7 @@ impl Emitter<'_> {
         result
     }
 
-    pub fn gather_quads(&mut self, indices: Part, lane: u8) -> u8 {
+    pub fn gather_quads(&mut self, indices: Value, lane: u8) -> u8 {
         let gather @ Gather { result, .. } = self.prepare_gather(indices);
         let assembler = self.assembler();
         for quad in 0..assembler.quads() {
@@ -195,7 +195,7 @@ impl Emitter<'_> {
         result
     }
 
-    pub fn gather_near(&mut self, [indices, start, places]: [Part; 3]) -> u8 {
+    pub fn gather_near(&mut self, [indices, start, places]: [Value; 3]) -> u8 {
         self.first_word(start);
         let places = self.registers.load(places);
         let gather @ Gather {

@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::assembler::general::*;
 use super::assembler::{Assembler, Rm};
 use super::opcodes as x86;
-use crate::jit::vector::{Home, Inst, Lifetimes, NEVER, Value, VectorCode, Width};
+use crate::jit::vector::{Home, Inst, Lifetimes, NEVER, Value, VectorCode};
 
 /// The general registers that keep one meaning. Calls preserve them all.
 pub const PASS: u8 = RBP;
@@ -16,18 +16,11 @@ pub const OUTPUTS: u8 = R13;
 pub const STEPS: u8 = R14;
 pub const INVARIANTS: u8 = R15;
 
-/// One copy of a value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub struct Part {
-    pub value: Value,
-    pub copy: u8,
-}
-
-/// What the registers hold. Every other live part is at home.
+/// What the registers hold. Every other live value is at home.
 #[derive(Clone, Copy, Default)]
 pub struct Contents {
-    parts: [Option<Part>; 32],
-    /// As bits: the registers that hold a part, and those of them whose part's home is out of date.
+    values: [Option<Value>; 32],
+    /// As bits: the registers that hold a value, and those of them whose value's home is out of date.
     used: u32,
     dirty: u32,
 }
@@ -37,15 +30,15 @@ fn numbers(bits: u32) -> impl Iterator<Item = u8> {
 }
 
 impl Contents {
-    fn iter(self) -> impl Iterator<Item = (u8, Part)> {
+    fn iter(self) -> impl Iterator<Item = (u8, Value)> {
         numbers(self.used)
-            .filter_map(move |number| Some((number, self.parts[usize::from(number)]?)))
+            .filter_map(move |number| Some((number, self.values[usize::from(number)]?)))
     }
 
-    fn find(&self, part: Part) -> Option<u8> {
-        self.parts
+    fn find(&self, value: Value) -> Option<u8> {
+        self.values
             .iter()
-            .position(|&held| held == Some(part))
+            .position(|&held| held == Some(value))
             .map(|number| number as u8)
     }
 }
@@ -55,12 +48,12 @@ pub struct Registers<'a> {
     pub code: &'a VectorCode,
     pub lifetimes: Lifetimes,
     contents: Contents,
-    /// The register of each copy of each value.
-    places: Vec<[Option<u8>; Width::MAX_COPIES]>,
+    /// The register of each value.
+    places: Vec<Option<u8>>,
     /// Where each value is next read.
     upcoming: SecondaryMap<Value, u32>,
-    /// The register that each copy of a variable had at the top of the latest loop.
-    loop_places: Vec<[Option<u8>; Width::MAX_COPIES]>,
+    /// The register that each variable had at the top of the latest loop.
+    loop_places: Vec<Option<u8>>,
     /// The register that the present result had best be in.
     pub favoured: Option<u8>,
     /// As bits: all registers, and those that the present instruction needs.
@@ -77,68 +70,56 @@ impl<'a> Registers<'a> {
             upcoming: std::mem::take(&mut lifetimes.first_uses),
             lifetimes,
             contents: Contents::default(),
-            places: vec![[None; Width::MAX_COPIES]; code.values.len()],
-            loop_places: vec![[None; Width::MAX_COPIES]; code.values.len()],
+            places: vec![None; code.values.len()],
+            loop_places: vec![None; code.values.len()],
             favoured: None,
             locked: 0,
         }
     }
 
     #[inline]
-    pub fn part(&self, value: Value, copy: usize) -> Part {
-        Part {
-            value,
-            copy: if self.code.values[value].shared {
-                0
-            } else {
-                copy as u8
-            },
-        }
-    }
-
-    #[inline]
-    pub fn home(&self, Part { value, copy }: Part) -> Rm {
-        let bytes = self.code.width.vector_bytes() as u32;
-        let copy = u32::from(copy) * bytes;
-        match self.code.values[value].home {
+    pub fn home(&self, value: Value) -> Rm {
+        let (bytes, data) = (
+            self.code.width.vector_bytes() as u32,
+            self.code.values[value],
+        );
+        match data.home {
             Home::Constant(index) => Rm::Pool(index * bytes),
             Home::Invariant(index) => Rm::At(INVARIANTS, (index * bytes) as i32),
             Home::Input(word) => Rm::At(
                 INPUTS,
-                (u32::from(word) * size_of::<sim_runtime::Row>() as u32 + copy) as i32,
+                (u32::from(word) * size_of::<sim_runtime::Row>() as u32
+                    + u32::from(data.copy) * bytes) as i32,
             ),
-            Home::Frame => Rm::At(
-                FRAME,
-                (self.lifetimes.lives[value].slot * bytes + copy) as i32,
-            ),
+            Home::Frame => Rm::At(FRAME, (self.lifetimes.lives[value].slot * bytes) as i32),
         }
     }
 
     #[inline]
-    pub fn place(&self, part: Part) -> Option<u8> {
-        self.places[part.value.index()][usize::from(part.copy)]
+    pub fn place(&self, value: Value) -> Option<u8> {
+        self.places[value.index()]
     }
 
-    /// The part's register, which stays its own until [`Registers::unlock`], or else its home.
+    /// The value's register, which stays its own until [`Registers::unlock`], or else its home.
     #[inline]
-    pub fn operand(&mut self, part: Part) -> Rm {
-        match self.place(part) {
+    pub fn operand(&mut self, value: Value) -> Rm {
+        match self.place(value) {
             Some(number) => {
                 self.locked |= 1 << number;
                 Rm::Register(number)
             }
-            None => self.home(part),
+            None => self.home(value),
         }
     }
 
-    /// Brings a part into a register, and locks that.
-    pub fn load(&mut self, part: Part) -> u8 {
-        match self.operand(part) {
+    /// Brings a value into a register, and locks that.
+    pub fn load(&mut self, value: Value) -> u8 {
+        match self.operand(value) {
             Rm::Register(number) => number,
             home => {
                 let number = self.claim();
                 self.assembler.vector(x86::LOAD, number, 0, home, 0);
-                self.hold(number, part, false);
+                self.hold(number, value, false);
                 number
             }
         }
@@ -146,9 +127,9 @@ impl<'a> Registers<'a> {
 
     /// Favours the register in which the variable that `result` is for must be when its loop goes round.
     #[inline]
-    pub fn favour(&mut self, result: Part) {
-        let variable = self.lifetimes.assigned_to[result.value].unwrap_or(result.value);
-        self.favoured = self.loop_places[variable.index()][usize::from(result.copy)];
+    pub fn favour(&mut self, result: Value) {
+        let variable = self.lifetimes.assigned_to[result].unwrap_or(result);
+        self.favoured = self.loop_places[variable.index()];
     }
 
     pub fn is_free(&self, number: u8) -> bool {
@@ -167,13 +148,9 @@ impl<'a> Registers<'a> {
             .next()
             .unwrap_or_else(|| {
                 let distance = |&number: &u8| {
-                    let part =
-                        self.contents.parts[usize::from(number)].expect("no register is free");
-                    (
-                        self.upcoming[part.value],
-                        self.contents.dirty >> number & 1 == 0,
-                        part.copy,
-                    )
+                    let value =
+                        self.contents.values[usize::from(number)].expect("no register is free");
+                    (self.upcoming[value], self.contents.dirty >> number & 1 == 0)
                 };
                 numbers(candidates)
                     .max_by_key(distance)
@@ -189,45 +166,45 @@ impl<'a> Registers<'a> {
         self.locked = 0;
     }
 
-    /// Records that a register has been given a part.
+    /// Records that a register has been given a value.
     #[inline]
-    pub fn hold(&mut self, number: u8, part: Part, dirty: bool) {
+    pub fn hold(&mut self, number: u8, value: Value, dirty: bool) {
         self.release(number);
-        self.forget(part);
-        self.contents.parts[usize::from(number)] = Some(part);
+        self.forget(value);
+        self.contents.values[usize::from(number)] = Some(value);
         self.contents.used |= 1 << number;
         self.contents.dirty |= u32::from(dirty) << number;
-        self.places[part.value.index()][usize::from(part.copy)] = Some(number);
+        self.places[value.index()] = Some(number);
     }
 
     #[inline]
-    pub fn forget(&mut self, part: Part) {
-        if let Some(number) = self.place(part) {
+    pub fn forget(&mut self, value: Value) {
+        if let Some(number) = self.place(value) {
             self.release(number);
         }
     }
 
     #[inline]
     fn release(&mut self, number: u8) {
-        if let Some(part) = self.contents.parts[usize::from(number)].take() {
-            self.places[part.value.index()][usize::from(part.copy)] = None;
+        if let Some(value) = self.contents.values[usize::from(number)].take() {
+            self.places[value.index()] = None;
         }
         self.contents.used &= !(1 << number);
         self.contents.dirty &= !(1 << number);
     }
 
-    /// Brings the home of a register's part up to date.
+    /// Brings the home of a register's value up to date.
     pub fn clean(&mut self, number: u8) {
-        if let Some(part) = self.contents.parts[usize::from(number)]
+        if let Some(value) = self.contents.values[usize::from(number)]
             && self.contents.dirty >> number & 1 == 1
         {
             self.assembler
-                .vector(x86::STORE, number, 0, self.home(part), 0);
+                .vector(x86::STORE, number, 0, self.home(value), 0);
             self.contents.dirty &= !(1 << number);
         }
     }
 
-    /// Sends every part home.
+    /// Sends every value home.
     pub fn vacate(&mut self) {
         for number in numbers(self.contents.used) {
             self.clean(number);
@@ -239,7 +216,7 @@ impl<'a> Registers<'a> {
     pub fn set_next_use(&mut self, value: Value, position: u32) {
         self.upcoming[value] = position;
         if position == NEVER {
-            (0..self.code.width.copies as u8).for_each(|copy| self.forget(Part { value, copy }));
+            self.forget(value);
         }
     }
 
@@ -250,8 +227,8 @@ impl<'a> Registers<'a> {
     /// Takes up the contents that hold at a label.
     pub fn resume(&mut self, contents: Contents) {
         numbers(self.contents.used).for_each(|number| self.release(number));
-        for (number, part) in contents.iter() {
-            self.hold(number, part, contents.dirty >> number & 1 == 1);
+        for (number, value) in contents.iter() {
+            self.hold(number, value, contents.dirty >> number & 1 == 1);
         }
     }
 
@@ -263,13 +240,13 @@ impl<'a> Registers<'a> {
     /// The contents that a label at `position` gets from the first jump to it.
     pub fn contents_for(&self, position: u32) -> Contents {
         let mut contents = self.contents;
-        for (number, part) in self.contents.iter() {
-            if !self.is_live_at(part.value, position) {
-                contents.parts[usize::from(number)] = None;
+        for (number, value) in self.contents.iter() {
+            if !self.is_live_at(value, position) {
+                contents.values[usize::from(number)] = None;
                 contents.used &= !(1 << number);
             }
             // Another path may write a variable, and should not have to store it.
-            contents.dirty |= u32::from(self.code.values[part.value].variable) << number;
+            contents.dirty |= u32::from(self.code.values[value].variable) << number;
         }
         contents.dirty &= contents.used;
         contents
@@ -279,9 +256,9 @@ impl<'a> Registers<'a> {
     pub fn prepare_loop(&mut self, (top, end): (u32, u32), start: &[Inst]) {
         /// The registers that are left to the loop's own values, for each copy.
         const RESERVE: u32 = 2;
-        for (number, part) in self.contents.iter() {
-            let idle = self.upcoming[part.value] >= end;
-            if idle || !self.code.values[part.value].variable {
+        for (number, value) in self.contents.iter() {
+            let idle = self.upcoming[value] >= end;
+            if idle || !self.code.values[value].variable {
                 self.clean(number);
                 self.release(number);
             }
@@ -293,33 +270,27 @@ impl<'a> Registers<'a> {
                 let wanted = data.variable == variables
                     && data.home == Home::Frame
                     && self.lifetimes.lives[value].first < top;
-                for copy in 0..copies {
-                    if wanted
-                        && self.has_room(1 + RESERVE * copies as u32 * (2 - u32::from(variables)))
-                    {
-                        self.load(self.part(value, copy));
-                    }
+                if wanted && self.has_room(1 + RESERVE * copies as u32 * (2 - u32::from(variables)))
+                {
+                    self.load(value);
                 }
             }
         }
         self.unlock();
-        for (number, part) in self.contents.iter() {
-            self.loop_places[part.value.index()][usize::from(part.copy)] = Some(number);
+        for (number, value) in self.contents.iter() {
+            self.loop_places[value.index()] = Some(number);
         }
     }
 
     /// Emits what turns the contents `from` into those of a label at `position`.
     pub fn conform(&mut self, from: Contents, to: Contents, position: u32) {
         let mut moves = SmallVec::<[(u8, u8); 16]>::new();
-        for (number, part) in from.iter() {
-            let target = to.find(part);
+        for (number, value) in from.iter() {
+            let target = to.find(value);
             let stays_dirty = target.is_some_and(|target| to.dirty >> target & 1 == 1);
-            if from.dirty >> number & 1 == 1
-                && !stays_dirty
-                && self.is_live_at(part.value, position)
-            {
+            if from.dirty >> number & 1 == 1 && !stays_dirty && self.is_live_at(value, position) {
                 self.assembler
-                    .vector(x86::STORE, number, 0, self.home(part), 0);
+                    .vector(x86::STORE, number, 0, self.home(value), 0);
             }
             moves.extend(
                 target
@@ -354,9 +325,9 @@ impl<'a> Registers<'a> {
                 .for_each(|other| other.1 = source);
             moves.retain(|other| other.0 != other.1);
         }
-        for (number, part) in to.iter().filter(|&(_, part)| from.find(part).is_none()) {
+        for (number, value) in to.iter().filter(|&(_, value)| from.find(value).is_none()) {
             self.assembler
-                .vector(x86::LOAD, number, 0, self.home(part), 0);
+                .vector(x86::LOAD, number, 0, self.home(value), 0);
         }
     }
 }

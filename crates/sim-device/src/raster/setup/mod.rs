@@ -134,25 +134,22 @@ impl Setup {
                 Some(Distance::Plane(plane, word))
             }
         };
-        let ([x, y, width, height], [near, far]) =
-            (state.viewport.map(|n| n as f32), state.depth_range);
+        let [near, far] = state.depth_range;
         let depth = state.depth_channel;
         // Half as much could be lost in rounding to fixed point.
         let depth_unit = 0.5f64.powi(depth.map_or(24, |depth| depth.bits.clamp(1, 24) - 1).into());
         let depth_bias = |[factor, units]: [f32; 2]| [factor.into(), f64::from(units) * depth_unit];
-        let writable = state.scissor.intersect(Rect::of_size(state.size));
-        let upwards = if state.flips_y { -1.0 } else { 1.0 };
         let (near_plane, depth_scale, depth_offset) = match state.near_is_zero {
             true => (0.0, far - near, near),
             false => (1.0, (far - near) / 2.0, (far + near) / 2.0),
         };
-        Self {
+        let mut setup = Self {
             state: state.clone(),
             position: output("gl_Position"),
             point_size: output("gl_PointSize").filter(|_| state.program_point_size),
             distances: state.clip_planes.iter().filter_map(distance).collect(),
-            scale: [width / 2.0, upwards * height / 2.0, depth_scale as f32],
-            offset: [x + width / 2.0, y + height / 2.0, depth_offset as f32],
+            scale: [0.0, 0.0, depth_scale as f32],
+            offset: [0.0, 0.0, depth_offset as f32],
             near_plane,
             raster,
             coarseness: limits::SUBPIXEL_BITS
@@ -161,8 +158,8 @@ impl Setup {
                     Subpixels::Four => 4,
                 },
             clips_depth: !state.clamps_depth,
-            writable,
-            in_viewport: writable.intersect(Rect::from_box(state.viewport)),
+            writable: Rect::default(),
+            in_viewport: Rect::default(),
             front_turns_left: state.front_is_ccw != state.flips_y,
             culled: state.culled,
             depth_bias: state.polygon_offsets.map(|offset| offset.map(depth_bias)),
@@ -173,7 +170,20 @@ impl Setup {
                 true => SAMPLE_OFFSETS[3][1] + 1,
                 false => 0,
             },
-        }
+        };
+        setup.set_window(state.viewport, state.scissor);
+        setup
+    }
+
+    /// Changes the viewport and the scissor box.
+    pub fn set_window(&mut self, viewport: [i32; 4], scissor: Rect) {
+        let [x, y, width, height] = viewport.map(|n| n as f32);
+        let upwards = if self.state.flips_y { -1.0 } else { 1.0 };
+        (self.state.viewport, self.state.scissor) = (viewport, scissor);
+        [self.scale[0], self.scale[1]] = [width / 2.0, upwards * height / 2.0];
+        [self.offset[0], self.offset[1]] = [x + width / 2.0, y + height / 2.0];
+        self.writable = scissor.intersect(Rect::of_size(self.state.size));
+        self.in_viewport = self.writable.intersect(Rect::from_box(viewport));
     }
 
     /// How the GPU interpolates, unless by the weights of vertices.
