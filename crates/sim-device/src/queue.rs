@@ -30,6 +30,7 @@ impl Queue {
     }
 
     /// Executes a command that exchanges no bytes with the host.
+    #[inline]
     pub fn submit(&self, command: &Command) -> Result<Counters> {
         self.run(command, &[], &mut [])
     }

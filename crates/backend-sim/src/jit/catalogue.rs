@@ -11,7 +11,7 @@ use super::supply::{Binding, Handle, Property, Region, Supply, Texels};
 use crate::units::Resources;
 
 /// The table of addresses that a run gives its code.
-pub type Addresses = SmallVec<[*const u32; 32]>;
+pub type Addresses = SmallVec<[*const u32; 128]>;
 
 /// The most plans that get a case. Lookups in other textures call the texture unit.
 const MAX_PLANS: usize = 8;

@@ -39,6 +39,44 @@ fn random_programs() {
 }
 
 #[test]
+fn a_counter_that_is_read_after_its_loop_has_the_last_value_of_each_lane() {
+    // With the second ending, the counter's register gets a value that differs between lanes anyway.
+    for (ending, result) in [
+        (
+            "store_output.0 %count",
+            (|count, _| count) as fn(u32, u32) -> u32,
+        ),
+        (
+            "after: %odd: 32 = iand %limit, %one  %is_odd: 1 = ieq %odd, %one
+            if %is_odd { other: %twice: 32 = iadd %limit, %limit }
+            %last: 32 = phi after: %count, other: %twice  store_output.0 %last",
+            |count, limit| if limit % 2 == 1 { 2 * limit } else { count },
+        ),
+    ] {
+        let body = format!(
+            "entry: %limit: 32 = load_input.0  %zero: 32 = const 0  %one: 32 = const 1  %most: 32 = const 40
+            loop {{
+                %count: 32 = phi entry: %zero, bottom: %next
+                %is_last: 1 = uge %count, %most
+                if %is_last {{ break }}
+                %done: 1 = uge %count, %limit
+                if %done {{ break }}
+                bottom: %next: 32 = iadd %count, %one
+            }}
+            {ending}"
+        );
+        let engines = Engines::new(parse("vertex", &body), &Profile::default());
+        let waves = [wave(1, 1, |_, lane| lane as u32)];
+        let seen = engines.agree(ending, |engine| {
+            outputs(&run(engine, &waves, &Bindings::default()))
+        });
+        for (limit, words) in (0..).zip(seen) {
+            assert_eq!(words[0], result(limit.min(40), limit));
+        }
+    }
+}
+
+#[test]
 fn the_step_budget_stops_a_loop_and_names_it() {
     let body = "
         entry: %limit: 32 = load_input.0  %zero: 32 = const 0  %one: 32 = const 1

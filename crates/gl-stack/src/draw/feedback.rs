@@ -8,6 +8,7 @@ use crate::{Context, Result};
 
 impl Context {
     /// `None` unless transform feedback is active and not paused.
+    #[inline]
     pub(super) fn feedback_state(&self, corners: u8, kept: &mut Kept) -> Result<Option<Feedback>> {
         let feedback = self.feedback.bound.lock();
         let Some(recording) = feedback.recording.as_ref().filter(|own| !own.paused) else {

@@ -23,6 +23,7 @@ type Programs<'a> = SmallVec<[&'a Arc<Linked>; 2]>;
 
 impl MiddleStages {
     /// The programs of the whole draw, and the index among them of each of these stages.
+    #[inline]
     pub fn between<'a>(
         &'a self,
         vertex: &'a Arc<Linked>,
@@ -60,6 +61,7 @@ impl MiddleStages {
 
 impl Context {
     /// The checks are those of OpenGL 4.5, sections 10.1.15 and 11.3.1.
+    #[inline]
     pub(super) fn middle_stages(
         &self,
         topology: Topology,

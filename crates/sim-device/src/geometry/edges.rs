@@ -6,6 +6,7 @@ use super::{Assembled, Batch};
 use crate::{Device, Draw, Result, VertexInput};
 
 /// A batch's primitives, without the edges that start at a vertex whose flag is 0.
+#[inline]
 pub(crate) fn flagged<'a>(
     device: &Device,
     draw: &Draw,

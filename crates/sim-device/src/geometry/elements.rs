@@ -18,6 +18,7 @@ pub(crate) enum Elements {
 impl Elements {
     /// What is added to each index, the indices, the one that ends a run, and the length of a
     /// range, which has no indices.
+    #[inline]
     pub fn parts(&self) -> (u32, &[u32], Option<u32>, Option<usize>) {
         match *self {
             Self::Range(first, length) => (first, &[], None, Some(length)),
@@ -29,6 +30,7 @@ impl Elements {
         }
     }
 
+    #[inline]
     pub fn new(device: &Device, draw: &Draw, extent: Extent) -> Result<Self> {
         extent.check_limit()?;
         Ok(match &draw.indices {
@@ -72,6 +74,7 @@ impl VertexArray {
 
 impl Extent {
     /// Refuses more than [`limits::MAX_DRAW_VERTICES`].
+    #[inline]
     pub fn check_limit(self) -> Result {
         let (count, limit) = (u64::from(self.count), limits::MAX_DRAW_VERTICES);
         let total = count * u64::from(self.instances);
@@ -124,6 +127,7 @@ impl Device {
 
 impl Draw {
     /// Its extent, which may lie in a buffer.
+    #[inline]
     pub fn resolved_extent(&self, device: &Device) -> Result<Extent> {
         match self.extent {
             Counts::Direct(extent) => Ok(extent),

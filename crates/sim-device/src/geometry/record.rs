@@ -21,6 +21,7 @@ pub(crate) struct Recorder<'a> {
 }
 
 impl<'a> Recorder<'a> {
+    #[inline]
     pub fn new(device: &Device, draw: &'a Draw) -> Result<Self> {
         let Some(feedback) = &draw.feedback else {
             return Ok(Self::default());

@@ -24,13 +24,6 @@ impl Vertices {
     pub fn get(&self, vertex: u32) -> &[u32] {
         &self.words[vertex as usize * self.stride..][..self.stride]
     }
-
-    /// The words of a primitive's vertices.
-    #[inline(always)]
-    pub fn corners(&self, primitive: Assembled) -> [&[u32]; 3] {
-        let [a, b, c] = primitive.vertices;
-        [self.get(a), self.get(b), self.get(c)]
-    }
 }
 
 /// A point, line or triangle, as indices into [`Vertices`].

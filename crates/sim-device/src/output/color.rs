@@ -3,6 +3,7 @@
 use nir_core::{Base, Raster};
 use nir_link::ColorOutput;
 use sim_runtime::{Codec, Encoding, Format, Isa, Row, VECTORS, Wave, with_isa};
+use smallvec::SmallVec;
 
 use super::blend::{Blender, ByteBlender, Sources};
 use super::block::Block;
@@ -244,11 +245,9 @@ impl ColorStage {
         (waves, patches): (&[Wave], &[Patch]),
         (stored, packed): (&mut Rows, &mut [Rows]),
     ) {
-        let mut all = [[&Row::ZERO; 4]; MAX_WAVES + 1];
-        let texels = &mut all[..waves.len()];
-        for (own, wave) in texels.iter_mut().zip(waves) {
-            *own = self.rows(0, wave);
-        }
+        let mut all = SmallVec::<[_; MAX_WAVES + 1]>::new();
+        waves.iter().for_each(|wave| all.push(self.rows(0, wave)));
+        let texels = &mut all[..];
         if !self.is_plain {
             self.codec.pack_each(texels, packed);
             for (own, packed) in texels.iter_mut().zip(&*packed) {

@@ -13,7 +13,6 @@ use super::footprint::Footprint;
 use super::input::{Input, Place};
 use super::off_centre::OffCentre;
 use super::patch::Patch;
-use super::plain::{at_corners, blend_blocks, differences};
 use super::planes::Planes;
 use super::primitive::*;
 use super::run::{Run, weigh_blocks};
@@ -180,11 +179,10 @@ impl Interpolator {
         weights: &mut [[Row; 2]],
     ) {
         let has_varyings = !self.inputs.is_empty();
-        let has_blocks = has_varyings && patches.iter().any(|patch| patch.is_block);
-        if has_blocks {
+        if has_varyings && patches.iter().any(|patch| patch.is_block) {
             weigh_blocks(patches, place, weights);
         }
-        if self.position[..2] != [None; 2] {
+        if self.position[..2] != [None; 2] && patches.iter().any(|patch| patch.is_block) {
             self.place_blocks(patches, place, waves);
         }
         Simd::preferred().run(
@@ -195,25 +193,23 @@ impl Interpolator {
                         self.fill_patch(patch, vertices, place, wave);
                     }
                 }
+                // Blocks of one primitive share the work on its vertices.
+                let share = |a: &Patch, b: &Patch| {
+                    a.is_block && b.is_block && a.quads[0].has_primitive_of(b.quads[0])
+                };
                 let mut end = 0;
-                for group in patches
-                    .chunk_by(Patch::shares_primitive)
-                    .take_while(|_| has_blocks && !self.others.is_empty())
-                {
+                for group in patches.chunk_by(share).take_while(|_| has_varyings) {
                     let own = end..end + group.len();
                     end = own.end;
                     if group[0].is_block {
                         let weights: &[[[f32; LANES]; 2]] =
                             zerocopy::transmute_ref!(&weights[own.clone()]);
                         let run = |index: usize| Run::of_block(group[index].quads[0], place);
-                        self.fill_others((run, weights), vertices, &mut waves[own]);
+                        self.fill_varyings((run, weights), vertices, &mut waves[own]);
                     }
                 }
             },
         );
-        if has_blocks {
-            blend_blocks(&self.plain, (patches, weights), vertices, waves);
-        }
         if let Some(planes) = &self.planes {
             for (wave, patch) in waves.iter_mut().zip(patches) {
                 planes.fill(&self.inputs, patch.footprint(), vertices, place, wave);
@@ -341,23 +337,11 @@ impl Interpolator {
         };
         self.fill_values(&run, wave);
         if !self.inputs.is_empty() {
-            let weights = [run.weights()];
-            let ([s, t], corners) = (&weights[0], vertices.corners(primitive.source));
-            for &(word, source) in &self.plain {
-                let target = lanes::<N>(&mut wave.inputs[usize::from(word)], run.start);
-                match at_corners(corners, source) {
-                    ([bits, ..], true) => target.fill(bits),
-                    (bits, false) => {
-                        let [first, to_second, to_third] = differences(bits);
-                        store::<N>(target, |lane| {
-                            s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
-                        })
-                    }
-                }
-            }
-            if !self.others.is_empty() {
-                self.fill_others((|_| run, &weights), vertices, std::slice::from_mut(wave));
-            }
+            self.fill_varyings(
+                (|_| run, &[run.weights()]),
+                vertices,
+                std::slice::from_mut(wave),
+            );
         }
     }
 
@@ -426,10 +410,9 @@ impl Interpolator {
         }
     }
 
-    /// Fills the varyings that are not plain, in the same lanes of some waves of one primitive, given
-    /// the run and the weights of each.
+    /// Fills the same lanes of some waves of one primitive, given the run and the weights of each.
     #[inline(always)]
-    fn fill_others<'a, const N: usize>(
+    fn fill_varyings<'a, const N: usize>(
         &self,
         (run, weights): (impl Fn(usize) -> Run<'a, N>, &[[[f32; N]; 2]]),
         vertices: &Vertices,
@@ -440,7 +423,8 @@ impl Interpolator {
             start,
             ..
         } = run(0);
-        let corners = vertices.corners(primitive.source);
+        let [a, b, c] = primitive.source.vertices;
+        let corners = [vertices.get(a), vertices.get(b), vertices.get(c)];
         let repeat = std::convert::identity(
             #[inline(always)]
             |waves: &mut [Wave], word: usize, bits: u32| {
@@ -459,6 +443,14 @@ impl Interpolator {
                 }
             },
         );
+        for &(word, source) in &self.plain {
+            let source = usize::from(source);
+            let bits @ [a, b, c] = [corners[0][source], corners[1][source], corners[2][source]];
+            match (a ^ b) | (a ^ c) {
+                0 => repeat(waves, word.into(), a),
+                _ => blend(waves, word.into(), differences(bits)),
+            }
+        }
         for input in &self.others {
             let Some(source) = input.sources[usize::from(!primitive.front)] else {
                 repeat(waves, input.word, 0);
@@ -502,4 +494,11 @@ impl Interpolator {
             }
         }
     }
+}
+
+/// The first of three floats, and how much greater the others are.
+#[inline(always)]
+fn differences([a, b, c]: [u32; 3]) -> [f32; 3] {
+    let first = f32::from_bits(a);
+    [first, f32::from_bits(b) - first, f32::from_bits(c) - first]
 }

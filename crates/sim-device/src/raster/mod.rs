@@ -12,7 +12,6 @@ mod input;
 mod interpolate;
 mod off_centre;
 mod patch;
-mod plain;
 mod planes;
 pub(crate) mod primitive;
 mod run;

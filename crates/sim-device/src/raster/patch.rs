@@ -35,12 +35,6 @@ impl<'a> Patch<'a> {
         }
     }
 
-    /// Whether both are blocks of one primitive.
-    #[inline(always)]
-    pub fn shares_primitive(&self, other: &Self) -> bool {
-        self.is_block && other.is_block && self.quads[0].has_primitive_of(other.quads[0])
-    }
-
     #[inline(always)]
     pub fn footprint(&self) -> Footprint<'_> {
         match self.is_block {

@@ -24,6 +24,9 @@ pub struct Construct {
 
 pub struct Divergence {
     pub varying: SecondaryMap<WebId, bool>,
+    /// For a web that does not vary in a loop, such as its counter, but does afterwards because
+    /// lanes leave at different times: the end of that loop.
+    parts_at: SecondaryMap<WebId, Option<u32>>,
     /// Some write of the web must leave the lanes that are not executing as they are.
     pub masked: SecondaryMap<WebId, bool>,
     /// For each instruction, the same of each word of its results, as bits.
@@ -50,6 +53,7 @@ struct Region {
 pub fn analyse(code: &Code, ends: &[u32], webs: &Webs) -> Divergence {
     let mut divergence = Divergence {
         varying: SecondaryMap::with_capacity(webs.all.len()),
+        parts_at: SecondaryMap::new(),
         masked: SecondaryMap::new(),
         masked_words: vec![0; code.len()],
         constructs: vec![Construct::default(); code.len()],
@@ -71,6 +75,16 @@ pub fn analyse(code: &Code, ends: &[u32], webs: &Webs) -> Divergence {
 }
 
 impl Divergence {
+    /// Whether the lanes that execute an instruction may disagree on a web.
+    pub fn varies(&self, web: WebId, index: usize) -> bool {
+        self.varying[web] || self.parts_at[web].is_some_and(|end| index as u32 > end)
+    }
+
+    /// Whether a web is shared up to the end of some loop, and not after it.
+    pub fn parts(&self, web: WebId) -> bool {
+        !self.varying[web] && self.parts_at[web].is_some()
+    }
+
     /// Goes through the code once, and tells whether it learnt what an earlier instruction must know.
     fn round(&mut self, code: &Code, ends: &[u32], webs: &Webs) -> bool {
         let mut here = Region {
@@ -81,13 +95,14 @@ impl Divergence {
             loop_end: u32::MAX,
         };
         let (mut outer, mut again) = (Vec::<Region>::new(), false);
+        let mut outermost = None;
         for (index, instruction) in code.iter().enumerate() {
             let varying = differs_by_lane(instruction.operation)
                 || webs
                     .sources(index)
                     .iter()
                     .flatten()
-                    .any(|&web| self.varying[web]);
+                    .any(|&web| self.varies(web, index));
             for (word, id) in webs.results(index).enumerate() {
                 let web = webs.all[id];
                 let outlives_branch = web.first < here.branch.0 || web.last > here.branch.1;
@@ -98,8 +113,15 @@ impl Divergence {
                     self.masked[id] = true;
                     self.masked_words[index] |= 1 << word;
                 }
-                if (varying || masked) && !std::mem::replace(&mut self.varying[id], true) {
+                // All lanes that are left in an outermost loop get the same.
+                let is_in_step = web.last > here.loop_end
+                    && here.innermost == outermost
+                    && !(varying || outlives_branch || self.varies(id, index));
+                if is_in_step {
+                    self.parts_at[id] = Some(here.loop_end);
+                } else if (varying || masked) && !std::mem::replace(&mut self.varying[id], true) {
                     again |= web.first < index as u32 && here.innermost.is_some();
+                    again |= self.parts_at[id].is_some();
                 }
             }
             let bounds = (index as u32, ends[index]);
@@ -119,6 +141,9 @@ impl Divergence {
                     outer.push(here);
                     let construct = &mut self.constructs[index];
                     construct.halts |= self.discards;
+                    if here.innermost.is_none() {
+                        outermost = Some(index);
+                    }
                     (here.construct, here.innermost, here.parted) = (index, Some(index), false);
                     if construct.divergent {
                         here.loop_end = bounds.1;

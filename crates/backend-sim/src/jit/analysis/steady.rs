@@ -50,15 +50,18 @@ fn unmask_in(
     let mut is_steady = HashMap::<WebId, bool>::new();
     for index in body.clone() {
         for (word, web) in webs.results(index).enumerate() {
-            *is_steady.entry(web).or_insert(true) &=
-                index > last && divergence.masked_words[index] >> word & 1 == 1;
+            *is_steady.entry(web).or_insert(true) &= index > last
+                && divergence.masked_words[index] >> word & 1 == 1
+                && !divergence.parts(web);
         }
     }
     for index in (body.start..first)
         .filter(|&index| matches!(code.get(index).operation, Operation::Alu { .. }))
     {
         let mut sources = webs.sources(index).iter().flatten();
-        let is_alone = |web| webs.all[web].writes == 1 && webs.all[web].last <= limit;
+        let is_alone = |web| {
+            webs.all[web].writes == 1 && webs.all[web].last <= limit && !divergence.parts(web)
+        };
         if sources.all(|web| is_steady.get(web) != Some(&false))
             && webs.results(index).all(is_alone)
         {

@@ -61,6 +61,7 @@ pub fn lower(program: &Program, resources: Option<&Resources>, vector: usize) ->
         webs: &webs,
         divergence: &divergence,
         values: SecondaryMap::with_capacity(webs.all.len()),
+        twins: SecondaryMap::new(),
         flushed: SecondaryMap::new(),
         units: Vec::new(),
         supplied: HashMap::new(),
@@ -124,6 +125,8 @@ struct Lowerer<'a> {
     divergence: &'a Divergence,
     flow: flow::Flow,
     values: SecondaryMap<WebId, Option<Value>>,
+    /// For a web that [parts](Divergence::parts), the shared variable that has it until then.
+    twins: SecondaryMap<WebId, Option<Value>>,
     /// The size at which a value is known not to be subnormal, or 0.
     flushed: SecondaryMap<Value, u8>,
     units: Vec<Unit>,
@@ -269,7 +272,8 @@ impl Lowerer<'_> {
                 words.push(match (operand.word(word), *name) {
                     (Place::Immediate([bits, _]), _) => self.b.word(bits & !clear ^ flip),
                     (_, name) => {
-                        let value = self.web(name.expect("storage has a web"));
+                        let web = name.expect("storage has a web");
+                        let value = self.twin(web, index).unwrap_or_else(|| self.web(web));
                         self.modify(value, clear, flip)
                     }
                 });
@@ -291,7 +295,14 @@ impl Lowerer<'_> {
 
     /// The value of a web, which is a variable unless its one write has named another.
     fn web(&mut self, web: WebId) -> Value {
-        *self.values[web].get_or_insert_with(|| self.b.variable(!self.divergence.varying[web]))
+        let is_shared = !self.divergence.varying[web] && !self.divergence.parts(web);
+        *self.values[web].get_or_insert_with(|| self.b.variable(is_shared))
+    }
+
+    /// That of a web, if it has one at an instruction.
+    fn twin(&mut self, web: WebId, index: usize) -> Option<Value> {
+        (self.divergence.parts(web) && !self.divergence.varies(web, index))
+            .then(|| *self.twins[web].get_or_insert_with(|| self.b.variable(true)))
     }
 
     fn define(&mut self, index: usize, mut results: Words) {
@@ -305,6 +316,10 @@ impl Lowerer<'_> {
             if webs.all[web].writes == 1 && !self.divergence.masked[web] {
                 self.values[web] = Some(self.b.snapshot(value));
                 continue;
+            }
+            if let Some(twin) = self.twin(web, index) {
+                value = self.b.snapshot(value);
+                self.b.assign(twin, value);
             }
             let variable = self.web(web);
             if self.divergence.masked_words[index] >> word & 1 == 1 {

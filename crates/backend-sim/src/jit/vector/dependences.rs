@@ -53,10 +53,13 @@ impl Accesses {
 }
 
 /// Memory that the blocks of a function share.
-#[derive(Default)]
 pub struct Dependences(SecondaryMap<Value, Accesses>);
 
 impl Dependences {
+    pub fn new(code: &VectorCode) -> Self {
+        Self(SecondaryMap::with_capacity(code.values.len()))
+    }
+
     pub fn of(&mut self, code: &VectorCode, block: &[Inst]) -> Vec<Node> {
         let mut nodes = Vec::with_capacity(block.len());
         // Any vector may load what another has stored.

@@ -15,7 +15,7 @@ use super::{Home, Inst, Value, VectorCode};
 const SLOTS: i32 = 4;
 
 /// How many of each vector's next instructions are candidates.
-const WINDOW: usize = 16;
+const WINDOW: usize = 12;
 
 /// A longer block is bound by fetching its code, which is shortest if the vectors stay in step.
 const LONGEST: usize = 4096;
@@ -52,7 +52,7 @@ impl VectorCode {
     pub fn schedule(&mut self) {
         let mut scheduler = Scheduler {
             code: self,
-            dependences: Dependences::default(),
+            dependences: Dependences::new(self),
             usage: SecondaryMap::with_capacity(self.values.len()),
             resident: Vec::new(),
             now: 0,
