@@ -47,9 +47,9 @@ fn a_counter_that_is_read_after_its_loop_has_the_last_value_of_each_lane() {
             (|count, _| count) as fn(u32, u32) -> u32,
         ),
         (
-            "after: %odd: 32 = iand %limit, %one  %is_odd: 1 = ieq %odd, %one
-            if %is_odd { other: %twice: 32 = iadd %limit, %limit }
-            %last: 32 = phi after: %count, other: %twice  store_output.0 %last",
+            "%odd: 32 = iand %limit, %one  %is_odd: 1 = ieq %odd, %one
+            if %is_odd { other: %twice: 32 = iadd %limit, %limit } else { same: }
+            %last: 32 = phi other: %twice, same: %count  store_output.0 %last",
             |count, limit| if limit % 2 == 1 { 2 * limit } else { count },
         ),
     ] {
