@@ -165,18 +165,21 @@ add(
     enable="POLYGON_OFFSET_FILL",
     setup=partial(GL.glPolygonOffset, 1, 1),
 )
-add(
-    "varyings, 32 floats",
-    draw,
-    head="in vec4 more[8];",
-    # A sum would be moved to the vertex shader.
-    body="color = vec4(0); for (int i = 0; i < 8; i++) color = max(color, more[i]);",
-    vertex="out vec4 more[8];"
-    + FULL_SCREEN.replace(
-        "layer =",
-        "for (int i = 0; i < 8; i++) more[i] = sin(uv.xyxy + vec4(0, 1, 2, 3) * i); layer =",
-    ),
-)
+for name, phases in [
+    ("32 floats", "vec4(1, 2, 3, 4) + 4 * i"),
+    ("32 floats with repeats", "vec4(0, 1, 2, 3) * i"),
+]:
+    add(
+        f"varyings, {name}",
+        draw,
+        head="in vec4 more[8];",
+        # A sum would be moved to the vertex shader.
+        body="color = vec4(0); for (int i = 0; i < 8; i++) color = max(color, more[i]);",
+        vertex="out vec4 more[8];"
+        + FULL_SCREEN.replace(
+            "layer =", f"for (int i = 0; i < 8; i++) more[i] = sin(uv.xyxy + {phases}); layer ="
+        ),
+    )
 
 GRID = 256
 MESH = f"""in vec4 given; out vec2 uv; flat out int layer;

@@ -65,21 +65,29 @@ impl<'a> Waiting<'a> {
     }
 
     #[inline(always)]
+    fn add_block(&mut self, first: Quad<'a>, covered: Covered, rasterized: Samples) {
+        // It may overtake quads of its own primitive, but not those of an earlier one.
+        if self.open.count > 0 && !self.open.quads[0].has_primitive_of(first) {
+            self.close();
+        }
+        let patch = self.next_patch();
+        (patch.quads[0], patch.is_block) = (first, true);
+        (patch.covered, patch.rasterized) = (covered, rasterized);
+    }
+
+    #[inline(always)]
     fn add<const SAMPLES: usize>(
         &mut self,
         first: Quad<'a>,
-        covered: Covered,
+        tiles: Tiles<SAMPLES>,
         rasterized: Samples,
     ) {
+        if tiles.is_full() {
+            return self.add_block(first, Covered::all::<SAMPLES>(), rasterized);
+        }
+        let covered = tiles.covered();
         if touches_every_quad(covered.lanes) {
-            // It may overtake quads of its own primitive, but not those of an earlier one.
-            if self.open.count > 0 && !self.open.quads[0].has_primitive_of(first) {
-                self.close();
-            }
-            let patch = self.next_patch();
-            (patch.quads[0], patch.is_block) = (first, true);
-            (patch.covered, patch.rasterized) = (covered, rasterized);
-            return;
+            return self.add_block(first, covered, rasterized);
         }
         for index in live_quads(covered.lanes) {
             let open = &mut self.open;
@@ -111,6 +119,7 @@ impl<'a> Waiting<'a> {
 impl<'a> Band<'a, '_> {
     /// Draws the primitives in order, and counts the samples that pass.
     pub fn draw(mut self, primitives: Binned<'a>) -> Result<u64, Fault> {
+        self.worker.steps.forget();
         match self.pipeline.samples {
             1 => with_isa!(|isa| self.walk::<_, 1>(isa, primitives)),
             _ => with_isa!(|isa| self.walk::<_, 4>(isa, primitives)),
@@ -138,6 +147,7 @@ impl<'a> Band<'a, '_> {
         // The pixels that the waiting patches may write, if the shader reads them.
         let mut pending = Rect::default();
         let is_half = self.rows < BAND_ROWS as i32;
+        let has_early_tests = pipeline.has_early_tests();
         let only_tests = SAMPLES == 1
             && !pipeline.runs_shader
             && pipeline.polygon_holes.is_none()
@@ -175,7 +185,13 @@ impl<'a> Band<'a, '_> {
                         sample: None,
                         primitive,
                     };
-                    let tiles = self.test_early(isa, first, rasterized);
+                    let tiles = match has_early_tests {
+                        true => self.test_early(isa, first, rasterized),
+                        false => rasterized,
+                    };
+                    if pipeline.testing == Testing::Early {
+                        self.passed += tiles.count();
+                    }
                     if !pipeline.runs_shader || tiles.is_empty() {
                         return Ok(());
                     }
@@ -188,7 +204,7 @@ impl<'a> Band<'a, '_> {
                     for sample in 0..if per_sample { 4 } else { 1 } {
                         let sample = per_sample.then_some(sample);
                         let own = sample.map_or(tiles, |sample| tiles.of_samples(1 << sample));
-                        waiting.add::<SAMPLES>(Quad { sample, ..first }, own.covered(), rasterized);
+                        waiting.add::<SAMPLES>(Quad { sample, ..first }, own, rasterized);
                         if waiting.count >= pipeline.waves {
                             self.shade(waiting.take())?;
                         }
@@ -224,9 +240,6 @@ impl<'a> Band<'a, '_> {
                 written: None,
             };
             tiles = stage.test(isa, (self.planes, &site), tiles, testing == Testing::Early);
-        }
-        if testing == Testing::Early {
-            self.passed += tiles.count();
         }
         tiles
     }

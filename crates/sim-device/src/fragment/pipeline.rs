@@ -66,11 +66,11 @@ pub(crate) struct FragmentPipeline {
 /// Their rows should stay in the first-level cache, unless the shader takes far longer than a miss.
 fn waves_in_a_call(shader: &CompiledStage, layout: &nir_link::WaveLayout) -> usize {
     const CACHED_ROWS: usize = 144;
-    // Two more hold the weights, and one the texels.
-    let rows = usize::from(layout.input_words + layout.output_words) + 3;
+    // One more holds the texels.
+    let rows = usize::from(layout.input_words + layout.output_words) + 1;
     match shader.stats().cycles > 8 * rows as u64 {
         true => MAX_WAVES,
-        false => (CACHED_ROWS / rows).clamp(4, MAX_WAVES),
+        false => (CACHED_ROWS / rows).clamp(3, MAX_WAVES),
     }
 }
 
@@ -195,6 +195,13 @@ impl FragmentPipeline {
         } else {
             Testing::Late
         }
+    }
+
+    /// Whether anything may remove samples before the shader.
+    pub fn has_early_tests(&self) -> bool {
+        (self.depth.is_some() && self.testing != Testing::Late)
+            || self.polygon_holes.is_some()
+            || !self.sample_mask & ((1 << self.samples) - 1) != 0
     }
 
     /// Whether the shader runs for each sample, and not for each pixel.

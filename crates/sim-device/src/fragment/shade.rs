@@ -40,8 +40,8 @@ impl Band<'_, '_> {
             };
             wave.helpers = wave.active & !patch.covered.lanes;
         }
-        let weights = &mut self.worker.rows.weights;
-        (pipeline.interpolator).fill((patches, &self.place), self.vertices, waves, weights);
+        let steps = &mut self.worker.steps;
+        (pipeline.interpolator).fill((patches, &self.place), self.vertices, waves, steps);
         if !pipeline.fetches.is_empty() || pipeline.effects.is_some() {
             for (wave, patch) in waves.iter_mut().zip(&*patches) {
                 for (fetch, plane) in &pipeline.fetches {
@@ -69,8 +69,8 @@ impl Band<'_, '_> {
             );
         }
         for (stage, plane) in pipeline.colors.iter().zip(&mut *self.planes) {
-            let Worker { colors, rows, .. } = &mut *self.worker;
-            stage.write(plane, (waves, patches), (colors, &mut rows.texels));
+            let Worker { colors, texels, .. } = &mut *self.worker;
+            stage.write(plane, (waves, patches), (colors, &mut texels.0));
         }
         self.worker.waves = all_waves;
         Ok(())

@@ -141,7 +141,7 @@ impl<'a> VertexStage<'a> {
             waves
                 .iter_mut()
                 .zip(vertices.chunks(LANES))
-                .for_each(|(wave, vertices)| self.fill(vertices, wave, &mut worker.rows.texels[0]));
+                .for_each(|(wave, vertices)| self.fill(vertices, wave, &mut worker.texels.0[0]));
             self.shader
                 .run_waves(waves, self.bindings, &mut worker.workspace)?;
             for (wave, words) in waves.iter().zip(words.chunks_mut(LANES * stride)) {

@@ -3,7 +3,6 @@
 use nir_core::{Base, Raster};
 use nir_link::ColorOutput;
 use sim_runtime::{Codec, Encoding, Format, Isa, Row, VECTORS, Wave, with_isa};
-use smallvec::SmallVec;
 
 use super::blend::{Blender, ByteBlender, Sources};
 use super::block::Block;
@@ -245,9 +244,15 @@ impl ColorStage {
         (waves, patches): (&[Wave], &[Patch]),
         (stored, packed): (&mut Rows, &mut [Rows]),
     ) {
-        let mut all = SmallVec::<[_; MAX_WAVES + 1]>::new();
-        waves.iter().for_each(|wave| all.push(self.rows(0, wave)));
-        let texels = &mut all[..];
+        let mut all = [[&Row::ZERO, &Row::ZERO, &Row::ZERO, self.one]; MAX_WAVES + 1];
+        let texels = &mut all[..waves.len()];
+        for (channel, source) in self.sources[0].iter().enumerate() {
+            if let Some((word, _)) = *source {
+                for (rows, wave) in texels.iter_mut().zip(waves) {
+                    rows[channel] = &wave.outputs[word];
+                }
+            }
+        }
         if !self.is_plain {
             self.codec.pack_each(texels, packed);
             for (own, packed) in texels.iter_mut().zip(&*packed) {

@@ -94,10 +94,13 @@ impl Depth {
             move || {
                 let (comparer, target) = (Comparer::new(isa, self.test.function), (plane, site));
                 match (site.written, self.storage, comparer.is_ordered) {
-                    // The usual test gets a loop of its own, without branches.
-                    (None, Storage::Short(largest), true) if writes => {
+                    // The usual tests get loops of their own, without branches.
+                    (None, Storage::Short(largest), true) => {
                         let rule = (None, Storage::Short(largest), comparer);
-                        self.test_by(isa, target, tiles, rule, true)
+                        match writes {
+                            true => self.test_by(isa, target, tiles, rule, true),
+                            false => self.test_by(isa, target, tiles, rule, false),
+                        }
                     }
                     (written, storage, _) => {
                         self.test_by(isa, target, tiles, (written, storage, comparer), writes)

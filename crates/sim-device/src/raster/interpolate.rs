@@ -1,12 +1,9 @@
 //! Fills the inputs of a wave of fragments.
-//!
-//! A value is `first + s * (second - first) + t * (third - first)`, with the weights `s` and `t` of
-//! the second and third vertex. One that is the same at all vertices is copied, bit for bit.
 
 use driver::CompiledStage;
 use nir_core::{Interpolation, interpolant};
 use nir_link::{FragmentInterface, Sampling, SystemValue, Varying};
-use sim_runtime::{LANES, Row, Simd, Wave, with_isa};
+use sim_runtime::{LANES, Simd, Wave, with_isa};
 use wide::f32x4;
 
 use super::footprint::Footprint;
@@ -15,18 +12,14 @@ use super::off_centre::OffCentre;
 use super::patch::Patch;
 use super::planes::Planes;
 use super::primitive::*;
-use super::run::{Run, weigh_blocks};
+use super::run::{Run, lanes, store};
 use super::tiles::LANE_DISTANCES;
+use super::varyings::{BlockSteps, Varyings};
 use crate::RasterState;
 use crate::geometry::Vertices;
-use crate::texels::HALF;
-use crate::texels::codec::narrow_halves;
 
 pub(crate) struct Interpolator {
-    inputs: Vec<Input>,
-    /// Those of them that need nothing but the formula: their words, and the output words that feed them.
-    plain: Vec<(u16, u16)>,
-    others: Vec<Input>,
+    varyings: Varyings,
     /// The bits of the samples that may be covered.
     sample_mask: u8,
     off_centre: OffCentre,
@@ -42,26 +35,8 @@ pub(crate) struct Interpolator {
     pub per_sample: bool,
     /// The word of `gl_SampleMaskIn`, if each lane may have several samples.
     mask_input: Option<usize>,
-    /// Some input is neither among `inputs`, nor the x or y of `gl_FragCoord`.
+    /// Some input is neither among `varyings`, nor the x or y of `gl_FragCoord`.
     has_other_values: bool,
-}
-
-#[inline(always)]
-fn lanes<const N: usize>(row: &mut Row, start: usize) -> &mut [u32] {
-    &mut row.0[start..start + N]
-}
-
-/// Computes a vector's values before it stores any, or the compiler would fear that they overlap.
-#[inline(always)]
-fn store<const N: usize>(target: &mut [u32], value: impl Fn(usize) -> f32) {
-    let (target, step) = (&mut target[..N], N.min(16));
-    for part in 0..N / step {
-        let mut words = [0; 16];
-        for (lane, word) in words[..step].iter_mut().enumerate() {
-            *word = value(part * step + lane).to_bits();
-        }
-        target[part * step..][..step].copy_from_slice(&words[..step]);
-    }
 }
 
 impl Interpolator {
@@ -140,21 +115,13 @@ impl Interpolator {
                 }
             }
         }
-        let as_plain = |input: &Input| match input.sources {
-            [Some(front), Some(back)] if front == back && !input.clamped && !input.is_half => {
-                (input.interpolation == Interpolation::Smooth).then_some((input.word as u16, front))
-            }
-            _ => None,
-        };
         Self {
             has_other_values: !(others.is_empty() && system.is_empty())
                 || position[2..] != [None; 2]
                 || mask_input.flatten().is_some(),
-            plain: inputs.iter().filter_map(as_plain).collect(),
-            others: (inputs.iter().filter(|own| as_plain(own).is_none()).copied()).collect(),
             sample_mask,
             planes: planes.filter(|_| !per_sample && !inputs.is_empty()),
-            inputs,
+            varyings: Varyings::new(inputs),
             off_centre: OffCentre {
                 inputs: others,
                 multisample,
@@ -170,49 +137,41 @@ impl Interpolator {
         }
     }
 
-    /// Fills a wave for each patch. `weights` is room to work in.
+    /// Fills a wave for each patch.
     pub fn fill(
         &self,
         (patches, place): (&[Patch], &Place),
         vertices: &Vertices,
         waves: &mut [Wave],
-        weights: &mut [[Row; 2]],
+        steps: &mut BlockSteps,
     ) {
-        let has_varyings = !self.inputs.is_empty();
-        if has_varyings && patches.iter().any(|patch| patch.is_block) {
-            weigh_blocks(patches, place, weights);
+        let blocks = patches.iter().filter(|patch| patch.is_block).count();
+        if blocks > 0 && !self.varyings.all.is_empty() {
+            with_isa!(|isa| for (wave, patch) in waves.iter_mut().zip(patches) {
+                if patch.is_block {
+                    let run = Run::of_block(patch.quads[0], place);
+                    (self.varyings).fill_block(isa, (&run, vertices), wave, steps);
+                }
+            });
         }
-        if self.position[..2] != [None; 2] && patches.iter().any(|patch| patch.is_block) {
+        if blocks > 0 && self.position[..2] != [None; 2] {
             self.place_blocks(patches, place, waves);
         }
-        Simd::preferred().run(
-            #[inline(always)]
-            || {
-                for (wave, patch) in waves.iter_mut().zip(patches) {
-                    if self.has_other_values || !patch.is_block {
-                        self.fill_patch(patch, vertices, place, wave);
+        if self.has_other_values || blocks < patches.len() {
+            Simd::preferred().run(
+                #[inline(always)]
+                || {
+                    for (wave, patch) in waves.iter_mut().zip(patches) {
+                        if self.has_other_values || !patch.is_block {
+                            self.fill_patch(patch, vertices, place, wave);
+                        }
                     }
-                }
-                // Blocks of one primitive share the work on its vertices.
-                let share = |a: &Patch, b: &Patch| {
-                    a.is_block && b.is_block && a.quads[0].has_primitive_of(b.quads[0])
-                };
-                let mut end = 0;
-                for group in patches.chunk_by(share).take_while(|_| has_varyings) {
-                    let own = end..end + group.len();
-                    end = own.end;
-                    if group[0].is_block {
-                        let weights: &[[[f32; LANES]; 2]] =
-                            zerocopy::transmute_ref!(&weights[own.clone()]);
-                        let run = |index: usize| Run::of_block(group[index].quads[0], place);
-                        self.fill_varyings((run, weights), vertices, &mut waves[own]);
-                    }
-                }
-            },
-        );
+                },
+            );
+        }
         if let Some(planes) = &self.planes {
             for (wave, patch) in waves.iter_mut().zip(patches) {
-                planes.fill(&self.inputs, patch.footprint(), vertices, place, wave);
+                planes.fill(&self.varyings.all, patch.footprint(), vertices, place, wave);
             }
         }
     }
@@ -336,12 +295,8 @@ impl Interpolator {
             corner: [-0.0; 2],
         };
         self.fill_values(&run, wave);
-        if !self.inputs.is_empty() {
-            self.fill_varyings(
-                (|_| run, &[run.weights()]),
-                vertices,
-                std::slice::from_mut(wave),
-            );
+        if !self.varyings.all.is_empty() {
+            self.varyings.fill_run(&run, vertices, wave);
         }
     }
 
@@ -409,96 +364,4 @@ impl Interpolator {
             }
         }
     }
-
-    /// Fills the same lanes of some waves of one primitive, given the run and the weights of each.
-    #[inline(always)]
-    fn fill_varyings<'a, const N: usize>(
-        &self,
-        (run, weights): (impl Fn(usize) -> Run<'a, N>, &[[[f32; N]; 2]]),
-        vertices: &Vertices,
-        waves: &mut [Wave],
-    ) {
-        let Run {
-            first: Quad { primitive, .. },
-            start,
-            ..
-        } = run(0);
-        let [a, b, c] = primitive.source.vertices;
-        let corners = [vertices.get(a), vertices.get(b), vertices.get(c)];
-        let repeat = std::convert::identity(
-            #[inline(always)]
-            |waves: &mut [Wave], word: usize, bits: u32| {
-                for wave in waves {
-                    lanes::<N>(&mut wave.inputs[word], start).fill(bits);
-                }
-            },
-        );
-        let blend = std::convert::identity(
-            #[inline(always)]
-            |waves: &mut [Wave], word: usize, [first, to_second, to_third]: [f32; 3]| {
-                for (wave, [s, t]) in waves.iter_mut().zip(weights) {
-                    store::<N>(lanes::<N>(&mut wave.inputs[word], start), |lane| {
-                        s[lane].mul_add(to_second, t[lane].mul_add(to_third, first))
-                    });
-                }
-            },
-        );
-        for &(word, source) in &self.plain {
-            let source = usize::from(source);
-            let bits @ [a, b, c] = [corners[0][source], corners[1][source], corners[2][source]];
-            match (a ^ b) | (a ^ c) {
-                0 => repeat(waves, word.into(), a),
-                _ => blend(waves, word.into(), differences(bits)),
-            }
-        }
-        for input in &self.others {
-            let Some(source) = input.sources[usize::from(!primitive.front)] else {
-                repeat(waves, input.word, 0);
-                continue;
-            };
-            let mut bits = match input.interpolation {
-                Interpolation::Flat => {
-                    [input.at(vertices.get(primitive.source.provoking), source); 3]
-                }
-                _ => [
-                    input.at(corners[0], source),
-                    input.at(corners[1], source),
-                    input.at(corners[2], source),
-                ],
-            };
-            if bits[0] == bits[1] && bits[0] == bits[2] {
-                repeat(waves, input.word, bits[0]);
-                continue;
-            } else if input.is_half {
-                bits = bits.map(|half| HALF.decode(half.into()));
-            }
-            let terms @ [first, to_second, to_third] = differences(bits);
-            match primitive.perspective {
-                // In the window, a vertex's weight is its weight over w, times its own w.
-                Some(w) if input.interpolation == Interpolation::NoPerspective => {
-                    for (index, wave) in waves.iter_mut().enumerate() {
-                        let run = run(index);
-                        store::<N>(lanes::<N>(&mut wave.inputs[input.word], start), |lane| {
-                            let weight =
-                                |vertex: usize| run.at(primitive.weights[vertex], lane) * w[vertex];
-                            weight(0).mul_add(to_second, weight(1).mul_add(to_third, first))
-                        })
-                    }
-                }
-                _ => blend(waves, input.word, terms),
-            }
-            if input.is_half {
-                for wave in &mut *waves {
-                    narrow_halves(lanes::<N>(&mut wave.inputs[input.word], start));
-                }
-            }
-        }
-    }
-}
-
-/// The first of three floats, and how much greater the others are.
-#[inline(always)]
-fn differences([a, b, c]: [u32; 3]) -> [f32; 3] {
-    let first = f32::from_bits(a);
-    [first, f32::from_bits(b) - first, f32::from_bits(c) - first]
 }

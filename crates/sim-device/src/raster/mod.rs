@@ -17,6 +17,7 @@ pub(crate) mod primitive;
 mod run;
 mod setup;
 pub(crate) mod tiles;
+mod varyings;
 
 pub(crate) use bins::Binned;
 pub(crate) use input::Place;
@@ -25,3 +26,4 @@ pub(crate) use patch::Patch;
 pub(crate) use planes::Planes;
 pub use primitive::sample_position;
 pub(crate) use setup::{Primitives, Setup};
+pub(crate) use varyings::BlockSteps;

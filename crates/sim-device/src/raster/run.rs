@@ -1,9 +1,10 @@
 //! Lanes that lie in one primitive, and the weights of its vertices at each.
 
-use sim_runtime::{LANES, Row, with_isa};
+use std::convert::identity;
+
+use sim_runtime::{Isa, LANES, Row, Vector};
 
 use super::input::Place;
-use super::patch::Patch;
 use super::primitive::{Gradient, Quad};
 use super::tiles::LANE_DISTANCES;
 
@@ -30,6 +31,44 @@ impl<'a> Run<'a, LANES> {
             y: &LANE_DISTANCES[1],
             corner: [corner[0] + shift[0], corner[1] + shift[1]],
         }
+    }
+
+    /// [`Self::weights`] for each vector of the lower or upper half. They have two sets of x and two of y.
+    #[inline(always)]
+    pub fn weights_of_half<const AVX2: bool>(
+        &self,
+        isa: Isa<AVX2>,
+        half: usize,
+    ) -> [[Vector<AVX2>; 2]; 4] {
+        let (primitive, mut all) = (self.first.primitive, [[isa.splat(0); 2]; 4]);
+        let ([second, third], reciprocal) = (primitive.weights, primitive.reciprocal);
+        let along = identity(
+            #[inline(always)]
+            |axis: usize, vector: usize| {
+                isa.floats(LANE_DISTANCES[axis].as_chunks().0[vector])
+                    .fadd(isa.fsplat(self.corner[axis]))
+            },
+        );
+        let at = identity(
+            #[inline(always)]
+            |own: Gradient, index: usize| {
+                let (x, y) = (along(0, index & 2), along(1, 4 * half + (index & 1)));
+                x.fma(
+                    isa.fsplat(own.dx),
+                    y.fma(isa.fsplat(own.dy), isa.fsplat(own.origin)),
+                )
+            },
+        );
+        for (index, both) in all.iter_mut().enumerate() {
+            *both = [at(second, index), at(third, index)];
+        }
+        if primitive.perspective.is_some() {
+            for (index, both) in all.iter_mut().enumerate() {
+                let w = isa.fsplat(1.0).fdiv(at(reciprocal, index));
+                *both = [both[0].fmul(w), both[1].fmul(w)];
+            }
+        }
+        all
     }
 }
 
@@ -58,40 +97,20 @@ impl<const N: usize> Run<'_, N> {
     }
 }
 
-/// [`Run::weights`] for each patch that is a block. Its vectors have two sets of x, and four of y.
-pub(super) fn weigh_blocks(patches: &[Patch], place: &Place, weights: &mut [[Row; 2]]) {
-    with_isa!(
-        |isa| for (patch, [s, t]) in patches.iter().zip(weights).filter(|own| own.0.is_block) {
-            let Run {
-                first: Quad { primitive, .. },
-                corner,
-                ..
-            } = Run::of_block(patch.quads[0], place);
-            let along = |axis: usize, vector: usize| {
-                isa.floats(LANE_DISTANCES[axis].as_chunks().0[vector])
-                    .fadd(isa.fsplat(corner[axis]))
-            };
-            let ([second, third], reciprocal) = (primitive.weights, primitive.reciprocal);
-            let has_perspective = primitive.perspective.is_some();
-            let xs = [(0, along(0, 0)), (2, along(0, 2))];
-            for left in [0, 1, 4, 5] {
-                let y = along(1, left);
-                for (right, x) in xs {
-                    let at = |own: Gradient| {
-                        x.fma(
-                            isa.fsplat(own.dx),
-                            y.fma(isa.fsplat(own.dy), isa.fsplat(own.origin)),
-                        )
-                    };
-                    let mut both = [at(second), at(third)];
-                    if has_perspective {
-                        let w = isa.fsplat(1.0).fdiv(at(reciprocal));
-                        both = [both[0].fmul(w), both[1].fmul(w)];
-                    }
-                    both[0].store(s, left + right);
-                    both[1].store(t, left + right);
-                }
-            }
+#[inline(always)]
+pub(super) fn lanes<const N: usize>(row: &mut Row, start: usize) -> &mut [u32] {
+    &mut row.0[start..start + N]
+}
+
+/// Computes a vector's values before it stores any, or the compiler would fear that they overlap.
+#[inline(always)]
+pub(super) fn store<const N: usize>(target: &mut [u32], value: impl Fn(usize) -> f32) {
+    let (target, step) = (&mut target[..N], N.min(16));
+    for part in 0..N / step {
+        let mut words = [0; 16];
+        for (lane, word) in words[..step].iter_mut().enumerate() {
+            *word = value(part * step + lane).to_bits();
         }
-    )
+        target[part * step..][..step].copy_from_slice(&words[..step]);
+    }
 }

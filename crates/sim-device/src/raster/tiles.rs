@@ -141,6 +141,11 @@ impl<const SAMPLES: usize> Tiles<SAMPLES> {
     }
 
     #[inline(always)]
+    pub fn is_full(self) -> bool {
+        self.0.iter().fold(u64::MAX, |all, tile| all & tile) == u64::MAX
+    }
+
+    #[inline(always)]
     pub fn count(self) -> u64 {
         self.0.iter().map(|tile| u64::from(tile.count_ones())).sum()
     }
@@ -169,10 +174,7 @@ impl<const SAMPLES: usize> Tiles<SAMPLES> {
         match self.0[..] {
             [a, b, c, d] => Samples(regroup([a, b, c, d])).into(),
             _ => Covered {
-                lanes: match self.0[0] {
-                    u64::MAX => u64::MAX,
-                    rows => ROWS_TO_LANES.iter().copied().fold(rows, exchange),
-                },
+                lanes: ROWS_TO_LANES.iter().copied().fold(self.0[0], exchange),
                 samples: Samples::NONE,
             },
         }
@@ -293,6 +295,15 @@ impl Covered {
         samples: Samples::NONE,
     };
 
+    /// The whole of a block.
+    #[inline(always)]
+    pub fn all<const SAMPLES: usize>() -> Self {
+        Self {
+            lanes: u64::MAX,
+            samples: Samples([if SAMPLES > 1 { u64::MAX } else { 0 }; 4]),
+        }
+    }
+
     /// How many samples there are.
     #[inline(always)]
     pub fn count(&self) -> u64 {
@@ -349,7 +360,10 @@ mod tests {
             assert_eq!(Tiles::of(covered), tiles);
             assert_eq!(Samples::of_lanes(1 << lane).lane(lane), 15);
         }
-        assert_eq!(Tiles([u64::MAX; SAMPLES]).covered().lanes, u64::MAX);
+        assert_eq!(
+            Tiles([u64::MAX; SAMPLES]).covered(),
+            Covered::all::<SAMPLES>()
+        );
     }
 
     #[test]

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 
 use crate::device::lock;
 use crate::output::ColorScratch;
+use crate::raster::BlockSteps;
 use helper::Helper;
 
 /// Work is estimated in the lane-cycles of a shader's statistics. The host does about this many
@@ -36,26 +37,19 @@ pub(crate) struct Worker {
     pub vertex_waves: Vec<Wave>,
     pub workspace: Workspace,
     pub colors: Box<ColorScratch>,
-    pub rows: Box<WaveRows>,
+    pub texels: Box<Texels>,
+    pub steps: BlockSteps,
 }
 
 /// The most waves of fragments that go to a shader in one call.
 pub(crate) const MAX_WAVES: usize = 16;
 
-/// Rows for each wave of a call.
-pub(crate) struct WaveRows {
-    /// The weights of a primitive's second and third vertex.
-    pub weights: [[Row; 2]; MAX_WAVES + 1],
-    /// Packed texels.
-    pub texels: [Rows; MAX_WAVES + 1],
-}
+/// Packed texels for each wave of a call.
+pub(crate) struct Texels(pub [Rows; MAX_WAVES + 1]);
 
-impl Default for WaveRows {
+impl Default for Texels {
     fn default() -> Self {
-        Self {
-            weights: [[Row::ZERO; 2]; _],
-            texels: [[Row::ZERO; 4]; _],
-        }
+        Self([[Row::ZERO; 4]; _])
     }
 }
 

@@ -15,18 +15,22 @@ use crate::threads::{HOST_CYCLE, Workers};
 use crate::{Aspect, Blit, BlitEnd, Device, Result, memory};
 
 impl Blit {
-    /// Where the centre of a written pixel lies among the read ones, if inside them.
+    /// Along an axis: where the centre of a written pixel lies among the read ones, if inside them.
     #[inline(always)]
-    fn position(&self, axis: usize, pixel: i32) -> Option<f64> {
+    fn positions(&self, axis: usize) -> impl Fn(i32) -> Option<f64> {
         let [(from, from_end), (to, to_end)] = [self.from.corners, self.to.corners]
             .map(|at| (f64::from(at[axis]), f64::from(at[axis + 2])));
-        let (distance, lengths) = (f64::from(pixel) + 0.5 - to, [from_end - from, to_end - to]);
-        let position = match lengths {
-            [read, written] if read == written && read != 0.0 => from + distance,
-            [read, written] => from + distance * read / written,
-        };
+        let (read, written) = (from_end - from, to_end - to);
+        let is_shift = read == written && read != 0.0;
         let [low, high] = [self.from.area.low, self.from.area.high].map(|at| f64::from(at[axis]));
-        (low..high).contains(&position).then_some(position - low)
+        move |pixel| {
+            let mut distance = f64::from(pixel) + 0.5 - to;
+            if !is_shift {
+                distance = distance * read / written;
+            }
+            let position = from + distance;
+            (low..high).contains(&position).then_some(position - low)
+        }
     }
 
     /// The pixel that is read nearest to a written one, if that is written.
@@ -34,7 +38,7 @@ impl Blit {
         let Self { from, to, .. } = self;
         let is_written =
             to.area.columns().contains(&pixel[0]) && to.area.rows().contains(&pixel[1]);
-        let at = |axis| Some(from.area.low[axis] + self.position(axis, pixel[axis])? as i32);
+        let at = |axis| Some(from.area.low[axis] + self.positions(axis)(pixel[axis])? as i32);
         Some([at(0)?, at(1)?]).filter(|_| is_written)
     }
 }
@@ -53,23 +57,26 @@ impl Blit {
     fn taps(&self, axis: usize) -> (Range<usize>, Vec<Tap>) {
         let (from, to) = (self.from.area, self.to.area);
         let last = (from.high[axis] - from.low[axis] - 1) as u32;
-        let (mut taps, mut end) = (
-            Vec::with_capacity((to.high[axis] - to.low[axis]) as usize),
-            0,
-        );
-        for pixel in to.low[axis]..to.high[axis] {
-            let Some(position) = self.position(axis, pixel) else {
-                continue;
-            };
-            let (ways, weight) = match self.aspect {
-                Aspect::Color(Filter::Linear) => ([-0.5, 0.5], (position + 0.5).fract() as f32),
-                _ => ([0.0; 2], 0.0),
-            };
-            let pixels = ways.map(|way| ((position + way) as u32).min(last));
-            taps.push(Tap { pixels, weight });
-            end = pixel as usize + 1;
-        }
-        (end - taps.len()..end, taps)
+        let (position_of, mut pixels) = (self.positions(axis), to.low[axis]..to.high[axis]);
+        // Positions only rise or only fall, so those inside follow each other.
+        let is_inside = |&pixel: &i32| position_of(pixel).is_some();
+        let Some(first) = pixels.find(is_inside) else {
+            return (0..0, Vec::new());
+        };
+        let pixels = first..pixels.rfind(is_inside).unwrap_or(first) + 1;
+        let positions = pixels.clone().map(|own| position_of(own).unwrap_or(0.0));
+        let pixel_at = |position: f64| (position as u32).min(last);
+        let taps = match self.aspect {
+            Aspect::Color(Filter::Linear) => Vec::from_iter(positions.map(|position| Tap {
+                pixels: [pixel_at(position - 0.5), pixel_at(position + 0.5)],
+                weight: (position + 0.5).fract() as f32,
+            })),
+            _ => Vec::from_iter(positions.map(|position| Tap {
+                pixels: [pixel_at(position); 2],
+                weight: 0.0,
+            })),
+        };
+        (pixels.start as usize..pixels.end as usize, taps)
     }
 
     /// The format in which an end's texels are taken. Depth and stencil are plain bits.
