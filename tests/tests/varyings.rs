@@ -12,7 +12,7 @@ fn words(options: Options, link: &LinkOptions, inputs: &str, body: &str) -> [usi
     let vertex = format!("in vec4 p; {outputs} void main() {{ gl_Position = p; {body} }}");
     let fragment = format!("{inputs} out vec4 color; void main() {{ color = vec4(a, b); }}");
     let objects = [(Stage::Vertex, vertex), (Stage::Fragment, fragment)].map(|(stage, text)| {
-        let source = Source::new("test", format!("#version 330\n{text}"));
+        let source = Source::new("test", format!("#version 400\n{text}"));
         compiler
             .compile(stage, &source, &Default::default())
             .unwrap()
@@ -53,6 +53,22 @@ fn constant_and_repeated_varyings_are_not_passed() {
         ("in vec2 a; centroid in vec2 b;", "a = p.xy; b = p.xy;", 4),
     ] {
         let found = words(Options::default(), &LinkOptions::default(), inputs, body);
+        assert_eq!(found, [expected; 2], "{inputs} {body}");
+    }
+}
+
+#[test]
+fn an_exact_varying_does_not_repeat_one_that_may_be_fused() {
+    let (first, sum) = ("a = p.xy * p.zw + p.yx;", "p.xy * p.zw + p.yx");
+    for (inputs, second, expected) in [
+        (PLAIN, format!("b = {sum};"), 2),
+        (PLAIN, format!("precise vec2 t = {sum}; b = t;"), 4),
+        ("in vec2 a; precise in vec2 b;", format!("b = {sum};"), 4),
+        ("in vec2 a; invariant in vec2 b;", format!("b = {sum};"), 4),
+        ("in vec2 a; precise in vec2 b;", "b = a;".to_owned(), 2),
+    ] {
+        let body = format!("{first} {second}");
+        let found = words(Options::default(), &LinkOptions::default(), inputs, &body);
         assert_eq!(found, [expected; 2], "{inputs} {body}");
     }
 }

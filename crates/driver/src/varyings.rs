@@ -46,7 +46,7 @@ pub(crate) fn simplify_varyings(
     if varyings.is_empty() || !is_wanted(options) {
         return Vec::new();
     }
-    let stores = stored_outputs(vertex);
+    let stores = stored_outputs(vertex, options.profile.target);
     let (mut known, mut freed) = (BTreeMap::new(), Vec::new());
     let mut firsts = BTreeMap::<Stored, Vec<Varying>>::new();
     for varying in varyings {

@@ -3,7 +3,9 @@
 
 use std::collections::BTreeMap;
 
-use nir_core::{Editor, Intrinsic, Jump, Mode, Op, Region, Shader, Shape, Swizzled, Target};
+use nir_core::{
+    Editor, Function, Intrinsic, Jump, Mode, Op, Region, Shader, Shape, Swizzled, Target,
+};
 use smallvec::SmallVec;
 
 use super::copy_prop::look_through_copies;
@@ -29,22 +31,27 @@ pub enum KnownInput {
     Copy(u16),
 }
 
+/// If not, two equal expressions may be rounded differently, so neither can stand in for the other.
+fn is_free_throughout(function: &Function) -> bool {
+    (function.all_insts()).all(|inst| function[inst].freedoms.is_all())
+}
+
 /// The output words that a linked shader stores just once, at its end. No arithmetic is folded for this.
-pub fn stored_outputs(shader: &Shader) -> BTreeMap<u16, Stored> {
-    let (mut shader, mut context) = (shader.clone(), Context::new(Target::IEEE));
+pub fn stored_outputs(shader: &Shader, target: Target) -> BTreeMap<u16, Stored> {
+    let (mut shader, mut context) = (shader.clone(), Context::new(target));
     let passes = [
         &LOWER_RETURNS,
         &INLINE_FUNCTIONS,
+        &PROPAGATE_PRECISE,
         &LOWER_IO_TO_TEMPORARIES,
         &VARS_TO_SSA,
         &LOWER_IO,
         &OPT_COPY_PROP,
-        &OPT_CSE,
     ];
+    let mut run = |pass: &Pass, shader: &mut Shader| pass.run(shader, &mut context).is_ok();
     // The real compilation reports a shader that is past a limit.
-    if !passes
-        .iter()
-        .all(|pass| pass.run(&mut shader, &mut context).is_ok())
+    if !passes.iter().all(|pass| run(pass, &mut shader))
+        || (is_free_throughout(shader.entry()) && !run(&OPT_CSE, &mut shader))
     {
         return BTreeMap::new();
     }
