@@ -166,7 +166,7 @@ add(
     setup=partial(GL.glPolygonOffset, 1, 1),
 )
 for name, phases in [
-    ("32 floats", "vec4(1, 2, 3, 4) + 4 * i"),
+    ("32 floats", "uv.yxyx * .3 + vec4(1, 2, 3, 4) + 4 * i"),
     ("32 floats with repeats", "vec4(0, 1, 2, 3) * i"),
 ]:
     add(

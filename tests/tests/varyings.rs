@@ -58,6 +58,17 @@ fn constant_and_repeated_varyings_are_not_passed() {
 }
 
 #[test]
+fn repeats_are_found_in_a_loop_that_fills_an_array() {
+    for (steps, expected) in [("vec2(0, 1)", 3), ("vec2(0)", 2), ("vec2(2, 1)", 4)] {
+        let body = format!(
+            "vec2 t[2]; for (int i = 0; i < 2; i++) t[i] = p.xy + {steps} * i; a = t[0]; b = t[1];"
+        );
+        let found = words(Options::default(), &LinkOptions::default(), PLAIN, &body);
+        assert_eq!(found, [expected; 2], "{steps}");
+    }
+}
+
+#[test]
 fn an_exact_varying_does_not_repeat_one_that_may_be_fused() {
     let (first, sum) = ("a = p.xy * p.zw + p.yx;", "p.xy * p.zw + p.yx");
     for (inputs, second, expected) in [

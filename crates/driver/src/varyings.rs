@@ -70,7 +70,7 @@ pub(crate) fn simplify_varyings(
         freed.push(output);
     }
     if !known.is_empty() {
-        fragment.edit_each(|editor| replace_known_inputs(editor, &known));
+        replace_known_inputs(fragment, &known);
     }
     freed
 }

@@ -4,12 +4,14 @@
 use std::collections::BTreeMap;
 
 use nir_core::{
-    Editor, Function, Intrinsic, Jump, Mode, Op, Region, Shader, Shape, Swizzled, Target,
+    Diagnostic, Editor, Function, Intrinsic, Jump, Mode, Op, Region, Shader, Shape, Swizzled,
+    Target,
 };
 use smallvec::SmallVec;
 
 use super::copy_prop::look_through_copies;
 use crate::lower::address::{Address, deref_access};
+use crate::lower::io_to_temporaries::copy_indexed_inputs;
 use crate::variables::constant_part;
 use crate::*;
 
@@ -36,26 +38,78 @@ fn is_free_throughout(function: &Function) -> bool {
     (function.all_insts()).all(|inst| function[inst].freedoms.is_all())
 }
 
-/// The output words that a linked shader stores just once, at its end. No arithmetic is folded for this.
+/// Whether some output comes from a local array, as one does that a loop fills.
+fn stores_from_array(function: &Function) -> bool {
+    let is_load = |value| {
+        let origin = look_through_copies(function, value).value;
+        matches!(
+            function[origin].op,
+            Op::Intrinsic(Intrinsic::LoadDeref { .. })
+        )
+    };
+    function.all_insts().any(|inst| {
+        matches!(function[inst].op, Op::Intrinsic(Intrinsic::StoreOutput(_)))
+            && is_load(function.argument(inst, 0).component(0))
+    })
+}
+
+/// Brings the stores of outputs to the end of one function.
+static LOWER: &[&Pass] = &[
+    &LOWER_RETURNS,
+    &INLINE_FUNCTIONS,
+    &PROPAGATE_PRECISE,
+    &LOWER_IO_TO_TEMPORARIES,
+    &VARS_TO_SSA,
+    &LOWER_IO,
+    &OPT_COPY_PROP,
+];
+
+/// Makes values of an array that a loop fills. None of these may change a float.
+static UNROLL: &[&Pass] = &[
+    &SCALARIZE,
+    &OPT_COPY_PROP,
+    &OPT_REMOVE_PHIS,
+    &OPT_CONSTANT_FOLDING,
+    &OPT_CSE,
+    &OPT_DCE,
+    &OPT_LOOP_UNROLL,
+    &OPT_DEREF,
+    &VARS_TO_SSA,
+];
+const UNROLL_ROUNDS: usize = 4;
+
+/// The output words that a linked shader stores just once, at its end.
 pub fn stored_outputs(shader: &Shader, target: Target) -> BTreeMap<u16, Stored> {
-    let (mut shader, mut context) = (shader.clone(), Context::new(target));
-    let passes = [
-        &LOWER_RETURNS,
-        &INLINE_FUNCTIONS,
-        &PROPAGATE_PRECISE,
-        &LOWER_IO_TO_TEMPORARIES,
-        &VARS_TO_SSA,
-        &LOWER_IO,
-        &OPT_COPY_PROP,
-    ];
-    let mut run = |pass: &Pass, shader: &mut Shader| pass.run(shader, &mut context).is_ok();
     // The real compilation reports a shader that is past a limit.
-    if !passes.iter().all(|pass| run(pass, &mut shader))
-        || (is_free_throughout(shader.entry()) && !run(&OPT_CSE, &mut shader))
-    {
-        return BTreeMap::new();
+    examine(&mut shader.clone(), &mut Context::new(target)).unwrap_or_default()
+}
+
+fn examine(
+    shader: &mut Shader,
+    context: &mut Context,
+) -> Result<BTreeMap<u16, Stored>, Diagnostic> {
+    let mut run = |shader: &mut Shader, passes: &[&Pass]| {
+        (passes.iter()).try_for_each(|pass| pass.run(shader, context).map(drop))
+    };
+    run(shader, LOWER)?;
+    if !is_free_throughout(shader.entry()) {
+        return Ok(final_stores(shader.entry()));
     }
-    let (function, mut stores) = (shader.entry(), BTreeMap::new());
+    run(shader, &[&OPT_CSE])?;
+    let mut stores = final_stores(shader.entry());
+    if stores_from_array(shader.entry()) {
+        (0..UNROLL_ROUNDS).try_for_each(|_| run(shader, UNROLL))?;
+        // A GPU's compiler may fold with its own library, so only constants that were written count.
+        let is_constant = |stored: &Stored| matches!(stored, Stored::Constant(_));
+        stores.retain(|_, own| is_constant(own));
+        stores
+            .extend((final_stores(shader.entry()).into_iter()).filter(|own| !is_constant(&own.1)));
+    }
+    Ok(stores)
+}
+
+fn final_stores(function: &Function) -> BTreeMap<u16, Stored> {
+    let mut stores = BTreeMap::new();
     let last = function.span(Region::Body).last;
     for inst in function.all_insts() {
         match function[inst].op {
@@ -85,8 +139,19 @@ pub fn stored_outputs(shader: &Shader, target: Target) -> BTreeMap<u16, Stored> 
         .collect()
 }
 
-/// Replaces what a linked shader loads from these input words. An input that is indexed at run time stays.
-pub fn replace_known_inputs(editor: &mut Editor, known: &BTreeMap<u16, KnownInput>) {
+/// Replaces what a linked shader loads from these input words.
+pub fn replace_known_inputs(shader: &mut Shader, known: &BTreeMap<u16, KnownInput>) {
+    copy_indexed_inputs(shader, |data| {
+        data.qualifiers.placement.is_some_and(|place| {
+            let first = (place.offset / 4) as u16;
+            let words = first..first + (data.ty.packed_size() / 4) as u16;
+            known.range(words).next().is_some()
+        })
+    });
+    shader.edit_each(|editor| replace_loads(editor, known));
+}
+
+fn replace_loads(editor: &mut Editor, known: &BTreeMap<u16, KnownInput>) {
     editor.for_each_inst(|b, inst| {
         let Some((Intrinsic::LoadDeref { .. }, deref)) = deref_access(b, inst) else {
             return;
