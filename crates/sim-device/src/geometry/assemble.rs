@@ -1,5 +1,7 @@
 //! Groups a draw's vertices into primitives, and those into batches.
 
+use sim_runtime::prefetch_to_write;
+
 use super::elements::Elements;
 use super::shaded::{Assembled, Groups};
 use crate::Topology::{self, *};
@@ -9,6 +11,8 @@ use crate::{Draw, Extent, Result};
 const BATCH_SIZE: usize = 8192;
 /// The entries of the cache that finds vertices which a batch has already.
 const CACHE_SIZE: usize = 2048;
+/// How many vertices and primitives are prefetched.
+const AHEAD: usize = 96;
 
 /// How many points, lines or triangles a run of vertices makes.
 pub(super) fn primitive_count(mode: Topology, vertices: usize) -> usize {
@@ -129,6 +133,13 @@ impl Batch {
         (*entry).into()
     }
 
+    /// Asks for the memory of later primitives, which other threads have read for the last batch.
+    #[inline(always)]
+    fn prefetch(&self) {
+        prefetch_to_write(self.vertices.as_ptr_range().end.wrapping_add(AHEAD));
+        prefetch_to_write(self.primitives.as_ptr_range().end.wrapping_add(AHEAD));
+    }
+
     fn clear(&mut self) {
         self.vertices.clear();
         self.primitives.clear();
@@ -203,6 +214,7 @@ impl Batch {
         for (id, &[a, b, c]) in (0..).zip(indices.as_chunks().0) {
             let mut slot = |index: u32| self.slot([base.wrapping_add(index), instance]);
             let vertices = [slot(a), slot(b), slot(c)];
+            self.prefetch();
             self.primitives.push(Assembled {
                 vertices,
                 count: 3,
@@ -310,6 +322,7 @@ impl Batch {
                         self.slot(vertex(places[1])),
                         self.slot(vertex(places[2])),
                     ];
+                    self.prefetch();
                     let provoking = self.slot(vertex(provoking[usize::from(!first_provokes)]));
                     self.primitives.push(Assembled {
                         vertices,

@@ -1,6 +1,6 @@
 //! Reads and writes the depth or stencil of a block, a strip of eight samples at a time.
 
-use sim_runtime::{Channel, Isa, Vector};
+use sim_runtime::{Channel, Isa, Vector, prefetch};
 
 use crate::raster::primitive::Quad;
 use crate::raster::tiles::{Tiles, strip_position};
@@ -106,7 +106,7 @@ impl Field {
             if AVX2 && rest == u64::MAX {
                 for strip in 0..8 {
                     let (at, start) = place(strip);
-                    isa.prefetch(bytes.as_ptr().wrapping_add(start + LOOKAHEAD));
+                    prefetch(bytes.as_ptr().wrapping_add(start + LOOKAHEAD));
                     passed |= step(&mut bytes[start..start + 8 * size], Strip { at, live: 255 })
                         << (8 * strip);
                 }

@@ -2,8 +2,13 @@
 
 use std::ops::Range;
 
+use sim_runtime::{prefetch, prefetch_to_write};
+
 use super::primitive::Primitive;
 use crate::threads::BAND_ROWS;
+
+/// How many primitives are prefetched. One thread writes them, and any may read them.
+const AHEAD: usize = 6;
 
 /// The primitives that one thread has set up. No two share a cache line.
 #[derive(Default)]
@@ -19,6 +24,9 @@ pub(crate) struct Bins {
 
 impl Bins {
     pub(super) fn clear(&mut self) {
+        for primitive in self.primitives.iter().take(AHEAD) {
+            prefetch_to_write(primitive);
+        }
         self.primitives.clear();
         (self.bands[std::mem::take(&mut self.used)].iter_mut()).for_each(Vec::clear);
         self.pixels = 0;
@@ -27,6 +35,11 @@ impl Bins {
     #[inline(always)]
     pub(super) fn push(&mut self, primitive: Primitive) {
         let (bounds, index) = (primitive.bounds, self.primitives.len() as u32);
+        prefetch_to_write(
+            self.primitives
+                .as_ptr()
+                .wrapping_add(index as usize + AHEAD),
+        );
         let bands =
             bounds.low[1] as usize / BAND_ROWS..(bounds.high[1] - 1) as usize / BAND_ROWS + 1;
         if self.bands.len() < bands.end {
@@ -73,9 +86,17 @@ impl<'a> Binned<'a> {
     /// The primitives that touch a band.
     #[inline(always)]
     pub fn in_band(self, band: usize) -> impl Iterator<Item = &'a Primitive> {
-        self.0.iter().flat_map(move |bins| {
-            let indices = bins.bands.get(band).map_or(&[][..], Vec::as_slice);
-            (indices.iter()).map(|&index| &bins.primitives[index as usize])
+        let touching = self.0.iter().filter(move |bins| bins.used.contains(&band));
+        touching.flat_map(move |bins| {
+            let (indices, all) = (&bins.bands[band], &bins.primitives);
+            let ask = |&index: &u32| prefetch(all.as_ptr().wrapping_add(index as usize));
+            let (first, later) = indices.split_at(AHEAD.min(indices.len()));
+            first.iter().for_each(ask);
+            let mut later = later.iter();
+            indices.iter().map(move |&index| {
+                later.next().into_iter().for_each(ask);
+                &all[index as usize]
+            })
         })
     }
 }

@@ -166,7 +166,7 @@ pub(super) fn merge(old: &mut [u8], new: &[u8], masks: &[u8]) {
         .zip(masks.as_chunks::<64>().0);
     sim_runtime::with_isa!(
         |isa| for (line, (new, masks)) in lines.iter_mut().zip(given) {
-            isa.prefetch(line.as_ptr().wrapping_add(LOOKAHEAD));
+            sim_runtime::prefetch(line.as_ptr().wrapping_add(LOOKAHEAD));
             for half in 0..2 {
                 let (old, mask) = (
                     vectors::vector(isa, line, half),

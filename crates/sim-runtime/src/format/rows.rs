@@ -215,7 +215,15 @@ impl Coder {
             Kind::Absent(value) => each!(|_field| isa.splat(value)),
             Kind::Word | Kind::Uint => each!(|field| field),
             Kind::Unorm => each!(|field| field.to_float().fma(high, field.to_float().fmul(low))),
-            Kind::LongUnorm if bits <= 24 => {
+            // The quotient is the next float above the field times 2^-24.
+            Kind::LongUnorm if bits == 24 => {
+                let (unit, last_place) = (0.5f32.powi(24), 0.5f32.powi(48).next_up());
+                let (unit, last_place) = (isa.fsplat(unit), isa.fsplat(last_place));
+                each!(|field| field
+                    .to_float()
+                    .fma(unit, field.to_float().fmul(last_place)))
+            }
+            Kind::LongUnorm if bits < 24 => {
                 each!(|field| field.to_float().fdiv(isa.fsplat(self.scale)))
             }
             Kind::LongUnorm => each!(|field| {
@@ -353,6 +361,17 @@ mod tests {
     fn canonical(format: Format, texel: [u32; 4]) -> [u32; 4] {
         let is_nan = |word| format.base() == nir_core::Base::Float && f32::from_bits(word).is_nan();
         texel.map(|word| if is_nan(word) { u32::MAX } else { word })
+    }
+
+    #[test]
+    fn depths_of_24_bits_are_their_quotients() {
+        // At a power of two, the quotient is just past a tie.
+        let field = |lane: usize| ((1u32 << (lane / 2 % 25)) - lane as u32 % 2).min(0xff_ffff);
+        let mut depths = [Row::ZERO; 4];
+        let packed = [Row(from_fn(|lane| field(lane) << 8)); 4];
+        Codec::new(Format::DEPTH_COMPONENT24).unpack(&packed, &mut depths);
+        let quotient = |lane| (field(lane) as f32 / 16_777_215.0).to_bits();
+        assert_eq!(depths[0].0, from_fn(quotient));
     }
 
     #[test]

@@ -96,14 +96,6 @@ impl<const AVX2: bool> Isa<AVX2> {
         Vector(row.0.as_chunks().0[index])
     }
 
-    /// Asks for memory that will be used soon. It need not exist.
-    #[inline(always)]
-    #[allow(unused_variables)]
-    #[allow(clippy::not_unsafe_ptr_arg_deref)]
-    pub fn prefetch(self, address: *const u8) {
-        if_avx2!(=> _mm_prefetch::<_MM_HINT_T0>(address.cast()));
-    }
-
     /// The bits of these floats.
     #[inline(always)]
     pub fn floats(self, floats: [f32; 8]) -> Vector<AVX2> {
