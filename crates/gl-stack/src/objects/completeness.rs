@@ -132,8 +132,12 @@ pub(crate) type KnownStatus = Memo<(Api, SmallVec<[Stamp; 4]>), Status>;
 fn status(handle: &Handle<Framebuffer>, api: Api) -> Status {
     let (framebuffer, mut stamps) = (handle.lock(), SmallVec::new());
     stamps.push(framebuffer.stamp());
+    let mut latest = None;
     for attachment in framebuffer.attachments.iter().flatten() {
-        stamps.push(attachment.texture.lock().stamp());
+        // Depth and stencil are mostly one image.
+        if latest.replace(attachment) != Some(attachment) {
+            stamps.push(attachment.texture.lock().stamp());
+        }
     }
     (framebuffer.status).get((api, stamps), || check(&framebuffer, handle.name(), api))
 }

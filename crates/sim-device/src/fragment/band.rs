@@ -134,8 +134,9 @@ impl<'a> Band<'a, '_> {
         primitives: Binned<'a>,
     ) -> Result<(), Fault> {
         let (pipeline, bottom) = (self.pipeline, self.place.bottom);
-        let band = bottom as usize / BAND_ROWS;
-        let Some(first) = primitives.in_band(band).next() else {
+        let mut primitives = primitives.in_band(bottom as usize / BAND_ROWS);
+        let mut next = primitives.next();
+        let Some(first) = next else {
             return Ok(());
         };
         let mut waiting = Waiting {
@@ -152,7 +153,8 @@ impl<'a> Band<'a, '_> {
             && !pipeline.runs_shader
             && pipeline.polygon_holes.is_none()
             && pipeline.sample_mask & 1 != 0;
-        for primitive in primitives.in_band(band) {
+        while let Some(primitive) = next {
+            next = primitives.next();
             if is_half
                 && (primitive.bounds.low[1] >= area.high[1] || primitive.bounds.high[1] <= bottom)
             {

@@ -85,18 +85,38 @@ impl<'a> Binned<'a> {
 
     /// The primitives that touch a band.
     #[inline(always)]
-    pub fn in_band(self, band: usize) -> impl Iterator<Item = &'a Primitive> {
-        let touching = self.0.iter().filter(move |bins| bins.used.contains(&band));
-        touching.flat_map(move |bins| {
-            let (indices, all) = (&bins.bands[band], &bins.primitives);
-            let ask = |&index: &u32| prefetch(all.as_ptr().wrapping_add(index as usize));
-            let (first, later) = indices.split_at(AHEAD.min(indices.len()));
-            first.iter().for_each(ask);
-            let mut later = later.iter();
-            indices.iter().map(move |&index| {
-                later.next().into_iter().for_each(ask);
-                &all[index as usize]
-            })
-        })
+    pub fn in_band(self, band: usize) -> InBand<'a> {
+        InBand {
+            later: self.0.iter(),
+            band,
+            primitives: &[],
+            indices: &[],
+        }
+    }
+}
+
+pub(crate) struct InBand<'a> {
+    later: std::slice::Iter<'a, Bins>,
+    band: usize,
+    /// Those of the present bins, and the indices of those that are still to come.
+    primitives: &'a [Primitive],
+    indices: &'a [u32],
+}
+
+impl<'a> Iterator for InBand<'a> {
+    type Item = &'a Primitive;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        let mut wanted = AHEAD..AHEAD + 1;
+        while self.indices.is_empty() {
+            let bins = self.later.find(|bins| bins.used.contains(&self.band))?;
+            (self.primitives, self.indices) = (&bins.primitives, &bins.bands[self.band]);
+            wanted.start = 1;
+        }
+        for &index in wanted.map_while(|place| self.indices.get(place)) {
+            prefetch(self.primitives.as_ptr().wrapping_add(index as usize));
+        }
+        Some(&self.primitives[*self.indices.split_off_first()? as usize])
     }
 }
