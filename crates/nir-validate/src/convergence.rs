@@ -53,14 +53,34 @@ impl Convergence {
 /// A construct's guard, and whether it binds. It does not for an `if` on a constant, which parts no
 /// lanes, or for one with a jump: the code after that runs in the same lanes as the other branch, and
 /// passes move code between the two.
-fn guard(function: &Function, construct: Construct) -> (Guard, bool) {
+///
+/// A phi counts as a constant if an `if` on one lies in the construct before it. `pruned` collects those
+/// constructs, in program order.
+fn guard(
+    function: &Function,
+    construct: Construct,
+    pruned: &mut HashSet<Construct>,
+) -> (Guard, bool) {
     let Some(mut condition) = function.condition(construct) else {
         return (Guard::Loop(construct), true);
     };
     while function[condition].op == Op::Alu(AluOp::INot) {
         condition = function.argument(condition, 0);
     }
-    let is_known = matches!(function[condition].op, Op::Const(_) | Op::Undef);
+    let is_known = match function[condition].op {
+        Op::Const(_) | Op::Undef => true,
+        Op::Phi => (function.construct_before(function.block_of(condition)))
+            .is_some_and(|before| pruned.contains(&before)),
+        _ => false,
+    };
+    if is_known {
+        let around = function.enclosing_regions(function[construct].before);
+        pruned.extend(
+            around
+                .filter_map(|region| region.owner())
+                .chain([construct]),
+        );
+    }
     let leaves = |block| {
         let around = function.graph().innermost_loop(function[construct].before);
         match function.jump_of(block) {
@@ -85,9 +105,10 @@ impl Record {
         if convergent.is_empty() {
             return record;
         }
+        let mut pruned = HashSet::new();
         let all: Vec<_> = function
             .constructs()
-            .map(|own| (own, guard(function, own)))
+            .map(|own| (own, guard(function, own, &mut pruned)))
             .collect();
         // An `if` may be merged with one that has a jump.
         let loose: HashSet<Guard> = all
