@@ -17,7 +17,8 @@ pub struct KnownValues {
     first_jumps: HashMap<Label, usize>,
     /// The position after each variable's latest write.
     written: SecondaryMap<Value, usize>,
-    /// Any variable may change from one iteration of this loop to the next.
+    /// The latest start or end of a loop. Any variable may change from one iteration to the next, and
+    /// one keeps the values of lanes that have left only if it is read after the end.
     latest_loop: usize,
 }
 
@@ -45,7 +46,7 @@ impl KnownValues {
     pub fn pass(&mut self, inst: &Inst, position: usize) {
         match (inst.op, inst.result.expand()) {
             (_, Some(variable)) => self.written[variable] = position + 1,
-            (Op::Loop(_), _) => self.latest_loop = position,
+            (Op::Loop(_) | Op::EndLoop, _) => self.latest_loop = position,
             (Op::Jump(label) | Op::JumpIfAny(label) | Op::JumpIfNone(label), _) => {
                 self.first_jumps.entry(label).or_insert(position);
             }
