@@ -28,7 +28,7 @@ fn random_programs() {
         let uniforms = Buffer::from_words(&random.random::<[u32; 8]>());
         let bindings = Bindings {
             uniform_buffers: &[uniforms.all()],
-            step_budget: 1000,
+            step_budget: 100_000,
             ..Bindings::default()
         };
         engines.agree(&format!("seed {seed}"), |engine| {
