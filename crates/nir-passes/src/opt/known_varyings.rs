@@ -98,7 +98,13 @@ fn examine(
     run(shader, &[&OPT_CSE])?;
     let mut stores = final_stores(shader.entry());
     if stores_from_array(shader.entry()) {
-        (0..UNROLL_ROUNDS).try_for_each(|_| run(shader, UNROLL))?;
+        for _ in 0..UNROLL_ROUNDS {
+            let revision = shader.revision();
+            run(shader, UNROLL)?;
+            if shader.revision() == revision {
+                break;
+            }
+        }
         // A GPU's compiler may fold with its own library, so only constants that were written count.
         let is_constant = |stored: &Stored| matches!(stored, Stored::Constant(_));
         stores.retain(|_, own| is_constant(own));

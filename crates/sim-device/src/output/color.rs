@@ -244,14 +244,10 @@ impl ColorStage {
         (waves, patches): (&[Wave], &[Patch]),
         (stored, packed): (&mut Rows, &mut [Rows]),
     ) {
-        let mut all = [[&Row::ZERO, &Row::ZERO, &Row::ZERO, self.one]; MAX_WAVES + 1];
+        let mut all = [[&Row::ZERO; 4]; MAX_WAVES + 1];
         let texels = &mut all[..waves.len()];
-        for (channel, source) in self.sources[0].iter().enumerate() {
-            if let Some((word, _)) = *source {
-                for (rows, wave) in texels.iter_mut().zip(waves) {
-                    rows[channel] = &wave.outputs[word];
-                }
-            }
+        for (own, wave) in texels.iter_mut().zip(waves) {
+            *own = self.rows(0, wave);
         }
         if !self.is_plain {
             self.codec.pack_each(texels, packed);

@@ -223,9 +223,6 @@ impl Coder {
                     .to_float()
                     .fma(unit, field.to_float().fmul(last_place)))
             }
-            Kind::LongUnorm if bits < 24 => {
-                each!(|field| field.to_float().fdiv(isa.fsplat(self.scale)))
-            }
             Kind::LongUnorm => each!(|field| {
                 let (upper, lower) = (field >> isa.splat(16), field & isa.splat(0xffff));
                 let number = upper.to_float().fma(isa.fsplat(65536.0), lower.to_float());
